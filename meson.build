@@ -1,0 +1,36 @@
+project(
+  'tracewire',
+  'c',
+  version: '1.0.0',
+  license: 'MIT',
+  meson_version: '>=1.0.0',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-D_FILE_OFFSET_BITS=64',
+  cc.get_supported_arguments(
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wmissing-prototypes',
+    '-Wformat=2',
+    '-Wundef',
+    '-Wvla',
+    '-Wwrite-strings',
+    '-fno-plt',
+  ),
+  language: 'c',
+)
+
+plugin_dir = get_option('libdir') / 'tracewire'
+
+subdir('core')
+subdir('cli')
+subdir('plugins')
+if get_option('tests').allowed()
+  subdir('tests')
+endif

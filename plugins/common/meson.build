@@ -1,0 +1,16 @@
+common_sources = files(
+)
+
+common_dep = declare_dependency(
+  link_with: static_library(
+    'common',
+    common_sources,
+    dependencies: tracewire_dep,
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  ),
+  include_directories: '..',
+)
+
+# clang leaves a sanitizer's runtime to the executable, so its symbols stay undefined in a plugin.
+plugin_link_args = get_option('b_lundef') ? ['-Wl,-z,defs'] : []

@@ -1,0 +1,43 @@
+subdir('common')
+
+# Each folder sets plugin_sources and plugin_deps, or leaves with subdir_done() when something that
+# it needs is missing. The modules are declared here so that they all land in one folder.
+plugins = {}
+foreach name : [
+  'backend-ptrace',
+  'backend-ebpf',
+  'parser-ftrace',
+  'parser-json',
+  'sink-log',
+  'sink-json',
+  'sink-perfetto',
+  'sink-tui',
+  'sink-summary',
+  'sink-why',
+  'sink-compdb',
+  'sink-diff',
+  'sink-fds',
+]
+  feature = get_option(name)
+  plugin_sources = []
+  plugin_deps = []
+  if feature.allowed() and fs.exists(name / 'meson.build')
+    subdir(name)
+  endif
+  if plugin_sources.length() > 0
+    plugins += {
+      name: shared_module(
+        name,
+        plugin_sources,
+        name_prefix: '',
+        include_directories: name,
+        dependencies: [tracewire_dep, common_dep, plugin_deps],
+        gnu_symbol_visibility: 'hidden',
+        link_args: plugin_link_args,
+        install: true,
+        install_dir: plugin_dir,
+      ),
+    }
+  endif
+  summary(name, name in plugins, bool_yn: true, section: 'Plugins')
+endforeach

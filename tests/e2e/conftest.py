@@ -1,0 +1,46 @@
+"""Fixtures, and the rule that CI skips no main path."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import BUILD  # noqa: E402
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if os.environ.get("CI") and report.skipped and not item.get_closest_marker("optional"):
+        report.outcome = "failed"
+        report.longrepr = f"a main path was skipped in CI: {report.longrepr}"
+    return report
+
+
+def folder_with_mode(mode):
+    path = Path(tempfile.mkdtemp(prefix="tracewire-test-"))
+    path.chmod(mode)
+    return path
+
+
+@pytest.fixture
+def open_dir():
+    """A scratch folder that an ordinary user can reach and write, unlike tmp_path."""
+    path = folder_with_mode(0o1777)
+    yield path
+    shutil.rmtree(path)
+
+
+@pytest.fixture(scope="session")
+def installed():
+    """The prefix of an installed copy, which any user can run."""
+    stage = folder_with_mode(0o755)
+    install = ["meson", "install", "-C", BUILD, "--quiet", "--no-rebuild", "--destdir", stage]
+    subprocess.run(install, check=True, stdout=subprocess.DEVNULL, umask=0o022)
+    yield next(stage.glob("**/bin/tracewire")).parents[1]
+    shutil.rmtree(stage)
