@@ -1,4 +1,7 @@
 common_sources = files(
+  'exec_name.c',
+  'idmap.c',
+  'intern.c',
 )
 
 common_dep = declare_dependency(
