@@ -1,7 +1,12 @@
 common_sources = files(
+  'command_events.c',
   'exec_name.c',
   'idmap.c',
   'intern.c',
+  'interpreters.c',
+  'proc_fields.c',
+  'procfs.c',
+  'task_path.c',
 )
 
 common_dep = declare_dependency(

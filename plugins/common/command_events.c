@@ -1,0 +1,69 @@
+#include "command_events.h"
+
+#include "proc_fields.h"
+
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+static int64_t clock_ns(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+int64_t backend_now_ns(void)
+{
+    return clock_ns(CLOCK_MONOTONIC);
+}
+
+void backend_build_wait_status(struct tw_builder *builder, int wait_status)
+{
+    if (WIFSIGNALED(wait_status))
+        tw_build_int(builder, TW_FIELD_SIGNAL, WTERMSIG(wait_status));
+    else
+        tw_build_int(builder, TW_FIELD_EXIT_CODE, WEXITSTATUS(wait_status));
+}
+
+static void build_strings(struct tw_builder *builder, const char *key, const char *const *strings)
+{
+    tw_build_list(builder, key);
+    for (; strings && *strings; strings++)
+        tw_build_string(builder, NULL, *strings);
+    tw_build_close(builder);
+}
+
+void backend_send_start(struct tw_host *host, struct tw_builder *builder, struct procfs *procfs)
+{
+    pid_t pid = tw_source_command_pid(host);
+    tw_build_begin(builder, TW_CLASS_STREAM, TW_STREAM_SOURCE);
+    tw_build_string(builder, TW_FIELD_CLOCK, "monotonic");
+    tw_build_int(builder, TW_FIELD_WALL_OFFSET_NS, clock_ns(CLOCK_REALTIME) - backend_now_ns());
+    if (pid) {
+        int task = procfs_open_task(procfs, pid, pid);
+        proc_build_link(builder, TW_FIELD_CWD, task, "cwd");
+        build_strings(builder, TW_FIELD_ENV, (const char *const *)environ);
+        proc_build_fds(builder, procfs, task);
+        procfs_close_task(task);
+    }
+    tw_source_send(host, tw_build_finish(builder));
+    if (!pid)
+        return;
+
+    tw_build_begin(builder, TW_CLASS_EVENT, TW_EVENT_TRACEE_SPAWN);
+    tw_build_time(builder, backend_now_ns());
+    tw_build_pid(builder, pid);
+    build_strings(builder, TW_FIELD_ARGV, tw_source_command_argv(host));
+    tw_source_send(host, tw_build_finish(builder));
+}
+
+void backend_send_command_exit(struct tw_host *host, struct tw_builder *builder, int64_t time_ns,
+                               int wait_status)
+{
+    tw_build_begin(builder, TW_CLASS_EVENT, TW_EVENT_TRACEE_EXIT);
+    tw_build_time(builder, time_ns);
+    tw_build_pid(builder, tw_source_command_pid(host));
+    backend_build_wait_status(builder, wait_status);
+    tw_source_send(host, tw_build_finish(builder));
+}

@@ -1,0 +1,81 @@
+#include "task_path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static int find_at(int folder, const char *path)
+{
+    int fd = openat(folder, path, O_PATH | O_CLOEXEC);
+    return fd < 0 ? -errno : fd;
+}
+
+/* Only openat2 keeps an absolute symbolic link inside the task's root. */
+static int find_in_root(int root, const char *path)
+{
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
+    int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+    if (fd >= 0)
+        return fd;
+    if (errno == ENOENT || errno == ENOTDIR || errno == EACCES)
+        return -errno;
+    path += strspn(path, "/");
+    return find_at(root, *path ? path : ".");
+}
+
+/* For a path that begins at its reader's own folder in /proc, the rest of it; else NULL. */
+static const char *within_own_task(const char *path)
+{
+    if (strncmp(path, "/dev/fd/", 8) == 0)
+        return path + 5;
+    if (strcmp(path, "/dev/stdin") == 0)
+        return "fd/0";
+    if (strncmp(path, "/proc/self/", 11) == 0)
+        return path + 11;
+    if (strncmp(path, "/proc/thread-self/", 18) == 0)
+        return path + 18;
+    return NULL;
+}
+
+static int find(int task, int dirfd, const char *path)
+{
+    const char *own = within_own_task(path);
+    if (own)
+        return find_at(task, own);
+
+    char start[32];
+    if (*path == '/' || dirfd == AT_FDCWD)
+        snprintf(start, sizeof start, "%s", *path == '/' ? "root" : "cwd");
+    else
+        snprintf(start, sizeof start, "fd/%d", dirfd);
+    int folder = find_at(task, start);
+    if (folder < 0 || !*path)
+        return folder;
+    int fd = *path == '/' ? find_in_root(folder, path) : find_at(folder, path);
+    close(folder);
+    return fd;
+}
+
+int task_path_find(int task, int dirfd, const char *path, struct stat *status)
+{
+    int fd = task < 0 ? task : find(task, dirfd, path);
+    if (fd >= 0 && fstat(fd, status) < 0) {
+        int error = -errno;
+        close(fd);
+        return error;
+    }
+    return fd;
+}
+
+int task_path_open(int found)
+{
+    char link[40];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", found);
+    /* O_NONBLOCK: never wait for the holder of a lease. */
+    int fd = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    return fd < 0 ? -errno : fd;
+}
