@@ -1,12 +1,21 @@
 common_sources = files(
+  'buffer.c',
   'command_events.c',
+  'describe.c',
+  'env_diff.c',
   'exec_name.c',
+  'fd_diff.c',
   'idmap.c',
   'intern.c',
   'interpreters.c',
+  'json_writer.c',
+  'line_reader.c',
   'proc_fields.c',
   'procfs.c',
+  'redirect.c',
+  'reproduce.c',
   'task_path.c',
+  'text.c',
 )
 
 common_dep = declare_dependency(

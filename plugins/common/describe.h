@@ -1,0 +1,42 @@
+/* Numbers and values in words for people. All of it is safe on a terminal. */
+#ifndef COMMON_DESCRIBE_H
+#define COMMON_DESCRIBE_H
+
+#include "common/buffer.h"
+
+#include <tracewire/message.h>
+
+/* Returned by value, so that a call can be an argument: printf("%s", describe_size(n).text). */
+struct description {
+    char text[192];
+};
+
+/* "ENOENT", for 2 or -2; "errno 999" for one without a name. */
+struct description describe_errno(int64_t error);
+
+/* "SIGTERM", "SIGRTMIN+2" or "signal 99". */
+struct description describe_signal(int64_t signal_number);
+
+/* "850 ns", "12.3 us", "4.56 ms", "7.89 s", "2m 05s" or "1h 02m". */
+struct description describe_duration(int64_t nanoseconds);
+
+/* "512 B", "12.3 KiB" or "456 MiB". */
+struct description describe_size(uint64_t bytes);
+
+/* "O_WRONLY|O_APPEND", by this architecture's numbers. It leaves out O_LARGEFILE. */
+struct description describe_open_flags(uint64_t flags);
+
+/* From the message of an exit: "exited with 1", "killed by SIGSEGV", or "ended" if it doesn't say.
+ */
+struct description describe_ending(const struct tw_message *message);
+
+/*
+ * Adds any value on one line: bytes as a shell word, a list as [a, b], a map as {key=value}, and an
+ * integer too large for int64_t, such as an address, in hexadecimal. Its state follows.
+ */
+void describe_value(struct buffer *out, const struct tw_value *value);
+
+/* Adds "<partial: why>", "<redacted>", "<unreadable: why>" or "<not collected>"; nothing if ok. */
+void describe_state(struct buffer *out, const struct tw_value *value);
+
+#endif

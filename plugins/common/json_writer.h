@@ -1,0 +1,47 @@
+/* Streams compact JSON into a buffer, in the forms that docs/json.md describes. */
+#ifndef COMMON_JSON_WRITER_H
+#define COMMON_JSON_WRITER_H
+
+#include "common/buffer.h"
+
+#include <tracewire/value.h>
+
+/* The keys of the objects that stand for what plain JSON cannot say. */
+#define JSON_FORM_HEX      "$hex"
+#define JSON_FORM_INT      "$int"
+#define JSON_FORM_PARTIAL  "$partial"
+#define JSON_FORM_ERROR    "$error"
+#define JSON_FORM_REDACTED "$redacted"
+
+/* Starts a key that is given in hexadecimal. */
+#define JSON_HEX_KEY "$hex:"
+
+/*
+ * Each call adds a member with that key, which is the program's own and is not escaped, or with a
+ * NULL key just a value. A comma comes first unless the buffer is empty or ends in one of "{[:,",
+ * a space or a newline.
+ */
+void json_write_null(struct buffer *out, const char *key);
+void json_write_bool(struct buffer *out, const char *key, bool value);
+void json_write_int(struct buffer *out, const char *key, int64_t value); /* always plain */
+void json_write_uint(struct buffer *out, const char *key, uint64_t value);
+void json_write_real(struct buffer *out, const char *key, double value);
+
+/* A string, or {"$hex": ...} if the bytes are not UTF-8. */
+void json_write_bytes(struct buffer *out, const char *key, const char *data, size_t length);
+void json_write_string(struct buffer *out, const char *key, const char *string);
+
+/* Opens an object with '{' or an array with '['; closes it with '}' or ']'. */
+void json_write_open(struct buffer *out, const char *key, char bracket);
+void json_write_close(struct buffer *out, char bracket);
+
+/* A value, with its state and all that it holds. One that was not collected adds nothing. */
+void json_write_value(struct buffer *out, const char *key, const struct tw_value *value);
+
+/* A key of any bytes. Its value follows, with a NULL key. */
+void json_write_key(struct buffer *out, const char *key, size_t length);
+
+/* The same in hexadecimal, for a key that would be taken for another. */
+void json_write_hex_key(struct buffer *out, const char *key, size_t length);
+
+#endif
