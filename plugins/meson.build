@@ -41,3 +41,14 @@ foreach name : [
   endif
   summary(name, name in plugins, bool_yn: true, section: 'Plugins')
 endforeach
+
+# One file holds both the ftrace parser and the backend that records for it.
+if 'parser-ftrace' in plugins
+  custom_target(
+    output: 'backend-ftrace.so',
+    command: ['ln', '-sf', 'parser-ftrace.so', '@OUTPUT@'],
+    depends: plugins['parser-ftrace'],
+    build_by_default: true,
+  )
+  install_symlink('backend-ftrace.so', pointing_to: 'parser-ftrace.so', install_dir: plugin_dir)
+endif

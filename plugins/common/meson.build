@@ -22,6 +22,7 @@ common_dep = declare_dependency(
   link_with: static_library(
     'common',
     common_sources,
+    include_directories: '..',
     dependencies: tracewire_dep,
     gnu_symbol_visibility: 'hidden',
     pic: true,

@@ -7,6 +7,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(default)
 
 /* An envelope and a map of fields. Immutable once delivered, and safe to share among threads. */
 struct tw_message;
@@ -76,7 +77,8 @@ void tw_build_pid(struct tw_builder *builder, int32_t pid);
 /*
  * For a source that replays a recording: the message's recorded source number and id (0 if it is
  * no event). The core then takes its link and settled ids from the next two calls instead of
- * working them out. It keeps all the numbers if this is the only source, and translates them if not.
+ * working them out. It keeps all the numbers if this is the only source, and translates them if
+ * not.
  */
 void tw_build_recorded(struct tw_builder *builder, uint32_t source, uint64_t id);
 void tw_build_parent(struct tw_builder *builder, int link, uint64_t id);
@@ -111,6 +113,7 @@ void tw_build_mark(struct tw_builder *builder, int state, const char *reason);
  */
 struct tw_message *tw_build_finish(struct tw_builder *builder);
 
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif

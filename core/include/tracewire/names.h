@@ -33,9 +33,9 @@
 #define TW_EVENT_TRACEE_EXIT  "tracee-exit"  /* it ended: exit_code or signal */
 
 /*
- * A kernel trace event. The pid is the task, which may be a thread. cpu, comm, tgid, flags, context,
- * instance, system, name, fields (a map), and three lists of names: symbolic, unknown, missing.
- * Under a clock that counts ticks, it has ticks and no time.
+ * A kernel trace event. The pid is the task, which may be a thread. cpu, comm, tgid, flags,
+ * context, instance, system, name, fields (a map), and three lists of names: symbolic, unknown,
+ * missing. Under a clock that counts ticks, it has ticks and no time.
  */
 #define TW_EVENT_TRACE "trace-event"
 

@@ -7,6 +7,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(default)
 
 /* Unless it says otherwise, a function here returns 0, or a negative errno with the error set. */
 struct tw_pipeline;
@@ -66,11 +67,12 @@ int tw_pipeline_print(struct tw_pipeline *pipeline, int fd);
 int tw_pipeline_check(struct tw_pipeline *pipeline);
 
 /*
- * Runs it, once, in a process with no other thread. It takes over the process's signals for good, and
- * prints failures on standard error. Returns the exit status, or minus the signal to re-raise.
+ * Runs it, once, in a process with no other thread. It takes over the process's signals for good,
+ * and prints failures on standard error. Returns the exit status, or minus the signal to re-raise.
  */
 int tw_pipeline_run(struct tw_pipeline *pipeline);
 
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif

@@ -14,6 +14,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(default)
 
 #define TW_ABI_VERSION 1
 
@@ -77,7 +78,8 @@ struct tw_option {
  * sink's write. Those that return int give 0, or a negative errno after tw_host_fail.
  *
  * The order: create; prepare; the command is forked and parked; the sources' start; the sinks'
- * start; the command is released; run and write; finish; destroy. Each run has a thread of its own.
+ * start; run; once each backend's run has called tw_source_flush, the command is released; write;
+ * finish; destroy. Each run has a thread of its own.
  * All else is called in one thread, and never during that instance's run.
  */
 struct tw_plugin {
@@ -92,7 +94,10 @@ struct tw_plugin {
     const char *default_filter; /* a sink's, such as "all"; NULL for the usual one */
     const char *default_output; /* a sink's file when the user names none; NULL for a stream */
 
-    /* Checks the options and allocates. No side effects: `tracewire check` stops after this. */
+    /*
+     * Checks the options and allocates. No side effects: `tracewire check` stops after this.
+     * Without it, the instance is the host.
+     */
     int (*create)(struct tw_host *host, void **instance);
     /* Follows every create that succeeded. */
     void (*destroy)(void *instance);
@@ -134,9 +139,10 @@ struct tw_plugin {
 
 /*
  * Each plugin defines this. It returns descriptor number `index`, and NULL after the last. Those
- * in one file share its NAME and differ in role.
+ * in one file share its NAME and differ in role; each further role needs a link called
+ * ROLE-NAME.so.
  */
-__attribute__((visibility("default"))) const struct tw_plugin *tw_plugin_entry(uint32_t index);
+const struct tw_plugin *tw_plugin_entry(uint32_t index);
 
 /* For every plugin */
 
@@ -158,6 +164,9 @@ int tw_host_fail(struct tw_host *host, int error, const char *format, ...)
 int tw_host_fail_option(struct tw_host *host, const char *name, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* The name in `valid`, which ends in NULL, that `name` is probably a slip for; NULL if none. */
+const char *tw_nearest_name(const char *name, const char *const *valid);
+
 /* What tw_host_query tells. It returns -EINVAL for a question that it does not know. */
 #define TW_QUERY_HAS_COMMAND     1 /* whether the pipeline runs a command */
 #define TW_QUERY_UNTIL_ROOT_EXIT 2 /* whether the trace ends with the command's own process */
@@ -177,8 +186,8 @@ int tw_source_wants(const struct tw_host *host, const char *kind);
 int tw_source_wants_field(const struct tw_host *host, const char *field);
 
 /*
- * Takes over the message and adds it to a batch. Blocks while the channel is full. Given the NULL of
- * a failed tw_build_finish, it counts a loss and returns that error. The core sends
+ * Takes over the message and adds it to a batch. Blocks while the channel is full. Given the NULL
+ * of a failed tw_build_finish, it counts a loss and returns that error. The core sends
  * TW_STREAM_SOURCE and TW_STREAM_SOURCE_END for a source that does not, and adds the plugin's name.
  */
 int tw_source_send(struct tw_host *host, struct tw_message *message);
@@ -227,7 +236,8 @@ int tw_sink_skip_field(struct tw_host *host, const char *field);
 
 /*
  * From prepare: the command gets this terminal as its standard streams and as the controlling
- * terminal of a new session. The core takes over the descriptor, on failure too.
+ * terminal of a new session; /dev/null will do too. The core takes over the descriptor, on failure
+ * too.
  */
 int tw_sink_lend_terminal(struct tw_host *host, int fd);
 
@@ -238,8 +248,8 @@ int tw_sink_watch(struct tw_host *host, int fd, int events);
 void tw_sink_linger(struct tw_host *host, int linger);
 
 /*
- * Ends the trace as if tracewire had been sent that signal: a command gets it and is waited for, and
- * other sources stop. With 0, a command is left to end by itself.
+ * Ends the trace as if tracewire had been sent that signal: a command gets it and is waited for,
+ * and other sources stop. With 0, a command is left to end by itself.
  */
 void tw_sink_end_trace(struct tw_host *host, int signal_number);
 
@@ -250,6 +260,7 @@ void tw_sink_end_trace(struct tw_host *host, int signal_number);
  */
 int64_t tw_sink_request(struct tw_host *host, uint32_t source, struct tw_message *request);
 
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif

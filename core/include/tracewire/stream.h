@@ -8,6 +8,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(default)
 
 /* A parser's input: a file, a pipe or a directory. zstd is detected and undone. */
 struct tw_input;
@@ -35,8 +36,8 @@ void tw_input_consume(struct tw_input *input, size_t length);
 
 /*
  * A sink's output: buffered, flushed whenever the channel runs dry, compressed if its name ends in
- * .zst, and closed by the core. One write is never split by a flush. The first error is kept, and the
- * core reports it and finishes the sink, so a sink need not check what its writes return.
+ * .zst, and closed by the core. One write is never split by a flush. The first error is kept, and
+ * the core reports it and finishes the sink, so a sink need not check what its writes return.
  */
 struct tw_output;
 
@@ -48,6 +49,7 @@ int tw_output_printf(struct tw_output *output, const char *format, ...)
 /* The path as the user gave it; NULL for standard output and standard error. */
 const char *tw_output_path(const struct tw_output *output);
 
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif

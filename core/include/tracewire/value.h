@@ -8,6 +8,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(default)
 
 /*
  * A value is immutable and lives as long as the message that holds it. Every function here takes
@@ -67,6 +68,7 @@ const char *tw_value_key(const struct tw_value *item, size_t *length);
 /* The first item of a map with that key, or NULL. It searches from the start. */
 const struct tw_value *tw_value_get(const struct tw_value *map, const char *key);
 
+#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif

@@ -1,0 +1,212 @@
+#include "assemble.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "usage_error.h"
+
+#define MAX_HOSTS 257
+
+struct assembly {
+    struct tw_pipeline *pipeline;
+    const struct arguments *arguments;
+    struct tw_host *hosts[MAX_HOSTS]; /* the sink, and then the sources */
+    size_t count;
+};
+
+static int add_host(struct assembly *assembly, uint32_t role, const char *name, const char *path)
+{
+    if (assembly->count == MAX_HOSTS)
+        return usage_error("more than %d sources", MAX_HOSTS - 1);
+    assembly->hosts[assembly->count] = tw_pipeline_add(assembly->pipeline, role, name, path);
+    return assembly->hosts[assembly->count++] ? 0 : pipeline_error(assembly->pipeline);
+}
+
+static int add_hosts(struct assembly *assembly)
+{
+    const struct arguments *arguments = assembly->arguments;
+    const char *backend = arguments_value(arguments, FLAG_BACKEND), *input;
+    const char *parser = arguments_value(arguments, FLAG_PARSER);
+    int status = add_host(assembly, TW_ROLE_SINK, arguments->sink->name,
+                          arguments_value(arguments, FLAG_OUTPUT));
+
+    if (!status && (backend || arguments->command))
+        status = add_host(assembly, TW_ROLE_BACKEND, backend ? backend : DEFAULT_BACKEND, NULL);
+    for (int index = 0; !status && arguments_find(arguments, FLAG_INPUT, &index, &input);)
+        status = add_host(assembly, TW_ROLE_PARSER, parser, input);
+    if (!status && parser && !arguments_have(arguments, FLAG_INPUT))
+        return usage_error("--parser needs an input: give -i PATH");
+    return status;
+}
+
+static int apply_own_flag(struct tw_pipeline *pipeline, const struct argument *argument)
+{
+    const struct flag *flag = argument->flag;
+    int result = 0;
+
+    if (!flag->value_name != !argument->value)
+        return flag->value_name
+                   ? usage_error("%s needs a value: %s", argument->word, flag->value_name)
+                   : usage_error("--%s takes no value", flag->name);
+    if (flag->id == FLAG_SETTING)
+        result = tw_pipeline_set(pipeline, flag->setting, argument->value);
+    else if (flag->id == FLAG_REDACT_SECRETS)
+        result = tw_pipeline_set(pipeline, "redact", "@secrets");
+    return result < 0 ? pipeline_error(pipeline) : 0;
+}
+
+/* The first installed source plugin that has the option. This loads them all, so it comes last. */
+static const struct tw_plugin *find_owner(struct tw_pipeline *pipeline, const char *word,
+                                          uint32_t required_flags)
+{
+    for (uint32_t role = TW_ROLE_BACKEND; role <= TW_ROLE_PARSER; role++) {
+        const char *name;
+
+        for (size_t i = 0; (name = tw_pipeline_plugin_name(pipeline, role, i)); i++) {
+            const struct tw_plugin *plugin = tw_pipeline_find_plugin(pipeline, role, name);
+            struct option_flag flag;
+
+            if (plugin && (plugin->flags & required_flags) == required_flags &&
+                option_flag_find(plugin, word, &flag))
+                return plugin;
+        }
+    }
+    return NULL;
+}
+
+static int explain_unknown_flag(struct assembly *assembly, const char *word)
+{
+    const struct tw_plugin *owner = find_owner(assembly->pipeline, word, 0);
+    int length = (int)strcspn(word, "=");
+    const char *names[512] = {0}, *nearest;
+    size_t count = 0;
+    char name[128];
+
+    if (owner)
+        return usage_error("%.*s is an option of the %s %s, which is not in use; give %s%s", length,
+                           word, owner->name, role_word(owner->role),
+                           owner->role == TW_ROLE_BACKEND ? "--backend " : "-i PATH",
+                           owner->role == TW_ROLE_BACKEND ? owner->name : "");
+    for (const struct flag *flag = own_flags; flag->name; flag++)
+        names[count++] = flag->name;
+    for (size_t i = 0; i < assembly->count; i++) {
+        const struct tw_plugin *plugin = tw_host_plugin(assembly->hosts[i]);
+
+        for (size_t j = 0; j < plugin->option_count && count + 1 < sizeof(names) / sizeof(*names);
+             j++)
+            names[count++] = plugin->options[j].name;
+    }
+    snprintf(name, sizeof(name), "%.*s", length, word);
+    nearest = tw_nearest_name(name + strspn(name, "-"), names);
+    if (nearest)
+        return usage_error("unknown option '%s'; did you mean '--%s'?", name, nearest);
+    return usage_error("unknown option '%s'; see 'tracewire %s --help'", name,
+                       assembly->arguments->sink->name);
+}
+
+static const struct tw_plugin *plugin_with_flag(const struct assembly *assembly, const char *word)
+{
+    struct option_flag flag;
+
+    for (size_t i = 0; i < assembly->count; i++) {
+        if (option_flag_find(tw_host_plugin(assembly->hosts[i]), word, &flag))
+            return tw_host_plugin(assembly->hosts[i]);
+    }
+    return NULL;
+}
+
+/* Gives the option to the first plugin that has it, in each of that plugin's instances. */
+static int apply_plugin_flag(struct assembly *assembly, const char *word, int *index)
+{
+    const struct tw_plugin *plugin = plugin_with_flag(assembly, word);
+    struct option_flag flag;
+
+    if (!plugin) {
+        plugin = find_owner(assembly->pipeline, word, TW_SOURCE_COMPANION);
+        if (!plugin)
+            return explain_unknown_flag(assembly, word);
+        if (add_host(assembly, plugin->role, plugin->name, NULL))
+            return TW_EXIT_FAILURE;
+    }
+    option_flag_find(plugin, word, &flag);
+    if (option_flag_needs_value(&flag)) {
+        if (*index == assembly->arguments->count)
+            return usage_error("%s needs a value", word);
+        flag.value = assembly->arguments->words[(*index)++];
+    }
+    for (size_t i = 0; i < assembly->count; i++) {
+        if (tw_host_plugin(assembly->hosts[i]) == plugin &&
+            tw_pipeline_set_option(assembly->hosts[i], flag.key, flag.value ? flag.value : "true") <
+                0)
+            return pipeline_error(assembly->pipeline);
+    }
+    return 0;
+}
+
+static int apply_command(struct tw_pipeline *pipeline, const struct arguments *arguments)
+{
+    if (!arguments->command)
+        return 0;
+    if (!*arguments->command)
+        return usage_error("the command is missing after --");
+    if (tw_pipeline_set_command(pipeline, (const char *const *)arguments->command) < 0)
+        return pipeline_error(pipeline);
+    return 0;
+}
+
+static bool is_flag(const char *word)
+{
+    return word[0] == '-' && word[1];
+}
+
+int assemble_from_flags(struct tw_pipeline *pipeline, const struct arguments *arguments)
+{
+    struct assembly assembly = {.pipeline = pipeline, .arguments = arguments};
+    struct argument argument;
+    int status = add_hosts(&assembly);
+
+    for (int index = 0; !status && arguments_next(arguments, &index, &argument);) {
+        if (argument.flag)
+            status = apply_own_flag(pipeline, &argument);
+        else if (is_flag(argument.word))
+            status = apply_plugin_flag(&assembly, argument.word, &index);
+        else
+            status = usage_error("unexpected '%s'; a command goes after --, and a file after -i",
+                                 argument.word);
+    }
+    if (!status && assembly.count == 1)
+        return usage_error("nothing to trace: give a command after --, or a file with -i");
+    return status ? status : apply_command(pipeline, arguments);
+}
+
+static int load_file(struct tw_pipeline *pipeline, const struct arguments *arguments)
+{
+    struct argument argument;
+    const char *path = NULL;
+
+    for (int index = 0; arguments_next(arguments, &index, &argument);) {
+        if (argument.flag ? argument.flag->id >= FLAG_OUTPUT && argument.flag->id <= FLAG_BACKEND
+                          : is_flag(argument.word))
+            return usage_error("'%s' is no option of '%s': sources and sinks are set in the file",
+                               argument.word, arguments->verb);
+        if (!argument.flag && path)
+            return usage_error("unexpected '%s'; a command goes after --", argument.word);
+        if (!argument.flag)
+            path = argument.word;
+    }
+    if (!path)
+        return usage_error("'%s' needs a pipeline file", arguments->verb);
+    return tw_pipeline_load(pipeline, path) < 0 ? pipeline_error(pipeline) : 0;
+}
+
+int assemble_from_file(struct tw_pipeline *pipeline, const struct arguments *arguments)
+{
+    struct argument argument;
+    int status = load_file(pipeline, arguments);
+
+    for (int index = 0; !status && arguments_next(arguments, &index, &argument);) {
+        if (argument.flag)
+            status = apply_own_flag(pipeline, &argument);
+    }
+    return status ? status : apply_command(pipeline, arguments);
+}

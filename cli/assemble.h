@@ -1,0 +1,16 @@
+/* Turning a command line into a pipeline. Each returns 0, or prints why not and returns 125. */
+#ifndef CLI_ASSEMBLE_H
+#define CLI_ASSEMBLE_H
+
+#include "arguments.h"
+
+#define DEFAULT_SINK    "log"
+#define DEFAULT_BACKEND "ptrace"
+
+/* tracewire SINK ... */
+int assemble_from_flags(struct tw_pipeline *pipeline, const struct arguments *arguments);
+
+/* tracewire run FILE ..., where flags override the file's settings. */
+int assemble_from_file(struct tw_pipeline *pipeline, const struct arguments *arguments);
+
+#endif

@@ -1,0 +1,105 @@
+#include "flags.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const struct flag own_flags[] = {
+    {FLAG_OUTPUT, 'o', "output", "PATH", NULL,
+     "Write there; - is standard output, and a name ending in .zst is compressed."},
+    {FLAG_INPUT, 'i', "input", "PATH", NULL,
+     "Read a recording or a capture; - is standard input. May be repeated."},
+    {FLAG_PARSER, 0, "parser", "NAME", NULL,
+     "Read the inputs with this parser, whatever they hold."},
+    {FLAG_BACKEND, 0, "backend", "NAME", NULL, "Trace with this backend rather than ptrace."},
+    {FLAG_SETTING, 0, "filter", "KINDS", "filter.only",
+     "Show only these, comma-separated: info, warning, error, new-child, exec, tracee-spawn, "
+     "tracee-exit, trace-event, or all."},
+    {FLAG_SETTING, 0, "filter-include", "KINDS", "filter.include", "Show these kinds as well."},
+    {FLAG_SETTING, 0, "filter-exclude", "KINDS", "filter.exclude", "Do not show these kinds."},
+    {FLAG_SETTING, 0, "until", "all-exit|root-exit", "until",
+     "End when every traced process has (the default), or the command's own."},
+    {FLAG_SETTING, 'u', "user", "USER", "user", "Run the command as that user."},
+    {FLAG_SETTING, 'C', "cwd", "DIR", "cwd", "Run the command there."},
+    {FLAG_SETTING, 0, "redact", "PATTERN", "redact",
+     "Hide the values of variables with such names. May be repeated."},
+    {FLAG_REDACT_SECRETS, 0, "redact-secrets", NULL, NULL,
+     "Hide those with TOKEN, SECRET, PASSWORD and the like in their name."},
+    {FLAG_SETTING, 0, "color", "auto|always|never", "color",
+     "When to use colour; auto honours NO_COLOR."},
+    {FLAG_SETTING, 0, "channel-limit", "SIZE", "channel.limit",
+     "Memory for events that wait for the sinks: 4M by default, or unlimited."},
+    {FLAG_PLUGIN_DIR, 0, "plugin-dir", "DIR", NULL, "Look for plugins there first."},
+    {FLAG_PRINT_PIPELINE, 0, "print-pipeline", NULL, NULL,
+     "Print the YAML that this command line stands for, and stop."},
+    {FLAG_HELP, 'h', "help", NULL, NULL, "Print this help."},
+    {FLAG_VERSION, 0, "version", NULL, NULL, "Print the version."},
+    {0},
+};
+
+const char *role_word(uint32_t role)
+{
+    return role == TW_ROLE_BACKEND ? "backend" : role == TW_ROLE_PARSER ? "parser" : "sink";
+}
+
+/* What follows the prefix in the text, or NULL. */
+static const char *after(const char *text, const char *prefix)
+{
+    return text && strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+/* Whether the text is NAME or NAME=VALUE. */
+static bool is_named(const char *text, const char *name, const char **value)
+{
+    const char *rest = after(text, name);
+
+    *value = rest && *rest == '=' ? rest + 1 : NULL;
+    return rest && (!*rest || *value);
+}
+
+const struct flag *flag_find(const char *word, const char **value)
+{
+    for (const struct flag *flag = own_flags; flag->name; flag++) {
+        if (is_named(after(word, "--"), flag->name, value))
+            return flag;
+        if (flag->letter && word[0] == '-' && word[1] == flag->letter) {
+            *value = word[2] ? word + 2 : NULL;
+            return flag;
+        }
+    }
+    return NULL;
+}
+
+/* The word without its dashes, and without the plugin's name if it starts with that. */
+static const char *strip_plugin(const struct tw_plugin *plugin, const char *text)
+{
+    const char *with_role = after(after(text, role_word(plugin->role)), "-");
+    const char *key = after(after(with_role, plugin->name), ".");
+
+    if (!key)
+        key = after(after(text, plugin->name), ".");
+    return key ? key : text;
+}
+
+bool option_flag_find(const struct tw_plugin *plugin, const char *word, struct option_flag *flag)
+{
+    const char *key = strip_plugin(plugin, after(word, "--"));
+
+    /* An option that is really called no-NAME comes before the negation of NAME. */
+    for (int negated = 0; negated <= 1; negated++) {
+        for (size_t i = 0; i < plugin->option_count; i++) {
+            flag->option = &plugin->options[i];
+            if ((!negated || flag->option->type == TW_OPTION_BOOL) &&
+                is_named(negated ? after(key, "no-") : key, flag->option->name, &flag->value)) {
+                snprintf(flag->key, sizeof(flag->key), "%s%s", negated ? "no-" : "",
+                         flag->option->name);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool option_flag_needs_value(const struct option_flag *flag)
+{
+    return !flag->value && flag->option->type != TW_OPTION_BOOL;
+}

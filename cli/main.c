@@ -1,0 +1,124 @@
+/* The tracewire command: turns its arguments into a pipeline, and runs it. */
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "assemble.h"
+#include "complete.h"
+#include "help.h"
+#include "plugin_list.h"
+#include "usage_error.h"
+
+static bool is_verb(const struct arguments *arguments, const char *verb)
+{
+    return arguments->verb && strcmp(arguments->verb, verb) == 0;
+}
+
+static int find_sink(struct tw_pipeline *pipeline, struct arguments *arguments)
+{
+    static const char *const verbs[] = {"run", "check", "plugins", NULL};
+    const char *name = arguments->verb ? arguments->verb : DEFAULT_SINK;
+    const char *error, *nearest;
+
+    arguments->sink = tw_pipeline_find_plugin(pipeline, TW_ROLE_SINK, name);
+    if (arguments->sink)
+        return 0;
+    error = tw_pipeline_error(pipeline);
+    if (!strchr(name, '/') && (errno != ENOENT || !strstr(error, "expected one of")))
+        return pipeline_error(pipeline);
+    nearest = tw_nearest_name(name, verbs);
+    if (nearest)
+        return usage_error("unknown sink '%s'; did you mean '%s'?", name, nearest);
+    return usage_error("unknown sink '%s'; to trace that command, write 'tracewire -- %s'", name,
+                       name);
+}
+
+static int finish_pipeline(struct tw_pipeline *pipeline, const struct arguments *arguments)
+{
+    if (arguments_have(arguments, FLAG_PRINT_PIPELINE))
+        return tw_pipeline_print(pipeline, STDOUT_FILENO) < 0 ? pipeline_error(pipeline) : 0;
+    if (is_verb(arguments, "check"))
+        return tw_pipeline_check(pipeline) < 0 ? pipeline_error(pipeline) : 0;
+    return tw_pipeline_run(pipeline);
+}
+
+static int list_plugins(struct tw_pipeline *pipeline, const struct arguments *arguments)
+{
+    struct argument argument;
+    const char *name = NULL;
+
+    for (int index = 0; arguments_next(arguments, &index, &argument);) {
+        if (argument.flag ? argument.flag->id != FLAG_PLUGIN_DIR : name || argument.word[0] == '-')
+            return usage_error("unexpected '%s'; 'plugins' takes one name", argument.word);
+        if (!argument.flag)
+            name = argument.word;
+    }
+    return plugin_list_print(pipeline, name);
+}
+
+static int execute(struct tw_pipeline *pipeline, struct arguments *arguments)
+{
+    bool from_file = is_verb(arguments, "run") || is_verb(arguments, "check");
+    bool lists = is_verb(arguments, "plugins");
+    const char *folder;
+    int status;
+
+    for (int index = 0; arguments_find(arguments, FLAG_PLUGIN_DIR, &index, &folder);) {
+        if (tw_pipeline_add_plugin_dir(pipeline, folder) < 0)
+            return pipeline_error(pipeline);
+    }
+    if (arguments->verb && !from_file && !lists && find_sink(pipeline, arguments))
+        return TW_EXIT_FAILURE;
+    if (arguments_have(arguments, FLAG_VERSION)) {
+        printf("tracewire %s\n", tw_version());
+        return 0;
+    }
+    if (arguments_have(arguments, FLAG_HELP)) {
+        help_print(pipeline, arguments);
+        return 0;
+    }
+    if (lists)
+        return list_plugins(pipeline, arguments);
+    if (!arguments->verb && !arguments->count && !arguments->command)
+        return usage_error("nothing to do: try 'tracewire -- make', or 'tracewire --help'");
+    if (!arguments->verb && find_sink(pipeline, arguments))
+        return TW_EXIT_FAILURE;
+    status = (from_file ? assemble_from_file : assemble_from_flags)(pipeline, arguments);
+    return status ? status : finish_pipeline(pipeline, arguments);
+}
+
+/* Ends the way the command did, but leaves no core dump to overwrite the command's. */
+static int die_of(int signal_number)
+{
+    sigset_t set;
+
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(signal_number, SIG_DFL);
+    sigemptyset(&set);
+    sigaddset(&set, signal_number);
+    raise(signal_number);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+    return 128 + signal_number;
+}
+
+int main(int argc, char **argv)
+{
+    struct tw_pipeline *pipeline = tw_pipeline_create();
+    struct arguments arguments;
+    int status = 0;
+
+    if (!pipeline)
+        return usage_error("out of memory");
+    arguments_split(&arguments, argc, argv);
+    if (is_verb(&arguments, "__complete"))
+        complete_print(pipeline, argc - 1, argv + 1);
+    else
+        status = execute(pipeline, &arguments);
+    tw_pipeline_destroy(pipeline);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return usage_error("cannot write standard output: %s", strerror(errno));
+    return status < 0 ? die_of(-status) : status;
+}

@@ -1,0 +1,23 @@
+# Outside the system's own prefix, the command finds the library relative to itself.
+library_rpath = ''
+if get_option('prefix') != '/usr'
+  library_rpath = '$ORIGIN' / '../' / get_option('libdir')
+  if fs.is_absolute(get_option('libdir')) or '/' in get_option('bindir')
+    library_rpath = get_option('prefix') / get_option('libdir')
+  endif
+endif
+
+tracewire = executable(
+  'tracewire',
+  'arguments.c',
+  'assemble.c',
+  'complete.c',
+  'flags.c',
+  'help.c',
+  'main.c',
+  'plugin_list.c',
+  'usage_error.c',
+  dependencies: tracewire_dep,
+  install: true,
+  install_rpath: library_rpath,
+)

@@ -1,0 +1,21 @@
+/* Reading a plugin's descriptor, which may be of an earlier or a later release, or broken. */
+#ifndef TW_DESCRIPTOR_H
+#define TW_DESCRIPTOR_H
+
+#include <stdbool.h>
+
+#include <tracewire/plugin.h>
+
+#include "error.h"
+
+typedef const struct tw_plugin *plugin_entry(uint32_t index);
+
+/* Copies the descriptor of that role and name, and its options, into this release's layout. */
+int descriptor_read(struct tw_plugin *copy, plugin_entry *entry, uint32_t role, const char *name,
+                    const char *path, struct error *error);
+void descriptor_clear(struct tw_plugin *copy);
+
+/* Whether a plugin or an option may be called that. */
+bool descriptor_is_name(const char *name);
+
+#endif

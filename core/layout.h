@@ -1,0 +1,56 @@
+/* How a message lies in memory. It holds no pointer, so it can be copied or spilled as it is. */
+#ifndef TW_LAYOUT_H
+#define TW_LAYOUT_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include <tracewire/message.h>
+
+#define ALIGN8(size) (((size) + 7) & ~(size_t)7)
+
+/*
+ * A value is this head, its key, its content and its reason, the last two aligned to 8. The content
+ * of a list or map is its items and then END_MARK zero bytes, which read as a size of 0.
+ */
+struct tw_value {
+    uint32_t size;   /* of all that: the distance to the next item */
+    uint32_t length; /* bytes, or items */
+    uint16_t key_length;
+    uint16_t reason_size; /* with its padding; 0 for none */
+    uint8_t type;
+    uint8_t state;
+    char key[];
+};
+
+#define END_MARK               8
+#define VALUE_HEAD(key_length) ALIGN8(offsetof(struct tw_value, key) + (key_length) + 1)
+
+/* A message is this envelope, its kind, the map of fields, an end mark and the settled ids. */
+struct tw_message {
+    atomic_uint references;
+    uint32_t size;
+    uint64_t id;
+    uint64_t parent_id;
+    int64_t time_ns;
+    int32_t pid;
+    uint32_t source;
+    uint32_t id_count;
+    uint32_t fields_offset;
+    uint8_t message_class;
+    uint8_t link;
+    bool has_time;
+    bool has_pid;
+    bool recorded;
+    char kind[];
+};
+
+uint64_t *message_ids(struct tw_message *message);
+
+/* Replaces the settled ids of an unshared message, which may move. False without memory. */
+bool message_set_ids(struct tw_message **message, const uint64_t *ids, size_t count);
+
+/* Begins a message with another's envelope, ids included, and no fields. */
+void build_begin_like(struct tw_builder *builder, const struct tw_message *model);
+
+#endif
