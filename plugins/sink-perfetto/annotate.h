@@ -1,0 +1,22 @@
+/* The arguments of the writer's open event. What is not plain data says so in its text. */
+#ifndef PERFETTO_ANNOTATE_H
+#define PERFETTO_ANNOTATE_H
+
+#include "writer.h"
+
+#include <tracewire/message.h>
+
+void annotate_int(struct writer *writer, const char *name, int64_t number);
+void annotate_string(struct writer *writer, const char *name, const char *string);
+
+/* Adds a value with all that it holds; nothing if it was not collected. */
+void annotate_value(struct writer *writer, const char *name, const struct tw_value *value);
+
+/* Adds each item of a map under its own key. */
+void annotate_items(struct writer *writer, const struct tw_value *map);
+
+/* Adds all that is known of an exec, and of the exit that ended it. */
+void annotate_exec(struct writer *writer, const struct tw_message *exec);
+void annotate_exit(struct writer *writer, const struct tw_message *exit);
+
+#endif

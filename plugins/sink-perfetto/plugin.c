@@ -1,0 +1,235 @@
+/* sink-perfetto: gives each message its place in time, and hands it to the part that draws it. */
+#include "common/describe.h"
+#include "kernel.h"
+#include "notices.h"
+#include "programs.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <tracewire/plugin.h>
+
+struct source {
+    const struct tw_message *begin; /* NULL until it arrives */
+    int64_t time;                   /* the latest so far */
+    bool on_timeline;
+    struct programs programs;
+    struct tasks tasks;
+};
+
+struct perfetto {
+    struct tw_host *host;
+    struct writer writer;
+    struct notices notices;
+    struct idmap sources;
+    const struct source *first; /* the first on the timeline, whose clock the viewer shows */
+    int64_t end_signal;
+};
+
+static struct source *get_source(struct perfetto *sink, uint32_t number)
+{
+    struct source *source = idmap_get_ptr(&sink->sources, number);
+
+    if (source)
+        return source;
+    source = calloc(1, sizeof(*source));
+    if (!source || idmap_put_ptr(&sink->sources, number, source) < 0) {
+        free(source);
+        sink->writer.failed = true;
+        return NULL;
+    }
+    source->programs.writer = source->tasks.writer = &sink->writer;
+    source->programs.source = number;
+    return source;
+}
+
+static const struct tw_value *source_field(const struct source *source, const char *key)
+{
+    return source->begin ? tw_message_get(source->begin, key) : NULL;
+}
+
+static bool clocks_differ(const struct source *one, const struct source *other)
+{
+    const char *clock, *other_clock;
+
+    return tw_value_bytes(source_field(one, TW_FIELD_CLOCK), &clock, NULL) == TW_OK &&
+           tw_value_bytes(source_field(other, TW_FIELD_CLOCK), &other_clock, NULL) == TW_OK &&
+           strcmp(clock, other_clock) != 0;
+}
+
+/* At a source's first time: says whatever makes its times less than they seem. */
+static void join_timeline(struct perfetto *sink, struct source *source,
+                          const struct tw_message *message, bool timed)
+{
+    uint32_t number = tw_message_source(message);
+    int64_t time = source->time, wall;
+
+    source->on_timeline = true;
+    if (!timed)
+        notices_remark(&sink->notices, number, "no times: only order and durations are real", time);
+    else if (tw_message_get(message, TW_FIELD_TICKS))
+        notices_remark(&sink->notices, number, "the clock counts ticks, drawn as ns", time);
+    if (sink->first) {
+        if (clocks_differ(source, sink->first))
+            notices_remark(&sink->notices, number, "another clock: not aligned with the rest",
+                           time);
+        return;
+    }
+    sink->first = source;
+    if (tw_value_int(source_field(source, TW_FIELD_WALL_OFFSET_NS), &wall) == TW_OK &&
+        !__builtin_add_overflow(wall, time, &wall) && wall >= 0)
+        writer_add_clock(&sink->writer, time, wall);
+    notices_add_deferred(&sink->notices, time);
+}
+
+/* Perfetto has no time before 0. */
+static bool read_time(const struct tw_message *message, int64_t *time)
+{
+    if (tw_message_time(message, time) != TW_OK &&
+        tw_value_int(tw_message_get(message, TW_FIELD_TICKS), time) != TW_OK)
+        return false;
+    if (*time < 0)
+        *time = 0;
+    return true;
+}
+
+static bool is_notice(const struct tw_message *message)
+{
+    return tw_message_class(message) == TW_CLASS_FATAL ||
+           tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS) ||
+           tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_WARNING) ||
+           tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_ERROR) ||
+           tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_INFO);
+}
+
+static void draw(struct perfetto *sink, struct source *source, const struct tw_message *message)
+{
+    bool is_trace = tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_TRACE);
+    bool is_exec = tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_EXEC);
+    int64_t time;
+    bool timed = read_time(message, &time);
+
+    if (!timed)
+        time = source->on_timeline || !sink->first ? source->time : sink->first->time;
+    if (source->time < time)
+        source->time = time;
+    if (!source->on_timeline && (timed || is_trace || is_exec))
+        join_timeline(sink, source, message, timed);
+
+    if (is_trace) {
+        time = kernel_draw(&source->tasks, message, time, timed);
+        if (source->time < time)
+            source->time = time;
+    } else if (is_exec) {
+        programs_exec(&source->programs, message, time);
+    } else if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_NEW_CHILD)) {
+        programs_fork(&source->programs, message, time);
+    } else if (tw_message_is(message, TW_CLASS_STATE, TW_STATE_EXIT) ||
+               tw_message_is(message, TW_CLASS_STATE, TW_STATE_DETACHED)) {
+        programs_end(&source->programs, message, time);
+    } else if (is_notice(message) && sink->first) {
+        notices_add(&sink->notices, message, time);
+    } else if (is_notice(message)) {
+        notices_defer(&sink->notices, message);
+    }
+}
+
+static int check_memory(struct perfetto *sink)
+{
+    return sink->writer.failed ? tw_host_fail(sink->host, -ENOMEM, "out of memory") : 0;
+}
+
+static int perfetto_write(void *instance, const struct tw_message *message)
+{
+    struct perfetto *sink = instance;
+    struct source *source;
+
+    if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END)) {
+        tw_value_int(tw_message_get(message, TW_FIELD_SIGNAL), &sink->end_signal);
+        return 0;
+    }
+    source = get_source(sink, tw_message_source(message));
+    if (source && !tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE))
+        draw(sink, source, message);
+    else if (source && !source->begin)
+        source->begin = tw_message_ref(message);
+    return check_memory(sink);
+}
+
+static int perfetto_finish(void *instance)
+{
+    struct perfetto *sink = instance;
+    struct description signal = describe_signal(sink->end_signal);
+    char why[sizeof(signal) + 64] = "still running when the trace ended";
+    size_t cursor = 0;
+
+    /* After a failed allocation, string numbers may be missing from the file: add nothing. */
+    if (sink->writer.failed)
+        return 0;
+    if (sink->end_signal)
+        snprintf(why, sizeof(why), "still running when the trace ended with %s", signal.text);
+    for (struct source *source; (source = idmap_next_ptr(&sink->sources, &cursor, NULL));) {
+        programs_close(&source->programs, source->time, why);
+        tasks_close(&source->tasks, source->time, why);
+    }
+    notices_add_deferred(&sink->notices, 0);
+    /* The viewer refuses an empty file. */
+    if (sink->writer.last_track == 0 && !sink->first)
+        notices_remark(&sink->notices, 0, "the trace is empty", 0);
+    return check_memory(sink);
+}
+
+static int perfetto_start(void *instance)
+{
+    struct perfetto *sink = instance;
+
+    sink->writer.output = tw_sink_output(sink->host);
+    return 0;
+}
+
+static int perfetto_create(struct tw_host *host, void **instance)
+{
+    struct perfetto *sink = calloc(1, sizeof(*sink));
+
+    if (!sink)
+        return tw_host_fail(host, -ENOMEM, "out of memory");
+    sink->host = host;
+    sink->notices.writer = &sink->writer;
+    *instance = sink;
+    return 0;
+}
+
+static void perfetto_destroy(void *instance)
+{
+    struct perfetto *sink = instance;
+    size_t cursor = 0;
+
+    for (struct source *source; (source = idmap_next_ptr(&sink->sources, &cursor, NULL));) {
+        tw_message_unref(source->begin);
+        programs_finish(&source->programs);
+        tasks_finish(&source->tasks);
+        free(source);
+    }
+    idmap_finish(&sink->sources);
+    notices_finish(&sink->notices);
+    writer_finish(&sink->writer);
+    free(sink);
+}
+
+const struct tw_plugin *tw_plugin_entry(uint32_t index)
+{
+    static const struct tw_plugin plugin = {
+        TW_PLUGIN_HEAD(SINK),
+        .flags = TW_SINK_MACHINE_OUTPUT | TW_SINK_BINARY_OUTPUT,
+        .name = "perfetto",
+        .summary = "Write a timeline that the Perfetto UI opens.",
+        .default_filter = "warning,error,new-child,exec,trace-event",
+        .create = perfetto_create,
+        .destroy = perfetto_destroy,
+        .start = perfetto_start,
+        .finish = perfetto_finish,
+        .write = perfetto_write,
+    };
+
+    return index == 0 ? &plugin : NULL;
+}

@@ -1,0 +1,85 @@
+#include "proto.h"
+
+#include "common/text.h"
+
+#include <endian.h>
+
+#define WIRE_VARINT  0
+#define WIRE_FIXED64 1
+#define WIRE_LENGTH  2
+
+#define VARINT_MAX 10
+
+static size_t encode_varint(char *at, uint64_t number)
+{
+    size_t length = 0;
+
+    for (; number >= 0x80; number >>= 7)
+        at[length++] = (char)(number | 0x80);
+    at[length++] = (char)number;
+    return length;
+}
+
+static void add_varint(struct buffer *out, uint64_t number)
+{
+    char *end = buffer_reserve(out, VARINT_MAX);
+
+    if (end)
+        out->length += encode_varint(end, number);
+}
+
+void proto_add_number(struct buffer *out, uint32_t field, uint64_t number)
+{
+    add_varint(out, field << 3 | WIRE_VARINT);
+    add_varint(out, number);
+}
+
+void proto_add_double(struct buffer *out, uint32_t field, double number)
+{
+    uint64_t bits;
+
+    memcpy(&bits, &number, sizeof(bits));
+    bits = htole64(bits);
+    add_varint(out, field << 3 | WIRE_FIXED64);
+    buffer_add(out, &bits, sizeof(bits));
+}
+
+void proto_add_bytes(struct buffer *out, uint32_t field, const void *data, size_t length)
+{
+    add_varint(out, field << 3 | WIRE_LENGTH);
+    add_varint(out, length);
+    buffer_add(out, data, length);
+}
+
+void proto_add_text(struct buffer *out, uint32_t field, const char *data, size_t length)
+{
+    size_t mark = proto_open(out, field);
+
+    text_escape(out, data, length);
+    proto_close(out, mark);
+}
+
+size_t proto_open(struct buffer *out, uint32_t field)
+{
+    /* One byte holds most lengths; close makes room for a longer one. */
+    add_varint(out, field << 3 | WIRE_LENGTH);
+    add_varint(out, 0);
+    return out->length;
+}
+
+void proto_close(struct buffer *out, size_t mark)
+{
+    size_t length = out->length - mark;
+    char prefix[VARINT_MAX];
+    size_t extra = encode_varint(prefix, length) - 1;
+
+    if (out->failed)
+        return;
+    if (extra == 0) {
+        out->data[mark - 1] = prefix[0];
+    } else if (buffer_reserve(out, extra)) {
+        memmove(out->data + mark + extra, out->data + mark, length);
+        memcpy(out->data + mark - 1, prefix, extra + 1);
+        out->length += extra;
+    }
+}

@@ -1,0 +1,122 @@
+#include "scheduling.h"
+
+#include "proto.h"
+#include "schema.h"
+
+#include <stdlib.h>
+#include <tracewire/names.h>
+
+/* Perfetto refuses a trace that names a CPU past its own limit. */
+#define CPU_LIMIT 1024
+
+/*
+ * Perfetto reads a task's state by Linux 4.4's bits unless a trace names its kernel, which a
+ * capture seldom does. Those bits can express every later state. These are their letters, lowest
+ * first.
+ */
+#define STATE_LETTERS   "SDTtXZxKWPN+"
+#define STATE_PARKED    0x200
+#define STATE_IDLE      0x402
+#define STATE_PREEMPTED 0x800
+
+struct side {
+    const char *comm;
+    size_t comm_length;
+    int64_t pid;
+    int64_t priority;
+};
+
+/* Without its format file, an event's numbers arrive as text. */
+static bool read_number(const struct tw_value *value, int64_t *number)
+{
+    const char *text;
+    char *end;
+
+    if (tw_value_int(value, number) == TW_OK)
+        return true;
+    if (tw_value_bytes(value, &text, NULL) != TW_OK)
+        return false;
+    *number = strtoll(text, &end, 10);
+    return end != text && *end == '\0';
+}
+
+static int64_t state_from_number(int64_t number)
+{
+    switch (number) {
+    case 0x40: /* these three as Linux has reported them since 4.14 */
+        return STATE_PARKED;
+    case 0x80:
+        return STATE_IDLE;
+    case 0x100:
+    case 0x400:  /* before 4.2 */
+    case 0x1000: /* from 4.8 to 4.13 */
+        return STATE_PREEMPTED;
+    default:
+        return number;
+    }
+}
+
+static bool read_state(const struct tw_value *value, int64_t *state)
+{
+    const char *text;
+
+    if (read_number(value, state)) {
+        *state = state_from_number(*state);
+        return true;
+    }
+    if (tw_value_bytes(value, &text, NULL) != TW_OK)
+        return false;
+    for (*state = 0; *text; text++) {
+        const char *letters = STATE_LETTERS;
+        const char *letter = strchr(letters, *text);
+
+        if (letter)
+            *state |= 1 << (letter - letters);
+        else if (*text == 'I')
+            *state |= STATE_IDLE;
+        else if (*text != 'R' && *text != '|')
+            return false;
+    }
+    return true;
+}
+
+static bool read_side(struct side *side, const struct tw_value *fields, const char *comm,
+                      const char *pid, const char *priority)
+{
+    return tw_value_bytes(tw_value_get(fields, comm), &side->comm, &side->comm_length) == TW_OK &&
+           read_number(tw_value_get(fields, pid), &side->pid) &&
+           read_number(tw_value_get(fields, priority), &side->priority);
+}
+
+bool scheduling_add_switch(struct writer *writer, const struct tw_message *event, int64_t time)
+{
+    const struct tw_value *fields = tw_message_get(event, TW_FIELD_FIELDS);
+    struct buffer *out = &writer->packet;
+    struct side previous, next;
+    size_t record, payload;
+    int64_t state;
+    uint64_t cpu;
+
+    if (tw_value_uint(tw_message_get(event, TW_FIELD_CPU), &cpu) != TW_OK || cpu >= CPU_LIMIT ||
+        !read_side(&previous, fields, "prev_comm", "prev_pid", "prev_prio") ||
+        !read_side(&next, fields, "next_comm", "next_pid", "next_prio") ||
+        !read_state(tw_value_get(fields, "prev_state"), &state))
+        return false;
+    writer_open(writer, PACKET_FTRACE_EVENTS);
+    proto_add_number(out, BUNDLE_CPU, cpu);
+    record = proto_open(out, BUNDLE_EVENT);
+    proto_add_number(out, FTRACE_TIMESTAMP, time);
+    proto_add_number(out, FTRACE_PID, (uint32_t)previous.pid);
+    payload = proto_open(out, FTRACE_SCHED_SWITCH);
+    proto_add_text(out, SWITCH_PREV_COMM, previous.comm, previous.comm_length);
+    proto_add_number(out, SWITCH_PREV_PID, (int32_t)previous.pid);
+    proto_add_number(out, SWITCH_PREV_PRIO, (int32_t)previous.priority);
+    proto_add_number(out, SWITCH_PREV_STATE, state);
+    proto_add_text(out, SWITCH_NEXT_COMM, next.comm, next.comm_length);
+    proto_add_number(out, SWITCH_NEXT_PID, (int32_t)next.pid);
+    proto_add_number(out, SWITCH_NEXT_PRIO, (int32_t)next.priority);
+    proto_close(out, payload);
+    proto_close(out, record);
+    writer_close(writer);
+    return true;
+}

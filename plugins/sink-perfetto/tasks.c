@@ -1,0 +1,168 @@
+#include "tasks.h"
+
+#include "common/hash.h"
+#include "proto.h"
+#include "schema.h"
+
+#include <stdlib.h>
+#include <tracewire/names.h>
+
+/* Past this many, tracks with nothing open are forgotten; one that is used again gets a new one. */
+#define TRACK_LIMIT 65536
+
+static void task_destroy(struct task *task)
+{
+    nest_finish(&task->markers);
+    nest_finish(&task->functions);
+    free(task);
+}
+
+void tasks_finish(struct tasks *tasks)
+{
+    size_t cursor = 0;
+
+    for (struct task *task; (task = idmap_next_ptr(&tasks->by_key, &cursor, NULL));)
+        task_destroy(task);
+    idmap_finish(&tasks->by_key);
+    idmap_finish(&tasks->processes);
+    idmap_finish(&tasks->counters);
+}
+
+static void forget_idle_tasks(struct tasks *tasks)
+{
+    struct idmap kept = {0};
+    size_t cursor = 0;
+    uint64_t key;
+
+    for (struct task *task; (task = idmap_next_ptr(&tasks->by_key, &cursor, &key));) {
+        bool busy = task->markers.count > 0 || task->functions.count > 0;
+
+        if (busy && idmap_put_ptr(&kept, key, task) == 0)
+            continue;
+        tasks->writer->failed |= busy;
+        task_destroy(task);
+    }
+    idmap_finish(&tasks->by_key);
+    tasks->by_key = kept;
+    tasks->sweep_at = 2 * kept.count;
+}
+
+static void remember_track(struct tasks *tasks, struct idmap *tracks, uint64_t key, uint64_t track)
+{
+    if (tracks->count == TRACK_LIMIT)
+        idmap_finish(tracks);
+    tasks->writer->failed |= idmap_put(tracks, key, track) < 0;
+}
+
+static void add_comm(struct buffer *out, uint32_t field, const struct tw_value *comm)
+{
+    const char *data;
+    size_t length;
+
+    if (tw_value_bytes(comm, &data, &length) == TW_OK)
+        proto_add_text(out, field, data, length);
+}
+
+/* `comm` may be NULL. */
+static uint64_t process_track(struct tasks *tasks, int32_t pid, const struct tw_value *comm)
+{
+    struct buffer *out = &tasks->writer->packet;
+    uint64_t track = idmap_get(&tasks->processes, (uint32_t)pid);
+    size_t mark;
+
+    if (track)
+        return track;
+    track = writer_open_track(tasks->writer, 0);
+    mark = proto_open(out, TRACK_PROCESS);
+    proto_add_number(out, PROCESS_PID, pid);
+    add_comm(out, PROCESS_NAME, comm);
+    proto_close(out, mark);
+    writer_close(tasks->writer);
+    remember_track(tasks, &tasks->processes, (uint32_t)pid, track);
+    return track;
+}
+
+static uint64_t add_thread_track(struct tasks *tasks, const struct tw_message *event, int32_t tid,
+                                 int32_t tgid)
+{
+    const struct tw_value *comm = tw_message_get(event, TW_FIELD_COMM);
+    struct buffer *out = &tasks->writer->packet;
+    int64_t stated;
+    uint64_t track;
+    size_t mark;
+
+    if (tw_value_int(tw_message_get(event, TW_FIELD_TGID), &stated) == TW_OK)
+        tgid = (int32_t)stated;
+    if (tgid <= 0)
+        tgid = tid;
+    process_track(tasks, tgid, tgid == tid ? comm : NULL);
+    track = writer_open_track(tasks->writer, 0);
+    mark = proto_open(out, TRACK_THREAD);
+    proto_add_number(out, THREAD_PID, tgid);
+    proto_add_number(out, THREAD_TID, tid);
+    add_comm(out, THREAD_NAME, comm);
+    proto_close(out, mark);
+    writer_close(tasks->writer);
+    return track;
+}
+
+static uint64_t add_cpu_track(struct writer *writer, int64_t cpu, bool idle)
+{
+    struct buffer *name = writer_text(writer);
+
+    buffer_add_string(name, idle ? "Idle task" : "Unknown task");
+    if (cpu >= 0)
+        buffer_printf(name, " on CPU %lld", (long long)cpu);
+    return writer_add_track(writer, 0, buffer_string(name), 0);
+}
+
+struct task *tasks_get(struct tasks *tasks, const struct tw_message *event, int32_t tgid)
+{
+    int32_t tid = -1;
+    int64_t cpu = -1;
+    struct task *task;
+    uint64_t key;
+
+    /* Every CPU's idle task has pid 0. */
+    if (tw_message_pid(event, &tid) != TW_OK || tid <= 0)
+        tw_value_int(tw_message_get(event, TW_FIELD_CPU), &cpu);
+    key = idmap_key((uint32_t)cpu, (uint32_t)tid);
+    task = idmap_get_ptr(&tasks->by_key, key);
+    if (task)
+        return task;
+    if (tasks->by_key.count >= TRACK_LIMIT && tasks->by_key.count >= tasks->sweep_at)
+        forget_idle_tasks(tasks);
+    task = calloc(1, sizeof(*task));
+    if (!task || idmap_put_ptr(&tasks->by_key, key, task) < 0) {
+        free(task);
+        tasks->writer->failed = true;
+        return NULL;
+    }
+    task->track = tid > 0 ? add_thread_track(tasks, event, tid, tgid)
+                          : add_cpu_track(tasks->writer, cpu, tid == 0);
+    return task;
+}
+
+uint64_t tasks_counter(struct tasks *tasks, int32_t pid, const char *name, size_t length)
+{
+    uint64_t key = hash_add(hash_bytes(name, length), (uint32_t)pid);
+    uint64_t track = idmap_get(&tasks->counters, key);
+
+    if (!track) {
+        uint64_t parent = pid > 0 ? process_track(tasks, pid, NULL) : 0;
+
+        track = writer_add_counter(tasks->writer, parent, name, length);
+        remember_track(tasks, &tasks->counters, key, track);
+    }
+    return track;
+}
+
+void tasks_close(struct tasks *tasks, int64_t time, const char *why)
+{
+    size_t cursor = 0;
+
+    for (struct task *task; (task = idmap_next_ptr(&tasks->by_key, &cursor, NULL));) {
+        nest_unwind(&task->markers, tasks->writer, INT64_MIN, time, why);
+        nest_unwind(&task->functions, tasks->writer, INT64_MIN, time, why);
+    }
+}

@@ -1,0 +1,159 @@
+#include "writer.h"
+
+#include "proto.h"
+#include "schema.h"
+
+/* Past this, the string tables start afresh, for the reader too. That is what bounds memory. */
+#define STRING_BYTES_LIMIT (4U << 20)
+#define STRING_OVERHEAD    32
+
+#define SEQUENCE_ID 1
+
+static void forget_strings(struct writer *writer)
+{
+    for (int table = 0; table < STRINGS_COUNT; table++)
+        intern_finish(&writer->strings[table]);
+    writer->string_bytes = 0;
+    writer->strings_announced = false;
+}
+
+void writer_finish(struct writer *writer)
+{
+    forget_strings(writer);
+    buffer_finish(&writer->packet);
+    buffer_finish(&writer->new_strings);
+    buffer_finish(&writer->text);
+}
+
+static void open_packet(struct writer *writer)
+{
+    buffer_clear(&writer->packet);
+    buffer_clear(&writer->new_strings);
+    writer->packet_mark = proto_open(&writer->packet, TRACE_PACKET);
+    proto_add_number(&writer->packet, PACKET_SEQUENCE_ID, SEQUENCE_ID);
+}
+
+void writer_open(struct writer *writer, uint32_t field)
+{
+    open_packet(writer);
+    writer->body_mark = proto_open(&writer->packet, field);
+}
+
+void writer_open_event(struct writer *writer, int type, uint64_t track, int64_t time)
+{
+    struct buffer *out = &writer->packet;
+
+    if (writer->string_bytes > STRING_BYTES_LIMIT)
+        forget_strings(writer);
+    open_packet(writer);
+    proto_add_number(out, PACKET_TIMESTAMP, time);
+    proto_add_number(out, PACKET_SEQUENCE_FLAGS,
+                     SEQUENCE_NEEDS_STATE |
+                         (writer->strings_announced ? 0 : SEQUENCE_STATE_CLEARED));
+    writer->strings_announced = true;
+    writer->body_mark = proto_open(out, PACKET_TRACK_EVENT);
+    proto_add_number(out, EVENT_TYPE, type);
+    proto_add_number(out, EVENT_TRACK_UUID, track);
+}
+
+void writer_name_event(struct writer *writer, const char *category, const char *name, size_t length)
+{
+    proto_add_number(&writer->packet, EVENT_CATEGORY_IIDS,
+                     writer_intern(writer, STRINGS_CATEGORY, category, strlen(category)));
+    proto_add_number(&writer->packet, EVENT_NAME_IID,
+                     writer_intern(writer, STRINGS_EVENT_NAME, name, length));
+}
+
+uint64_t writer_open_track(struct writer *writer, uint64_t parent)
+{
+    writer_open(writer, PACKET_TRACK_DESCRIPTOR);
+    proto_add_number(&writer->packet, TRACK_UUID, ++writer->last_track);
+    if (parent)
+        proto_add_number(&writer->packet, TRACK_PARENT_UUID, parent);
+    return writer->last_track;
+}
+
+void writer_close(struct writer *writer)
+{
+    struct buffer *out = &writer->packet;
+    struct buffer *strings = &writer->new_strings;
+
+    proto_close(out, writer->body_mark);
+    if (strings->length > 0)
+        proto_add_bytes(out, PACKET_INTERNED_DATA, strings->data, strings->length);
+    proto_close(out, writer->packet_mark);
+    writer->failed |= out->failed || strings->failed || writer->text.failed;
+    if (!writer->failed)
+        tw_output_write(writer->output, out->data, out->length);
+}
+
+uint64_t writer_add_track(struct writer *writer, uint64_t parent, const char *name, int32_t rank)
+{
+    uint64_t track = writer_open_track(writer, parent);
+
+    proto_add_text(&writer->packet, TRACK_NAME, name, strlen(name));
+    proto_add_number(&writer->packet, TRACK_CHILD_ORDERING, TRACK_ORDER_EXPLICIT);
+    proto_add_number(&writer->packet, TRACK_SIBLING_RANK, rank);
+    writer_close(writer);
+    return track;
+}
+
+uint64_t writer_add_counter(struct writer *writer, uint64_t parent, const char *name, size_t length)
+{
+    uint64_t track = writer_open_track(writer, parent);
+
+    proto_add_text(&writer->packet, TRACK_NAME, name, length);
+    proto_add_bytes(&writer->packet, TRACK_COUNTER, "", 0);
+    writer_close(writer);
+    return track;
+}
+
+static void add_reading(struct buffer *out, int clock, int64_t time)
+{
+    size_t mark = proto_open(out, SNAPSHOT_CLOCKS);
+
+    proto_add_number(out, SNAPSHOT_ID, clock);
+    proto_add_number(out, SNAPSHOT_TIMESTAMP, time);
+    proto_close(out, mark);
+}
+
+void writer_add_clock(struct writer *writer, int64_t time, int64_t wall_time)
+{
+    /* Perfetto calls a trace's own clock "boot time", whichever clock it was. */
+    writer_open(writer, PACKET_CLOCK_SNAPSHOT);
+    add_reading(&writer->packet, SNAPSHOT_BOOTTIME, time);
+    add_reading(&writer->packet, SNAPSHOT_REALTIME, wall_time);
+    writer_close(writer);
+}
+
+uint32_t writer_intern(struct writer *writer, enum string_table table, const char *data,
+                       size_t length)
+{
+    static const uint8_t fields[STRINGS_COUNT] = {
+        [STRINGS_CATEGORY] = INTERNED_CATEGORIES,
+        [STRINGS_EVENT_NAME] = INTERNED_EVENT_NAMES,
+        [STRINGS_ANNOTATION_NAME] = INTERNED_ANNOTATION_NAMES,
+        [STRINGS_ANNOTATION_VALUE] = INTERNED_ANNOTATION_VALUES,
+    };
+    struct buffer *out = &writer->new_strings;
+    uint32_t known = writer->strings[table].count;
+    uint32_t id = intern_add(&writer->strings[table], length ? data : "", length);
+
+    if (id > known) {
+        size_t mark = proto_open(out, fields[table]);
+
+        proto_add_number(out, INTERNED_IID, id);
+        proto_add_text(out, INTERNED_TEXT, data, length);
+        proto_close(out, mark);
+        writer->string_bytes += length + STRING_OVERHEAD;
+    }
+    writer->failed |= id == 0;
+    return id;
+}
+
+struct buffer *writer_text(struct writer *writer)
+{
+    writer->failed |= writer->text.failed;
+    buffer_clear(&writer->text);
+    return &writer->text;
+}

@@ -1,0 +1,67 @@
+/* The trace as a stream of packets: tracks, events, and the strings that they share. */
+#ifndef PERFETTO_WRITER_H
+#define PERFETTO_WRITER_H
+
+#include "common/buffer.h"
+#include "common/intern.h"
+
+#include <tracewire/stream.h>
+
+enum string_table {
+    STRINGS_CATEGORY,
+    STRINGS_EVENT_NAME,
+    STRINGS_ANNOTATION_NAME,
+    STRINGS_ANNOTATION_VALUE,
+    STRINGS_COUNT,
+};
+
+/*
+ * All zeros but `output` is a new writer. One packet is open at a time. Calls return nothing: a
+ * failed allocation, here or in a caller, sets `failed`, and only whole packets are ever written.
+ */
+struct writer {
+    struct tw_output *output;
+    struct buffer packet;
+    struct buffer new_strings; /* those that the open packet is the first to use */
+    struct buffer text;        /* for callers to put one string together in */
+    struct intern strings[STRINGS_COUNT];
+    size_t string_bytes;
+    size_t packet_mark;
+    size_t body_mark;
+    uint64_t last_track;
+    bool strings_announced; /* whether the reader was told that the tables started afresh */
+    bool failed;
+};
+
+void writer_finish(struct writer *writer);
+
+/* Opens a packet and the message in that field of it, which is then added to `packet`. */
+void writer_open(struct writer *writer, uint32_t field);
+
+/* Opens a track event of a type. A category and a name may follow, then annotations. */
+void writer_open_event(struct writer *writer, int type, uint64_t track, int64_t time);
+void writer_name_event(struct writer *writer, const char *category, const char *name,
+                       size_t length);
+
+/* Opens the descriptor of a new track and returns its uuid. `parent` is 0 for none. */
+uint64_t writer_open_track(struct writer *writer, uint64_t parent);
+
+/* Writes what is open. */
+void writer_close(struct writer *writer);
+
+/* Write a whole descriptor and return its uuid. Siblings are shown by rising rank. */
+uint64_t writer_add_track(struct writer *writer, uint64_t parent, const char *name, int32_t rank);
+uint64_t writer_add_counter(struct writer *writer, uint64_t parent, const char *name,
+                            size_t length);
+
+/* Lets the viewer show wall time. */
+void writer_add_clock(struct writer *writer, int64_t time, int64_t wall_time);
+
+/* The number by which the open event refers to a string. */
+uint32_t writer_intern(struct writer *writer, enum string_table table, const char *data,
+                       size_t length);
+
+/* Empties `text` and returns it. */
+struct buffer *writer_text(struct writer *writer);
+
+#endif
