@@ -1,0 +1,89 @@
+/* Letting go of a process. Only a stopped thread can be detached, so this takes a while. */
+#include "tracer.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/ptrace.h>
+
+static void complete(struct tracer *tracer, struct process *process)
+{
+    if (tracer->filtered && tracer->stopping) {
+        roll_add(tracer, &tracer->left_filtered, process->pid);
+    } else if (tracer->filtered) {
+        struct roll roll = {0};
+        roll_add(tracer, &roll, process->pid);
+        roll_warn(tracer, &roll, "",
+                  " was detached under the seccomp filter, so its execs fail with ENOSYS");
+    }
+    if (process->departure == DEPART_STOPPED)
+        handoff_begin(tracer, process);
+    else
+        requests_send_detached(tracer, process->pid, process->detach_request, false);
+    tasks_remove_process(&tracer->tasks, process);
+    tracer_tick_by(tracer, tracer->now);
+}
+
+void detach_progress(struct tracer *tracer, struct process *process)
+{
+    if (!process->partly_detached)
+        return;
+    for (const struct thread *thread = process->threads; thread; thread = thread->next)
+        if (!thread->exiting)
+            return;
+    aside_release_checker(tracer, process);
+    if (process->departure != DEPART_ASIDE)
+        complete(tracer, process);
+}
+
+void detach_thread(struct tracer *tracer, struct thread *thread, int signal_number)
+{
+    struct process *process = thread->process;
+    /* Sent to this very thread, so that it stops before it runs another instruction. */
+    if (process->departure == DEPART_STOPPED && !process->partly_detached)
+        tgkill(process->pid, thread->tid, SIGSTOP);
+    if (ptrace(PTRACE_DETACH, thread->tid, 0, (long)signal_number) < 0)
+        return;
+    process->partly_detached = true;
+    tasks_remove_thread(&tracer->tasks, thread);
+    detach_progress(tracer, process);
+}
+
+void detach_begin(struct tracer *tracer, struct process *process, enum departure departure)
+{
+    pid_t pid = process->pid;
+    process->departure = departure;
+    for (const struct thread *thread = process->threads; thread; thread = thread->next)
+        if (!thread->exec.passed) /* else it stops soon, and an interrupt would restart the exec */
+            ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+
+    for (struct thread *held; process && (held = hits_take(tracer, process));) {
+        /* Before the exec, a debugger should find the old program with the call still to make. */
+        if (held->exec.passed && departure == DEPART_STOPPED) {
+            arch_rewind_call(held->tid);
+            pending_exec_clear(&held->exec);
+        }
+        thread_resume(tracer, held, 0);
+        process = tasks_process(&tracer->tasks, pid);
+    }
+    if (process)
+        detach_progress(tracer, process);
+}
+
+void detach_everything(struct tracer *tracer)
+{
+    /* A departure that completes at once takes its process out of the table, so walk a copy. */
+    size_t count = 0, cursor = 0;
+    pid_t *pids = calloc(tracer->tasks.processes.count + 1, sizeof *pids);
+    if (!pids) {
+        tracer_out_of_memory(tracer);
+        return;
+    }
+    for (struct process *process; (process = tasks_next_process(&tracer->tasks, &cursor));)
+        pids[count++] = process->pid;
+    for (size_t i = 0; i < count; i++) {
+        struct process *process = tasks_process(&tracer->tasks, pids[i]);
+        if (process && process->departure != DEPART_STOPPED)
+            detach_begin(tracer, process, DEPART_RUNNING);
+    }
+    free(pids);
+}

@@ -1,0 +1,181 @@
+/* An exec, from its start to its event. */
+#include "tracer.h"
+
+#include "common/interpreters.h"
+#include "common/proc_fields.h"
+#include "memory.h"
+#include "response_files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+/* NULL if it could not be read whole. */
+static const char *filename_of(const struct tw_message *passed)
+{
+    const char *filename;
+    int state = tw_value_bytes(tw_message_get(passed, TW_FIELD_FILENAME), &filename, NULL);
+    return state == TW_OK ? filename : NULL;
+}
+
+/* What the exec is about to destroy. */
+static struct tw_message *capture_passed(struct tracer *tracer, const struct thread *thread,
+                                         int task, const struct call *call)
+{
+    struct tw_builder *builder = tracer->builder;
+    const uint64_t *args = call->args;
+    tracer_begin(tracer, TW_CLASS_EVENT, TW_EVENT_EXEC, thread->process->pid);
+    tw_build_string(builder, TW_FIELD_SYSCALL, call->kind == CALL_EXECVE ? "execve" : "execveat");
+    if (call->kind == CALL_EXECVEAT) {
+        tw_build_int(builder, TW_FIELD_DIRFD, (int32_t)args[0]);
+        tw_build_int(builder, TW_FIELD_FLAGS, (int32_t)args[4]);
+        args++;
+    }
+    tw_build_int(builder, TW_FIELD_TID, thread->tid);
+    proc_build_comm(builder, &tracer->procfs, task);
+
+    unsigned width = call->abi->pointer_size;
+    memory_begin(tracer->memory, thread->tid, task);
+    memory_build_string(tracer->memory, builder, TW_FIELD_FILENAME, args[0]);
+    memory_build_strings(tracer->memory, builder, TW_FIELD_ARGV, args[1], width);
+    if (tracer->wanted.env)
+        memory_build_strings(tracer->memory, builder, TW_FIELD_ENV, args[2], width);
+    memory_end(tracer->memory);
+    return tw_build_finish(builder);
+}
+
+/* What the exec leaves as it is. */
+static struct tw_message *capture_context(struct tracer *tracer, const struct tw_message *passed,
+                                          int task, const struct call *call)
+{
+    struct tw_builder *builder = tracer->builder;
+    const char *filename = filename_of(passed);
+    int dirfd = call->kind == CALL_EXECVEAT ? (int32_t)call->args[0] : AT_FDCWD;
+    tw_build_begin(builder, TW_CLASS_EVENT, TW_EVENT_EXEC);
+    if (tracer->wanted.cwd)
+        proc_build_link(builder, TW_FIELD_CWD, task, "cwd");
+    if (tracer->wanted.interpreters && filename)
+        interpreters_build(builder, task, dirfd, filename);
+    else if (tracer->wanted.interpreters)
+        tw_build_error(builder, TW_FIELD_INTERPRETERS,
+                       tw_value_reason(tw_message_get(passed, TW_FIELD_FILENAME)));
+    if (tracer->wanted.fds)
+        proc_build_fds(builder, &tracer->procfs, task);
+    if (tracer->wanted.cgroup)
+        proc_build_cgroup(builder, &tracer->procfs, task);
+    if (tracer->settings.response_limit)
+        response_files_build(builder, &tracer->procfs, task, tw_message_get(passed, TW_FIELD_ARGV),
+                             tracer->settings.response_limit);
+    return tw_build_finish(builder);
+}
+
+/*
+ * The thread stops again before it runs an instruction of its own, so the context can be read while
+ * the kernel does the exec, which hides the cost. Not so if the exec changes the thread's id, may
+ * close the descriptor that names its file, or puts the process out of this tracer's reach.
+ */
+static bool context_outlasts_exec(const struct tracer *tracer, const struct thread *thread,
+                                  const struct call *call)
+{
+    const char *filename = filename_of(thread->exec.passed);
+    if (thread->next || thread->previous || call->kind != CALL_EXECVE || !filename)
+        return false;
+    if (strncmp(filename, "/proc/", 6) == 0 || strncmp(filename, "/dev/", 5) == 0)
+        return false;
+    if (tracer->settings.reads_everything)
+        return true;
+    return *filename == '/' && (access(filename, R_OK) == 0 || errno == ENOENT);
+}
+
+void exec_enter(struct tracer *tracer, struct thread *thread, const struct call *call)
+{
+    struct pending_exec *exec = &thread->exec;
+    int task = procfs_open_task(&tracer->procfs, thread->process->pid, thread->tid);
+    pending_exec_clear(exec);
+    exec->passed = capture_passed(tracer, thread, task, call);
+    if (!exec->passed) {
+        procfs_close_task(task);
+        tracer_out_of_memory(tracer);
+        thread_resume(tracer, thread, 0);
+        return;
+    }
+    const struct breakpoint *breakpoint = NULL;
+    if (thread->process->departure == STAYING)
+        breakpoint = breakpoints_match(&tracer->breakpoints, BREAK_SYSENTER, exec->passed);
+    bool overlap = !breakpoint && context_outlasts_exec(tracer, thread, call);
+    if (overlap)
+        thread_resume(tracer, thread, 0);
+    exec->context = capture_context(tracer, exec->passed, task, call);
+    if (!exec->context)
+        tracer_out_of_memory(tracer);
+    procfs_close_task(task);
+    if (breakpoint)
+        hits_hold(tracer, thread, breakpoint);
+    else if (!overlap)
+        thread_resume(tracer, thread, 0);
+}
+
+static void copy_fields(struct tw_builder *builder, const struct tw_message *message)
+{
+    const struct tw_value *field = message ? tw_value_first(tw_message_fields(message)) : NULL;
+    for (; field; field = tw_value_next(field))
+        tw_build_copy(builder, tw_value_key(field, NULL), field);
+}
+
+/* Leaves the event in the builder, to be sent. */
+static void build_event(struct tracer *tracer, const struct thread *thread, int task, int result)
+{
+    struct tw_builder *builder = tracer->builder;
+    int64_t start = tracer->now;
+    tw_message_time(thread->exec.passed, &start);
+    tracer_begin(tracer, TW_CLASS_EVENT, TW_EVENT_EXEC, thread->process->pid);
+    tw_build_time(builder, start);
+    tw_build_int(builder, TW_FIELD_RESULT, result);
+    copy_fields(builder, thread->exec.passed);
+    if (result == 0 && tracer->wanted.exe)
+        proc_build_link(builder, TW_FIELD_EXE, task, "exe");
+    copy_fields(builder, thread->exec.context);
+    if (tracer->wanted.cred)
+        proc_build_identity(builder, &tracer->procfs, task);
+}
+
+static void report(struct tracer *tracer, const struct thread *thread, int result)
+{
+    pid_t pid = thread->process->pid;
+    int task = procfs_open_task(&tracer->procfs, pid, thread->tid);
+    build_event(tracer, thread, task, result);
+    tracer_send(tracer);
+    if (result == 0 && !tracer->settings.honours_setuid)
+        notice_lost_privileges(tracer, pid, task, filename_of(thread->exec.passed));
+    procfs_close_task(task);
+}
+
+void exec_return(struct tracer *tracer, struct thread *thread, int result)
+{
+    struct process *process = thread->process;
+    if (result == 0) {
+        process->leader_exited = false;
+        process->usage = (struct usage){0};
+    }
+    const struct breakpoint *breakpoint = NULL;
+    if (thread->exec.passed) {
+        report(tracer, thread, result);
+        if (result == 0 && process->departure == STAYING)
+            breakpoint =
+                breakpoints_match(&tracer->breakpoints, BREAK_SYSEXIT, thread->exec.passed);
+    }
+    if (breakpoint) {
+        hits_hold(tracer, thread, breakpoint);
+        return;
+    }
+    pending_exec_clear(&thread->exec);
+    thread_resume(tracer, thread, 0);
+}
+
+void exec_abandon(struct tracer *tracer, struct thread *thread)
+{
+    if (thread->exec.passed)
+        report(tracer, thread, -EINTR);
+    pending_exec_clear(&thread->exec);
+}

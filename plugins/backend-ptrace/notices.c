@@ -1,0 +1,107 @@
+/* Warnings about where tracing changes what the command does. */
+#include "tracer.h"
+
+#include "common/task_path.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#define ROLL_NAMES 5
+
+void notice_warn(struct tracer *tracer, pid_t pid, const char *format, ...)
+{
+    char text[PATH_MAX + 256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    tracer_begin(tracer, TW_CLASS_EVENT, TW_EVENT_WARNING, pid);
+    tw_build_string(tracer->builder, TW_FIELD_MESSAGE, text);
+    tracer_send(tracer);
+}
+
+/* What the file would have given an untraced caller; NULL if nothing. */
+static const char *privilege_of(int task, int found, const struct stat *status)
+{
+    struct stat owner; /* a task's folder belongs to its effective user and group */
+    if (fstat(task, &owner) < 0)
+        return NULL;
+    if ((status->st_mode & S_ISUID) && status->st_uid != owner.st_uid)
+        return "is setuid";
+    if ((status->st_mode & S_ISGID) && (status->st_mode & S_IXGRP) &&
+        status->st_gid != owner.st_gid)
+        return "is setgid";
+    char link[40];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", found);
+    if (owner.st_uid != 0 && getxattr(link, "security.capability", NULL, 0) > 0)
+        return "has file capabilities";
+    return NULL;
+}
+
+void notice_lost_privileges(struct tracer *tracer, pid_t pid, int task, const char *filename)
+{
+    struct stat status;
+    int found = task_path_find(task, AT_FDCWD, "/proc/self/exe", &status);
+    if (found < 0 && filename)
+        found = task_path_find(task, AT_FDCWD, filename, &status);
+    if (found < 0)
+        return;
+    const char *privilege = privilege_of(task, found, &status);
+    struct statvfs mount;
+    if (privilege && fstatvfs(found, &mount) == 0 && !(mount.f_flag & ST_NOSUID))
+        notice_warn(tracer, pid, "%s %s, but runs without that privilege under this tracer (%s)",
+                    filename ? filename : "the program", privilege,
+                    tracer->settings.reads_everything ? "--seccomp off keeps it"
+                                                      : "run tracewire as root, with -u USER");
+    close(found);
+}
+
+void notice_nested_tracer(struct tracer *tracer, const struct process *process)
+{
+    struct roll roll = {0};
+    if (tracer->warned_of_nesting)
+        return;
+    tracer->warned_of_nesting = true;
+    roll_add(tracer, &roll, process->pid);
+    roll_warn(tracer, &roll, "",
+              " uses ptrace, which fails on a process that tracewire traces (--backend ebpf does "
+              "not get in its way)");
+}
+
+void roll_add(struct tracer *tracer, struct roll *roll, pid_t pid)
+{
+    if (roll->count++ >= ROLL_NAMES)
+        return;
+    char comm[PROCFS_COMM_SIZE] = "?";
+    int task = procfs_open_task(&tracer->procfs, pid, pid);
+    procfs_comm(&tracer->procfs, task, comm);
+    procfs_close_task(task);
+    size_t length = strlen(roll->text);
+    snprintf(roll->text + length, sizeof roll->text - length, "%s%s (pid %d)", length ? ", " : "",
+             comm, pid);
+}
+
+void roll_warn(struct tracer *tracer, const struct roll *roll, const char *before,
+               const char *after)
+{
+    if (roll->count > ROLL_NAMES)
+        notice_warn(tracer, 0, "%s%s and %zu more%s", before, roll->text, roll->count - ROLL_NAMES,
+                    after);
+    else if (roll->count)
+        notice_warn(tracer, 0, "%s%s%s", before, roll->text, after);
+}
+
+void notice_processes(struct tracer *tracer, const char *before, const char *after)
+{
+    struct roll roll = {0};
+    size_t cursor = 0;
+    for (const struct process *each; (each = tasks_next_process(&tracer->tasks, &cursor));)
+        roll_add(tracer, &roll, each->pid);
+    roll_warn(tracer, &roll, before, after);
+}

@@ -1,0 +1,178 @@
+/*
+ * Telling one kind of stop from another.
+ *
+ * A stopped thread can be killed at any moment. A ptrace request then fails, or finds it at its
+ * exit stop. Either way wait reports its end, so no request here needs its failure handled.
+ */
+#include "tracer.h"
+
+#include "filter.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#define SYSCALL_TRAP (SIGTRAP | 0x80)
+
+/* The kernel's own codes for a call that it makes again once a signal has been handled. */
+#define FIRST_RESTART_CODE 512
+#define LAST_RESTART_CODE  516
+
+void thread_resume(struct tracer *tracer, struct thread *thread, int signal_number)
+{
+    bool in_exec = thread->exec.passed != NULL;
+    if (thread->process->departure != STAYING && !in_exec && !thread->exiting) {
+        detach_thread(tracer, thread, signal_number);
+        return;
+    }
+    /* Only a failed exec needs the stop at its return: a successful one has an event. */
+    bool to_next_call = in_exec || (!tracer->filtered && !thread->exiting);
+    ptrace(to_next_call ? PTRACE_SYSCALL : PTRACE_CONT, thread->tid, 0, (long)signal_number);
+}
+
+static void on_call_start(struct tracer *tracer, struct thread *thread, const struct call *call)
+{
+    if (call->kind == CALL_EXECVE || call->kind == CALL_EXECVEAT) {
+        exec_enter(tracer, thread, call);
+        return;
+    }
+    if (call->kind == CALL_CLONE)
+        aside_watch_clone(thread, call);
+    if (call->kind == CALL_PTRACE &&
+        (call->args[0] == PTRACE_TRACEME || call->args[0] == PTRACE_SEIZE))
+        notice_nested_tracer(tracer, thread->process);
+    thread_resume(tracer, thread, 0);
+}
+
+static void on_call_return(struct tracer *tracer, struct thread *thread, int result)
+{
+    if (-result >= FIRST_RESTART_CODE && -result <= LAST_RESTART_CODE)
+        pending_exec_clear(&thread->exec);
+    if (thread->exec.passed)
+        exec_return(tracer, thread, result);
+    else
+        thread_resume(tracer, thread, 0);
+}
+
+static void on_call(struct tracer *tracer, struct thread *thread)
+{
+    struct __ptrace_syscall_info info = {0};
+    struct call call;
+    ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info);
+    switch (info.op) {
+    case PTRACE_SYSCALL_INFO_SECCOMP:
+        if (info.seccomp.ret_data != FILTER_MARK) {
+            arch_fail_call(thread->tid, -ENOSYS); /* what its own filter gives without a tracer */
+            thread_resume(tracer, thread, 0);
+            break;
+        }
+        arch_decode_call(&call, info.arch, info.seccomp.nr, info.seccomp.args);
+        on_call_start(tracer, thread, &call);
+        break;
+    case PTRACE_SYSCALL_INFO_ENTRY:
+        arch_decode_call(&call, info.arch, info.entry.nr, info.entry.args);
+        on_call_start(tracer, thread, &call);
+        break;
+    case PTRACE_SYSCALL_INFO_EXIT:
+        on_call_return(tracer, thread, (int)info.exit.rval);
+        break;
+    default: /* it was killed, and wait has the next word */
+        break;
+    }
+}
+
+/* The caller of a successful exec takes over its leader's id, and the leader just vanishes. */
+static struct thread *find_exec_caller(struct tracer *tracer, pid_t pid)
+{
+    struct thread *leader = tasks_thread(&tracer->tasks, pid);
+    if (leader && !leader->next && !leader->previous)
+        return leader;
+    unsigned long former_tid = 0;
+    ptrace(PTRACE_GETEVENTMSG, pid, 0, &former_tid);
+    struct thread *caller = tasks_thread(&tracer->tasks, (pid_t)former_tid);
+    if (!caller || caller == leader || caller->process->pid != pid)
+        return leader;
+    if (leader)
+        exits_thread_gone(tracer, leader);
+    if (!tasks_make_leader(&tracer->tasks, caller))
+        tracer_out_of_memory(tracer);
+    return caller;
+}
+
+static void set_job_stopped(struct tracer *tracer, struct process *process, int signal_number)
+{
+    if (process->job_stopped == (signal_number != 0))
+        return;
+    process->job_stopped = signal_number != 0;
+    if (process->pid == tracer->root.pid && !tracer->root.ended)
+        tracer_root_stopped(tracer, signal_number);
+}
+
+/* SIGTRAP stands for a thread's first stop, an interrupt, or the end of a stop by job control. */
+static void on_trap(struct tracer *tracer, struct thread *thread, int signal_number)
+{
+    struct process *process = thread->process;
+    if (process->checks && aside_holds_checker(tracer, process))
+        return;
+    bool job_stop = signal_number != SIGTRAP && process->departure == STAYING;
+    if (job_stop || thread->listening)
+        set_job_stopped(tracer, process, job_stop ? signal_number : 0);
+    thread->listening = job_stop;
+    if (job_stop)
+        ptrace(PTRACE_LISTEN, thread->tid, 0, 0);
+    else
+        thread_resume(tracer, thread, 0);
+}
+
+static void on_stop(struct tracer *tracer, struct thread *thread, int event, int signal_number)
+{
+    if (event == PTRACE_EVENT_FORK || event == PTRACE_EVENT_VFORK || event == PTRACE_EVENT_CLONE) {
+        forks_event(tracer, thread, event);
+        return;
+    }
+    thread->process->signal_for_children = 0;
+    if (event == PTRACE_EVENT_SECCOMP || signal_number == SYSCALL_TRAP)
+        on_call(tracer, thread);
+    else if (event == PTRACE_EVENT_EXEC)
+        exec_return(tracer, thread, 0);
+    else if (event == PTRACE_EVENT_EXIT)
+        exits_stop(tracer, thread);
+    else if (event == PTRACE_EVENT_STOP)
+        on_trap(tracer, thread, signal_number);
+    else
+        thread_resume(tracer, thread, signal_number);
+}
+
+static void on_end(struct tracer *tracer, pid_t tid, int status, const struct rusage *usage)
+{
+    /* The kernel reports a leader only after all its threads. */
+    struct process *process = tasks_process(&tracer->tasks, tid);
+    struct thread *thread = tasks_thread(&tracer->tasks, tid);
+    if (process) {
+        exits_process_gone(tracer, process, status, usage);
+    } else if (thread) {
+        process = thread->process;
+        exits_thread_gone(tracer, thread);
+        detach_progress(tracer, process);
+    } else if (tid == tracer->root.pid && !tracer->root.ended) {
+        tracer_root_ended(tracer, status);
+    } else if (!handoff_hook_ended(tracer, tid, status)) {
+        forks_keep_stray(tracer, tid, status, usage);
+    }
+}
+
+void stop_dispatch(struct tracer *tracer, pid_t tid, int status, const struct rusage *usage)
+{
+    if (!WIFSTOPPED(status)) {
+        on_end(tracer, tid, status, usage);
+        return;
+    }
+    int event = status >> 16;
+    struct thread *thread = event == PTRACE_EVENT_EXEC ? find_exec_caller(tracer, tid)
+                                                       : tasks_thread(&tracer->tasks, tid);
+    if (thread)
+        on_stop(tracer, thread, event, WSTOPSIG(status));
+    else
+        forks_keep_stray(tracer, tid, status, usage);
+}
