@@ -1,0 +1,160 @@
+/* Reports an exec: a success from the new program's stack, a failure from the caller's memory. */
+#ifndef EBPF_BPF_EXECS_H
+#define EBPF_BPF_EXECS_H
+
+#include "calls.h"
+#include "paths.h"
+
+#define SLOT_SUCCESS 0
+
+/* No exec takes over 6 MiB, so this cuts only what failed for its size. */
+#define VECTOR_BUDGET (7 << 20)
+
+/* Sends the facts, and all that a success and a failure have in common. */
+__noinline int exec_put_process(struct writer *writer, int pid)
+{
+    struct task_struct *task = task_current();
+    const struct cred *cred = BPF_CORE_READ(task, real_cred);
+    struct group_info *groups = BPF_CORE_READ(cred, group_info);
+    struct fs_struct *fs = BPF_CORE_READ(task, fs);
+    __u64 gids = (__u64)groups + bpf_core_field_offset(groups->gid);
+    struct exec_facts *facts;
+
+    if (!writer)
+        return 0;
+    pid_update(pid, 0, PID_REPORTED);
+    facts = &writer->facts;
+    facts->pid = pid;
+    facts->ppid = task_pid(BPF_CORE_READ(task, real_parent));
+    facts->shares_root = (__u64)BPF_CORE_READ(fs, root.dentry) == shared.root_dentry &&
+                         (__u64)BPF_CORE_READ(fs, root.mnt) == shared.root_mount;
+    facts->ids[0] = BPF_CORE_READ(cred, uid.val);
+    facts->ids[1] = BPF_CORE_READ(cred, euid.val);
+    facts->ids[2] = BPF_CORE_READ(cred, suid.val);
+    facts->ids[3] = BPF_CORE_READ(cred, fsuid.val);
+    facts->ids[4] = BPF_CORE_READ(cred, gid.val);
+    facts->ids[5] = BPF_CORE_READ(cred, egid.val);
+    facts->ids[6] = BPF_CORE_READ(cred, sgid.val);
+    facts->ids[7] = BPF_CORE_READ(cred, fsgid.val);
+    item_put_struct(writer, ITEM_FACTS, facts);
+    item_put_range(writer, ITEM_GROUPS, gids, gids + BPF_CORE_READ(groups, ngroups) * 4L, false);
+    item_put_mark(writer, ITEM_CWD, ITEM_WHOLE);
+    path_put(writer, (__u64)fs + bpf_core_field_offset(fs->pwd));
+    cgroup_put(writer);
+    if (shared.want_fds)
+        fds_put(writer);
+    return 0;
+}
+
+static __always_inline bool binprm_is_interpreted(struct linux_binprm *binprm)
+{
+    return BPF_CORE_READ(binprm, interp) != BPF_CORE_READ(binprm, filename);
+}
+
+static __always_inline void exec_report_success(struct linux_binprm *binprm, int pid)
+{
+    struct task_struct *task = task_current();
+    struct mm_struct *mm = BPF_CORE_READ(task, mm);
+    struct writer *writer = writer_begin(SLOT_SUCCESS);
+    struct call_facts *call = call_find();
+
+    if (!writer)
+        return;
+    if (call)
+        writer->facts.call = *call;
+    else
+        writer->facts.call.time_ns = bpf_ktime_get_ns();
+    writer->facts.is_interpreted = binprm_is_interpreted(binprm);
+    writer->facts.has_fd_path = BPF_CORE_READ(binprm, fdpath) != NULL;
+    exec_put_process(writer, pid);
+    item_put_kernel_string(writer, ITEM_FILENAME, (__u64)BPF_CORE_READ(binprm, filename));
+    if (writer->facts.is_interpreted)
+        first_arg_put(writer);
+    item_put_range(writer, ITEM_STACK_ARGV, BPF_CORE_READ(mm, arg_start),
+                   BPF_CORE_READ(mm, arg_end), true);
+    item_put_range(writer, ITEM_STACK_ENV, BPF_CORE_READ(mm, env_start), BPF_CORE_READ(mm, env_end),
+                   true);
+    item_put_mark(writer, ITEM_EXE, ITEM_WHOLE);
+    file_put_path(writer, BPF_CORE_READ(mm, exe_file));
+    writer_end(writer);
+}
+
+struct vector_walk {
+    struct writer *writer;
+    __u64 address;
+    __u64 pointer_size;
+};
+
+static long vector_step(__u32 index, struct vector_walk *walk)
+{
+    struct writer *writer = walk->writer;
+    __u64 string;
+    long error =
+        user_pointer_read(&string, walk->address + index * walk->pointer_size, walk->pointer_size);
+
+    if (!string) {
+        item_put_mark(writer, ITEM_END, error ? ITEM_FAULT : ITEM_WHOLE);
+        return LOOP_BREAK;
+    }
+    if (writer->budget <= 0 || writer->failed) {
+        item_put_mark(writer, ITEM_END, ITEM_CUT);
+        return LOOP_BREAK;
+    }
+    writer->budget -= sizeof string;
+    item_put_user_string(writer, ITEM_STRING, string);
+    return LOOP_CONTINUE;
+}
+
+__noinline int vector_put(struct writer *writer, __u32 tag, __u64 address, __u32 pointer_size)
+{
+    struct vector_walk walk = {.address = address, .pointer_size = pointer_size};
+
+    if (!writer)
+        return 0;
+    item_put_mark(writer, tag, ITEM_WHOLE);
+    if (!address)
+        return item_put_mark(writer, ITEM_END, ITEM_WHOLE);
+    walk.writer = writer;
+    writer->budget = VECTOR_BUDGET;
+    bpf_loop(LOOP_LIMIT, vector_step, &walk, 0);
+    return 0;
+}
+
+/* A thread that loses a race to exec is killed, and one that is restarted calls again. */
+static __always_inline bool exec_returns_to_caller(int result)
+{
+    struct task_struct *task = task_current();
+
+    return result != -ERESTARTNOINTR &&
+           !(BPF_CORE_READ(task, pending.signal.sig[0]) & SIGKILL_MASK);
+}
+
+/* At the end of the syscall, when the kernel has brought in all the pages that it looked at. */
+static __always_inline void exec_report_result(int result, __u32 slot)
+{
+    struct syscall syscall = {0};
+    struct call_facts *call;
+    struct writer *writer;
+    int pid;
+
+    if (result >= 0 || syscall_read(&syscall) == SYSCALL_OTHER)
+        return;
+    pid = scope_current_pid();
+    writer = writer_begin(slot);
+    if (writer && pid && exec_returns_to_caller(result)) {
+        call_describe(&writer->facts.call, &syscall);
+        call = call_find();
+        if (call)
+            writer->facts.call.time_ns = call->time_ns;
+        writer->facts.result = result;
+        exec_put_process(writer, pid);
+        writer->budget = MAX_ARG_STRLEN;
+        item_put_user_string(writer, ITEM_FILENAME, syscall.filename);
+        vector_put(writer, ITEM_ARGV, syscall.argv, syscall.pointer_size);
+        vector_put(writer, ITEM_ENV, syscall.envp, syscall.pointer_size);
+        writer_end(writer);
+    }
+    call_forget();
+}
+
+#endif

@@ -1,0 +1,278 @@
+/*
+ * The few kernel fields that the programs read. No layout here is real: libbpf finds each field by
+ * name in the running kernel's BTF. A type ending in ___X is another kernel's form of the same
+ * type.
+ */
+#ifndef EBPF_BPF_KERNEL_H
+#define EBPF_BPF_KERNEL_H
+
+#include <linux/bpf.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#define PF_KTHREAD        0x00200000
+#define SIGNAL_GROUP_EXIT 0x4
+#define SIGKILL_MASK      (1UL << 8)
+#define NSFS_MAGIC        0x6e736673
+#define ERESTARTNOINTR    513
+#define MAX_ARG_STRLEN    (128 * 1024) /* with 4 KiB pages */
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+typedef struct {
+    int counter;
+} atomic_t;
+
+typedef struct {
+    long counter;
+} atomic_long_t;
+
+typedef struct {
+    unsigned long sig[1];
+} sigset_t;
+
+typedef struct {
+    __u32 val;
+} kuid_t;
+
+typedef struct {
+    __u32 val;
+} kgid_t;
+
+struct list_head {
+    struct list_head *next;
+};
+
+/* Files */
+
+struct super_block {
+    unsigned long s_magic;
+};
+
+struct inode {
+    unsigned long i_ino;
+    void *i_private;
+};
+
+struct qstr {
+    const unsigned char *name;
+};
+
+struct hlist_bl_node {
+    struct hlist_bl_node **pprev;
+};
+
+struct dentry_operations {
+    void *d_dname;
+};
+
+struct dentry {
+    struct hlist_bl_node d_hash;
+    struct dentry *d_parent;
+    struct qstr d_name;
+    struct inode *d_inode;
+    const struct dentry_operations *d_op;
+    struct super_block *d_sb;
+};
+
+struct vfsmount {
+    struct dentry *mnt_root;
+};
+
+struct mount {
+    struct mount *mnt_parent;
+    struct dentry *mnt_mountpoint;
+    struct vfsmount mnt;
+    int mnt_id;
+};
+
+struct path {
+    struct vfsmount *mnt;
+    struct dentry *dentry;
+};
+
+struct file {
+    struct path f_path;
+    struct inode *f_inode;
+    unsigned int f_flags;
+    long long f_pos;
+};
+
+struct fdtable {
+    unsigned int max_fds;
+    struct file **fd;
+    unsigned long *close_on_exec;
+    unsigned long *open_fds;
+};
+
+struct files_struct {
+    struct fdtable *fdt;
+};
+
+struct fs_struct {
+    struct path root;
+    struct path pwd;
+};
+
+/* Namespaces and cgroups */
+
+struct proc_ns_operations {
+    const char *name;
+};
+
+struct ns_common {
+    const struct proc_ns_operations *ops;
+};
+
+struct kernfs_node {
+    struct kernfs_node *__parent;
+    const char *name;
+};
+
+struct kernfs_node___before_6_15 {
+    struct kernfs_node *parent;
+};
+
+struct cgroup {
+    struct kernfs_node *kn;
+};
+
+struct css_set {
+    struct cgroup *dfl_cgrp;
+};
+
+struct cgroup_namespace {
+    struct css_set *root_cset;
+};
+
+struct nsproxy {
+    struct cgroup_namespace *cgroup_ns;
+};
+
+struct upid {
+    int nr;
+    struct pid_namespace *ns;
+};
+
+struct pid {
+    unsigned int level;
+    struct upid numbers[1];
+};
+
+/* Memory */
+
+enum { MM_FILEPAGES, MM_ANONPAGES, MM_SWAPENTS, MM_SHMEMPAGES };
+
+struct percpu_counter {
+    __s64 count;
+};
+
+struct mm_struct {
+    unsigned long hiwater_rss;
+    unsigned long arg_start, arg_end, env_start, env_end;
+    struct percpu_counter rss_stat[4];
+    struct file *exe_file;
+};
+
+struct mm_rss_stat {
+    atomic_long_t count[4];
+};
+
+struct mm_struct___before_6_2 {
+    struct mm_rss_stat rss_stat;
+};
+
+/* Tasks */
+
+struct group_info {
+    int ngroups;
+    kgid_t gid[1];
+};
+
+struct cred {
+    kuid_t uid, euid, suid, fsuid;
+    kgid_t gid, egid, sgid, fsgid;
+    struct group_info *group_info;
+};
+
+struct signal_struct {
+    atomic_t live;
+    struct list_head thread_head;
+    int group_exit_code;
+    unsigned int flags;
+    __u64 utime, stime;
+    unsigned long long sum_sched_runtime;
+    unsigned long maxrss;
+};
+
+struct sigpending {
+    sigset_t signal;
+};
+
+struct sched_entity {
+    __u64 sum_exec_runtime;
+};
+
+struct thread_info {
+    unsigned long flags;
+    __u32 status;
+};
+
+struct task_struct {
+    struct thread_info thread_info;
+    unsigned int flags;
+    struct sched_entity se;
+    struct mm_struct *mm;
+    int exit_code;
+    unsigned in_execve : 1;
+    int pid, tgid;
+    struct task_struct *real_parent;
+    struct task_struct *group_leader;
+    struct pid *thread_pid;
+    struct list_head thread_node;
+    __u64 utime, stime;
+    const struct cred *real_cred;
+    char comm[16];
+    struct fs_struct *fs;
+    struct files_struct *files;
+    struct nsproxy *nsproxy;
+    struct signal_struct *signal;
+    struct sigpending pending;
+    struct css_set *cgroups;
+};
+
+struct linux_binprm {
+    const char *filename;
+    const char *interp;
+    const char *fdpath;
+};
+
+struct pt_regs {
+#ifdef __TARGET_ARCH_x86
+    unsigned long ax, bx, cx, dx, si, di, r8, r10, orig_ax;
+#else
+    __u64 regs[31];
+    __u64 orig_x0;
+    __s32 syscallno;
+#endif
+};
+
+#pragma clang attribute pop
+
+static __always_inline struct task_struct *task_current(void)
+{
+    return (struct task_struct *)bpf_get_current_task();
+}
+
+/* The word at a kernel address; 0 if it cannot be read. */
+static __always_inline __u64 kernel_word(const void *address)
+{
+    __u64 word;
+
+    bpf_probe_read_kernel(&word, sizeof word, address);
+    return word;
+}
+
+#endif

@@ -1,0 +1,106 @@
+/* Which processes are traced, and what tracewire calls them. */
+#ifndef EBPF_BPF_SCOPE_H
+#define EBPF_BPF_SCOPE_H
+
+#include "../records.h"
+#include "kernel.h"
+
+struct shared shared;
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(map_flags, BPF_F_MMAPABLE);
+    __uint(max_entries, 1);
+    __uint(key_size, sizeof(__u32));
+    __uint(value_size, sizeof(struct pid_table));
+} pids SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_CGROUP_ARRAY);
+    __uint(max_entries, 1);
+    __uint(key_size, sizeof(__u32));
+    __uint(value_size, sizeof(__u32));
+} cgroup SEC(".maps");
+
+static __always_inline struct upid *upid_at(struct pid *pid, __u32 level)
+{
+    return (void *)pid + bpf_core_field_offset(pid->numbers) +
+           level * bpf_core_type_size(struct upid);
+}
+
+/* A thread's id in tracewire's pid namespace; 0 if it has none there. */
+static __noinline int task_tid(struct task_struct *task)
+{
+    struct pid *pid = BPF_CORE_READ(task, thread_pid);
+    struct upid *upid = upid_at(pid, shared.pid_level);
+
+    if (BPF_CORE_READ(pid, level) < shared.pid_level ||
+        (__u64)BPF_CORE_READ(upid, ns) != shared.pid_namespace)
+        return 0;
+    return BPF_CORE_READ(upid, nr);
+}
+
+static __always_inline int task_pid(struct task_struct *task)
+{
+    return task_tid(BPF_CORE_READ(task, group_leader));
+}
+
+static __always_inline __u64 *pid_word(__u32 pid)
+{
+    __u32 zero = 0;
+    struct pid_table *table = bpf_map_lookup_elem(&pids, &zero);
+    __u64 index = pid / PIDS_PER_WORD;
+
+    /* Keeps the compiler from checking one register and using another. */
+    barrier_var(index);
+    return table && index < PID_WORDS ? &table->words[index] : NULL;
+}
+
+/* Changes a pid's PID_* bits, and returns what they were. */
+__noinline int pid_update(__u32 pid, __u64 clear, __u64 set)
+{
+    __u64 *word = pid_word(pid);
+    __u64 old;
+
+    if (!word)
+        return 0;
+    old = clear ? __sync_fetch_and_and(word, ~(clear << PID_SHIFT(pid))) : *word;
+    if (set)
+        __sync_fetch_and_or(word, set << PID_SHIFT(pid));
+    return old >> PID_SHIFT(pid) & PID_ALL;
+}
+
+static __always_inline bool pid_is_followed(__u32 pid)
+{
+    return pid_update(pid, 0, 0) & PID_FOLLOWED;
+}
+
+/* The current process's pid if what it does now is to be reported; else 0. */
+__noinline int scope_current_pid(void)
+{
+    int pid;
+
+    if (!shared.enabled || (shared.by_uid && (__u32)bpf_get_current_uid_gid() != shared.uid))
+        return 0;
+    if (shared.by_cgroup && bpf_current_task_under_cgroup(&cgroup, 0) != 1)
+        return 0;
+    pid = task_pid(task_current());
+    return shared.everyone || pid_is_followed(pid) ? pid : 0;
+}
+
+/* Takes the current task's view of pids, paths and cgroups as the one to report. */
+static __always_inline void scope_adopt_view(void)
+{
+    struct task_struct *task = task_current();
+    struct pid *pid = BPF_CORE_READ(task, thread_pid);
+    struct upid *upid;
+
+    shared.pid_level = BPF_CORE_READ(pid, level);
+    upid = upid_at(pid, shared.pid_level);
+    shared.pid_namespace = (__u64)BPF_CORE_READ(upid, ns);
+    shared.root_dentry = (__u64)BPF_CORE_READ(task, fs, root.dentry);
+    shared.root_mount = (__u64)BPF_CORE_READ(task, fs, root.mnt);
+    shared.root_cgroup = (__u64)BPF_CORE_READ(task, nsproxy, cgroup_ns, root_cset, dfl_cgrp, kn);
+}
+
+#endif

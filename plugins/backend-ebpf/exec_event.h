@@ -1,0 +1,27 @@
+/* Builds the exec event from an exec's items. */
+#ifndef EBPF_EXEC_EVENT_H
+#define EBPF_EXEC_EVENT_H
+
+#include "assembler.h"
+#include "common/procfs.h"
+
+#include <tracewire/message.h>
+
+struct exec_decoder {
+    struct tw_builder *builder;
+    struct tw_builder *draft; /* for interpreters that may not be used */
+    struct buffer cwd;
+    struct buffer path;
+    int own_task; /* tracewire's folder in /proc, through which scripts are read */
+    bool wants_interpreters;
+};
+
+/* Returns 0 or -ENOMEM. Finish follows either way. */
+int exec_decoder_init(struct exec_decoder *decoder, struct procfs *procfs);
+void exec_decoder_finish(struct exec_decoder *decoder);
+
+/* Returns what tw_build_finish does, and the process's pid. */
+struct tw_message *exec_decoder_decode(struct exec_decoder *decoder, struct items *items,
+                                       pid_t *pid);
+
+#endif

@@ -1,0 +1,146 @@
+#include "hooks.h"
+
+#include "tracefs.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static struct hook *hook_add(struct hooks *hooks, struct bpf_object *object, const char *name)
+{
+    struct hook *hook = &hooks->list[hooks->count++];
+
+    *hook = (struct hook){.program = bpf_object__find_program_by_name(object, name), .event = -1};
+    return hook;
+}
+
+static void hooks_truncate(struct hooks *hooks, size_t count)
+{
+    while (hooks->count > count) {
+        struct hook *hook = &hooks->list[--hooks->count];
+        bpf_link__destroy(hook->link);
+        if (hook->event >= 0)
+            close(hook->event);
+    }
+}
+
+static int trampolines_add(struct hooks *hooks, struct bpf_object *object,
+                           const struct kernel_features *features, const char *side)
+{
+    static const char *const calls[] = {"execve", "execveat", "execve32", "execveat32"};
+    int error = 0;
+
+    for (int i = 0; i < EXEC_FUNCTION_COUNT && !error; i++) {
+        if (!features->exec_functions[i])
+            continue;
+        char name[32];
+        snprintf(name, sizeof name, "f%s_%s", side, calls[i]);
+        error = bpf_program__set_attach_target(hook_add(hooks, object, name)->program, 0,
+                                               features->exec_functions[i]);
+    }
+    return error;
+}
+
+static int events_add(struct hooks *hooks, struct bpf_object *object, const char *side)
+{
+    static const char *const calls[] = {"execve", "execveat"};
+    int tracefs = tracefs_open();
+    if (tracefs < 0)
+        return tracefs;
+
+    int event = 0;
+    for (int i = 0; i < 2 && event >= 0; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "sys_%s_%s", side, calls[i]);
+        event = tracefs_open_syscall_event(tracefs, name);
+        snprintf(name, sizeof name, "event_%s", side);
+        hook_add(hooks, object, name)->event = event;
+    }
+    close(tracefs);
+    return event < 0 ? event : 0;
+}
+
+/* With sched_prepare_exec, nothing is needed on the way into a syscall. */
+static int family_add(struct hooks *hooks, struct bpf_object *object,
+                      const struct kernel_features *features, enum syscall_hooks family)
+{
+    bool on_entry = !features->has_prepare_exec;
+    size_t count = hooks->count;
+    int error = 0;
+
+    if (family == HOOKS_FENTRY) {
+        error = kernel_features_try_fentry(features);
+        if (!error)
+            error = trampolines_add(hooks, object, features, "exit");
+        if (!error && on_entry)
+            error = trampolines_add(hooks, object, features, "entry");
+    } else if (family == HOOKS_TRACEPOINT) {
+        error = events_add(hooks, object, "exit");
+        if (!error && on_entry)
+            error = events_add(hooks, object, "enter");
+    } else if (family == HOOKS_RAW) {
+        hook_add(hooks, object, "raw_exit");
+        if (on_entry)
+            hook_add(hooks, object, "raw_enter");
+    }
+    if (error)
+        hooks_truncate(hooks, count);
+    hooks->family = family;
+    return error;
+}
+
+int hooks_choose(struct hooks *hooks, struct bpf_object *object,
+                 const struct kernel_features *features, enum syscall_hooks wanted)
+{
+    hook_add(hooks, object, "on_exit");
+    hook_add(hooks, object, "on_fork");
+    hook_add(hooks, object, "on_exec");
+    hook_add(hooks, object, features->has_prepare_exec ? "on_prepare" : "on_rename");
+    if (!features->exit_sees_memory && features->has_kprobes)
+        hook_add(hooks, object, "on_exit_early")->is_optional = true;
+
+    enum syscall_hooks family = wanted == HOOKS_AUTO ? HOOKS_FENTRY : wanted;
+    int error = family_add(hooks, object, features, family);
+    while (error && wanted == HOOKS_AUTO && family < HOOKS_RAW)
+        error = family_add(hooks, object, features, ++family);
+
+    for (size_t i = 0; i < hooks->count; i++)
+        bpf_program__set_autoload(hooks->list[i].program, true);
+    return error;
+}
+
+int hooks_attach(struct hooks *hooks, const char **failed)
+{
+    for (size_t i = 0; i < hooks->count; i++) {
+        struct hook *hook = &hooks->list[i];
+        hook->link = hook->event >= 0 ? bpf_program__attach_perf_event(hook->program, hook->event)
+                                      : bpf_program__attach(hook->program);
+        if (hook->link) {
+            hook->event = -1;
+        } else if (!hook->is_optional) {
+            *failed = bpf_program__name(hook->program);
+            return -errno;
+        }
+    }
+    return 0;
+}
+
+uint64_t hooks_count_misses(const struct hooks *hooks)
+{
+    uint64_t misses = 0;
+
+    for (size_t i = 0; i < hooks->count; i++) {
+        struct bpf_prog_info info = {0};
+        uint32_t size = sizeof info;
+        if (!hooks->list[i].is_optional &&
+            bpf_obj_get_info_by_fd(bpf_program__fd(hooks->list[i].program), &info, &size) == 0)
+            misses += info.recursion_misses;
+    }
+    return misses;
+}
+
+void hooks_finish(struct hooks *hooks)
+{
+    hooks_truncate(hooks, 0);
+}

@@ -1,0 +1,38 @@
+/* Chooses the cheapest hooks that the kernel allows, and attaches them. */
+#ifndef EBPF_HOOKS_H
+#define EBPF_HOOKS_H
+
+#include "kernel_features.h"
+#include "settings.h"
+
+#include <bpf/libbpf.h>
+
+#define HOOK_LIMIT 16
+
+struct hook {
+    struct bpf_program *program;
+    int event;        /* a perf event to attach to, until the link takes it; or -1 */
+    bool is_optional; /* the trace is only less exact without it, and says so */
+    struct bpf_link *link;
+};
+
+struct hooks {
+    struct hook list[HOOK_LIMIT];
+    size_t count;
+    enum syscall_hooks family;
+};
+
+/* Before the object is loaded: marks the programs to load. A family that was asked for can fail. */
+int hooks_choose(struct hooks *hooks, struct bpf_object *object,
+                 const struct kernel_features *features, enum syscall_hooks wanted);
+
+/* Returns 0, or a negative errno and the program that could not be attached. */
+int hooks_attach(struct hooks *hooks, const char **failed);
+
+/* How often the kernel skipped a program because it was already running on that CPU. */
+uint64_t hooks_count_misses(const struct hooks *hooks);
+
+/* Detaches them all. It takes hooks that are all zeros. */
+void hooks_finish(struct hooks *hooks);
+
+#endif

@@ -1,0 +1,49 @@
+bpf_arch = {'x86_64': 'x86', 'aarch64': 'arm64'}.get(host_machine.cpu_family(), '')
+feature = feature.require(bpf_arch != '', error_message: 'needs x86-64 or aarch64')
+libbpf = dependency('libbpf', version: '>=1.1', required: feature)
+clang = find_program('clang', native: true, required: feature)
+if not libbpf.found() or not clang.found()
+  subdir_done()
+endif
+
+# The kernel's types are declared in bpf/kernel.h, so the building kernel plays no part. The UAPI
+# headers give only integer types and constants, which are the same on every architecture.
+multiarch = run_command(clang, '-print-multiarch', check: false).stdout().strip()
+bpf_object = custom_target(
+  input: 'bpf/hooks.bpf.c',
+  output: 'hooks.bpf.o',
+  depfile: 'hooks.bpf.d',
+  command: [
+    clang,
+    ['-target', 'bpf', '-mcpu=v3', '-O2', '-g', '-Wall', '-fno-stack-protector'],
+    get_option('werror') ? ['-Werror'] : [],
+    '-D__TARGET_ARCH_' + bpf_arch,
+    '-fdebug-compilation-dir=.',
+    ['-idirafter', libbpf.get_variable('includedir')],
+    ['-idirafter', '/usr/include' / multiarch],
+    ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  ],
+)
+
+plugin_sources = files(
+  'assembler.c',
+  'cgroup.c',
+  'exec_argv.c',
+  'exec_event.c',
+  'hooks.c',
+  'item_fields.c',
+  'kernel_features.c',
+  'plugin.c',
+  'probe.c',
+  'process_events.c',
+  'settings.c',
+  'tracefs.c',
+  'tracer.c',
+)
+plugin_sources += custom_target(
+  input: bpf_object,
+  output: 'object.c',
+  command: [find_program('embed'), '@INPUT@'],
+  capture: true,
+)
+plugin_deps = [libbpf]

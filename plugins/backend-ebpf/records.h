@@ -1,0 +1,160 @@
+/* What the BPF programs and the plugin share: settings, counters, and the records in the ring. */
+#ifndef EBPF_RECORDS_H
+#define EBPF_RECORDS_H
+
+#include <linux/types.h>
+
+#define COMM_SIZE 16
+
+/* The programs' only global variable, which the plugin maps. */
+struct shared {
+    /* Tracewire's own view, as kernel addresses. Pids and paths are given as it would see them. */
+    __u64 pid_namespace;
+    __u64 root_dentry;
+    __u64 root_mount;
+    __u64 root_cgroup;
+    __u32 pid_level;
+
+    /* Settings */
+    __u32 uid;
+    __u64 wake_bytes; /* a ring this full wakes its reader */
+    __u8 enabled;
+    __u8 everyone; /* whether processes that are not followed count too */
+    __u8 by_uid;
+    __u8 by_cgroup;
+    __u8 want_fds;
+    __u8 reader_asleep; /* the next record must wake it */
+
+    /* Counters */
+    __s64 followed;
+    __u64 lost_forks;
+    __u64 lost_execs;
+    __u64 lost_exits;
+};
+
+/* Each possible pid has four bits in a table, which can therefore never be full. */
+#define PID_LIMIT     (4 * 1024 * 1024)
+#define PIDS_PER_WORD 16
+#define PID_WORDS     (PID_LIMIT / PIDS_PER_WORD)
+#define PID_SHIFT(n)  ((n) % PIDS_PER_WORD * 4)
+
+#define PID_FOLLOWED  0x1ULL /* it is the root of the trace, or descends from it */
+#define PID_REPORTED  0x2ULL /* its exit is owed */
+#define PID_EXIT_LOST 0x4ULL /* its exit did not fit in the ring */
+#define PID_ALL       0xfULL
+
+struct pid_table {
+    __u64 words[PID_WORDS];
+};
+
+enum record_type { RECORD_FORK, RECORD_EXIT, RECORD_CHUNK };
+
+struct fork_record {
+    __u32 type;
+    __s32 pid;
+    __u64 time_ns;
+    __s32 ppid;
+    char comm[COMM_SIZE];
+};
+
+struct exit_record {
+    __u32 type;
+    __s32 pid;
+    __u64 time_ns;
+    __u64 runtime_ns;
+    __u64 user_ticks_ns; /* these two are sampled, and only say how to split runtime_ns */
+    __u64 system_ticks_ns;
+    __u64 peak_pages;
+    __u32 peak_is_bound; /* the peak may be that of a program that ran before the last exec */
+    __s32 wait_status;
+};
+
+/*
+ * An exec has no useful bound, so it travels as items in one or more chunks. Those of one exec come
+ * in order from one writer, and an exec whose last chunk never comes has been counted as lost.
+ */
+struct chunk_head {
+    __u32 type;
+    __u32 writer; /* cpu * WRITERS_PER_CPU + the program's slot */
+    __u32 is_first;
+    __u32 is_last;
+};
+
+/* One for successes, and one for each program that can report a failure. */
+#define WRITERS_PER_CPU 5
+
+enum item_tag {
+    ITEM_FACTS,       /* struct exec_facts; always the first */
+    ITEM_GROUPS,      /* __u32 each */
+    ITEM_FILENAME,    /* as passed after a failure; else the kernel's name for it */
+    ITEM_FIRST_ARG,   /* argv[0] as passed, which the kernel drops from a script's */
+    ITEM_STACK_ARGV,  /* the new program's strings, each with its NUL */
+    ITEM_STACK_ENV,   /* likewise */
+    ITEM_ARGV,        /* after a failure: a vector of ITEM_STRING */
+    ITEM_ENV,         /* likewise */
+    ITEM_CWD,         /* a path follows */
+    ITEM_EXE,         /* likewise */
+    ITEM_CGROUP,      /* likewise */
+    ITEM_FDS,         /* a vector of ITEM_FD */
+    ITEM_FD,          /* struct fd_facts, and a path follows */
+    ITEM_STRING,      /* in a vector or, from the leaf upwards, in a path */
+    ITEM_END,         /* of a vector or a path, with its state */
+    ITEM_END_DELETED, /* of a path that has been unlinked */
+    ITEM_END_PSEUDO,  /* struct pseudo_facts: of a file that has a name but no place */
+};
+
+enum item_state {
+    ITEM_WHOLE,
+    ITEM_CONTINUES, /* the next item is more of this one */
+    ITEM_FAULT,     /* the rest could not be read */
+    ITEM_CUT,       /* the rest is more than any exec takes */
+};
+
+/* Its bytes follow, unaligned. */
+struct item_head {
+    __u8 tag;
+    __u8 state;
+    __u16 length;
+};
+
+#define CALL_KNOWN    0x1 /* without it, only time_ns and tid are filled in */
+#define CALL_EXECVEAT 0x2
+#define CALL_COUNTED  0x4 /* argc is the number passed; for a binary, only whether that is 0 */
+
+/* What is known of a call only before it succeeds. */
+struct call_facts {
+    __u64 time_ns;
+    __u32 known; /* CALL_* */
+    __s32 tid;
+    __s32 dirfd;
+    __u32 flags;
+    __u32 argc;
+    __u32 first_arg_pieces;
+    char comm[COMM_SIZE];
+};
+
+struct exec_facts {
+    struct call_facts call;
+    __s32 pid;
+    __s32 ppid;
+    __s32 result;
+    __u8 is_interpreted;
+    __u8 has_fd_path; /* the kernel put /dev/fd/N before the filename */
+    __u8 shares_root; /* a path means to the process what it means to tracewire */
+    __u32 ids[8];     /* uid, euid, suid, fsuid, and the same of the group */
+};
+
+struct fd_facts {
+    __s64 offset;
+    __u64 inode;
+    __s32 fd;
+    __u32 flags;
+    __s32 mount_id;
+};
+
+struct pseudo_facts {
+    __u64 magic; /* of its file system */
+    __u64 inode;
+};
+
+#endif
