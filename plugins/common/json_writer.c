@@ -253,14 +253,10 @@ static void add_map(struct buffer *out, const struct tw_value *map)
 {
     buffer_add_char(out, '{');
     for (const struct tw_value *item = tw_value_first(map); item; item = tw_value_next(item)) {
-        int state = tw_value_state(item);
         size_t length;
         const char *key = tw_value_key(item, &length);
 
-        if (state != TW_ABSENT) {
-            json_write_key(out, key, length);
-            add_value(out, item, state);
-        }
+        json_write_member(out, key, length, item);
     }
     buffer_add_char(out, '}');
 }
@@ -342,6 +338,17 @@ void json_write_value(struct buffer *out, const char *key, const struct tw_value
 
     if (state != TW_ABSENT) {
         start_member(out, key);
+        add_value(out, value, state);
+    }
+}
+
+void json_write_member(struct buffer *out, const char *key, size_t length,
+                       const struct tw_value *value)
+{
+    int state = tw_value_state(value);
+
+    if (state != TW_ABSENT) {
+        json_write_key(out, key, length);
         add_value(out, value, state);
     }
 }

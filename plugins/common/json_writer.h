@@ -38,6 +38,10 @@ void json_write_close(struct buffer *out, char bracket);
 /* A value, with its state and all that it holds. One that was not collected adds nothing. */
 void json_write_value(struct buffer *out, const char *key, const struct tw_value *value);
 
+/* The same with a key of any bytes. */
+void json_write_member(struct buffer *out, const char *key, size_t length,
+                       const struct tw_value *value);
+
 /* A key of any bytes. Its value follows, with a NULL key. */
 void json_write_key(struct buffer *out, const char *key, size_t length);
 

@@ -1,0 +1,88 @@
+#include "line.h"
+
+#include "common/describe.h"
+#include "common/text.h"
+
+#define NS_PER_SECOND 1000000000
+
+void line_add_value(struct line *line, const char *style, const struct tw_value *value)
+{
+    if (line->color)
+        style = tw_value_state(value) == TW_OK ? style : STYLE_DOUBT;
+    if (style)
+        line_style(line, style);
+    describe_value(&line->text, value);
+    if (style)
+        line_style(line, STYLE_PLAIN);
+}
+
+void line_add_text(struct line *line, const char *style, const struct tw_value *value)
+{
+    const char *data;
+    size_t length;
+    int state = tw_value_bytes(value, &data, &length);
+
+    if (state >= TW_ERROR) {
+        line_add_value(line, style, value);
+        return;
+    }
+    if (style)
+        line_style(line, style);
+    text_escape(&line->text, data, length);
+    if (style)
+        line_style(line, STYLE_PLAIN);
+    if (state != TW_OK)
+        line_add_state(line, value);
+}
+
+void line_add_state(struct line *line, const struct tw_value *value)
+{
+    if (tw_value_state(value) == TW_OK)
+        return;
+    line_style(line, STYLE_DOUBT);
+    describe_state(&line->text, value);
+    line_style(line, STYLE_PLAIN);
+}
+
+void line_add_fields(struct line *line, const struct tw_value *map)
+{
+    struct buffer *out = &line->text;
+
+    if (!map)
+        return;
+    if (tw_value_type(map) != TW_TYPE_MAP) {
+        buffer_add_char(out, ' ');
+        line_add_value(line, NULL, map);
+        return;
+    }
+    for (const struct tw_value *item = tw_value_first(map); item; item = tw_value_next(item)) {
+        size_t length;
+        const char *key = tw_value_key(item, &length);
+
+        buffer_add_char(out, ' ');
+        line_style(line, STYLE_FAINT);
+        text_escape(out, key, length);
+        buffer_add_char(out, '=');
+        line_style(line, STYLE_PLAIN);
+        line_add_value(line, NULL, item);
+    }
+    if (tw_value_state(map) != TW_OK) {
+        buffer_add_char(out, ' ');
+        line_add_state(line, map);
+    }
+}
+
+void line_add_seconds(struct line *line, int64_t time_ns, size_t width, bool with_nanoseconds)
+{
+    uint64_t amount = time_ns < 0 ? -(uint64_t)time_ns : (uint64_t)time_ns;
+    uint64_t fraction = amount % NS_PER_SECOND;
+
+    if (time_ns < 0)
+        buffer_add_char(&line->text, '-');
+    buffer_add_padded(&line->text, amount / NS_PER_SECOND, time_ns < 0 ? 0 : width, ' ');
+    buffer_add_char(&line->text, '.');
+    if (with_nanoseconds)
+        buffer_add_padded(&line->text, fraction, 9, '0');
+    else
+        buffer_add_padded(&line->text, fraction / 1000, 6, '0');
+}

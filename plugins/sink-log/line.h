@@ -1,0 +1,57 @@
+/* A line of the log while it is put together, in colour or not. */
+#ifndef SINK_LOG_LINE_H
+#define SINK_LOG_LINE_H
+
+#include "common/buffer.h"
+
+#include <tracewire/value.h>
+
+#define STYLE_PLAIN   "\033[0m"
+#define STYLE_NAME    "\033[1m"
+#define STYLE_FAINT   "\033[2m"
+#define STYLE_BAD     "\033[31m"
+#define STYLE_GOOD    "\033[32m"
+#define STYLE_CHANGED "\033[33m"
+#define STYLE_PLACE   "\033[34m"
+#define STYLE_DOUBT   "\033[35m"
+#define STYLE_TASK    "\033[36m"
+
+struct line {
+    struct buffer text;
+    bool color;
+};
+
+/* Styles add up until STYLE_PLAIN. */
+static inline void line_style(struct line *line, const char *style)
+{
+    if (line->color)
+        buffer_add_string(&line->text, style);
+}
+
+/* Adds the program's own words in a style. */
+static inline void line_add(struct line *line, const char *style, const char *words)
+{
+    line_style(line, style);
+    buffer_add_string(&line->text, words);
+    line_style(line, STYLE_PLAIN);
+}
+
+/*
+ * Adds a value with its state, bytes as a shell word. One that is not ok has a style of its own.
+ * `style` may be NULL.
+ */
+void line_add_value(struct line *line, const char *style, const struct tw_value *value);
+
+/* The same, but bytes are only escaped: for names and sentences. */
+void line_add_text(struct line *line, const char *style, const struct tw_value *value);
+
+/* Adds only the state, if it is not ok. */
+void line_add_state(struct line *line, const struct tw_value *value);
+
+/* Adds " key=value" for each item of a map. */
+void line_add_fields(struct line *line, const struct tw_value *map);
+
+/* Adds a time in seconds with 6 or 9 decimals, and spaces before it up to `width` whole digits. */
+void line_add_seconds(struct line *line, int64_t time_ns, size_t width, bool with_nanoseconds);
+
+#endif

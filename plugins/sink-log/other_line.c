@@ -1,0 +1,112 @@
+#include "other_line.h"
+
+#include "exec_line.h"
+
+#include "common/describe.h"
+#include "common/text.h"
+
+#include <tracewire/names.h>
+
+#include <inttypes.h>
+
+bool message_is_notice(const struct tw_message *message)
+{
+    return tw_message_class(message) == TW_CLASS_FATAL ||
+           tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS) ||
+           tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_INFO) ||
+           tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_WARNING) ||
+           tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_ERROR);
+}
+
+static void add_loss(struct line *line, const struct tw_message *loss)
+{
+    const struct tw_value *reason = tw_message_get(loss, TW_FIELD_REASON);
+    uint64_t count, cpu;
+
+    line_style(line, STYLE_CHANGED);
+    if (tw_value_uint(tw_message_get(loss, TW_FIELD_COUNT), &count) == TW_OK)
+        buffer_printf(&line->text, "lost %" PRIu64 " record%s", count, count == 1 ? "" : "s");
+    else
+        buffer_add_string(&line->text, "lost an unknown number of records");
+    if (tw_value_uint(tw_message_get(loss, TW_FIELD_CPU), &cpu) == TW_OK)
+        buffer_printf(&line->text, " on CPU %" PRIu64, cpu);
+    line_style(line, STYLE_PLAIN);
+    if (reason) {
+        buffer_add_string(&line->text, ": ");
+        line_add_text(line, NULL, reason);
+    }
+}
+
+void notice_line_add(struct line *line, const struct tw_message *notice)
+{
+    if (tw_message_class(notice) == TW_CLASS_STREAM) {
+        add_loss(line, notice);
+        return;
+    }
+    if (tw_message_class(notice) == TW_CLASS_FATAL)
+        line_add(line, STYLE_BAD, "fatal: ");
+    else if (tw_message_is(notice, TW_CLASS_EVENT, TW_EVENT_ERROR))
+        line_add(line, STYLE_BAD, "error: ");
+    else if (tw_message_is(notice, TW_CLASS_EVENT, TW_EVENT_WARNING))
+        line_add(line, STYLE_CHANGED, "warning: ");
+    else
+        line_add(line, STYLE_PLACE, "info: ");
+    line_add_text(line, NULL, tw_message_get(notice, TW_FIELD_MESSAGE));
+}
+
+static void add_ending(struct line *line, const struct tw_message *message)
+{
+    int64_t code = 0;
+
+    tw_value_int(tw_message_get(message, TW_FIELD_EXIT_CODE), &code);
+    line_add(line, code != 0 || tw_message_get(message, TW_FIELD_SIGNAL) ? STYLE_BAD : STYLE_GOOD,
+             describe_ending(message).text);
+}
+
+static void add_usage(struct line *line, const struct tw_value *usage)
+{
+    int64_t user_ns, system_ns, cpu_ns;
+    uint64_t peak_kb;
+
+    if (tw_value_int(tw_value_get(usage, TW_FIELD_USER_NS), &user_ns) == TW_OK &&
+        tw_value_int(tw_value_get(usage, TW_FIELD_SYSTEM_NS), &system_ns) == TW_OK &&
+        !__builtin_add_overflow(user_ns, system_ns, &cpu_ns))
+        buffer_printf(&line->text, ", CPU %s", describe_duration(cpu_ns).text);
+    if (tw_value_uint(tw_value_get(usage, TW_FIELD_MAX_RSS_KB), &peak_kb) == TW_OK)
+        buffer_printf(&line->text, ", peak memory %s", describe_size(peak_kb * 1024).text);
+}
+
+void exit_line_add(struct line *line, const struct tw_message *update,
+                   const struct tw_message *exec)
+{
+    int64_t start_ns, end_ns, duration_ns;
+
+    line_add_value(line, NULL, tw_message_get(exec, TW_FIELD_FILENAME));
+    buffer_add_char(&line->text, ' ');
+    add_ending(line, update);
+    if (tw_message_time(exec, &start_ns) == TW_OK && tw_message_time(update, &end_ns) == TW_OK &&
+        !__builtin_sub_overflow(end_ns, start_ns, &duration_ns))
+        buffer_printf(&line->text, " after %s", describe_duration(duration_ns).text);
+    add_usage(line, tw_message_get(update, TW_FIELD_USAGE));
+}
+
+void other_line_add(struct line *line, const struct tw_message *message)
+{
+    const char *kind = tw_message_kind(message);
+
+    if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_TRACEE_EXIT)) {
+        buffer_add_string(&line->text, "command ");
+        add_ending(line, message);
+    } else if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_TRACEE_SPAWN)) {
+        buffer_add_string(&line->text, "command started");
+        exec_line_add_words(line, tw_message_get(message, TW_FIELD_ARGV));
+    } else if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_NEW_CHILD)) {
+        buffer_add_string(&line->text, "forked from ");
+        line_add_value(line, NULL, tw_message_get(message, TW_FIELD_PPID));
+    } else {
+        line_style(line, STYLE_NAME);
+        text_escape(&line->text, kind, strlen(kind));
+        line_style(line, STYLE_PLAIN);
+        line_add_fields(line, tw_message_fields(message));
+    }
+}

@@ -1,0 +1,31 @@
+/* What each source said of itself: the starting state, and how to read its times. */
+#ifndef SINK_LOG_SOURCES_H
+#define SINK_LOG_SOURCES_H
+
+#include "line.h"
+
+#include "common/idmap.h"
+
+#include <tracewire/message.h>
+
+enum time_format { TIME_RELATIVE, TIME_WALL, TIME_CLOCK };
+
+/* All zeros is empty. */
+struct sources {
+    struct idmap by_number;
+};
+
+void sources_finish(struct sources *sources);
+
+/* Keeps a TW_STREAM_SOURCE message. Returns 0 or -ENOMEM. */
+int sources_add(struct sources *sources, const struct tw_message *start);
+
+/* The TW_STREAM_SOURCE message of a message's source, or NULL. */
+const struct tw_message *sources_start_of(const struct sources *sources,
+                                          const struct tw_message *message);
+
+/* Adds a message's time, or "?". A relative time counts from the first that its source printed. */
+void sources_add_time(struct sources *sources, struct line *line, const struct tw_message *message,
+                      enum time_format format);
+
+#endif

@@ -1,0 +1,124 @@
+#include "trace_line.h"
+
+#include <tracewire/names.h>
+
+#define COMM_WIDTH    16
+#define PID_WIDTH     7
+#define SECONDS_WIDTH 5
+
+void trace_view_read(struct trace_view *view, const struct tw_message *message)
+{
+    *view = (struct trace_view){.message = message};
+    for (const struct tw_value *field = tw_value_first(tw_message_fields(message)); field;
+         field = tw_value_next(field)) {
+        size_t length;
+        const char *key = tw_value_key(field, &length);
+
+#define KEY_IS(name) (length == sizeof(name) - 1 && memcmp(key, name, sizeof(name) - 1) == 0)
+        if (KEY_IS(TW_FIELD_CPU))
+            view->cpu = field;
+        else if (KEY_IS(TW_FIELD_COMM))
+            view->comm = field;
+        else if (KEY_IS(TW_FIELD_FLAGS))
+            view->flags = field;
+        else if (KEY_IS(TW_FIELD_CONTEXT))
+            view->context = field;
+        else if (KEY_IS(TW_FIELD_SYSTEM))
+            view->system = field;
+        else if (KEY_IS(TW_FIELD_NAME))
+            view->name = field;
+        else if (KEY_IS(TW_FIELD_FIELDS))
+            view->fields = field;
+        else if (KEY_IS(TW_FIELD_INSTANCE))
+            view->instance = field;
+        else if (KEY_IS(TW_FIELD_TICKS))
+            view->ticks = field;
+#undef KEY_IS
+    }
+}
+
+bool trace_line_add_time(struct line *line, const struct trace_view *view, size_t width,
+                         bool *needs_nanoseconds)
+{
+    int64_t time_ns;
+    uint64_t ticks;
+
+    if (tw_message_time(view->message, &time_ns) == TW_OK) {
+        *needs_nanoseconds = *needs_nanoseconds || time_ns % 1000 != 0;
+        line_add_seconds(line, time_ns, width, *needs_nanoseconds);
+        return true;
+    }
+    if (tw_value_uint(view->ticks, &ticks) == TW_OK) {
+        buffer_add_padded(&line->text, ticks, width, ' ');
+        return true;
+    }
+    return false;
+}
+
+/* Returns how many bytes the pid took. */
+static size_t add_task(struct line *line, const struct trace_view *view)
+{
+    struct buffer *out = &line->text;
+    int32_t pid;
+
+    if (view->comm)
+        line_add_text(line, STYLE_TASK, view->comm);
+
+    size_t start = out->length;
+    if (tw_message_pid(view->message, &pid) == TW_OK) {
+        buffer_add_string(out, view->comm ? "-" : "<...>-");
+        start = out->length - 1;
+        buffer_add_int(out, pid);
+    }
+    return out->length - start;
+}
+
+void trace_line_add_task(struct line *line, const struct trace_view *view)
+{
+    add_task(line, view);
+}
+
+static void add_aligned_task(struct line *line, const struct trace_view *view)
+{
+    const char *comm;
+    size_t length = strlen("<...>");
+    int32_t pid;
+
+    if (!view->comm && tw_message_pid(view->message, &pid) != TW_OK)
+        return;
+    tw_value_bytes(view->comm, &comm, &length);
+    buffer_add_repeated(&line->text, ' ', length < COMM_WIDTH ? COMM_WIDTH - length : 0);
+    length = add_task(line, view);
+    buffer_add_repeated(&line->text, ' ', length <= PID_WIDTH ? PID_WIDTH + 2 - length : 1);
+}
+
+void trace_line_add_name(struct line *line, const struct trace_view *view)
+{
+    if (view->instance) {
+        line_add_text(line, STYLE_PLACE, view->instance);
+        buffer_add_char(&line->text, '/');
+    }
+    line_add_text(line, STYLE_NAME, view->name);
+}
+
+void trace_line_add(struct line *line, const struct trace_view *view, bool *needs_nanoseconds)
+{
+    struct buffer *out = &line->text;
+    uint64_t cpu;
+
+    add_aligned_task(line, view);
+    if (tw_value_uint(view->cpu, &cpu) == TW_OK) {
+        buffer_add_char(out, '[');
+        buffer_add_padded(out, cpu, 3, '0');
+        buffer_add_string(out, "] ");
+    }
+    if (view->flags) {
+        line_add_text(line, STYLE_FAINT, view->flags);
+        buffer_add_char(out, ' ');
+    }
+    if (trace_line_add_time(line, view, SECONDS_WIDTH, needs_nanoseconds))
+        buffer_add_string(out, ": ");
+    trace_line_add_name(line, view);
+    buffer_add_char(out, ':');
+    line_add_fields(line, view->fields);
+}

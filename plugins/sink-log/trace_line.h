@@ -1,0 +1,41 @@
+/* A kernel trace event as a line. This runs millions of times, so nothing here calls printf. */
+#ifndef SINK_LOG_TRACE_LINE_H
+#define SINK_LOG_TRACE_LINE_H
+
+#include "line.h"
+
+#include <tracewire/message.h>
+
+/* A message's fields, found in one pass. Any may be NULL. */
+struct trace_view {
+    const struct tw_message *message;
+    const struct tw_value *comm;
+    const struct tw_value *context;
+    const struct tw_value *cpu;
+    const struct tw_value *fields;
+    const struct tw_value *flags;
+    const struct tw_value *instance;
+    const struct tw_value *name;
+    const struct tw_value *system;
+    const struct tw_value *ticks;
+};
+
+void trace_view_read(struct trace_view *view, const struct tw_message *message);
+
+/*
+ * Adds the time or the ticks; false if it has neither. Times have six decimals until the first that
+ * needs nine, which sets `needs_nanoseconds`.
+ */
+bool trace_line_add_time(struct line *line, const struct trace_view *view, size_t width,
+                         bool *needs_nanoseconds);
+
+/* Adds "comm-pid", or the one that is known. */
+void trace_line_add_task(struct line *line, const struct trace_view *view);
+
+/* Adds the name, after that of its instance if it has one. */
+void trace_line_add_name(struct line *line, const struct trace_view *view);
+
+/* Adds the whole line, laid out like the kernel's own, without its newline. */
+void trace_line_add(struct line *line, const struct trace_view *view, bool *needs_nanoseconds);
+
+#endif
