@@ -13,12 +13,6 @@
 #include "descriptor.h"
 #include "plugin_file.h"
 
-struct loaded_plugin {
-    struct loaded_plugin *next;
-    void *library;
-    struct tw_plugin descriptor;
-};
-
 static const char *const role_names[] = {"plugin", "backend", "parser", "sink"};
 
 const char *role_name(uint32_t role)

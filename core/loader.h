@@ -7,7 +7,11 @@
 #include "array.h"
 #include "error.h"
 
-struct loaded_plugin;
+struct loaded_plugin {
+    struct loaded_plugin *next;
+    void *library;
+    struct tw_plugin descriptor;
+};
 
 /* All zero is an empty one. */
 struct loader {

@@ -210,14 +210,8 @@ static void finish_sources(struct run *run)
 static void deallocate(struct run *run)
 {
     for (size_t i = 0; i < run->source_count; i++) {
-        struct source *source = &run->sources[i];
-
-        source->host->source = NULL;
-        tw_builder_destroy(source->builder);
-        batch_destroy(source->batch);
-        batch_destroy(source->last_batch);
-        queue_clear(&source->requests);
-        linker_clear(&source->linker);
+        run->sources[i].host->source = NULL;
+        source_clear(&run->sources[i]);
     }
     for (size_t i = 0; i < run->sink_count; i++) {
         run->sinks[i].host->sink = NULL;

@@ -144,6 +144,7 @@ struct run {
 
 int source_start(struct source *source);
 int source_launch(struct source *source);
+void source_clear(struct source *source);
 bool source_is_backend(const struct source *source);
 
 /* sink.c */

@@ -276,3 +276,12 @@ int source_launch(struct source *source)
         source->has_thread = false;
     return -error;
 }
+
+void source_clear(struct source *source)
+{
+    tw_builder_destroy(source->builder);
+    batch_destroy(source->batch);
+    batch_destroy(source->last_batch);
+    queue_clear(&source->requests);
+    linker_clear(&source->linker);
+}

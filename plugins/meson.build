@@ -3,6 +3,7 @@ subdir('common')
 # Each folder sets plugin_sources and plugin_deps, or leaves with subdir_done() when something that
 # it needs is missing. The modules are declared here so that they all land in one folder.
 plugins = {}
+plugin_dependencies = {}
 foreach name : [
   'backend-ptrace',
   'backend-ebpf',
@@ -25,6 +26,7 @@ foreach name : [
     subdir(name)
   endif
   if plugin_sources.length() > 0
+    plugin_dependencies += {name: plugin_deps}
     plugins += {
       name: shared_module(
         name,

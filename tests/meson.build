@@ -3,3 +3,4 @@ if not cmocka.found()
   subdir_done()
 endif
 
+subdir('fuzz')

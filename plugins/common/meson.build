@@ -18,17 +18,14 @@ common_sources = files(
   'text.c',
 )
 
-common_dep = declare_dependency(
-  link_with: static_library(
-    'common',
-    common_sources,
-    include_directories: '..',
-    dependencies: tracewire_dep,
-    gnu_symbol_visibility: 'hidden',
-    pic: true,
-  ),
-  include_directories: '..',
+common_library = static_library(
+  'common',
+  common_sources,
+  include_directories: [public_include, '..'],
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
 )
+common_dep = declare_dependency(link_with: common_library, include_directories: '..')
 
 # clang leaves a sanitizer's runtime to the executable, so its symbols stay undefined in a plugin.
 plugin_link_args = get_option('b_lundef') ? ['-Wl,-z,defs'] : []

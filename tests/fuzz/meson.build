@@ -1,0 +1,37 @@
+# Each target is NAME.c here, with the plugin whose code it fuzzes ('' for the core's own). It is
+# built with a main that replays seeds/NAME as a test and, by scripts/fuzz, with libFuzzer.
+fuzz_targets = {
+  'pipeline': '',
+}
+
+uses_libfuzzer = '-fsanitize=fuzzer-no-link' in get_option('c_args')
+
+foreach name, plugin : fuzz_targets
+  if plugin != '' and plugin not in plugins
+    continue
+  endif
+  objects = [libtracewire.extract_all_objects(recursive: false)]
+  if plugin != ''
+    objects += plugins[plugin].extract_all_objects(recursive: false)
+  endif
+  target = executable(
+    'fuzz-' + name,
+    name + '.c',
+    'parser_host.c',
+    uses_libfuzzer ? [] : 'replay.c',
+    objects: objects,
+    include_directories: [
+      public_include,
+      '../..',
+      '../../plugins',
+      '../../plugins' / plugin,
+    ],
+    dependencies: [core_deps, plugin_dependencies.get(plugin, [])],
+    link_with: common_library,
+    link_args: uses_libfuzzer ? '-fsanitize=fuzzer' : [],
+    export_dynamic: true,
+  )
+  if not uses_libfuzzer
+    test('seeds-' + name, target, args: meson.current_source_dir() / 'seeds' / name)
+  endif
+endforeach

@@ -1,0 +1,73 @@
+/* Pipeline files: whatever loads must print as a file that loads, and prints the same again. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "core/pipeline.h"
+#include "fuzz.h"
+
+static const struct tw_option options[] = {
+    TW_OPTION(BOOL, "flag", NULL, "true", ""),      TW_OPTION(INT, "count", "N", NULL, ""),
+    TW_OPTION(SIZE, "size", "SIZE", "1K", ""),      TW_OPTION(STRING, "text", "TEXT", NULL, ""),
+    TW_OPTION(CHOICE, "mode", "on|off|x", "x", ""), TW_OPTION(LIST, "list", "TEXT", NULL, ""),
+    TW_OPTION(MAP, "map", "KEY=VALUE", NULL, ""),
+};
+
+/* A plugin called "a" in each role, with every type of option, and none from the disk. */
+static struct tw_pipeline *create_pipeline(struct loaded_plugin plugins[3])
+{
+    struct tw_pipeline *pipeline = tw_pipeline_create();
+
+    if (!pipeline || !strings_add(&pipeline->loader.folders, "/nonexistent"))
+        abort();
+    pipeline->loader.complete = true;
+    for (uint32_t i = 0; i < 3; i++) {
+        plugins[i] = (struct loaded_plugin){
+            .next = pipeline->loader.loaded,
+            .descriptor = {.role = TW_ROLE_BACKEND + i, .name = "a", .options = options,
+                           .option_count = COUNT_OF(options)},
+        };
+        pipeline->loader.loaded = &plugins[i];
+    }
+    return pipeline;
+}
+
+/* The file as it prints, or NULL if it does not load. */
+static char *load_and_print(const void *data, size_t size)
+{
+    struct loaded_plugin plugins[3];
+    struct tw_pipeline *pipeline = create_pipeline(plugins);
+    int fd = memfd_create("printed", MFD_CLOEXEC);
+    char *text = NULL;
+
+    if (tw_pipeline_load(pipeline, fuzz_file(data, size)) == 0) {
+        off_t length = tw_pipeline_print(pipeline, fd) == 0 ? lseek(fd, 0, SEEK_CUR) : 0;
+
+        text = calloc(length + 1, 1);
+        if (!text || !length || pread(fd, text, length, 0) != length)
+            abort();
+        tw_pipeline_check(pipeline);
+    } else if (!*tw_pipeline_error(pipeline) || strchr(tw_pipeline_error(pipeline), '\n')) {
+        abort();
+    }
+    close(fd);
+    pipeline->loader.loaded = NULL;
+    tw_pipeline_destroy(pipeline);
+    return text;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char *first = load_and_print(data, size), *second;
+
+    /* Printing expands aliases, and may pass the limit on a file's size. */
+    if (first && strlen(first) < 1 << 20) {
+        second = load_and_print(first, strlen(first));
+        if (!second || strcmp(first, second) != 0)
+            abort();
+        free(second);
+    }
+    free(first);
+    return 0;
+}
