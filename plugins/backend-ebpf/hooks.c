@@ -95,6 +95,7 @@ int hooks_choose(struct hooks *hooks, struct bpf_object *object,
 {
     hook_add(hooks, object, "on_exit");
     hook_add(hooks, object, "on_fork");
+    hook_add(hooks, object, "on_first_wakeup")->is_optional = true;
     hook_add(hooks, object, "on_exec");
     hook_add(hooks, object, features->has_prepare_exec ? "on_prepare" : "on_rename");
     if (!features->exit_sees_memory && features->has_kprobes)

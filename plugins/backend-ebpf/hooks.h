@@ -12,7 +12,7 @@
 struct hook {
     struct bpf_program *program;
     int event;        /* a perf event to attach to, until the link takes it; or -1 */
-    bool is_optional; /* the trace is only less exact without it, and says so */
+    bool is_optional; /* the trace is whole without it, and only usage is less exact */
     struct bpf_link *link;
 };
 

@@ -9,8 +9,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#define BTF_PATH "/sys/kernel/btf/vmlinux"
-
 static const char *const exec_functions[EXEC_FUNCTION_COUNT] = {
 #ifdef __x86_64__
     "__x64_sys_execve",

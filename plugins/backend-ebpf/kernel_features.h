@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <tracewire/plugin.h>
 
+#define BTF_PATH "/sys/kernel/btf/vmlinux"
+
 enum { EXEC_FUNCTION_COUNT = 4 };
 
 struct kernel_features {

@@ -32,7 +32,12 @@ static void *probe_mmap(const struct probe *probe, const char *name, size_t size
 static int probe_load(struct probe *probe, const struct settings *settings,
                       const struct kernel_features *features, struct tw_host *host)
 {
-    struct bpf_object_open_opts options = {.sz = sizeof options, .object_name = "tracewire"};
+    struct bpf_object_open_opts options = {
+        .sz = sizeof options,
+        .object_name = "tracewire",
+        /* Otherwise libbpf also searches every module, which is slow and needs CAP_SYS_ADMIN. */
+        .btf_custom_path = BTF_PATH,
+    };
     probe->object = bpf_object__open_mem(object_bytes, object_size, &options);
     if (!probe->object)
         return tw_host_fail(host, -errno, "cannot open the eBPF programs: %s", strerror(errno));

@@ -25,6 +25,8 @@ struct shared {
     __u8 want_fds;
     __u8 reader_asleep; /* the next record must wake it */
 
+    __u64 scheduler_offset_ns; /* from the scheduler's clock to the monotonic one */
+
     /* Counters */
     __s64 followed;
     __u64 lost_forks;

@@ -197,7 +197,8 @@ static void tracer_name_stragglers(struct tracer *tracer)
         buffer_printf(&names, " and %zu more", count - STRAGGLERS_NAMED);
     if (count > 0)
         tw_source_notice(tracer->host, TW_EVENT_WARNING, 0,
-                         "the command has ended; waiting for %s (--until root-exit does not wait)",
+                         "the command has ended; still waiting for %s (--until root-exit returns "
+                         "without them)",
                          buffer_string(&names));
     buffer_finish(&names);
     tracer->has_named_stragglers = true;

@@ -22,6 +22,13 @@ int on_fork(struct bpf_raw_tracepoint_args *context)
     return 0;
 }
 
+SEC("raw_tp/sched_wakeup_new")
+int on_first_wakeup(struct bpf_raw_tracepoint_args *context)
+{
+    scheduler_clock_calibrate((struct task_struct *)context->args[0]);
+    return 0;
+}
+
 SEC("raw_tp/sched_process_exit")
 int on_exit(void *context)
 {

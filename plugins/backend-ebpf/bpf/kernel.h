@@ -211,8 +211,19 @@ struct sigpending {
     sigset_t signal;
 };
 
+struct rq {
+    __u64 clock;
+    __u64 clock_task;
+};
+
+struct cfs_rq {
+    struct rq *rq;
+};
+
 struct sched_entity {
+    __u64 exec_start;
     __u64 sum_exec_runtime;
+    struct cfs_rq *cfs_rq;
 };
 
 struct thread_info {
