@@ -1,0 +1,69 @@
+/* parser-json: replays what sink-json recorded. */
+#include "replay.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+#define MIN_RECORD_SIZE 4096
+#define MAX_RECORD_SIZE ((int64_t)2 << 30)
+
+/* How far a probe looks for the first record. */
+#define PROBE_LIMIT 4096
+
+static const struct tw_option options[] = {
+    TW_OPTION(SIZE, OPTION_MAX_RECORD_SIZE, "SIZE", "128M",
+              "Refuse a record that is larger than this."),
+};
+
+static int parser_create(struct tw_host *host, void **instance)
+{
+    int64_t limit = tw_host_option_int(host, OPTION_MAX_RECORD_SIZE);
+
+    if (limit < MIN_RECORD_SIZE || limit > MAX_RECORD_SIZE)
+        return tw_host_fail_option(host, OPTION_MAX_RECORD_SIZE, "it must be from 4K to 2G");
+    *instance = host;
+    return 0;
+}
+
+/*
+ * Any text that starts like an object is claimed, since jq may have dropped the header or sorted
+ * the keys, and since the replay says best what is wrong with it. For that reason UTF-16 is claimed
+ * too.
+ */
+static int parser_probe(void *instance, struct tw_input *input)
+{
+    static const char skipped[] = " \t\r\n[\036\xef\xbb\xbf\xff\xfe"; /* with its NUL */
+    bool in_object = false;
+    const char *data;
+
+    (void)instance;
+    for (size_t at = 0; at < PROBE_LIMIT && tw_input_peek(input, at + 1, &data) > (int64_t)at;
+         at++) {
+        if (data[at] == '{' && !in_object)
+            in_object = true;
+        else if (!memchr(skipped, data[at], sizeof(skipped)))
+            return in_object && data[at] == '"' ? 80 : 0;
+    }
+    return in_object ? 10 : 0;
+}
+
+static int parser_run(void *instance)
+{
+    return replay_run(instance);
+}
+
+const struct tw_plugin *tw_plugin_entry(uint32_t index)
+{
+    static const struct tw_plugin plugin = {
+        TW_PLUGIN_HEAD(PARSER),
+        .name = "json",
+        .summary = "Replay a recording that the json sink wrote.",
+        .options = options,
+        .option_count = sizeof(options) / sizeof(options[0]),
+        .create = parser_create,
+        .probe = parser_probe,
+        .run = parser_run,
+    };
+
+    return index == 0 ? &plugin : NULL;
+}

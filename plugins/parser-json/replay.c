@@ -1,0 +1,265 @@
+#include "replay.h"
+
+#include "record_builder.h"
+#include "record_text.h"
+#include "value_builder.h"
+
+#include "common/describe.h"
+#include "common/record.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Parsed, a value takes tens of bytes however short its text is, so their number has a limit too.
+ */
+#define BYTES_PER_VALUE 32
+
+/* Damaged records after this many are only counted. */
+#define MAX_DAMAGE_REPORTS 20
+
+struct replay {
+    struct tw_host *host;
+    struct tw_builder *builder;
+    const char *path;
+    struct record_splitter splitter;
+    struct record_text text;
+    bool has_records;
+    bool has_header;
+    bool has_end;
+    uint64_t cut_line; /* that of a last record that is not whole; 0 if there is none */
+    uint64_t damaged;
+    uint32_t last_source;
+};
+
+/* Ends the replay with a message that names the current record's line. */
+__attribute__((format(printf, 3, 4))) static int refuse(const struct replay *replay, int error,
+                                                        const char *format, ...)
+{
+    char why[512];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(why, sizeof(why), format, arguments);
+    va_end(arguments);
+    return tw_host_fail(replay->host, error, "%s:%" PRIu64 ": %s", replay->path, replay->text.line,
+                        why);
+}
+
+static int refuse_nesting(const struct replay *replay)
+{
+    return refuse(replay, -E2BIG,
+                  "the record nests more than %d deep, or has a key of more than 65535 bytes",
+                  TW_MAX_DEPTH);
+}
+
+/* A loss rather than a warning, which is an event and would take a recorded event's id. */
+static int send_loss(struct replay *replay, uint64_t count, struct buffer *reason)
+{
+    struct tw_builder *builder = replay->builder;
+
+    tw_build_begin(builder, TW_CLASS_STREAM, TW_STREAM_LOSS);
+    tw_build_recorded(builder, replay->last_source, 0);
+    tw_build_uint(builder, TW_FIELD_COUNT, count);
+    tw_build_string(builder, TW_FIELD_REASON, buffer_string(reason));
+    buffer_finish(reason);
+    return tw_source_send(replay->host, tw_build_finish(builder));
+}
+
+static int skip_damaged(struct replay *replay, const char *problem)
+{
+    struct buffer reason = {0};
+
+    if (!replay->has_records)
+        return refuse(replay, -EINVAL, "this is not a record of a recording: %s", problem);
+    if (++replay->damaged > MAX_DAMAGE_REPORTS)
+        return 0;
+    buffer_printf(&reason, "%s:%" PRIu64 ": a damaged record: %s", replay->path, replay->text.line,
+                  problem);
+    return send_loss(replay, 1, &reason);
+}
+
+static int take_header(struct replay *replay, const json_t *header)
+{
+    const char *version = value_read_name(json_object_get(header, "version"));
+    int64_t schema;
+
+    if (!value_read_int(json_object_get(header, "schema"), &schema) || schema < 1)
+        return refuse(replay, -EINVAL, "the header's \"schema\" is not an integer from 1 up");
+    if (schema > RECORD_SCHEMA)
+        return refuse(
+            replay, -ENOTSUP,
+            "the recording has schema %" PRId64 ", from tracewire %.40s, but tracewire %s "
+            "reads only up to schema %d",
+            schema, version ? version : "of an unknown version", tw_version(), RECORD_SCHEMA);
+    /* Its ids would be taken for the first one's. */
+    if (replay->has_header)
+        return refuse(replay, -EINVAL,
+                      "a second recording starts here; give each one as an input of its own");
+    replay->has_header = replay->has_records = true;
+    return 0;
+}
+
+static int refuse_document(const struct replay *replay)
+{
+    return refuse(replay, -EINVAL,
+                  "this is a document, which cannot be replayed; record without --format document, "
+                  "or read the output of jq '.events[]'");
+}
+
+static int take_record(struct replay *replay, json_t *record)
+{
+    const char *type = value_read_name(json_object_get(record, "type"));
+    struct tw_message *message;
+    const char *problem;
+
+    if (type && strcmp(type, "header") == 0)
+        return take_header(replay, record);
+    if (!type && json_object_get(record, "schema") && json_object_get(record, "events"))
+        return refuse_document(replay);
+
+    int status = record_build(replay->builder, record, &message, &problem);
+    if (status == -EINVAL)
+        return skip_damaged(replay, problem);
+    if (status == -E2BIG)
+        return refuse_nesting(replay);
+    if (status < 0)
+        return refuse(replay, status, "out of memory");
+
+    replay->has_records = true;
+    if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END))
+        replay->has_end = true;
+    else
+        replay->last_source = tw_message_source(message);
+    return tw_source_send(replay->host, message);
+}
+
+static int take_invalid(struct replay *replay, const json_error_t *error)
+{
+    const struct record_text *text = &replay->text;
+    static const char document_start[] = "\"events\":[";
+
+    /* jansson gives no text for most failed allocations. */
+    if (!error->text[0] || json_error_code(error) == json_error_out_of_memory)
+        return refuse(replay, -ENOMEM, "out of memory");
+    if (json_error_code(error) == json_error_stack_overflow)
+        return refuse_nesting(replay);
+    if (!replay->has_records &&
+        memmem(text->data, text->length, document_start, strlen(document_start)))
+        return refuse_document(replay);
+    if (text->length >= 2 && !replay->has_records &&
+        (memcmp(text->data, "\xff\xfe", 2) == 0 || memcmp(text->data, "\xfe\xff", 2) == 0))
+        return refuse(replay, -EINVAL, "this is UTF-16, and a recording is UTF-8: use iconv");
+    if (text->ends_input && (replay->has_records || text->data[0] == '{')) {
+        replay->cut_line = text->line;
+        return 0;
+    }
+
+    /* jansson goes on to quote the text, which may be a secret that redaction would have hidden. */
+    const char *quote = strstr(error->text, " near '");
+    char problem[sizeof(error->text)];
+
+    snprintf(problem, sizeof(problem), "%.*s",
+             (int)(quote ? (size_t)(quote - error->text) : strlen(error->text)), error->text);
+    return skip_damaged(replay, problem);
+}
+
+static int take_text(struct replay *replay)
+{
+    size_t value_limit = replay->splitter.lines.limit / BYTES_PER_VALUE;
+    json_error_t error;
+    int status = 0;
+
+    if (record_text_exceeds(&replay->text, value_limit))
+        return refuse(replay, -E2BIG, "the record has more than %zu values; see --%s", value_limit,
+                      OPTION_MAX_RECORD_SIZE);
+
+    json_t *json = json_loadb(replay->text.data, replay->text.length, JSON_ALLOW_NUL, &error);
+    if (!json)
+        return take_invalid(replay, &error);
+    if (!json_is_array(json))
+        status = take_record(replay, json);
+    for (size_t i = 0; status >= 0 && i < json_array_size(json); i++)
+        status = take_record(replay, json_array_get(json, i));
+    json_decref(json);
+    return status;
+}
+
+static int explain_input_error(const struct replay *replay, int error)
+{
+    if (error == -E2BIG)
+        return refuse(replay, error, "the record is larger than %s; see --%s",
+                      describe_size(replay->splitter.lines.limit).text, OPTION_MAX_RECORD_SIZE);
+    if (error == -EBADMSG)
+        return tw_host_fail(replay->host, error, "%s: the zstd data is damaged after line %" PRIu64,
+                            replay->path, replay->text.line);
+    return tw_host_fail(replay->host, error, "%s: %s", replay->path, strerror(-error));
+}
+
+/* Says what is missing, given how the input ended. */
+static int report_end(struct replay *replay, int input_status)
+{
+    struct tw_host *host = replay->host;
+    const char *path = replay->path;
+
+    if (replay->damaged > MAX_DAMAGE_REPORTS) {
+        struct buffer reason = {0};
+
+        buffer_printf(&reason, "%s: more damaged records", path);
+        send_loss(replay, replay->damaged - MAX_DAMAGE_REPORTS, &reason);
+    }
+    if (input_status == -ECANCELED)
+        return 0;
+    if (input_status < 0 && input_status != -ENODATA)
+        return explain_input_error(replay, input_status);
+
+    if (input_status == -ENODATA)
+        tw_source_notice(host, TW_EVENT_WARNING, 0,
+                         "%s: the recording was cut short inside a zstd frame", path);
+    else if (replay->cut_line)
+        tw_source_notice(host, TW_EVENT_WARNING, 0,
+                         "%s:%" PRIu64 ": the recording was cut short inside this record", path,
+                         replay->cut_line);
+    else if (!replay->has_records)
+        return tw_host_fail(host, -EINVAL, "%s: it holds no records", path);
+    else if (!replay->has_end)
+        tw_source_notice(host, TW_EVENT_WARNING, 0,
+                         "%s: the recording has no end record, so it was cut short%s", path,
+                         replay->has_header ? "" : " or filtered");
+    return 0;
+}
+
+static int take_all(struct replay *replay)
+{
+    while (!tw_source_stopping(replay->host)) {
+        int status = record_splitter_next(&replay->splitter, &replay->text);
+
+        if (status <= 0)
+            return report_end(replay, status);
+        status = take_text(replay);
+        if (status < 0)
+            return status;
+    }
+    return report_end(replay, -ECANCELED);
+}
+
+int replay_run(struct tw_host *host)
+{
+    struct tw_input *input = tw_source_input(host);
+    struct replay replay = {
+        .host = host,
+        .builder = tw_builder_create(),
+        .path = tw_input_path(input),
+        .splitter.lines.input = input,
+        .splitter.lines.limit = (size_t)tw_host_option_int(host, OPTION_MAX_RECORD_SIZE),
+    };
+
+    if (!replay.builder)
+        return tw_host_fail(host, -ENOMEM, "out of memory");
+
+    int status = take_all(&replay);
+    record_splitter_finish(&replay.splitter);
+    tw_builder_destroy(replay.builder);
+    return status;
+}
