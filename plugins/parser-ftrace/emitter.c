@@ -9,7 +9,8 @@ int emitter_init(struct emitter *emitter, struct tw_host *host, bool with_exec_f
     emitter->host = host;
     emitter->wants_events = tw_source_wants(host, TW_EVENT_TRACE);
     emitter->builder = tw_builder_create();
-    emitter->facts = emitter->builder && with_exec_facts ? exec_facts_create(host, emitter->builder) : NULL;
+    emitter->facts =
+        emitter->builder && with_exec_facts ? exec_facts_create(host, emitter->builder) : NULL;
     if (emitter->builder && (emitter->facts || !with_exec_facts))
         return 0;
     emitter_finish(emitter);

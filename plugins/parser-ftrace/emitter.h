@@ -43,7 +43,8 @@ struct emitter {
 /* From start or run. A reader beside a backend that reports execs wants no exec facts. */
 int emitter_init(struct emitter *emitter, struct tw_host *host, bool with_exec_facts);
 
-/* Sends the exec facts that were waiting on later events. Call it from run, after the last event. */
+/* Sends the exec facts that were waiting on later events. Call it from run, after the last event.
+ */
 int emitter_drain(struct emitter *emitter);
 
 /* Takes a zeroed emitter too. */
@@ -69,7 +70,8 @@ void emitter_add_number(struct emitter *emitter, const char *key, uint64_t bits,
 /* Sends the open event, and any exec fact that it gives. Returns 0 or a negative errno. */
 int emitter_send(struct emitter *emitter);
 
-/* Sends a loss. The count is -1 if it is unknown. Of `where`, the CPU and time count; may be NULL. */
+/* Sends a loss. The count is -1 if it is unknown. Of `where`, the CPU and time count; may be NULL.
+ */
 int emitter_send_loss(struct emitter *emitter, int64_t count, const char *reason,
                       const struct trace_header *where);
 

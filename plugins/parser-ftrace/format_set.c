@@ -189,7 +189,8 @@ static int loader_add_folder(struct loader *loader, const char *system)
         const char *name = entries[i]->d_name;
 
         if (result == 0)
-            result = system ? loader_add_event(loader, system, name) : loader_add_folder(loader, name);
+            result =
+                system ? loader_add_event(loader, system, name) : loader_add_folder(loader, name);
         free(entries[i]);
     }
     free(entries);

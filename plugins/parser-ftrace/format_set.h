@@ -23,8 +23,8 @@ int format_set_add(struct format_set *set, const char *system, const char *text,
 
 /*
  * Adds every SYSTEM/EVENT/format in an events folder, which is `path` from `dir_fd` as for openat.
- * A file that cannot be used is left out with a warning, so call it from start or run. Returns 0, or
- * the negative errno of the folder itself.
+ * A file that cannot be used is left out with a warning, so call it from start or run. Returns 0,
+ * or the negative errno of the folder itself.
  */
 int format_set_load(struct format_set *set, struct tw_host *host, int dir_fd, const char *path);
 

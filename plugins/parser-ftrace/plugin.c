@@ -1,0 +1,106 @@
+/* parser-ftrace: hands each input to the reader of its form. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "format_report.h"
+#include "text/reader.h"
+
+#define OPTION_FORMATS "formats"
+
+enum parser_job { JOB_TEXT, JOB_FORMATS };
+
+struct ftrace_parser {
+    struct tw_host *host;
+    const char *formats_dir;
+    enum parser_job job;
+    struct text_reader text;
+    struct format_set shown;
+};
+
+static const struct tw_option options[] = {
+    TW_OPTION(STRING, OPTION_FORMATS, "DIR", NULL,
+              "Take the events' format files from this folder, not from events/ beside the input."),
+    TW_OPTION(LIST, OPTION_SHOW_FORMAT, "GLOB", NULL,
+              "Show the fields and print fmt of each format whose NAME or SYSTEM:NAME matches, "
+              "instead of the trace."),
+};
+
+static int parser_create(struct tw_host *host, void **instance)
+{
+    struct ftrace_parser *parser = calloc(1, sizeof(*parser));
+
+    if (!parser)
+        return -ENOMEM;
+    parser->host = host;
+    parser->formats_dir = tw_host_option_string(host, OPTION_FORMATS);
+    *instance = parser;
+    return 0;
+}
+
+static void parser_destroy(void *instance)
+{
+    struct ftrace_parser *parser = instance;
+
+    text_reader_finish(&parser->text);
+    format_set_finish(&parser->shown);
+    free(parser);
+}
+
+/* Never 0: an input that no parser knows is refused here, with the reason. */
+static int parser_probe(void *instance, struct tw_input *input)
+{
+    (void)instance;
+    return text_recognize(input) ? 80 : 1;
+}
+
+/* A folder may be a bare tree of formats. */
+static int parser_load_shown(struct ftrace_parser *parser)
+{
+    struct surroundings around;
+    const char *chosen = parser->formats_dir;
+    int result;
+
+    surroundings_find(&around, parser->host);
+    if (!chosen && around.is_folder)
+        chosen = around.folder;
+    result = surroundings_load_formats(&around, chosen, &parser->shown);
+    return result < 0 ? result : format_report_check(parser->host, &parser->shown);
+}
+
+static int parser_start(void *instance)
+{
+    struct ftrace_parser *parser = instance;
+
+    if (format_report_wanted(parser->host)) {
+        parser->job = JOB_FORMATS;
+        return parser_load_shown(parser);
+    }
+    return text_reader_start(&parser->text, parser->host, parser->formats_dir);
+}
+
+static int parser_run(void *instance)
+{
+    struct ftrace_parser *parser = instance;
+
+    if (parser->job == JOB_FORMATS)
+        return format_report_send(parser->host, &parser->shown);
+    return text_reader_run(&parser->text);
+}
+
+const struct tw_plugin *tw_plugin_entry(uint32_t index)
+{
+    static const struct tw_plugin plugin = {
+        TW_PLUGIN_HEAD(PARSER),
+        .name = "ftrace",
+        .summary = "Read the kernel's trace events, as text or binary, through their format files.",
+        .options = options,
+        .option_count = sizeof(options) / sizeof(*options),
+        .create = parser_create,
+        .destroy = parser_destroy,
+        .start = parser_start,
+        .probe = parser_probe,
+        .run = parser_run,
+    };
+
+    return index == 0 ? &plugin : NULL;
+}

@@ -1,0 +1,23 @@
+/* What function_graph's lines leave unsaid: each CPU's task, and the function that a "}" ends. */
+#ifndef FTRACE_TEXT_GRAPH_H
+#define FTRACE_TEXT_GRAPH_H
+
+#include "common/idmap.h"
+#include "format_set.h"
+#include "graph_line.h"
+
+/* Starts zeroed. */
+struct graph {
+    struct idmap cpus;
+};
+
+void graph_finish(struct graph *graph);
+
+/* Takes note of a line's task, or gives it its CPU's. The comm lasts until that CPU's next line. */
+int graph_track_task(struct graph *graph, struct graph_line *line);
+
+/* Sends the one or two records of an entry, a leaf or an exit. */
+int graph_send_call(struct graph *graph, const struct graph_line *line, struct emitter *emitter,
+                    const struct format_set *formats);
+
+#endif
