@@ -1,0 +1,1 @@
+plugin_sources = files('leaks.c', 'open_files.c', 'plugin.c', 'print.c')

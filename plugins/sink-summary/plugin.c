@@ -1,0 +1,47 @@
+/* sink-summary: where did the time go? */
+#include "print.h"
+
+static const struct tw_option options[] = {REPORT_OPTION_FORMAT, REPORT_OPTION_TOP};
+
+static int summary_create(struct tw_host *host, void **instance)
+{
+    return report_create(host, sizeof(struct report), 0, instance);
+}
+
+static int summary_finish(void *instance)
+{
+    struct report *report = instance;
+    struct profile profile = {0};
+    uint32_t *chain = NULL, length;
+
+    report_begin(report, "summary");
+    bool ok = profile_compute(&profile, &report->tree) &&
+              (chain = exec_tree_chain(&report->tree, profile.last, &length));
+    if (ok) {
+        report_caveat(report, report->tree.gaps.unfinished, "process",
+                      "still running at the end, and timed up to there");
+        report_caveat(report, profile.without_usage, "process", "without CPU and memory figures");
+        (report->json ? profile_print_json : profile_print_text)(report, &profile, chain, length);
+    }
+    free(chain);
+    profile_finish(&profile);
+    return report_end(report, ok);
+}
+
+const struct tw_plugin *tw_plugin_entry(uint32_t index)
+{
+    static const struct tw_plugin plugin = {
+        TW_PLUGIN_HEAD(SINK),
+        .name = "summary",
+        .summary = "Say where the time went: by program, by step, and where nothing ran in parallel.",
+        .options = options,
+        .option_count = sizeof(options) / sizeof(options[0]),
+        .default_filter = REPORT_FILTER,
+        .create = summary_create,
+        .destroy = report_destroy,
+        .write = report_write,
+        .finish = summary_finish,
+    };
+
+    return index == 0 ? &plugin : NULL;
+}

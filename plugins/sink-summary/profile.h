@@ -1,0 +1,64 @@
+/* Where the time of a trace went. */
+#ifndef SUMMARY_PROFILE_H
+#define SUMMARY_PROFILE_H
+
+#include "common/exec_tree.h"
+
+/* What one exec, or all of one program's, used. */
+struct cost {
+    uint64_t self_ns; /* while it ran and no program that it started did */
+    uint64_t cpu_ns;
+    uint64_t max_rss_kb;
+    uint32_t node; /* the exec, or the program's first */
+    uint32_t count;
+    bool has_cpu;
+};
+
+/* A part of an exec's self time. */
+struct interval {
+    uint64_t start_ns;
+    uint64_t end_ns;
+    uint32_t node;
+};
+
+/* A period in which one program ran at a time, but for brief overlaps. */
+struct stretch {
+    uint64_t start_ns;
+    uint64_t end_ns;
+    uint32_t node; /* the deepest exec that, with what it started, has most of it; 0 if none has */
+    uint32_t steps;
+};
+
+/* The searches of PATH for one name that missed at least once. */
+struct lookup {
+    const char *name;
+    uint32_t misses;
+    uint32_t searches;
+    uint32_t found;
+};
+
+struct profile {
+    struct cost total;
+    uint32_t failed_execs;
+    uint32_t without_usage; /* processes */
+    uint32_t last;          /* the deepest exec of the chain that ended last */
+    uint64_t serial_ns;     /* how long at most one program ran */
+
+    struct cost *costs;               /* by node */
+    ARRAY(struct interval) intervals; /* by start */
+
+    /* Each has the largest first. */
+    ARRAY(struct cost) steps;
+    ARRAY(struct cost) programs;
+    ARRAY(struct stretch) stretches;
+    ARRAY(struct lookup) lookups;
+};
+
+/* Fills a profile that is all zeros. False without memory; call finish either way. */
+bool profile_compute(struct profile *profile, const struct exec_tree *tree);
+void profile_finish(struct profile *profile);
+
+/* The part of profile_compute that finds serial_ns and the stretches, from the intervals. */
+bool profile_find_stretches(struct profile *profile, const struct exec_tree *tree);
+
+#endif

@@ -1,0 +1,235 @@
+#include "origin.h"
+
+#include "common/exec_env.h"
+#include "common/exec_name.h"
+#include "common/hash.h"
+#include "common/words.h"
+
+/* What may stand on either side of a word within a shell script or a compound option. */
+#define WORD_BREAKS " \t\n'\"`=,;:()|&<>\\"
+
+/* What is known of one exec. */
+struct mark {
+    uint32_t entry;  /* the variable, or the first argument with the text; 0 if it has none */
+    uint32_t origin; /* from 1; 0 if it has no entry */
+    uint32_t hint;   /* the exec from which on every one down to this has had the hint */
+    bool unknown;
+};
+
+struct search {
+    struct origins *origins;
+    const struct exec_tree *tree;
+    const char *text;
+    struct mark *marks; /* by node */
+    struct idmap groups;
+    struct idmap answers; /* by list, one more than the item that was found in it */
+};
+
+static bool has_text(const char *in, const char *text, bool inside_words)
+{
+    size_t length = strlen(text);
+
+    for (const char *at = in; (at = strstr(at, text)); at++) {
+        bool starts = at == in || strchr(WORD_BREAKS, at[-1]) || strchr(WORD_BREAKS, text[0]);
+        bool ends = strchr(WORD_BREAKS, at[length]) || strchr(WORD_BREAKS, text[length - 1]);
+
+        if (inside_words || (starts && ends))
+            return true;
+    }
+    return false;
+}
+
+/* The first item of the list with the text; 0 if there is none. */
+static uint32_t find_text(const struct exec_tree *tree, uint32_t list, const char *text,
+                          bool inside_words)
+{
+    struct exec_list words = exec_tree_list(tree, list);
+
+    for (uint32_t i = 0; i < words.count; i++) {
+        if (has_text(exec_tree_text(tree, words.items[i]), text, inside_words))
+            return words.items[i];
+    }
+    return 0;
+}
+
+/* Remembering is only an optimisation, so a failure to is no error. */
+static uint32_t remember(struct search *search, uint32_t list, uint32_t item)
+{
+    idmap_put(&search->answers, list, (uint64_t)item + 1);
+    return item;
+}
+
+/* Programs are alike if they have one name or, for interpreters, run one script. */
+static uint64_t program_key(const struct exec_tree *tree, uint32_t index)
+{
+    const struct exec_node *node = exec_tree_node(tree, index);
+    const char *program = exec_tree_text(tree, node->program);
+    const char *subject = exec_tree_text(tree, node->name) + strlen(program);
+    bool runs_script = exec_name_is_shell(program) || word_starts_with(program, "python") ||
+                       word_is_in(program, "perl ruby node");
+
+    return runs_script && !word_starts_with(subject, " -c") ? node->name : node->program;
+}
+
+/* Counts the change, and marks the exec that shows it. */
+static bool add_origin(struct search *search, struct origin origin, uint64_t key)
+{
+    struct origins *origins = search->origins;
+
+    key = hash_add(hash_add(key, program_key(search->tree, origin.by)),
+                   program_key(search->tree, origin.hint_by));
+    uint32_t place = idmap_get(&search->groups, key);
+    if (!place) {
+        if (!ARRAY_PUSH(&origins->list, origin) ||
+            idmap_put(&search->groups, key, origins->list.count) < 0)
+            return false;
+        place = origins->list.count;
+    }
+    origins->list.items[place - 1].times++;
+    search->marks[origin.seen_in].origin = place;
+    return true;
+}
+
+static void search_finish(struct search *search)
+{
+    for (uint32_t i = 1; search->marks && i < search->tree->nodes.count; i++) {
+        if (search->marks[i].origin)
+            search->origins->list.items[search->marks[i].origin - 1].reached++;
+    }
+    free(search->marks);
+    idmap_finish(&search->groups);
+    idmap_finish(&search->answers);
+}
+
+static void mark_hint(struct search *search, uint32_t node, bool has_hint)
+{
+    uint32_t earlier = search->marks[exec_tree_node(search->tree, node)->parent].hint;
+
+    search->marks[node].hint = !has_hint ? 0 : earlier ? earlier : node;
+}
+
+/* `assignment` is "NAME=", and `only` is the one entry of interest, or NULL for any. */
+static bool mark_variable(struct search *search, uint32_t index, const char *assignment,
+                          const char *only)
+{
+    const struct exec_tree *tree = search->tree;
+    const struct exec_node *node = exec_tree_node(tree, index);
+    struct mark *mark = &search->marks[index], parent = search->marks[node->parent];
+    uint64_t known = idmap_get(&search->answers, node->env);
+
+    mark_hint(search, index, find_text(tree, node->args, assignment, false));
+    mark->entry =
+        known ? known - 1
+              : remember(search, node->env, exec_store_getenv(&tree->store, node->env, search->text));
+    mark->unknown = !mark->entry && !exec_env_is_whole(exec_tree_list(tree, node->env));
+    if (mark->unknown || mark->entry == parent.entry) {
+        mark->entry = parent.entry;
+        mark->origin = parent.origin;
+        return true;
+    }
+    if (only && strcmp(exec_tree_text(tree, mark->entry), only) != 0)
+        return true;
+
+    struct origin origin = {
+        .by = node->parent,
+        .seen_in = index,
+        .before = parent.entry,
+        .after = mark->entry,
+        .hint = parent.hint && mark->entry ? HINT_ARGUMENTS : HINT_NONE,
+        .hint_by = mark->entry ? exec_tree_node(tree, parent.hint)->parent : 0,
+        .uncertain = parent.unknown,
+    };
+    return add_origin(search, origin, idmap_key(origin.before, origin.after));
+}
+
+bool origins_find_variable(struct origins *origins, const struct exec_tree *tree, const char *query)
+{
+    size_t length = exec_env_name_length(query);
+    char *name = strndup(query, length);
+    char *assignment = malloc(length + 2);
+    struct search search = {.origins = origins, .tree = tree, .text = name};
+
+    search.marks = calloc(tree->nodes.count, sizeof(*search.marks));
+    bool ok = name && assignment && search.marks;
+    if (ok)
+        memcpy(mempcpy(assignment, name, length), "=", 2);
+    for (uint32_t i = 1; ok && i < tree->nodes.count; i++) {
+        if (exec_tree_node(tree, i)->result == 0)
+            ok = mark_variable(&search, i, assignment, query[length] ? query : NULL);
+    }
+    search_finish(&search);
+    free(assignment);
+    free(name);
+    return ok;
+}
+
+/* The variable whose value has the text, preferring one that people set to a tool's own copy. */
+static uint32_t find_variable_with_text(struct search *search, uint32_t env)
+{
+    uint64_t known = idmap_get(&search->answers, env);
+    struct exec_list entries = exec_tree_list(search->tree, env);
+    uint32_t found = 0;
+
+    if (known)
+        return known - 1;
+    for (uint32_t i = 0; i < entries.count; i++) {
+        const char *entry = exec_tree_text(search->tree, entries.items[i]);
+
+        if (!has_text(exec_env_value(entry), search->text, search->origins->inside_words))
+            continue;
+        found = entries.items[i];
+        if (!word_starts_with(entry, "MAKEFLAGS=") && !word_starts_with(entry, "COLLECT_GCC_"))
+            break;
+    }
+    return remember(search, env, found);
+}
+
+static bool mark_argument(struct search *search, uint32_t index)
+{
+    const struct exec_tree *tree = search->tree;
+    const struct exec_node *node = exec_tree_node(tree, index);
+    const struct exec_node *by = exec_tree_node(tree, node->parent);
+    struct mark *mark = &search->marks[index], parent = search->marks[node->parent];
+    bool inside_words = search->origins->inside_words;
+
+    mark_hint(search, index, find_variable_with_text(search, node->env));
+    mark->entry = find_text(tree, node->args, search->text, inside_words);
+    mark->unknown = !mark->entry && exec_tree_list(tree, node->args).state != TW_OK;
+    if (!mark->entry || parent.entry) {
+        mark->origin = mark->entry ? parent.origin : 0;
+        return true;
+    }
+
+    struct origin origin = {
+        .by = node->parent,
+        .seen_in = index,
+        .after = mark->entry,
+        .hint = parent.hint ? HINT_VARIABLE : HINT_NONE,
+        .hint_entry = find_variable_with_text(search, by->env),
+        .hint_by = exec_tree_node(tree, parent.hint)->parent,
+        .in_response_file = !find_text(tree, node->argv, search->text, inside_words),
+        .uncertain = parent.unknown,
+    };
+    return add_origin(search, origin, idmap_key(by->cwd, origin.hint_entry));
+}
+
+bool origins_find_argument(struct origins *origins, const struct exec_tree *tree, const char *text)
+{
+    struct search search = {.origins = origins, .tree = tree, .text = text};
+
+    /* So that -g finds -g and not x86_64-linux-gnu, while NDEBUG still finds -DNDEBUG. */
+    origins->inside_words = true;
+    for (uint32_t i = 1; origins->inside_words && i < tree->nodes.count; i++) {
+        const struct exec_node *node = exec_tree_node(tree, i);
+
+        origins->inside_words = node->result != 0 || !find_text(tree, node->args, text, false);
+    }
+    search.marks = calloc(tree->nodes.count, sizeof(*search.marks));
+    bool ok = search.marks != NULL;
+    for (uint32_t i = 1; ok && i < tree->nodes.count; i++) {
+        if (exec_tree_node(tree, i)->result == 0)
+            ok = mark_argument(&search, i);
+    }
+    search_finish(&search);
+    return ok;
+}

@@ -1,0 +1,39 @@
+/* The sink's state, and the answers that it prints. Those return false without memory. */
+#ifndef WHY_WHY_H
+#define WHY_WHY_H
+
+#include "common/report.h"
+
+/* So many of the latest failures keep their message, from which a command is made to repeat them. */
+#define KEPT_FAILURES 1024
+
+struct why {
+    struct report report;
+    const char *variable;
+    const char *argument;
+    uint64_t id;
+
+    /* Messages, each with a reference. */
+    struct idmap sources; /* by source number */
+    struct idmap execs;   /* by process, its last: for the chosen id, the living and the failed */
+    uint32_t failed[KEPT_FAILURES]; /* a ring of processes */
+    uint32_t failed_count;
+
+    uint32_t chosen; /* the node of `id` */
+};
+
+bool explain_origins(struct why *why);
+bool explain_chosen(struct why *why);
+bool explain_failures(struct why *why);
+
+/* What a chain shows of each step. */
+struct chain_view {
+    uint32_t blamed;      /* a step to point at; 0 for none */
+    const char *variable; /* one that is never left out; may be NULL */
+    bool outcomes;        /* how each step ended, in place of what it changed */
+};
+
+/* Prints the execs from the root down to `node`, as text or as the JSON member "chain". */
+bool chain_print(struct report *report, uint32_t node, struct chain_view view);
+
+#endif
