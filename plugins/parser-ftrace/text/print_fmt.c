@@ -130,6 +130,19 @@ static void conversion_set_argument(struct conversion *conversion, struct span a
         conversion->use = ARGUMENT_ELEMENT;
 }
 
+static void conversion_bind(struct conversion *conversion, struct span argument)
+{
+    struct span text = expression_unwrap(argument);
+    struct span branch = {find_outside(text, '?'), text.end};
+
+    if (span_take(&branch, "?") && span_take_suffix(&branch, " : 0")) {
+        conversion_set_argument(conversion, branch);
+        conversion->or_zero = conversion->use == ARGUMENT_PLAIN;
+    }
+    if (!conversion->or_zero)
+        conversion_set_argument(conversion, argument);
+}
+
 /* Takes what follows a '%', with the arguments that it uses. */
 static bool conversion_take(struct conversion *conversion, struct span *text,
                             struct span *arguments)
@@ -160,7 +173,7 @@ static bool conversion_take(struct conversion *conversion, struct span *text,
         while (!span_empty(*text) && (is_letter(*text->at) || is_digit(*text->at)))
             text->at++;
     }
-    conversion_set_argument(conversion, argument);
+    conversion_bind(conversion, argument);
     return true;
 }
 

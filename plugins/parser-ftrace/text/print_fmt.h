@@ -24,6 +24,7 @@ struct conversion {
     bool zero_padded;
     int32_t width; /* 0 for none */
     enum argument_use use;
+    bool or_zero; /* "test ? field : 0", so only a value other than 0 is the field's */
     struct span field;
     int32_t element;
 };

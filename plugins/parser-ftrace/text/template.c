@@ -166,6 +166,7 @@ static struct binding *compiler_bind(struct compiler *compiler, struct group *gr
 {
     struct line_template *template = compiler->template;
     struct binding *binding = &template->bindings[template->binding_count++];
+    const struct conversion *conversion = &compiler->parsed.conversions[group->first];
 
     group->bound = true;
     *binding = (struct binding){
@@ -174,6 +175,8 @@ static struct binding *compiler_bind(struct compiler *compiler, struct group *gr
         .last = group->last,
         .style = group_style(compiler, group),
         .is_element = field && group->use == ARGUMENT_ELEMENT,
+        .or_zero = conversion->or_zero,
+        .has_hex_prefix = conversion->letter == 'x' && span_ends(conversion->literal, "0x"),
     };
     memcpy(binding->key, group->key.at, span_length(group->key));
     return binding;

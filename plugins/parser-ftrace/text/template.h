@@ -24,6 +24,8 @@ struct binding {
     size_t last;
     enum value_style style;
     bool is_element;
+    bool or_zero;
+    bool has_hex_prefix; /* in the literal, where a value that stays text would lose it */
 };
 
 struct line_template {

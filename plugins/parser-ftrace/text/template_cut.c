@@ -152,13 +152,18 @@ bool template_cut(const struct line_template *template, struct span payload, boo
     for (size_t i = 0; i < template->binding_count; i++) {
         const struct binding *binding = &template->bindings[i];
         struct span text = {matcher.texts[binding->first].at, matcher.texts[binding->last].end};
+        enum value_style style = binding->style;
 
         if (template->pieces[binding->first].padded)
             text = span_trim(text);
+        if (binding->or_zero && span_is(text, "0"))
+            style = STYLE_SYMBOLIC;
+        if (binding->has_hex_prefix && text.at - payload.at >= 2 && text.at[-1] == 'x')
+            text.at -= 2;
         if (binding->is_element)
-            cut_add_element(cut, binding->field, text, binding->style);
+            cut_add_element(cut, binding->field, text, style);
         else if (binding->field)
-            cut_add(cut, binding->field, text, binding->style);
+            cut_add(cut, binding->field, text, style);
         else if (!span_empty(text) || binding->key[0] != '_')
             cut_add_undeclared(cut, span_of_string(binding->key), text);
     }
