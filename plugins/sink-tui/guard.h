@@ -1,0 +1,22 @@
+/*
+ * Stands between a program's output and libvterm, which hangs or overruns its arrays on some
+ * control sequences. Printing a binary file must not take the tracer down with it.
+ */
+#ifndef TUI_GUARD_H
+#define TUI_GUARD_H
+
+#include "common/buffer.h"
+
+/* All zeros is the start. */
+struct guard {
+    char held[128]; /* an unfinished control sequence or character */
+    size_t held_length;
+    char last[4]; /* the character that REP repeats */
+    size_t last_length;
+    bool in_string;
+};
+
+/* Appends what libvterm may have of these bytes, which is only whole characters and sequences. */
+void guard_filter(struct guard *guard, const char *bytes, size_t length, struct buffer *out);
+
+#endif

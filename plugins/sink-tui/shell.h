@@ -1,0 +1,20 @@
+/* Runs the user's shell commands, each in a session of its own and with no signal blocked. */
+#ifndef TUI_SHELL_H
+#define TUI_SHELL_H
+
+#include <sys/types.h>
+
+#include "common/buffer.h"
+
+/* These return 0 or a negative errno. */
+
+/* With the slave of that pseudo-terminal as its controlling terminal. */
+int shell_run_on_terminal(const char *command, int master, pid_t *child);
+
+/* With that input, and its output discarded. */
+int shell_run_with_input(const char *command, const struct buffer *input, pid_t *child);
+
+/* Collects a child if it has ended, and forgets it either way. Takes 0. */
+void shell_reap(pid_t *child);
+
+#endif

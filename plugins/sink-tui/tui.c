@@ -1,0 +1,63 @@
+#include "tui.h"
+
+#include <stdarg.h>
+
+#include "common/text.h"
+#include "markup.h"
+
+struct source *tui_source(const struct tui *tui, uint32_t number)
+{
+    struct source *source = tui->sources;
+
+    while (source && tw_message_source(source->begin) != number)
+        source = source->next;
+    return source;
+}
+
+const struct tw_message *tui_source_begin(const struct tui *tui, uint32_t number)
+{
+    const struct source *source = tui_source(tui, number);
+
+    return source ? source->begin : NULL;
+}
+
+const struct tw_value *tui_source_field(const struct tui *tui, uint32_t number, const char *key)
+{
+    const struct tw_message *begin = tui_source_begin(tui, number);
+
+    return begin ? tw_message_get(begin, key) : NULL;
+}
+
+void tui_notice(struct tui *tui, enum style style, const char *format, ...)
+{
+    char text[512];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof(text), format, arguments);
+    va_end(arguments);
+    buffer_clear(&tui->notice);
+    markup_style(&tui->notice, style);
+    text_escape(&tui->notice, text, strlen(text));
+    tui->dirty = true;
+}
+
+enum context tui_context(const struct tui *tui)
+{
+    const struct popup_type *popup = popup_top_type(&tui->popups);
+
+    if (tui->prompt.type)
+        return CONTEXT_PROMPT;
+    if (popup)
+        return popup->context;
+    return tui->panes.terminal_focused ? CONTEXT_TERMINAL : CONTEXT_LIST;
+}
+
+void tui_add_key(const struct tui *tui, struct buffer *out, enum action action, const char *text)
+{
+    uint32_t code = tui->keymap.keys[action][0];
+    char label[KEY_LABEL_SIZE];
+
+    markup_add(out, STYLE_KEY, code ? key_label(code, label) : "(no key)");
+    markup_add(out, STYLE_TEXT, text);
+}
