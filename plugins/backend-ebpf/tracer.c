@@ -191,7 +191,7 @@ static void tracer_name_stragglers(struct tracer *tracer)
         int task = procfs_open_task(&tracer->procfs, pid, pid);
         bool has_name = procfs_comm(&tracer->procfs, task, comm) == 0;
         procfs_close_task(task);
-        buffer_printf(&names, "%s%s (%d)", count > 1 ? ", " : "", has_name ? comm : "?", pid);
+        buffer_printf(&names, "%s%s (pid %d)", count > 1 ? ", " : "", has_name ? comm : "?", pid);
     }
     if (count > STRAGGLERS_NAMED)
         buffer_printf(&names, " and %zu more", count - STRAGGLERS_NAMED);

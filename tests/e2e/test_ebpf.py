@@ -164,6 +164,15 @@ def test_each_family_of_hooks_reports_failures_and_scripts(tmp_path, hooks):
     assert found[1]["argv"] == ["zero", "", "x"]
 
 
+def test_auto_takes_fentry_exactly_where_the_kernel_allows_it():
+    forced = tracewire(*EBPF, "--hooks", "fentry", "--", "true", status=None)
+    assert forced.returncode == 0 or b"fentry hooks are not available" in forced.stderr
+    if KERNEL == (6, 1) and platform.machine() == "x86_64":
+        assert forced.returncode == 0
+    expected = b"hooks: fentry" if forced.returncode == 0 else b"hooks: tracepoint"
+    assert expected in tracewire(*EBPF, "--verbose", "--", "true").stderr
+
+
 def test_a_scripts_longest_first_argument_is_whole(tmp_path):
     path = script(tmp_path / "script", "#!/bin/sh\n")
     code = f"import os; os.execv('{path}', ['x' * 131071, '{path}'])"
