@@ -31,6 +31,7 @@ plugin_dir = get_option('libdir') / 'tracewire'
 subdir('core')
 subdir('cli')
 subdir('plugins')
+subdir('data')
 if get_option('tests').allowed()
   subdir('tests')
 endif

@@ -67,7 +67,8 @@ import('pkgconfig').generate(
 )
 
 # Plugins are found in the folder "tracewire" beside the library, in the build tree too.
-custom_target(
+plugin_links = []
+plugin_links += custom_target(
   output: 'tracewire',
   command: ['ln', '-sfn', '../plugins', '@OUTPUT@'],
   build_by_default: true,

@@ -46,7 +46,7 @@ endforeach
 
 # One file holds both the ftrace parser and the backend that records for it.
 if 'parser-ftrace' in plugins
-  custom_target(
+  plugin_links += custom_target(
     output: 'backend-ftrace.so',
     command: ['ln', '-sf', 'parser-ftrace.so', '@OUTPUT@'],
     depends: plugins['parser-ftrace'],
@@ -54,3 +54,6 @@ if 'parser-ftrace' in plugins
   )
   install_symlink('backend-ftrace.so', pointing_to: 'parser-ftrace.so', install_dir: plugin_dir)
 endif
+
+# Lets the core say which package has a plugin that is not installed.
+configure_file(input: 'packages', output: 'packages', copy: true, install_dir: plugin_dir)
