@@ -1,3 +1,10 @@
+zstd = dependency('libzstd', required: feature)
+zlib = dependency('zlib', required: feature)
+if not zstd.found() or not zlib.found()
+  subdir_done()
+endif
+plugin_deps = [zstd, zlib]
+
 # What every reader shares, and the text's own parser. The fuzz targets build these too.
 ftrace_shared_sources = files(
   'emitter.c',
@@ -33,3 +40,5 @@ plugin_sources = ftrace_shared_sources + ftrace_text_sources + files(
   'text/lines.c',
   'text/reader.c',
 )
+subdir('binary')
+subdir('record')

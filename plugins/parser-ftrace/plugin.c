@@ -2,12 +2,14 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "binary/binary.h"
 #include "format_report.h"
+#include "record/record.h"
 #include "text/reader.h"
 
 #define OPTION_FORMATS "formats"
 
-enum parser_job { JOB_TEXT, JOB_FORMATS };
+enum parser_job { JOB_TEXT, JOB_BINARY, JOB_FORMATS };
 
 struct ftrace_parser {
     struct tw_host *host;
@@ -50,6 +52,8 @@ static void parser_destroy(void *instance)
 static int parser_probe(void *instance, struct tw_input *input)
 {
     (void)instance;
+    if (binary_recognize(input))
+        return 100;
     return text_recognize(input) ? 80 : 1;
 }
 
@@ -75,6 +79,10 @@ static int parser_start(void *instance)
         parser->job = JOB_FORMATS;
         return parser_load_shown(parser);
     }
+    if (binary_recognize(tw_source_input(parser->host))) {
+        parser->job = JOB_BINARY;
+        return 0;
+    }
     return text_reader_start(&parser->text, parser->host, parser->formats_dir);
 }
 
@@ -84,6 +92,8 @@ static int parser_run(void *instance)
 
     if (parser->job == JOB_FORMATS)
         return format_report_send(parser->host, &parser->shown);
+    if (parser->job == JOB_BINARY)
+        return binary_read(parser->host, tw_source_input(parser->host), parser->formats_dir);
     return text_reader_run(&parser->text);
 }
 
@@ -102,5 +112,5 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .run = parser_run,
     };
 
-    return index == 0 ? &plugin : NULL;
+    return index == 0 ? &plugin : index == 1 ? record_plugin() : NULL;
 }

@@ -112,6 +112,7 @@ static void conversion_set_argument(struct conversion *conversion, struct span a
     bool is_string = span_starts(text, "__get_str(") || span_starts(text, "__get_rel_str(");
     bool is_member = span_starts(text, "REC->") || span_take(&text, "(REC");
 
+    conversion->is_hex_dump = span_starts(text, "__print_hex");
     if (span_take(&text, "__print_array(")) {
         conversion->field = expression_field((struct span){text.at, find_outside(text, ',')});
         conversion->use = span_empty(conversion->field) ? ARGUMENT_OTHER : ARGUMENT_LIST;
@@ -167,6 +168,7 @@ static bool conversion_take(struct conversion *conversion, struct span *text,
         return false;
     conversion->letter = *text->at++;
     if (conversion->letter == 'p') {
+        conversion->is_symbol = !span_empty(*text) && strchr("sSfFB", *text->at);
         if (span_starts(*text, "x"))
             conversion->letter = 'x';
         /* The kernel takes every letter and digit after %p as part of it. */

@@ -1,0 +1,29 @@
+/* What kernel addresses stand for: functions from kallsyms, or strings from printk_formats. */
+#ifndef FTRACE_BINARY_ADDRESSES_H
+#define FTRACE_BINARY_ADDRESSES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct address_name {
+    uint64_t address;
+    const char *name;
+};
+
+/* All zeros is an empty table. */
+struct addresses {
+    char *text;
+    struct address_name *names; /* rising */
+    size_t count;
+};
+
+/* Each takes over the file's text, which may be NULL, and returns 0 or -ENOMEM. */
+int addresses_parse_symbols(struct addresses *table, char *text);
+int addresses_parse_strings(struct addresses *table, char *text);
+void addresses_finish(struct addresses *table);
+
+/* The function that holds the address, and the string that starts at it; or NULL. */
+const char *addresses_find_symbol(const struct addresses *table, uint64_t address);
+const char *addresses_find_string(const struct addresses *table, uint64_t address);
+
+#endif

@@ -1,0 +1,224 @@
+#include "binary/fields.h"
+
+#include "binary/printk.h"
+
+#define REASON_OUTSIDE "outside the record"
+
+/* All from that offset on. */
+static bool record_rest(const struct record *record, uint64_t offset, struct span *bytes)
+{
+    if (offset > record->size)
+        return false;
+    *bytes = span_of(record->data + offset, record->size - offset);
+    return true;
+}
+
+static bool field_locate(const struct page_layout *layout, const struct record *record,
+                         const struct format_field *field, struct span *bytes)
+{
+    uint64_t offset = field->offset;
+    uint64_t size = field->size;
+    uint64_t location;
+
+    if (field->shape == FIELD_TAIL)
+        return record_rest(record, offset, bytes);
+    if (field->shape == FIELD_DATA_LOC || field->shape == FIELD_REL_LOC) {
+        if (!field_read_number(layout, record, field, &location))
+            return false;
+        offset = (location & 0xffff) + (field->shape == FIELD_REL_LOC ? offset + size : 0);
+        size = location >> 16 & 0xffff;
+    }
+    if (offset + size > record->size)
+        return false;
+    *bytes = span_of(record->data + offset, size);
+    return true;
+}
+
+static struct span text_of(struct span bytes)
+{
+    return span_of(bytes.at, strnlen(bytes.at, span_length(bytes)));
+}
+
+bool field_read_text(const struct page_layout *layout, const struct record *record,
+                     const struct format_field *field, struct span *text)
+{
+    if (!field || !field_locate(layout, record, field, text))
+        return false;
+    *text = text_of(*text);
+    return true;
+}
+
+static void add_span(struct decoder *decoder, const char *key, struct span bytes)
+{
+    tw_build_bytes(decoder->emitter.builder, key, bytes.at, span_length(bytes));
+}
+
+static void add_line(struct decoder *decoder, const char *key, struct span text)
+{
+    span_take_suffix(&text, "\n");
+    add_span(decoder, key, text);
+}
+
+static void add_number(struct decoder *decoder, const char *key, const char *at, uint32_t size,
+                       bool is_signed)
+{
+    uint64_t bits = bytes_load(at, size, decoder->layout.big_endian);
+
+    if (is_signed)
+        tw_build_int(decoder->emitter.builder, key, bytes_sign_extend(bits, size));
+    else
+        tw_build_uint(decoder->emitter.builder, key, bits);
+}
+
+static void add_numbers(struct decoder *decoder, const struct planned_field *planned,
+                        struct span bytes)
+{
+    uint32_t size = planned->element_size;
+    /* A plain char's sign differs between machines, and means nothing in a byte. */
+    bool is_signed = planned->field->is_signed && !planned->field->is_text;
+
+    tw_build_list(decoder->emitter.builder, planned->field->name);
+    for (; span_length(bytes) >= size; bytes.at += size)
+        add_number(decoder, NULL, bytes.at, size, is_signed);
+    tw_build_close(decoder->emitter.builder);
+}
+
+/* Adds the name if there is one, and returns whether there was. */
+static bool add_address(struct decoder *decoder, const char *key, uint64_t address,
+                        const char *name)
+{
+    if (name)
+        tw_build_string(decoder->emitter.builder, key, name);
+    else
+        tw_build_uint(decoder->emitter.builder, key, address);
+    return name != NULL;
+}
+
+static const char *symbol_of(struct decoder *decoder, uint64_t address)
+{
+    return addresses_find_symbol(decoder_table(decoder, TABLE_SYMBOLS), address);
+}
+
+static const char *string_of(struct decoder *decoder, uint64_t address)
+{
+    return addresses_find_string(decoder_table(decoder, TABLE_STRINGS), address);
+}
+
+static void add_pointer(struct decoder *decoder, const struct planned_field *planned,
+                        struct span bytes)
+{
+    uint64_t address = bytes_load(bytes.at, planned->field->size, decoder->layout.big_endian);
+    const char *name = (planned->use == USE_SYMBOL ? symbol_of : string_of)(decoder, address);
+
+    if (add_address(decoder, planned->field->name, address, name))
+        emitter_note(&decoder->emitter, NOTE_SYMBOLIC, planned->field->name);
+}
+
+/* The format declares eight callers, but the record is as long as the stack was deep. */
+static void add_stack(struct decoder *decoder, const struct plan *plan,
+                      const struct planned_field *planned, const struct record *record,
+                      struct span bytes)
+{
+    uint32_t size = planned->element_size;
+    uint64_t left = UINT64_MAX;
+    bool is_kernel = strcmp(plan->name, "kernel_stack") == 0;
+    bool named = false;
+
+    field_read_number(&decoder->layout, record, plan_find(plan, "size"), &left);
+    tw_build_list(decoder->emitter.builder, planned->field->name);
+    for (; span_length(bytes) >= size && left > 0; bytes.at += size, left--) {
+        uint64_t address = bytes_load(bytes.at, size, decoder->layout.big_endian);
+
+        if (address == 0 || bytes_sign_extend(address, size) == -1)
+            break;
+        named |=
+            add_address(decoder, NULL, address, is_kernel ? symbol_of(decoder, address) : NULL);
+    }
+    tw_build_close(decoder->emitter.builder);
+    if (named)
+        emitter_note(&decoder->emitter, NOTE_SYMBOLIC, planned->field->name);
+}
+
+static void add_arguments(struct decoder *decoder, const struct plan *plan,
+                          const struct planned_field *planned, const struct record *record,
+                          struct span bytes)
+{
+    uint64_t address;
+    const char *format = NULL;
+
+    if (field_read_number(&decoder->layout, record, plan_find(plan, "fmt"), &address))
+        format = string_of(decoder, address);
+    if (!format) {
+        add_numbers(decoder, planned, bytes);
+        return;
+    }
+    bool whole = printk_render(decoder, format, bytes);
+    const char *text = buffer_string(&decoder->scratch);
+
+    add_line(decoder, planned->field->name,
+             span_of(text, decoder->scratch.failed ? 0 : decoder->scratch.length));
+    if (!whole)
+        tw_build_mark(decoder->emitter.builder, TW_PARTIAL, "the arguments do not fit the format");
+    emitter_note(&decoder->emitter, NOTE_SYMBOLIC, planned->field->name);
+}
+
+static void field_add(struct decoder *decoder, const struct plan *plan,
+                      const struct planned_field *planned, const struct record *record)
+{
+    const struct format_field *field = planned->field;
+    bool takes_rest =
+        planned->use == USE_STACK || planned->use == USE_LINE || planned->use == USE_ARGUMENTS;
+    struct span bytes;
+
+    if (takes_rest ? !record_rest(record, field->offset, &bytes)
+                   : !field_locate(&decoder->layout, record, field, &bytes)) {
+        tw_build_error(decoder->emitter.builder, field->name, REASON_OUTSIDE);
+        return;
+    }
+    switch (planned->use) {
+    case USE_NUMBER:
+        add_number(decoder, field->name, bytes.at, field->size, field->is_signed);
+        break;
+    case USE_NUMBERS:
+        add_numbers(decoder, planned, bytes);
+        break;
+    case USE_TEXT:
+        add_span(decoder, field->name, text_of(bytes));
+        break;
+    case USE_BYTES:
+        add_span(decoder, field->name, bytes);
+        break;
+    case USE_SYMBOL:
+    case USE_STRING:
+        add_pointer(decoder, planned, bytes);
+        break;
+    case USE_STACK:
+        add_stack(decoder, plan, planned, record, bytes);
+        break;
+    case USE_LINE:
+        add_line(decoder, field->name, text_of(bytes));
+        break;
+    case USE_ARGUMENTS:
+        add_arguments(decoder, plan, planned, record, bytes);
+        break;
+    }
+}
+
+void fields_add(struct decoder *decoder, const struct plan *plan, const struct record *record)
+{
+    uint64_t called;
+    uint64_t returned;
+
+    for (size_t i = 0; i < plan->field_count; i++)
+        field_add(decoder, plan, &plan->fields[i], record);
+
+    if (!plan->format) {
+        add_span(decoder, "data", span_of(record->data, record->size));
+        emitter_note(&decoder->emitter, NOTE_UNKNOWN, "data");
+    } else if (plan->role == ROLE_GRAPH_EXIT &&
+               field_read_number(&decoder->layout, record, plan_find(plan, "calltime"), &called) &&
+               field_read_number(&decoder->layout, record, plan_find(plan, "rettime"), &returned) &&
+               returned >= called) {
+        tw_build_uint(decoder->emitter.builder, FIELD_DURATION, returned - called);
+    }
+}

@@ -1,0 +1,116 @@
+#include "binary/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+int file_open(int dir, const char *path)
+{
+    struct stat status;
+
+    /* Checked first, as merely opening a device that a copy links to can have an effect. */
+    if (fstatat(dir, path, &status, 0) < 0)
+        return -errno;
+    if (!S_ISREG(status.st_mode))
+        return -EINVAL;
+    int fd = openat(dir, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    return fd < 0 ? -errno : fd;
+}
+
+static int text_read(int fd, char **text)
+{
+    size_t length = 0;
+    size_t capacity = 0;
+
+    for (;;) {
+        if (length == capacity) {
+            if (capacity >= FILE_TEXT_LIMIT)
+                return -EFBIG;
+            capacity = capacity ? capacity * 2 : 4096;
+            char *grown = realloc(*text, capacity + 1);
+            if (!grown)
+                return -ENOMEM;
+            *text = grown;
+        }
+        ssize_t got = TEMP_FAILURE_RETRY(read(fd, *text + length, capacity - length));
+        if (got < 0)
+            return -errno;
+        length += got;
+        (*text)[length] = '\0';
+        if (got == 0)
+            return 0;
+    }
+}
+
+char *file_read_text(int dir, const char *path)
+{
+    char *text = NULL;
+    int fd = file_open(dir, path);
+    int error = fd < 0 ? fd : text_read(fd, &text);
+
+    if (fd >= 0)
+        close(fd);
+    if (error == 0)
+        return text;
+    free(text);
+    errno = -error;
+    return NULL;
+}
+
+int64_t file_read_at(int fd, void *buffer, size_t length, uint64_t offset)
+{
+    size_t done = 0;
+
+    while (done < length && offset <= INT64_MAX - length) {
+        ssize_t got = TEMP_FAILURE_RETRY(
+            pread(fd, (char *)buffer + done, length - done, (off_t)(offset + done)));
+
+        if (got < 0)
+            return -errno;
+        if (got == 0)
+            break;
+        done += got;
+    }
+    return done;
+}
+
+int file_write_text(int dir, const char *path, const char *text)
+{
+    /* Without O_APPEND or O_TRUNC, a list such as set_event is added to. */
+    int fd = openat(dir, path, O_WRONLY | O_CLOEXEC);
+
+    if (fd < 0)
+        return -errno;
+    int error = TEMP_FAILURE_RETRY(write(fd, text, strlen(text))) < 0 ? -errno : 0;
+    close(fd);
+    return error;
+}
+
+int file_create_unlinked(const char *folder)
+{
+    char *path;
+
+    if (asprintf(&path, "%s/tracewire-XXXXXX", folder) < 0)
+        return -ENOMEM;
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd < 0)
+        fd = -errno;
+    else
+        unlink(path);
+    free(path);
+    return fd;
+}
+
+bool file_is_in_tracefs(int fd)
+{
+    struct statfs system;
+
+    return fstatfs(fd, &system) == 0 &&
+           (system.f_type == TRACEFS_MAGIC || system.f_type == DEBUGFS_MAGIC);
+}

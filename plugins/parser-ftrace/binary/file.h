@@ -1,0 +1,30 @@
+/* Reading and writing the files of tracefs, which report no size, and of copies of it. */
+#ifndef FTRACE_BINARY_FILE_H
+#define FTRACE_BINARY_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* No table of names, and no section of a trace.dat, is larger. */
+#define FILE_TEXT_LIMIT (256U << 20)
+
+/* Opens a regular file for reading that never blocks. Returns it, or a negative errno. */
+int file_open(int dir, const char *path);
+
+/* A whole file with a NUL after it, to be freed; or NULL with errno set. */
+char *file_read_text(int dir, const char *path);
+
+/* Fills the buffer unless the file ends. Returns how much it read, or a negative errno. */
+int64_t file_read_at(int fd, void *buffer, size_t length, uint64_t offset);
+
+/* Writes a setting. Returns 0 or a negative errno. */
+int file_write_text(int dir, const char *path, const char *text);
+
+/* Makes a file that has no name. Returns it, or a negative errno. */
+int file_create_unlinked(const char *folder);
+
+/* Whether the descriptor belongs to the running kernel's tracefs. */
+bool file_is_in_tracefs(int fd);
+
+#endif

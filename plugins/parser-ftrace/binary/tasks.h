@@ -1,0 +1,25 @@
+/* The name and thread group of each pid, which records do not carry. */
+#ifndef FTRACE_BINARY_TASKS_H
+#define FTRACE_BINARY_TASKS_H
+
+#include "common/idmap.h"
+#include "emitter.h"
+
+/* All zeros knows no task. */
+struct tasks {
+    struct idmap by_pid;
+};
+
+void tasks_finish(struct tasks *tasks);
+
+/* Take in saved_cmdlines and saved_tgids, which may be NULL. All return 0 or -ENOMEM. */
+int tasks_parse_names(struct tasks *tasks, const char *text);
+int tasks_parse_groups(struct tasks *tasks, const char *text);
+
+/* What was seen happening, which those files no longer override. A tgid of -1 changes nothing. */
+int tasks_set(struct tasks *tasks, int32_t pid, struct span comm, int32_t tgid);
+
+/* Fills in the comm and tgid of the header's pid, as far as they are known. */
+void tasks_describe(const struct tasks *tasks, struct trace_header *header);
+
+#endif

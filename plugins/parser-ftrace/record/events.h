@@ -1,0 +1,20 @@
+/* Chooses the kernel events to record, and turns them on. */
+#ifndef FTRACE_RECORD_EVENTS_H
+#define FTRACE_RECORD_EVENTS_H
+
+#include "binary/decoder.h"
+#include "record/instance.h"
+
+/* Checks the option `events` as far as that needs no kernel. */
+int events_check(struct tw_host *host);
+
+/* The names that the option selects, a "system:event" a line. Fails if a pattern matches none. */
+int events_select(const struct instance *instance, struct buffer *selected);
+
+/* Gives the decoder their formats, and those that name tasks and markers. */
+int events_load(const struct instance *instance, const char *selected, struct decoder *decoder);
+
+/* Turns them on, and those that name tasks too, which stay hidden unless they were selected. */
+int events_enable(const struct instance *instance, const char *selected, struct decoder *decoder);
+
+#endif

@@ -1,0 +1,1 @@
+plugin_sources += files('events.c', 'instance.c', 'record.c', 'warden.c')
