@@ -1,0 +1,10 @@
+origin: "own capture, host, private tracefs instance"
+kernel: "7.3.0-fc-v793"
+arch: "x86_64"
+endian: "little"
+long_size: 8
+how: "workqueue, kmem, signal, timer, ext4, block around a write+fsync"
+tracer: "nop"
+clock: "local"
+events: 560
+by_event: {"block_bio_queue": 6, "block_dirty_buffer": 29, "block_getrq": 6, "block_io_start": 6, "block_plug": 5, "block_rq_insert": 5, "block_rq_issue": 4, "block_touch_buffer": 38, "block_unplug": 5, "ext4_allocate_blocks": 1, "ext4_allocate_inode": 1, "ext4_da_reserve_space": 3, "ext4_da_update_reserve_space": 1, "ext4_da_write_begin": 3, "ext4_da_write_end": 3, "ext4_da_write_folios_end": 1, "ext4_da_write_folios_start": 1, "ext4_da_write_pages_extent": 1, "ext4_discard_blocks": 1, "ext4_discard_preallocations": 3, "ext4_drop_inode": 1, "ext4_es_cache_extent": 1, "ext4_es_find_extent_range_enter": 1, "ext4_es_find_extent_range_exit": 1, "ext4_es_insert_delayed_extent": 3, "ext4_es_insert_extent": 1, "ext4_es_lookup_extent_enter": 9, "ext4_es_lookup_extent_exit": 9, "ext4_es_remove_extent": 2, "ext4_evict_inode": 1, "ext4_ext_map_blocks_enter": 2, "ext4_ext_map_blocks_exit": 2, "ext4_ext_remove_space": 1, "ext4_ext_remove_space_done": 1, "ext4_ext_rm_leaf": 1, "ext4_free_blocks": 1, "ext4_free_inode": 1, "ext4_invalidate_folio": 3, "ext4_journal_start_inode": 7, "ext4_journal_start_sb": 1, "ext4_mark_inode_dirty": 16, "ext4_mballoc_free": 1, "ext4_mballoc_prealloc": 1, "ext4_release_folio": 3, "ext4_remove_blocks": 1, "ext4_request_blocks": 1, "ext4_request_inode": 1, "ext4_sync_file_enter": 1, "ext4_sync_file_exit": 1, "ext4_truncate_enter": 1, "ext4_truncate_exit": 1, "ext4_unlink_enter": 1, "ext4_unlink_exit": 1, "ext4_writepages": 1, "ext4_writepages_result": 1, "hrtimer_cancel": 1, "hrtimer_expire_entry": 1, "hrtimer_expire_exit": 1, "hrtimer_rearm": 1, "hrtimer_setup": 10, "hrtimer_start": 3, "kfree": 141, "kmalloc": 42, "mm_page_alloc": 138, "signal_deliver": 4, "signal_generate": 4, "timer_cancel": 2, "timer_init": 2, "timer_start": 2, "workqueue_activate_work": 2, "workqueue_queue_work": 2}
