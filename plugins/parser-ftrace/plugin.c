@@ -16,6 +16,7 @@ struct ftrace_parser {
     const char *formats_dir;
     enum parser_job job;
     struct text_reader text;
+    struct binary_reader binary;
     struct format_set shown;
 };
 
@@ -44,6 +45,7 @@ static void parser_destroy(void *instance)
     struct ftrace_parser *parser = instance;
 
     text_reader_finish(&parser->text);
+    binary_reader_finish(&parser->binary);
     format_set_finish(&parser->shown);
     free(parser);
 }
@@ -74,14 +76,15 @@ static int parser_load_shown(struct ftrace_parser *parser)
 static int parser_start(void *instance)
 {
     struct ftrace_parser *parser = instance;
+    struct tw_input *input = tw_source_input(parser->host);
 
-    if (format_report_wanted(parser->host)) {
+    if (format_report_wanted(parser->host) && !binary_recognize_dat(input)) {
         parser->job = JOB_FORMATS;
         return parser_load_shown(parser);
     }
-    if (binary_recognize(tw_source_input(parser->host))) {
+    if (binary_recognize(input)) {
         parser->job = JOB_BINARY;
-        return 0;
+        return binary_reader_start(&parser->binary, parser->host, parser->formats_dir);
     }
     return text_reader_start(&parser->text, parser->host, parser->formats_dir);
 }
@@ -93,7 +96,7 @@ static int parser_run(void *instance)
     if (parser->job == JOB_FORMATS)
         return format_report_send(parser->host, &parser->shown);
     if (parser->job == JOB_BINARY)
-        return binary_read(parser->host, tw_source_input(parser->host), parser->formats_dir);
+        return binary_reader_run(&parser->binary);
     return text_reader_run(&parser->text);
 }
 

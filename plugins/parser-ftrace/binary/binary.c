@@ -1,12 +1,11 @@
 #include "binary/binary.h"
 
-#include "binary/dat.h"
 #include "binary/file.h"
 #include "binary/merge.h"
-#include "binary/tracefs.h"
+#include "format_report.h"
+#include "surroundings.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,10 +20,15 @@ static bool input_has_type(struct tw_input *input, mode_t type)
 
 bool binary_recognize(struct tw_input *input)
 {
-    const char *start;
-
     if (input_has_type(input, S_IFDIR))
         return tracefs_has_pages(tw_input_fd(input));
+    return binary_recognize_dat(input);
+}
+
+bool binary_recognize_dat(struct tw_input *input)
+{
+    const char *start;
+
     /* Live text may be shorter than the magic, and must not be waited for. */
     if (tw_input_peek(input, 1, &start) < 1 || start[0] != DAT_MAGIC[0])
         return false;
@@ -76,52 +80,76 @@ static int input_spool(struct capture *capture, struct tw_input *input)
                         capture->path, folder, strerror(-error));
 }
 
-static int read_dat(struct capture *capture, struct tw_input *input)
+static int dat_start(struct binary_reader *reader, int fd)
 {
-    bool seekable = input_has_type(input, S_IFREG) && dat_has_magic(tw_input_fd(input));
-    int fd = seekable ? tw_input_fd(input) : input_spool(capture, input);
-    struct dat dat;
+    struct capture *capture = reader->capture;
+    int error = dat_open(&reader->dat, capture, fd);
 
-    if (fd < 0)
-        return fd;
-    int result = tw_source_stopping(capture->host) ? 0 : dat_open(&dat, capture, fd);
-
-    if (result == 0)
-        result = capture_send_source(capture);
-    if (result == 0)
-        result = merge_to_end(capture);
-    if (!seekable)
-        close(fd);
-    return result;
+    if (error == 0 && capture->cpu_count == 0)
+        error = capture_report_damage(capture);
+    if (error == 0 && format_report_wanted(capture->host))
+        error = format_report_check(capture->host, &capture->decoder.formats);
+    return error;
 }
 
-static int read_tracefs(struct capture *capture, int dir, const char *formats_dir)
+static int folder_start(struct binary_reader *reader, int dir, const char *formats_dir)
 {
-    struct tracefs tracefs;
-    int result = tracefs_open(&tracefs, capture, dir);
+    struct capture *capture = reader->capture;
+    struct surroundings around;
+    int error = tracefs_open(&reader->tracefs, capture, dir);
 
-    if (result == 0)
-        result = tracefs_load_formats(&tracefs, formats_dir);
-    if (result == 0)
-        result = tracefs_add_cpus(&tracefs, formats_dir);
-    if (result == 0)
-        result = capture_send_source(capture);
-    if (result == 0 && tracefs.live)
-        result = merge_follow(capture);
-    return result == 0 ? merge_to_end(capture) : result;
+    surroundings_find(&around, capture->host);
+    if (error == 0)
+        error = surroundings_load_formats(&around, formats_dir, &capture->decoder.formats);
+    return error < 0 ? error : tracefs_add_cpus(&reader->tracefs, formats_dir);
 }
 
-int binary_read(struct tw_host *host, struct tw_input *input, const char *formats_dir)
+int binary_reader_start(struct binary_reader *reader, struct tw_host *host, const char *formats_dir)
 {
-    struct capture *capture = capture_create(host, tw_input_path(input), true);
-    int result;
+    struct tw_input *input = tw_source_input(host);
+    int fd = tw_input_fd(input);
 
-    if (!capture)
+    reader->capture = capture_create(host, tw_input_path(input), true);
+    if (!reader->capture)
         return -ENOMEM;
     if (input_has_type(input, S_IFDIR))
-        result = read_tracefs(capture, tw_input_fd(input), formats_dir);
-    else
-        result = read_dat(capture, input);
-    capture_destroy(capture);
-    return result;
+        return folder_start(reader, fd, formats_dir);
+    reader->needs_copy = !input_has_type(input, S_IFREG) || !dat_has_magic(fd);
+    return reader->needs_copy ? 0 : dat_start(reader, fd);
+}
+
+static int capture_send(struct capture *capture)
+{
+    if (format_report_wanted(capture->host))
+        return format_report_send(capture->host, &capture->decoder.formats);
+    int error = capture_send_source(capture);
+
+    if (error == 0 && capture->refresh)
+        error = merge_follow(capture);
+    return error < 0 ? error : merge_to_end(capture);
+}
+
+int binary_reader_run(struct binary_reader *reader)
+{
+    struct capture *capture = reader->capture;
+
+    if (!reader->needs_copy)
+        return capture_send(capture);
+    int fd = input_spool(capture, tw_source_input(capture->host));
+    int error = fd < 0 ? fd : 0;
+
+    if (error == 0 && !tw_source_stopping(capture->host)) {
+        error = dat_start(reader, fd);
+        if (error == 0)
+            error = capture_send(capture);
+    }
+    if (fd >= 0)
+        close(fd);
+    return error;
+}
+
+void binary_reader_finish(struct binary_reader *reader)
+{
+    capture_destroy(reader->capture);
+    reader->capture = NULL;
 }

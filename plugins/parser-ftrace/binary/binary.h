@@ -2,13 +2,25 @@
 #ifndef FTRACE_BINARY_H
 #define FTRACE_BINARY_H
 
-#include <stdbool.h>
-#include <tracewire/plugin.h>
+#include "binary/dat.h"
+#include "binary/tracefs.h"
 
-/* Whether the input is one of those. It only peeks. */
+/* Starts zeroed. */
+struct binary_reader {
+    struct capture *capture;
+    struct tracefs tracefs;
+    struct dat dat;
+    bool needs_copy; /* the trace.dat cannot seek, and is opened only by run */
+};
+
+/* Whether the input is one of those, and whether it is a trace.dat. They only peek. */
 bool binary_recognize(struct tw_input *input);
+bool binary_recognize_dat(struct tw_input *input);
 
-/* A parser's whole run. `formats_dir`, if not NULL, stands in for a folder's own events/. */
-int binary_read(struct tw_host *host, struct tw_input *input, const char *formats_dir);
+/* `formats_dir`, if not NULL, stands in for a folder's own events/. */
+int binary_reader_start(struct binary_reader *reader, struct tw_host *host,
+                        const char *formats_dir);
+int binary_reader_run(struct binary_reader *reader);
+void binary_reader_finish(struct binary_reader *reader);
 
 #endif

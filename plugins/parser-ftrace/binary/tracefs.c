@@ -154,16 +154,6 @@ int tracefs_open(struct tracefs *tracefs, struct capture *capture, int dir)
     return tasks_read(tracefs);
 }
 
-int tracefs_load_formats(struct tracefs *tracefs, const char *formats_dir)
-{
-    struct capture *capture = tracefs->capture;
-    const char *events = formats_dir ? formats_dir : "events";
-    int error = format_set_load(&capture->decoder.formats, capture->host,
-                                formats_dir ? AT_FDCWD : tracefs->dir, events);
-
-    return error < 0 ? tracefs_fail(tracefs, error, events) : 0;
-}
-
 static char *header_read(const struct tracefs *tracefs, const char *formats_dir, const char *name)
 {
     char path[PATH_MAX];
@@ -172,7 +162,9 @@ static char *header_read(const struct tracefs *tracefs, const char *formats_dir,
     char *text = file_read_text(tracefs->dir, path);
     if (text || !formats_dir)
         return text;
-    snprintf(path, sizeof(path), "%s/%s", formats_dir, name);
+    snprintf(path, sizeof(path), "%s/events/%s", formats_dir, name);
+    if (!has_file(AT_FDCWD, path))
+        snprintf(path, sizeof(path), "%s/%s", formats_dir, name);
     return file_read_text(AT_FDCWD, path);
 }
 

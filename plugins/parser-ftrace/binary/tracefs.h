@@ -21,10 +21,11 @@ int32_t tracefs_cpu_count(int dir);
 /* Sets the counters that the CPU's stats file has, if there is one. */
 void tracefs_read_stats(int dir, int32_t cpu, struct cpu_stats *stats);
 
-/* The steps, in order. `formats_dir`, if not NULL, stands in for events/. Each reports its error.
+/*
+ * The steps before and after the formats are loaded. Each reports its error. `formats_dir`, if not
+ * NULL, is where else to look for header_page.
  */
 int tracefs_open(struct tracefs *tracefs, struct capture *capture, int dir);
-int tracefs_load_formats(struct tracefs *tracefs, const char *formats_dir);
 int tracefs_add_cpus(struct tracefs *tracefs, const char *formats_dir);
 
 #endif
