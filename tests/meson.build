@@ -4,3 +4,4 @@ if not cmocka.found()
 endif
 
 subdir('fuzz')
+subdir('programs')
