@@ -30,6 +30,7 @@ struct replay {
     bool has_end;
     uint64_t cut_line; /* that of a last record that is not whole; 0 if there is none */
     uint64_t damaged;
+    struct buffer first_damage;
     uint32_t last_source;
 };
 
@@ -77,6 +78,8 @@ static int skip_damaged(struct replay *replay, const char *problem)
         return 0;
     buffer_printf(&reason, "%s:%" PRIu64 ": a damaged record: %s", replay->path, replay->text.line,
                   problem);
+    if (replay->damaged == 1)
+        buffer_add_string(&replay->first_damage, buffer_string(&reason));
     return send_loss(replay, 1, &reason);
 }
 
@@ -197,18 +200,27 @@ static int explain_input_error(const struct replay *replay, int error)
     return tw_host_fail(replay->host, error, "%s: %s", replay->path, strerror(-error));
 }
 
+/* Most sinks only count losses, so a warning after the recorded events names the cause. */
+static void report_damage(struct replay *replay)
+{
+    if (replay->damaged > MAX_DAMAGE_REPORTS) {
+        struct buffer reason = {0};
+
+        buffer_printf(&reason, "%s: more damaged records", replay->path);
+        send_loss(replay, replay->damaged - MAX_DAMAGE_REPORTS, &reason);
+    }
+    if (replay->damaged > 0)
+        tw_source_notice(replay->host, TW_EVENT_WARNING, 0, "%s (%" PRIu64 " skipped in all)",
+                         buffer_string(&replay->first_damage), replay->damaged);
+}
+
 /* Says what is missing, given how the input ended. */
 static int report_end(struct replay *replay, int input_status)
 {
     struct tw_host *host = replay->host;
     const char *path = replay->path;
 
-    if (replay->damaged > MAX_DAMAGE_REPORTS) {
-        struct buffer reason = {0};
-
-        buffer_printf(&reason, "%s: more damaged records", path);
-        send_loss(replay, replay->damaged - MAX_DAMAGE_REPORTS, &reason);
-    }
+    report_damage(replay);
     if (input_status == -ECANCELED)
         return 0;
     if (input_status < 0 && input_status != -ENODATA)
@@ -260,6 +272,7 @@ int replay_run(struct tw_host *host)
 
     int status = take_all(&replay);
     record_splitter_finish(&replay.splitter);
+    buffer_finish(&replay.first_damage);
     tw_builder_destroy(replay.builder);
     return status;
 }

@@ -2,6 +2,7 @@
 # built with a main that replays seeds/NAME as a test and, by scripts/fuzz, with libFuzzer.
 fuzz_targets = {
   'pipeline': '',
+  'recording': 'parser-json',
 }
 
 uses_libfuzzer = '-fsanitize=fuzzer-no-link' in get_option('c_args')

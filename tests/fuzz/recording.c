@@ -1,0 +1,82 @@
+/* Replays any bytes, and checks that a value which is written reads back as the same value. */
+#include <stdlib.h>
+
+#include "common/describe.h"
+#include "common/json_writer.h"
+#include "common/reproduce.h"
+#include "common/text.h"
+#include "fuzz.h"
+#include "value_builder.h"
+
+/* Traced text must stay text on a terminal. */
+static void check_printable(const struct buffer *text)
+{
+    uint32_t code;
+
+    for (size_t at = 0, size; at < text->length; at += size) {
+        size = text_decode(text->data + at, text->length - at, &code);
+        if (size == 0 || text_is_control(code))
+            abort();
+    }
+}
+
+/* The members of a JSON object as an exec's fields; NULL if it is none, or is past a limit. */
+static struct tw_message *read_fields(const char *text, size_t length)
+{
+    json_t *object = json_loadb(text, length, JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK, NULL);
+    struct tw_builder *builder = tw_builder_create();
+
+    tw_build_begin(builder, TW_CLASS_EVENT, TW_EVENT_EXEC);
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
+        value_build_member(builder, json_object_iter_key(at), json_object_iter_value(at));
+
+    struct tw_message *message = json_is_object(object) ? tw_build_finish(builder) : NULL;
+    tw_builder_destroy(builder);
+    json_decref(object);
+    return message;
+}
+
+/* Writes the fields as JSON, and returns what that reads back as. */
+static struct tw_message *write_and_read(struct tw_message *message, struct buffer *text)
+{
+    json_write_value(text, NULL, tw_message_fields(message));
+    check_printable(text);
+    tw_message_unref(message);
+    message = read_fields(text->data, text->length);
+    if (!message)
+        abort();
+    return message;
+}
+
+static void check_text_forms(struct tw_message *message)
+{
+    struct buffer shown = {0}, second = {0}, third = {0};
+
+    describe_value(&shown, tw_message_fields(message));
+    reproduce_exec(&shown, message, NULL, REPRODUCE_FDS);
+    reproduce_exec(&shown, message, message, REPRODUCE_STDIO);
+    check_printable(&shown);
+    buffer_clear(&shown);
+
+    /* The first pass may merge two keys that were spelt differently. */
+    message = write_and_read(message, &shown);
+    message = write_and_read(message, &second);
+    message = write_and_read(message, &third);
+    if (strcmp(buffer_string(&second), buffer_string(&third)) != 0)
+        abort();
+    tw_message_unref(message);
+    buffer_finish(&shown);
+    buffer_finish(&second);
+    buffer_finish(&third);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const char *const options[] = {"max-record-size", "8K", NULL};
+    struct tw_message *message = read_fields((const char *)data, size);
+
+    if (message)
+        check_text_forms(message);
+    fuzz_run_parser(tw_plugin_entry(0), fuzz_file(data, size), options);
+    return 0;
+}
