@@ -159,7 +159,11 @@ def test_function_graph_times_tasks_and_events(folder):
     assert leaving["fields"]["duration_ns"] == leaving["time_ns"] - entry["time_ns"] == 368_042
     assert switch["fields"]["next_pid"] == 15
     plain, with_tasks = read(folder / "trace"), read(folder / "trace.funcgraph-proc")
-    pids = [(a["pid"], b["pid"]) for a, b in zip(plain.events, with_tasks.events, strict=True) if "pid" in a]
+    pids = [
+        (a["pid"], b["pid"])
+        for a, b in zip(plain.events, with_tasks.events, strict=True)
+        if "pid" in a
+    ]
     assert len(pids) > 200 and all(a == b for a, b in pids)
     assert [marker["fields"]["buf"] for marker in plain.named("print")] == ["a marker"]
 

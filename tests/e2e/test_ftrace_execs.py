@@ -15,7 +15,9 @@ def story(reading):
     for record in reading.records:
         if record.get("kind") == "exec":
             names[record["id"]] = record["filename"]
-            link = record["parent"] and f" {record['parent']['link']} {names[record['parent']['id']]}"
+            link = (
+                record["parent"] and f" {record['parent']['link']} {names[record['parent']['id']]}"
+            )
             told.append(f"exec {record['filename']}{link or ''}")
         elif record.get("kind") == "new-child":
             told.append("fork")
@@ -25,7 +27,9 @@ def story(reading):
 
 
 def fork(parent, child):
-    return line(f"sched_process_fork: comm=sh pid={parent} child_comm=sh child_pid={child}", f"sh-{parent}")
+    return line(
+        f"sched_process_fork: comm=sh pid={parent} child_comm=sh child_pid={child}", f"sh-{parent}"
+    )
 
 
 def execs(pid, name):
@@ -41,14 +45,20 @@ def has_all_three(folder):
     return all(f"sched_process_{name}" in counts for name in ("fork", "exec", "exit"))
 
 
-@pytest.mark.parametrize("folder", each([f for f in choose(by_event=..., tracer="nop") if has_all_three(f)]))
+@pytest.mark.parametrize(
+    "folder", each([f for f in choose(by_event=..., tracer="nop") if has_all_three(f)])
+)
 def test_each_event_of_plain_processes_is_a_fact(folder):
     reading = read(folder / "trace")
-    forks = {e["fields"]["child_pid"]: e["fields"]["parent_pid"] for e in reading.named("sched_process_fork")}
+    forks = {
+        e["fields"]["child_pid"]: e["fields"]["parent_pid"]
+        for e in reading.named("sched_process_fork")
+    }
     assert {e["pid"]: e["ppid"] for e in events(reading.records, "new-child")} == forks
     facts = events(reading.records, "exec")
     assert [(e["pid"], e.get("time_ns"), e["filename"]) for e in facts] == [
-        (e["pid"], e.get("time_ns"), e["fields"]["filename"]) for e in reading.named("sched_process_exec")
+        (e["pid"], e.get("time_ns"), e["fields"]["filename"])
+        for e in reading.named("sched_process_exec")
     ]
     assert not any({"argv", "env"} & fact.keys() for fact in facts)
     ends = updates(reading.records, "exit")

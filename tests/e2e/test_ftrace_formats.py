@@ -34,7 +34,9 @@ def test_every_format_of_a_kernel_parses(folder, tmp_path):
 @pytest.mark.parametrize("long_size", [4, 8])
 def test_the_layout_is_the_machines_own(long_size):
     folder = next(f for f in choose(long_size=long_size) if (f / "events/sched").exists())
-    fields = {field["name"]: field for field in shown(folder / "trace", "sched:*switch")[0]["fields"]}
+    fields = {
+        field["name"]: field for field in shown(folder / "trace", "sched:*switch")[0]["fields"]
+    }
     assert fields["prev_state"]["size"] == long_size
     assert fields["next_comm"]["offset"] == 32 + long_size
 
@@ -76,7 +78,9 @@ def test_a_bad_format_is_refused_and_the_trace_still_read(tmp_path, text, reason
     write_format(tmp_path, "e", [], "").write_text(text)
     (tmp_path / "trace").write_text(line("e: n=1"))
     reading = read(tmp_path)
-    assert "events/test/e/format is refused" in reading.warnings[0] and reason in reading.warnings[0]
+    assert (
+        "events/test/e/format is refused" in reading.warnings[0] and reason in reading.warnings[0]
+    )
     assert reading.events[0]["fields"] == {"n": "1"}
 
 
@@ -117,10 +121,20 @@ BINDINGS = {
         'name="a", load=5%',
         {"comm": "a", "n": 5},
     ),
-    "a newline": ([COMM, INT], '"%s\\n\\tn=%d", REC->comm, REC->n', "a\n\tn=5", {"comm": "a", "n": 5}),
+    "a newline": (
+        [COMM, INT],
+        '"%s\\n\\tn=%d", REC->comm, REC->n',
+        "a\n\tn=5",
+        {"comm": "a", "n": 5},
+    ),
     "no print fmt": ([COMM, INT], None, "comm=a b n=5", {"comm": "a b", "n": 5}),
     "a guarded field": ([INT], '"n=0x%x", REC->n != -1 ? REC->n : 0', "n=0x1f", {"n": 31}),
-    "the fields option": ([INT, ("bool b", 1, 0)], '"%d", REC->n', "n=0xffffffff (-1) b=(1)", {"n": -1, "b": 1}),
+    "the fields option": (
+        [INT, ("bool b", 1, 0)],
+        '"%d", REC->n',
+        "n=0xffffffff (-1) b=(1)",
+        {"n": -1, "b": 1},
+    ),
 }
 
 
@@ -154,7 +168,9 @@ def test_plain_bindings(tmp_path, case):
         ('"n=%d", REC->n', "no such thing", {"_text": "no such thing"}, [], ["_text"], ["n"]),
     ],
 )
-def test_what_is_not_plain_is_named(tmp_path, print_fmt, payload, fields, symbolic, unknown, missing):
+def test_what_is_not_plain_is_named(
+    tmp_path, print_fmt, payload, fields, symbolic, unknown, missing
+):
     reading = bind(tmp_path, [INT], print_fmt, payload)
     (event,) = reading.events
     assert event["fields"] == fields
@@ -171,7 +187,10 @@ def test_of_two_formats_with_one_name_the_one_that_fits_wins(tmp_path):
     write_format(tmp_path, "e", [INT], '"in %d", REC->n', system="first")
     write_format(tmp_path, "e", [COMM], '"out %s", REC->comm', system="second")
     found = read(line("e: out 1") + line("e: in 1"), "--formats", tmp_path / "events").events
-    assert [(e["system"], e["fields"]) for e in found] == [("second", {"comm": "1"}), ("first", {"n": 1})]
+    assert [(e["system"], e["fields"]) for e in found] == [
+        ("second", {"comm": "1"}),
+        ("first", {"n": 1}),
+    ]
 
 
 def test_with_no_format_values_stay_text_with_one_warning():

@@ -20,12 +20,24 @@ HEADER_KEYS = "comm", "pid", "tgid", "cpu", "flags", "time_ns", "ticks", "instan
     [
         ("  <...>-7  [003] 1.5:", {"cpu": 3, "time_ns": 1_500_000_000}),
         ("a-7 (-------) [003] 12:", {"comm": "a", "cpu": 3, "ticks": 12}),
-        ("a-7 (      5) [1] d..2 0.000000001:", {"comm": "a", "tgid": 5, "cpu": 1, "flags": "d..2", "time_ns": 1}),
-        ("a-7 [000] 1798761600.123456789:", {"comm": "a", "cpu": 0, "time_ns": 1798761600123456789}),
+        (
+            "a-7 (      5) [1] d..2 0.000000001:",
+            {"comm": "a", "tgid": 5, "cpu": 1, "flags": "d..2", "time_ns": 1},
+        ),
+        (
+            "a-7 [000] 1798761600.123456789:",
+            {"comm": "a", "cpu": 0, "time_ns": 1798761600123456789},
+        ),
         ("    a-1 [2] 3: x-7       [000] 4:", {"comm": "a-1 [2] 3: x", "cpu": 0, "ticks": 4}),
         ("            #one-7       [000] 4:", {"comm": "#one", "cpu": 0, "ticks": 4}),
-        ("fw:               sh-7   [000] 4:", {"comm": "sh", "instance": "fw", "cpu": 0, "ticks": 4}),
-        ("  <idle>-7      12dNh2.   34us!:", {"comm": "<idle>", "cpu": 12, "flags": "dNh2.", "time_ns": 34_000}),
+        (
+            "fw:               sh-7   [000] 4:",
+            {"comm": "sh", "instance": "fw", "cpu": 0, "ticks": 4},
+        ),
+        (
+            "  <idle>-7      12dNh2.   34us!:",
+            {"comm": "<idle>", "cpu": 12, "flags": "dNh2.", "time_ns": 34_000},
+        ),
     ],
 )
 def test_headers(header, expected):
@@ -99,7 +111,10 @@ def test_a_graph_from_trace_pipe_with_interleaved_cpus():
 
 def test_a_user_stack():
     (event,) = read(line("<user stack trace>\n =>  <00007f0000000010>\n => /bin/sh[+0x20]")).events
-    assert (event["name"], event["fields"]) == ("user_stack", {"caller": [0x7F0000000010, "/bin/sh[+0x20]"]})
+    assert (event["name"], event["fields"]) == (
+        "user_stack",
+        {"caller": [0x7F0000000010, "/bin/sh[+0x20]"]},
+    )
 
 
 PAGES = {
@@ -113,7 +128,9 @@ PAGES = {
 @pytest.mark.parametrize("page", PAGES)
 def test_systrace_pages(page):
     text = (SAMPLE / "trace").read_text()
-    html = PAGES[page].format(text=text, escaped=text.replace("\n", "\\n\\\n"), long="x" * (3 << 20))
+    html = PAGES[page].format(
+        text=text, escaped=text.replace("\n", "\\n\\\n"), long="x" * (3 << 20)
+    )
     reading = read(html, "--formats", SAMPLE)
     assert (reading.events, reading.warnings) == (read(SAMPLE / "trace").events, [])
 
@@ -138,7 +155,9 @@ def test_how_a_file_was_saved_changes_nothing(variant):
 def test_unreadable_lines_are_numbered_and_the_rest_is_read():
     good = line("sched_process_exec: filename=/bin/true pid=1 old_pid=1")
     cut = line("sched_process_exec: filename=/bin/tr")
-    text = good + "junk\n" + cut + " odd\n" + good + "x" * (3 << 20) + "\n" + good + line("sched_pr")
+    text = (
+        good + "junk\n" + cut + " odd\n" + good + "x" * (3 << 20) + "\n" + good + line("sched_pr")
+    )
     reading = read("$ cat trace_pipe\n" + text, "--formats", SAMPLE)
     assert [warning.split()[1] for warning in reading.warnings] == ["1", "3", "5", "7", "9"]
     assert "limit of 1 MiB" in reading.warnings[3]
@@ -210,7 +229,11 @@ def next_event(process):
 def test_a_live_pipe_gives_each_event_without_waiting_for_the_next():
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
     with subprocess.Popen([TRACEWIRE, "json", "-i", "-"], env=ENV, **pipes) as process:
-        for body, name in (MARK, "print"), ("e: a=1", "e"), ("<stack trace>\n => f", "kernel_stack"):
+        for body, name in (
+            (MARK, "print"),
+            ("e: a=1", "e"),
+            ("<stack trace>\n => f", "kernel_stack"),
+        ):
             process.stdin.write(line(body).encode())
             assert next_event(process)["name"] == name
         process.send_signal(signal.SIGINT)
@@ -231,8 +254,20 @@ echo last >"$2/trace_marker"; read -r _
 
 @needs_root
 def test_the_running_kernels_trace_pipe_is_read_through_its_formats(tmp_path):
-    command = ["unshare", "--mount", "sh", "-c", LIVE, "sh", tmp_path, f"tracewire-test-{os.getpid()}", TRACEWIRE]
-    with subprocess.Popen(command, env=ENV, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    command = [
+        "unshare",
+        "--mount",
+        "sh",
+        "-c",
+        LIVE,
+        "sh",
+        tmp_path,
+        f"tracewire-test-{os.getpid()}",
+        TRACEWIRE,
+    ]
+    with subprocess.Popen(
+        command, env=ENV, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as process:
         found = [next_event(process)]
         while found[-1]["name"] != "print":
             found.append(next_event(process))
@@ -246,10 +281,14 @@ def test_a_new_capture_reads_as_its_metadata_says(tmp_path):
     capture = tmp_path / "capture"
     options = ["--how", "a test", "--event", "sched:sched_process_exec", "--also", "noirq-info"]
     command = ["/bin/sh", "-c", "/bin/true; echo done >&9"]
-    subprocess.run([sys.executable, CORPORA / "record", capture, *options, "--", *command], env=ENV, check=True)
+    subprocess.run(
+        [sys.executable, CORPORA / "record", capture, *options, "--", *command], env=ENV, check=True
+    )
     assert load_meta(capture)["events"] == 3
     for source in capture, capture / "trace", capture / "trace.noirq-info":
-        assert [event["name"] for event in read(source).events] == ["sched_process_exec"] * 2 + ["print"]
+        assert [event["name"] for event in read(source).events] == ["sched_process_exec"] * 2 + [
+            "print"
+        ]
 
 
 @pytest.mark.slow

@@ -199,6 +199,19 @@ static char *string_unescape(char *out, struct span text)
     return out;
 }
 
+static bool quotes_pair_off(struct span text)
+{
+    bool open = false;
+
+    for (; !span_empty(text); text.at++) {
+        if (span_starts(text, "\\\"") || span_starts(text, "'\"'"))
+            text.at++;
+        else
+            open ^= *text.at == '"';
+    }
+    return !open;
+}
+
 /* Succeeds only if the conversions and the arguments pair off. */
 static bool print_fmt_split(struct print_fmt *parsed, struct span string, struct span arguments)
 {
@@ -242,7 +255,7 @@ int print_fmt_parse(struct print_fmt *parsed, const char *source)
         if (*at == '\\' && at + 1 < text.end) {
             at++;
         } else if (*at == '"' && (span_empty(rest) || span_starts(span_trim(rest), ","))) {
-            if (print_fmt_split(parsed, (struct span){text.at, at}, rest))
+            if (quotes_pair_off(rest) && print_fmt_split(parsed, (struct span){text.at, at}, rest))
                 return 0;
             tries++;
         }
