@@ -187,7 +187,7 @@ void tw_build_recorded(struct tw_builder *builder, uint32_t source, uint64_t id)
     if (message) {
         message->recorded = true;
         message->source = source;
-        message->id = id;
+        message->id = message->recorded_id = id;
     }
 }
 

@@ -65,8 +65,7 @@ static int read_options(struct tw_plugin *copy, const struct tw_option *table, s
     return result;
 }
 
-static int read_checked(struct tw_plugin *copy, const struct tw_plugin *found, const char *name,
-                        struct error *flaw)
+static int read_checked(struct tw_plugin *copy, const struct tw_plugin *found, struct error *flaw)
 {
     unsigned kinds = 0;
 
@@ -75,8 +74,9 @@ static int read_checked(struct tw_plugin *copy, const struct tw_plugin *found, c
     copy->options = NULL;
     if (!copy->summary)
         copy->summary = "";
-    if (!copy->name || strcmp(copy->name, name) != 0)
-        return error_set(flaw, -ENOEXEC, "it calls itself '%s'", copy->name ? copy->name : "");
+    if (!descriptor_is_name(copy->name) || copy->role < TW_ROLE_BACKEND ||
+        copy->role > TW_ROLE_SINK)
+        return error_set(flaw, -ENOEXEC, "it has no valid name or role");
     if (copy->role == TW_ROLE_SINK ? !copy->write : !copy->run)
         return error_set(flaw, -ENOEXEC, "it has no %s callback",
                          copy->role == TW_ROLE_SINK ? "write" : "run");
@@ -85,33 +85,44 @@ static int read_checked(struct tw_plugin *copy, const struct tw_plugin *found, c
     return read_options(copy, found->options, flaw);
 }
 
+static int check_head(const struct tw_plugin *found, const char *origin, struct error *error)
+{
+    if (found->size >= offsetof(struct tw_plugin, role) && found->abi != TW_ABI_VERSION)
+        return error_set(error, -ENOEXEC, "%s is built for plugin ABI %u; this tracewire has %d",
+                         origin, found->abi, TW_ABI_VERSION);
+    if (found->size < MIN_PLUGIN_SIZE)
+        return error_set(error, -ENOEXEC, "%s has a descriptor that is too short: %u bytes of %zu",
+                         origin, found->size, MIN_PLUGIN_SIZE);
+    return 0;
+}
+
+int descriptor_copy(struct tw_plugin *copy, const struct tw_plugin *found, const char *origin,
+                    struct error *error)
+{
+    struct error flaw = {0};
+    int result = check_head(found, origin, error);
+
+    if (result)
+        return result;
+    result = read_checked(copy, found, &flaw);
+    if (result == -ENOMEM)
+        return error_no_memory(error);
+    return result ? error_set(error, -ENOEXEC, "%s is a broken plugin: %s", origin, flaw.text) : 0;
+}
+
 int descriptor_read(struct tw_plugin *copy, plugin_entry *entry, uint32_t role, const char *name,
                     const char *path, struct error *error)
 {
     const struct tw_plugin *found;
 
     for (uint32_t i = 0; i < MAX_DESCRIPTORS && (found = entry(i)); i++) {
-        struct error flaw = {0};
-        int result;
-
-        if (found->size >= offsetof(struct tw_plugin, role) && found->abi != TW_ABI_VERSION)
-            return error_set(error, -ENOEXEC,
-                             "%s is built for plugin ABI %u; this tracewire has %d", path,
-                             found->abi, TW_ABI_VERSION);
-        if (found->size < MIN_PLUGIN_SIZE)
-            return error_set(error, -ENOEXEC,
-                             "%s has a descriptor that is too short: %u bytes of %zu", path,
-                             found->size, MIN_PLUGIN_SIZE);
-        if (found->role != role)
-            continue;
-        result = read_checked(copy, found, name, &flaw);
-        if (result == -ENOMEM)
-            return error_no_memory(error);
-        return result ? error_set(error, -ENOEXEC, "%s is a broken plugin: %s", path, flaw.text)
-                      : 0;
+        if (check_head(found, path, error) < 0)
+            return -ENOEXEC;
+        if (found->role == role && found->name && strcmp(found->name, name) == 0)
+            return descriptor_copy(copy, found, path, error);
     }
-    return error_set(error, -ENOEXEC, "%s is a broken plugin: it describes no %s", path,
-                     role_name(role));
+    return error_set(error, -ENOEXEC, "%s is a broken plugin: it describes no %s called '%s'", path,
+                     role_name(role), name);
 }
 
 void descriptor_clear(struct tw_plugin *copy)

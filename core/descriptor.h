@@ -10,7 +10,11 @@
 
 typedef const struct tw_plugin *plugin_entry(uint32_t index);
 
-/* Copies the descriptor of that role and name, and its options, into this release's layout. */
+/* Checks a descriptor, and copies it and its options into this release's layout. */
+int descriptor_copy(struct tw_plugin *copy, const struct tw_plugin *found, const char *origin,
+                    struct error *error);
+
+/* The same for a file's descriptor of that role and name. */
 int descriptor_read(struct tw_plugin *copy, plugin_entry *entry, uint32_t role, const char *name,
                     const char *path, struct error *error);
 void descriptor_clear(struct tw_plugin *copy);

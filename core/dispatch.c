@@ -24,8 +24,14 @@ static void note_no_memory(struct run *run)
     run->ran_out_of_memory = run->source_failed = true;
 }
 
-/* Finishes a message of the core's own, and delivers it as that source's. */
-static void deliver_built(struct run *run, uint32_t number)
+static void stamp(struct tw_message *message, const struct stream *stream)
+{
+    message->source = stream->number;
+    message->input = stream->source->index;
+}
+
+/* Finishes a message of the core's own, and delivers it as that stream's, or as nobody's. */
+static void deliver_built(struct run *run, const struct stream *stream)
 {
     struct tw_message *message = tw_build_finish(run->builder);
 
@@ -33,7 +39,8 @@ static void deliver_built(struct run *run, uint32_t number)
         note_no_memory(run);
         return;
     }
-    message->source = number;
+    if (stream)
+        stamp(message, stream);
     fan_out(run, message, 0);
     tw_message_unref(message);
 }
@@ -108,12 +115,12 @@ static struct tw_message *place_in_stream(struct source *source, struct tw_messa
         tw_message_unref(message);
         return NULL;
     }
-    message->source = stream->number;
+    stamp(message, stream);
     if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE))
         return with_plugin_name(source, message);
     if (is_new) {
         begin_source_message(source);
-        deliver_built(source->run, stream->number);
+        deliver_built(source->run, stream);
     }
     stream->ended |= tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE_END);
     return message;
@@ -203,7 +210,7 @@ void dispatch_source_end(struct source *source)
     for (size_t i = 0; i < run->stream_count; i++) {
         if (run->streams[i].source == source && !run->streams[i].ended) {
             tw_build_begin(run->builder, TW_CLASS_STREAM, TW_STREAM_SOURCE_END);
-            deliver_built(run, run->streams[i].number);
+            deliver_built(run, &run->streams[i]);
         }
     }
     run->ended_sources++;
@@ -241,5 +248,5 @@ void dispatch_end(struct run *run)
     tw_build_uint(run->builder, TW_FIELD_LOST, run->lost);
     if (run->lost_unknown)
         tw_build_mark(run->builder, TW_PARTIAL, "some losses have no count");
-    deliver_built(run, 0);
+    deliver_built(run, NULL);
 }

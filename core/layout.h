@@ -31,10 +31,12 @@ struct tw_message {
     atomic_uint references;
     uint32_t size;
     uint64_t id;
+    uint64_t recorded_id;
     uint64_t parent_id;
     int64_t time_ns;
     int32_t pid;
     uint32_t source;
+    uint32_t input;
     uint32_t id_count;
     uint32_t fields_offset;
     uint8_t message_class;

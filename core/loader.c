@@ -13,6 +13,12 @@
 #include "descriptor.h"
 #include "plugin_file.h"
 
+struct loaded_plugin {
+    struct loaded_plugin *next;
+    void *library;
+    struct tw_plugin descriptor;
+};
+
 static const char *const role_names[] = {"plugin", "backend", "parser", "sink"};
 
 const char *role_name(uint32_t role)
@@ -144,6 +150,29 @@ static void unload(struct loaded_plugin *plugin)
     free(plugin);
 }
 
+/* Keeps a plugin that loaded, or drops one that did not, and returns the result. */
+static int keep(struct loader *loader, struct loaded_plugin *plugin, int result)
+{
+    if (result) {
+        unload(plugin);
+    } else {
+        plugin->next = loader->loaded;
+        loader->loaded = plugin;
+    }
+    return result;
+}
+
+int loader_add_builtin(struct loader *loader, const struct tw_plugin *descriptor,
+                       struct error *error)
+{
+    struct loaded_plugin *plugin = calloc(1, sizeof(*plugin));
+
+    if (!plugin)
+        return error_no_memory(error);
+    return keep(loader, plugin,
+                descriptor_copy(&plugin->descriptor, descriptor, "a built-in plugin", error));
+}
+
 static int load(struct loader *loader, const char *path, bool trusted, uint32_t role,
                 const char *name, struct error *error)
 {
@@ -156,13 +185,7 @@ static int load(struct loader *loader, const char *path, bool trusted, uint32_t 
     result = plugin_file_open(path, trusted, &plugin->library, &entry, error);
     if (!result)
         result = descriptor_read(&plugin->descriptor, entry, role, name, path, error);
-    if (result) {
-        unload(plugin);
-        return result;
-    }
-    plugin->next = loader->loaded;
-    loader->loaded = plugin;
-    return 0;
+    return keep(loader, plugin, result);
 }
 
 int loader_find(struct loader *loader, uint32_t role, const char *name,

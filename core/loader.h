@@ -7,11 +7,7 @@
 #include "array.h"
 #include "error.h"
 
-struct loaded_plugin {
-    struct loaded_plugin *next;
-    void *library;
-    struct tw_plugin descriptor;
-};
+struct loaded_plugin;
 
 /* All zero is an empty one. */
 struct loader {
@@ -22,6 +18,9 @@ struct loader {
 };
 
 int loader_add_folder(struct loader *loader, const char *path, struct error *error);
+
+int loader_add_builtin(struct loader *loader, const struct tw_plugin *descriptor,
+                       struct error *error);
 
 /* Gives the descriptor, widened to this release's. -ENOENT if it is not installed. */
 int loader_find(struct loader *loader, uint32_t role, const char *name,

@@ -30,6 +30,16 @@ uint32_t tw_message_source(const struct tw_message *message)
     return message->source;
 }
 
+uint32_t tw_message_input(const struct tw_message *message)
+{
+    return message->input;
+}
+
+uint64_t tw_message_recorded_id(const struct tw_message *message)
+{
+    return message->recorded_id ? message->recorded_id : message->id;
+}
+
 int tw_message_time(const struct tw_message *message, int64_t *time_ns)
 {
     if (!message->has_time)

@@ -57,6 +57,11 @@ int tw_pipeline_add_plugin_dir(struct tw_pipeline *pipeline, const char *path)
     return loader_add_folder(&pipeline->loader, path, &pipeline->error);
 }
 
+int tw_pipeline_add_builtin(struct tw_pipeline *pipeline, const struct tw_plugin *plugin)
+{
+    return loader_add_builtin(&pipeline->loader, plugin, &pipeline->error);
+}
+
 const struct tw_plugin *tw_pipeline_find_plugin(struct tw_pipeline *pipeline, uint32_t role,
                                                 const char *name)
 {

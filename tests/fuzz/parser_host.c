@@ -29,7 +29,8 @@ static void link_all_sent(struct source *source)
     while (channel_receive(&source->run->channel, &batch) == 0 && batch) {
         for (size_t i = 0; i < batch->count; i++) {
             const struct tw_message *message = batch->messages[i];
-            unsigned kind = message->message_class == TW_CLASS_EVENT ? filter_bit(message->kind) : 0;
+            unsigned kind =
+                message->message_class == TW_CLASS_EVENT ? filter_bit(message->kind) : 0;
 
             linker_apply(&source->linker, &batch->messages[i], kind, &source->run->last_id);
         }

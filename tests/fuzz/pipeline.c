@@ -14,21 +14,31 @@ static const struct tw_option options[] = {
     TW_OPTION(MAP, "map", "KEY=VALUE", NULL, ""),
 };
 
+static int run(void *instance)
+{
+    return instance == NULL;
+}
+
+static int write_message(void *instance, const struct tw_message *message)
+{
+    return instance == message;
+}
+
 /* A plugin called "a" in each role, with every type of option, and none from the disk. */
-static struct tw_pipeline *create_pipeline(struct loaded_plugin plugins[3])
+static struct tw_pipeline *create_pipeline(void)
 {
     struct tw_pipeline *pipeline = tw_pipeline_create();
+    struct tw_plugin plugin = {
+        TW_PLUGIN_HEAD(BACKEND),           .name = "a", .options = options,
+        .option_count = COUNT_OF(options), .run = run,  .write = write_message,
+    };
 
     if (!pipeline || !strings_add(&pipeline->loader.folders, "/nonexistent"))
         abort();
     pipeline->loader.complete = true;
-    for (uint32_t i = 0; i < 3; i++) {
-        plugins[i] = (struct loaded_plugin){
-            .next = pipeline->loader.loaded,
-            .descriptor = {.role = TW_ROLE_BACKEND + i, .name = "a", .options = options,
-                           .option_count = COUNT_OF(options)},
-        };
-        pipeline->loader.loaded = &plugins[i];
+    for (; plugin.role <= TW_ROLE_SINK; plugin.role++) {
+        if (tw_pipeline_add_builtin(pipeline, &plugin) < 0)
+            abort();
     }
     return pipeline;
 }
@@ -36,8 +46,7 @@ static struct tw_pipeline *create_pipeline(struct loaded_plugin plugins[3])
 /* The file as it prints, or NULL if it does not load. */
 static char *load_and_print(const void *data, size_t size)
 {
-    struct loaded_plugin plugins[3];
-    struct tw_pipeline *pipeline = create_pipeline(plugins);
+    struct tw_pipeline *pipeline = create_pipeline();
     int fd = memfd_create("printed", MFD_CLOEXEC);
     char *text = NULL;
 
@@ -52,7 +61,6 @@ static char *load_and_print(const void *data, size_t size)
         abort();
     }
     close(fd);
-    pipeline->loader.loaded = NULL;
     tw_pipeline_destroy(pipeline);
     return text;
 }

@@ -39,6 +39,13 @@ uint64_t tw_message_id(const struct tw_message *message);
 /* The number of its source, from 0. A pid means something only together with this. */
 uint32_t tw_message_source(const struct tw_message *message);
 
+/*
+ * For a sink that compares recordings: the place in the pipeline, from 0, of the backend or parser
+ * that sent it (one recording may hold several sources), and the id that it has in its recording.
+ */
+uint32_t tw_message_input(const struct tw_message *message);
+uint64_t tw_message_recorded_id(const struct tw_message *message);
+
 /* The time on its source's clock, and the process that it is about. TW_OK or TW_ABSENT. */
 int tw_message_time(const struct tw_message *message, int64_t *time_ns);
 int tw_message_pid(const struct tw_message *message, int32_t *pid);

@@ -15,7 +15,10 @@ struct tw_pipeline;
 /* The exit status for any failure of tracewire itself. */
 #define TW_EXIT_FAILURE 125
 
-/* NULL without memory. Destroy takes NULL, and unloads the plugins. */
+/*
+ * NULL without memory. It fills any closed standard descriptor with a placeholder, which the
+ * command does not inherit. Destroy takes NULL.
+ */
 struct tw_pipeline *tw_pipeline_create(void);
 void tw_pipeline_destroy(struct tw_pipeline *pipeline);
 
@@ -24,6 +27,9 @@ const char *tw_pipeline_error(const struct tw_pipeline *pipeline);
 
 /* Adds a folder to search for plugins, after those added earlier and before the standard ones. */
 int tw_pipeline_add_plugin_dir(struct tw_pipeline *pipeline, const char *path);
+
+/* Makes a plugin that is part of the program known by its name, ahead of any installed one. */
+int tw_pipeline_add_builtin(struct tw_pipeline *pipeline, const struct tw_plugin *plugin);
 
 /*
  * Loads a plugin. The descriptor has every member of this header's, zero where the plugin has none,
