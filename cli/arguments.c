@@ -14,6 +14,21 @@ void arguments_split(struct arguments *arguments, int argc, char **argv)
         arguments->command = arguments->words + arguments->count + 1;
 }
 
+const char *arguments_take(struct arguments *arguments, const char *flag)
+{
+    for (int i = 0; i + 1 < arguments->count; i++) {
+        const char *value = arguments->words[i + 1];
+
+        if (strcmp(arguments->words[i], flag) == 0) {
+            arguments->count -= 2;
+            memmove(arguments->words + i, arguments->words + i + 2,
+                    (arguments->count - i) * sizeof(char *));
+            return value;
+        }
+    }
+    return NULL;
+}
+
 bool arguments_next(const struct arguments *arguments, int *index, struct argument *argument)
 {
     if (*index >= arguments->count)

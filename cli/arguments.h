@@ -15,6 +15,9 @@ struct arguments {
 
 void arguments_split(struct arguments *arguments, int argc, char **argv);
 
+/* Removes a flag and the word after it, and returns that word; NULL if either is missing. */
+const char *arguments_take(struct arguments *arguments, const char *flag);
+
 /* One word, with its value if it is one of the command's own flags. */
 struct argument {
     const char *word;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "sample_source.h"
 #include "usage_error.h"
 
 #define MAX_HOSTS 257
@@ -48,7 +49,7 @@ static int apply_own_flag(struct tw_pipeline *pipeline, const struct argument *a
         return flag->value_name
                    ? usage_error("%s needs a value: %s", argument->word, flag->value_name)
                    : usage_error("--%s takes no value", flag->name);
-    if (flag->id == FLAG_SETTING)
+    if (flag->setting)
         result = tw_pipeline_set(pipeline, flag->setting, argument->value);
     else if (flag->id == FLAG_REDACT_SECRETS)
         result = tw_pipeline_set(pipeline, "redact", "@secrets");
@@ -159,24 +160,55 @@ static bool is_flag(const char *word)
     return word[0] == '-' && word[1];
 }
 
-int assemble_from_flags(struct tw_pipeline *pipeline, const struct arguments *arguments)
+static int apply_flags(struct assembly *assembly)
 {
-    struct assembly assembly = {.pipeline = pipeline, .arguments = arguments};
     struct argument argument;
-    int status = add_hosts(&assembly);
+    int status = 0;
 
-    for (int index = 0; !status && arguments_next(arguments, &index, &argument);) {
+    for (int index = 0; !status && arguments_next(assembly->arguments, &index, &argument);) {
         if (argument.flag)
-            status = apply_own_flag(pipeline, &argument);
+            status = apply_own_flag(assembly->pipeline, &argument);
         else if (is_flag(argument.word))
-            status = apply_plugin_flag(&assembly, argument.word, &index);
+            status = apply_plugin_flag(assembly, argument.word, &index);
         else
             status = usage_error("unexpected '%s'; a command goes after --, and a file after -i",
                                  argument.word);
     }
-    if (!status && assembly.count == 1)
+    return status;
+}
+
+int assemble_from_flags(struct tw_pipeline *pipeline, const struct arguments *arguments)
+{
+    struct assembly assembly = {.pipeline = pipeline, .arguments = arguments};
+
+    if (add_hosts(&assembly) || apply_flags(&assembly))
+        return TW_EXIT_FAILURE;
+    if (assembly.count == 1)
         return usage_error("nothing to trace: give a command after --, or a file with -i");
-    return status ? status : apply_command(pipeline, arguments);
+    return apply_command(pipeline, arguments);
+}
+
+int assemble_for_test(struct tw_pipeline *pipeline, const struct arguments *arguments)
+{
+    struct assembly assembly = {.pipeline = pipeline, .arguments = arguments};
+    const struct tw_plugin *sink = arguments->sink;
+    const char *output = arguments_value(arguments, FLAG_OUTPUT);
+
+    if (arguments->command || arguments_have(arguments, FLAG_INPUT) ||
+        arguments_have(arguments, FLAG_BACKEND))
+        return usage_error("--test brings its own messages, and takes no command or source");
+    /* Samples must not replace a real file, or reach a terminal as binary. */
+    if (!output && (sink->default_output || (sink->flags & TW_SINK_BINARY_OUTPUT)))
+        output = "/dev/null";
+    if (tw_pipeline_add_builtin(pipeline, &sample_source) < 0 ||
+        (!arguments_value(arguments, FLAG_FILTER) &&
+         tw_pipeline_set(pipeline, "filter.only", "all") < 0))
+        return pipeline_error(pipeline);
+    if (add_host(&assembly, TW_ROLE_SINK, sink->name, output) ||
+        add_host(&assembly, TW_ROLE_BACKEND, sample_source.name, NULL) ||
+        add_host(&assembly, TW_ROLE_BACKEND, sample_source.name, NULL))
+        return TW_EXIT_FAILURE;
+    return apply_flags(&assembly);
 }
 
 static int load_file(struct tw_pipeline *pipeline, const struct arguments *arguments)

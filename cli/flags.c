@@ -11,7 +11,7 @@ const struct flag own_flags[] = {
     {FLAG_PARSER, 0, "parser", "NAME", NULL,
      "Read the inputs with this parser, whatever they hold."},
     {FLAG_BACKEND, 0, "backend", "NAME", NULL, "Trace with this backend rather than ptrace."},
-    {FLAG_SETTING, 0, "filter", "KINDS", "filter.only",
+    {FLAG_FILTER, 0, "filter", "KINDS", "filter.only",
      "Show only these, comma-separated: info, warning, error, new-child, exec, tracee-spawn, "
      "tracee-exit, trace-event, or all."},
     {FLAG_SETTING, 0, "filter-include", "KINDS", "filter.include", "Show these kinds as well."},

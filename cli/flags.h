@@ -8,6 +8,7 @@
 
 enum flag_id {
     FLAG_SETTING, /* passed on to the pipeline */
+    FLAG_FILTER,
     FLAG_OUTPUT,
     FLAG_INPUT,
     FLAG_PARSER,

@@ -45,11 +45,32 @@ static int finish_pipeline(struct tw_pipeline *pipeline, const struct arguments 
     return tw_pipeline_run(pipeline);
 }
 
-static int list_plugins(struct tw_pipeline *pipeline, const struct arguments *arguments)
+static int test_sink(struct tw_pipeline *pipeline, struct arguments *arguments)
+{
+    int status;
+
+    arguments->verb = arguments_take(arguments, "--test");
+    if (!arguments->verb)
+        return usage_error("--test needs the name of a sink");
+    if (find_sink(pipeline, arguments) || assemble_for_test(pipeline, arguments))
+        return TW_EXIT_FAILURE;
+    status = tw_pipeline_run(pipeline);
+    if (status == TW_EXIT_FAILURE)
+        return status;
+    fprintf(stderr, "tracewire: the sink %s took every sample%s\n", arguments->verb,
+            status ? ", and gave a verdict" : "");
+    return 0;
+}
+
+static int list_plugins(struct tw_pipeline *pipeline, struct arguments *arguments)
 {
     struct argument argument;
     const char *name = NULL;
 
+    for (int index = 0; arguments_next(arguments, &index, &argument);) {
+        if (strcmp(argument.word, "--test") == 0)
+            return test_sink(pipeline, arguments);
+    }
     for (int index = 0; arguments_next(arguments, &index, &argument);) {
         if (argument.flag ? argument.flag->id != FLAG_PLUGIN_DIR : name || argument.word[0] == '-')
             return usage_error("unexpected '%s'; 'plugins' takes one name", argument.word);

@@ -16,6 +16,7 @@ tracewire = executable(
   'help.c',
   'main.c',
   'plugin_list.c',
+  'sample_source.c',
   'usage_error.c',
   dependencies: tracewire_dep,
   install: true,
