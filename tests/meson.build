@@ -5,3 +5,6 @@ endif
 
 subdir('fuzz')
 subdir('programs')
+subdir('abi')
+subdir('plugins')
+subdir('unit/core')

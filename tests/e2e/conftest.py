@@ -38,7 +38,10 @@ def open_dir():
 
 @pytest.fixture(scope="session")
 def installed():
-    """The prefix of an installed copy, which any user can run."""
+    """The prefix of an installed copy, which any user can run. TRACEWIRE_INSTALLED names one."""
+    if "TRACEWIRE_INSTALLED" in os.environ:
+        yield Path(os.environ["TRACEWIRE_INSTALLED"])
+        return
     stage = folder_with_mode(0o755)
     install = ["meson", "install", "-C", BUILD, "--quiet", "--no-rebuild", "--destdir", stage]
     subprocess.run(install, check=True, stdout=subprocess.DEVNULL, umask=0o022)

@@ -11,6 +11,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TRACEWIRE_BUILD", ROOT / "build")).resolve()
 TRACEWIRE = BUILD / "cli" / "tracewire"
+TEST_PLUGINS = BUILD / "tests" / "plugins"
 SHARED = ROOT.parent / "shared"
 CORPORA = ROOT / "corpora"
 

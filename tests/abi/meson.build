@@ -1,0 +1,1 @@
+static_library('abi-layout', 'layout.c', include_directories: public_include)

@@ -1,0 +1,86 @@
+/* Putting a pipeline together and running it: what the tracewire command is made of. */
+#ifndef TRACEWIRE_PIPELINE_H
+#define TRACEWIRE_PIPELINE_H
+
+#include <tracewire/plugin.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* Unless it says otherwise, a function here returns 0, or a negative errno with the error set. */
+struct tw_pipeline;
+
+/* The exit status for any failure of tracewire itself. */
+#define TW_EXIT_FAILURE 125
+
+/*
+ * NULL without memory. It fills any closed standard descriptor with a placeholder, which the
+ * command does not inherit. Destroy takes NULL.
+ */
+struct tw_pipeline *tw_pipeline_create(void);
+void tw_pipeline_destroy(struct tw_pipeline *pipeline);
+
+/* The last failure, as one line that is safe to print. */
+const char *tw_pipeline_error(const struct tw_pipeline *pipeline);
+
+/* Adds a folder to search for plugins, after those added earlier and before the standard ones. */
+int tw_pipeline_add_plugin_dir(struct tw_pipeline *pipeline, const char *path);
+
+/* Makes a plugin that is part of the program known by its name, ahead of any installed one. */
+int tw_pipeline_add_builtin(struct tw_pipeline *pipeline, const struct tw_plugin *plugin);
+
+/*
+ * Loads a plugin. The descriptor has every member of this header's, zero where the plugin has none,
+ * and so have its options. NULL with the error set, and errno ENOENT if it is not installed.
+ */
+const struct tw_plugin *tw_pipeline_find_plugin(struct tw_pipeline *pipeline, uint32_t role,
+                                                const char *name);
+
+/* The name of installed plugin number `index` of a role, in sorted order; NULL after the last. */
+const char *tw_pipeline_plugin_name(struct tw_pipeline *pipeline, uint32_t role, size_t index);
+
+/* Adds all that a pipeline file says. "-" is standard input. */
+int tw_pipeline_load(struct tw_pipeline *pipeline, const char *path);
+
+/*
+ * Adds a source or a sink, and returns it or NULL. `path` is a parser's input or a sink's output
+ * (NULL for its default). A parser with a NULL name is chosen by the input's content.
+ */
+struct tw_host *tw_pipeline_add(struct tw_pipeline *pipeline, uint32_t role, const char *name,
+                                const char *path);
+
+/* The plugin of a source or sink. */
+const struct tw_plugin *tw_host_plugin(const struct tw_host *host);
+
+/* Sets one of its options from text. A list or map gains an item; any other value is replaced. */
+int tw_pipeline_set_option(struct tw_host *host, const char *name, const char *text);
+
+/*
+ * Sets "until", "user", "cwd", "color" or "channel.limit", or adds to "redact", "filter.only",
+ * "filter.include" or "filter.exclude".
+ */
+int tw_pipeline_set(struct tw_pipeline *pipeline, const char *key, const char *text);
+
+/* Sets the command, in place of any that a file gave. `argv` ends in NULL, and is copied. */
+int tw_pipeline_set_command(struct tw_pipeline *pipeline, const char *const *argv);
+
+/* Writes the pipeline as YAML to a descriptor. */
+int tw_pipeline_print(struct tw_pipeline *pipeline, int fd);
+
+/* Finds every mistake that can be found without running or writing anything. */
+int tw_pipeline_check(struct tw_pipeline *pipeline);
+
+/*
+ * Runs it, once, in a process with no other thread. It takes over the process's signals for good,
+ * and prints failures on standard error. Returns the exit status, or minus the signal to re-raise.
+ */
+int tw_pipeline_run(struct tw_pipeline *pipeline);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,40 @@
+"""Drives the core through the plugins of tests/plugins."""
+
+import time
+
+import yaml
+from harness import TEST_PLUGINS, tracewire
+
+WITH_TEST_PLUGINS = ["--plugin-dir", TEST_PLUGINS]
+
+
+def probe(*args, **options):
+    """Runs the probe sink on the flood backend."""
+    return tracewire("probe", *WITH_TEST_PLUGINS, "--backend", "flood", *args, **options)
+
+
+def run_pipeline(folder, pipeline, *args, verb="run", **options):
+    """Writes p.yaml from a dict, text or bytes, and runs it in that folder."""
+    text = yaml.safe_dump(pipeline) if isinstance(pipeline, dict) else pipeline
+    (folder / "p.yaml").write_bytes(text.encode() if isinstance(text, str) else text)
+    return tracewire(verb, "p.yaml", *WITH_TEST_PLUGINS, *args, cwd=folder, **options)
+
+
+def messages(output):
+    """The probe's (class, kind, source, id) for each message."""
+    rows = [line.split() for line in output.decode().splitlines() if line[0].isdigit()]
+    return [(int(c), kind, int(source), int(i)) for c, kind, source, i in rows]
+
+
+def only_line(done):
+    lines = done.stderr.decode().splitlines()
+    assert len(lines) == 1, lines
+    assert lines[0].startswith("tracewire: ")
+    return lines[0].removeprefix("tracewire: ")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "waited for a minute"
+        time.sleep(0.01)

@@ -1,0 +1,18 @@
+# Plugins as a third party would build them: from the frozen headers of ABI 1, not from today's.
+frozen_dep = declare_dependency(link_with: libtracewire, include_directories: '../abi/v1')
+
+foreach name, source : {
+  'sink-probe': 'probe.c',
+  'sink-broken': 'broken.c',
+  'backend-flood': 'flood.c',
+  'parser-flood': 'flood.c',
+  'sink-count': '../../examples/sink-count/count.c',
+}
+  shared_module(name, source, name_prefix: '', dependencies: frozen_dep)
+endforeach
+
+shared_module('fail-alloc', 'fail_alloc.c', name_prefix: '', override_options: 'b_sanitize=none')
+
+# Built only so that the compilers and linters see them.
+executable('storm', '../../bench/storm.c')
+executable('hello', '../../examples/project/main.c', '../../examples/project/greet.c')
