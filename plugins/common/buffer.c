@@ -1,10 +1,13 @@
 #include "common/buffer.h"
 
+#include <endian.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #define FIRST_CAPACITY 256
+#define MAX_DIGITS     20
+#define NUMBER_ROOM    24
 
 static const char hex_digits[] = "0123456789abcdef";
 
@@ -43,46 +46,60 @@ void buffer_add_repeated(struct buffer *buffer, char byte, size_t count)
     }
 }
 
-static size_t count_digits(uint64_t number)
+/* The eight digits of a number below 10^8, one to a byte, with the first in the lowest. */
+static inline uint64_t spread_digits(uint32_t number)
 {
-    size_t count = 1;
+    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007fU; /* each half / 100 */
+    uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
+    uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000fU; /* each quarter / 10 */
 
-    for (; number >= 10000; number /= 10000)
-        count += 4;
-    return count + (number >= 10) + (number >= 100) + (number >= 1000);
+    return tens | (twos - tens * 10) << 8;
 }
 
-void buffer_add_padded(struct buffer *buffer, uint64_t number, size_t width, char fill)
+/* Stores eight bytes, of which the digits after the first `skipped` count. Returns their end. */
+static inline char *store_digits(char *at, uint64_t digits, unsigned skipped)
 {
-    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-                                "25262728293031323334353637383940414243444546474849"
-                                "50515253545556575859606162636465666768697071727374"
-                                "75767778798081828384858687888990919293949596979899";
-    size_t digits = count_digits(number);
-    size_t length = digits > width ? digits : width;
-    char *start = buffer_reserve(buffer, length);
+    uint64_t text = htole64((digits | 0x3030303030303030U) >> 8 * skipped);
 
-    if (!start)
-        return;
-    buffer->length += length;
+    memcpy(at, &text, sizeof(text));
+    return at + sizeof(text) - skipped;
+}
 
-    char *at = start + length;
-    for (; digits >= 2; digits -= 2, number /= 100) {
-        at -= 2;
-        memcpy(at, pairs + number % 100 * 2, 2);
+static inline char *store_leading(char *at, uint32_t number)
+{
+    uint64_t digits = spread_digits(number);
+
+    return store_digits(at, digits, (unsigned)__builtin_ctzll(digits | (uint64_t)1 << 56) / 8);
+}
+
+/* Needs NUMBER_ROOM bytes, and returns the end of those that count. */
+static inline char *store_number(char *at, uint64_t number)
+{
+    const uint64_t chunk = 100000000;
+    uint64_t upper = number / chunk;
+
+    if (number < 10) {
+        *at = (char)('0' + number);
+        return at + 1;
     }
-    if (digits)
-        *--at = (char)('0' + number);
-    while (at > start)
-        *--at = fill;
+    if (number < chunk)
+        return store_leading(at, (uint32_t)number);
+    if (upper < chunk) {
+        at = store_leading(at, (uint32_t)upper);
+    } else {
+        at = store_leading(at, (uint32_t)(upper / chunk));
+        at = store_digits(at, spread_digits((uint32_t)(upper % chunk)), 0);
+    }
+    return store_digits(at, spread_digits((uint32_t)(number % chunk)), 0);
 }
 
 void buffer_add_uint(struct buffer *buffer, uint64_t number)
 {
-    if (number < 10)
-        buffer_add_char(buffer, (char)('0' + number));
-    else
-        buffer_add_padded(buffer, number, 0, ' ');
+    char *end = buffer_reserve(buffer, NUMBER_ROOM);
+
+    if (end)
+        buffer->length += (size_t)(store_number(end, number) - end);
 }
 
 void buffer_add_int(struct buffer *buffer, int64_t number)
@@ -90,6 +107,17 @@ void buffer_add_int(struct buffer *buffer, int64_t number)
     if (number < 0)
         buffer_add_char(buffer, '-');
     buffer_add_uint(buffer, number < 0 ? -(uint64_t)number : (uint64_t)number);
+}
+
+void buffer_add_padded(struct buffer *buffer, uint64_t number, size_t width, char fill)
+{
+    size_t length = 1;
+
+    for (uint64_t least = 10; length < width && length < MAX_DIGITS && number >= least; least *= 10)
+        length++;
+    for (; length < width; length++)
+        buffer_add_char(buffer, fill);
+    buffer_add_uint(buffer, number);
 }
 
 void buffer_add_hex(struct buffer *buffer, uint64_t number)

@@ -144,7 +144,8 @@ void describe_state(struct buffer *out, const struct tw_value *value)
     }
 }
 
-static void describe_items(struct buffer *out, const struct tw_value *value, bool with_keys)
+static void describe_items(struct buffer *out, const struct tw_value *value, bool with_keys,
+                           uint64_t first_hex)
 {
     const struct tw_value *first = tw_value_first(value);
 
@@ -159,13 +160,19 @@ static void describe_items(struct buffer *out, const struct tw_value *value, boo
             text_quote(out, key, length);
             buffer_add_char(out, '=');
         }
-        describe_value(out, item);
+        describe_value_in_hex(out, item, first_hex);
     }
     buffer_add_char(out, with_keys ? '}' : ']');
 }
 
+static void add_hex_number(struct buffer *out, uint64_t number)
+{
+    buffer_add_string(out, "0x");
+    buffer_add_hex(out, number);
+}
+
 /* Adds what a value holds, if anything, and returns its state. */
-static int describe_content(struct buffer *out, const struct tw_value *value)
+static int describe_content(struct buffer *out, const struct tw_value *value, uint64_t first_hex)
 {
     int type = tw_value_type(value);
     int state;
@@ -182,14 +189,16 @@ static int describe_content(struct buffer *out, const struct tw_value *value)
             buffer_add_string(out, truth ? "true" : "false");
         break;
     case TW_TYPE_INT:
-        if ((state = tw_value_int(value, &number)) < TW_ERROR)
+        if ((state = tw_value_int(value, &number)) >= TW_ERROR)
+            break;
+        if (number >= 0 && (uint64_t)number >= first_hex)
+            add_hex_number(out, (uint64_t)number);
+        else
             buffer_add_int(out, number);
         break;
     case TW_TYPE_UINT:
-        if ((state = tw_value_uint(value, &large)) < TW_ERROR) {
-            buffer_add_string(out, "0x");
-            buffer_add_hex(out, large);
-        }
+        if ((state = tw_value_uint(value, &large)) < TW_ERROR)
+            add_hex_number(out, large);
         break;
     case TW_TYPE_REAL:
         if ((state = tw_value_real(value, &real)) < TW_ERROR)
@@ -202,7 +211,7 @@ static int describe_content(struct buffer *out, const struct tw_value *value)
     case TW_TYPE_LIST:
     case TW_TYPE_MAP:
         if ((state = tw_value_state(value)) < TW_ERROR)
-            describe_items(out, value, type == TW_TYPE_MAP);
+            describe_items(out, value, type == TW_TYPE_MAP, first_hex);
         break;
     default:
         if ((state = tw_value_state(value)) == TW_OK)
@@ -211,8 +220,13 @@ static int describe_content(struct buffer *out, const struct tw_value *value)
     return state;
 }
 
+void describe_value_in_hex(struct buffer *out, const struct tw_value *value, uint64_t first_hex)
+{
+    if (describe_content(out, value, first_hex) != TW_OK)
+        describe_state(out, value);
+}
+
 void describe_value(struct buffer *out, const struct tw_value *value)
 {
-    if (describe_content(out, value) != TW_OK)
-        describe_state(out, value);
+    describe_value_in_hex(out, value, UINT64_MAX);
 }

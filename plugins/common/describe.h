@@ -36,6 +36,9 @@ struct description describe_ending(const struct tw_message *message);
  */
 void describe_value(struct buffer *out, const struct tw_value *value);
 
+/* The same, with integers from `first_hex` up in hexadecimal. */
+void describe_value_in_hex(struct buffer *out, const struct tw_value *value, uint64_t first_hex);
+
 /* Adds "<partial: why>", "<redacted>", "<unreadable: why>" or "<not collected>"; nothing if ok. */
 void describe_state(struct buffer *out, const struct tw_value *value);
 

@@ -1,11 +1,17 @@
 #include "common/json_writer.h"
 
+#include "common/scan.h"
 #include "common/text.h"
 
 #include <math.h>
 
 /* From here on, a reader that keeps numbers as doubles rounds them. */
 #define FIRST_INEXACT ((int64_t)1 << 53)
+
+static inline bool is_exact(int64_t number)
+{
+    return number > -FIRST_INEXACT && number < FIRST_INEXACT;
+}
 
 static inline void separate(struct buffer *out)
 {
@@ -27,35 +33,27 @@ static inline void start_member(struct buffer *out, const char *key)
     }
 }
 
-/* Whether all eight bytes are printable ASCII other than a quote or a backslash. */
-static inline bool word_is_plain(uint64_t word)
+/* Finds a byte that cannot stand in a string without a closer look. */
+static inline uint64_t scan_special(uint64_t word)
 {
-    const uint64_t ones = 0x0101010101010101U;
-    uint64_t outside = word | (word - ones * ' ') | (word + ones);
-    uint64_t special = ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
-
-    return !((outside | special) & ones * 0x80);
+    return scan_unprintable(word) | scan_byte(word, '"') | scan_byte(word, '\\');
 }
 
-static inline bool byte_is_plain(char byte)
+/* Adds a string and that many bytes of `":`, unless the string has a special byte. */
+__attribute__((always_inline)) static inline bool add_plain(struct buffer *out, const char *data,
+                                                            size_t length, size_t closing)
 {
-    return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
-}
+    char *end = buffer_reserve(out, length + 3);
 
-/* Copies as much of the start as needs no escape, and returns its length. */
-static inline size_t copy_plain(char *to, const char *from, size_t length)
-{
-    size_t at = 0;
-
-    for (uint64_t word; at + sizeof(word) <= length; at += sizeof(word)) {
-        memcpy(&word, from + at, sizeof(word));
-        if (!word_is_plain(word))
-            break;
-        memcpy(to + at, &word, sizeof(word));
-    }
-    for (; at < length && byte_is_plain(from[at]); at++)
-        to[at] = from[at];
-    return at;
+    if (!end)
+        return true;
+    if (!scan_copy(end + 1, data, length, scan_special))
+        return false;
+    end[0] = '"';
+    end[length + 1] = '"';
+    end[length + 2] = ':';
+    out->length += 1 + length + closing;
+    return true;
 }
 
 static void add_escape(struct buffer *out, uint32_t code)
@@ -73,59 +71,37 @@ static void add_escape(struct buffer *out, uint32_t code)
     }
 }
 
-/* Adds the inside of a string. False if the bytes turn out not to be UTF-8. */
+/* Adds a string, or returns false and adds nothing if the bytes are not UTF-8. */
 static bool add_escaped(struct buffer *out, const char *data, size_t length)
 {
-    for (size_t at = 0; at < length;) {
-        uint32_t code;
-        size_t size = text_decode(data + at, length - at, &code);
+    size_t start = out->length, done = 0;
 
-        if (size == 0)
+    buffer_add_char(out, '"');
+    for (size_t at = 0, size; at < length; at += size) {
+        uint32_t code = (unsigned char)data[at];
+
+        size = 1;
+        if (code >= ' ' && code <= '~' && code != '"' && code != '\\')
+            continue;
+        size = text_decode(data + at, length - at, &code);
+        if (size == 0) {
+            out->length = start;
             return false;
-        if (code == '"' || code == '\\' || text_is_control(code))
+        }
+        if (size == 1 || text_is_control(code)) {
+            buffer_add(out, data + done, at - done);
             add_escape(out, code);
-        else
-            buffer_add(out, data + at, size);
-        at += size;
-
-        char *end = buffer_reserve(out, length - at);
-        if (!end)
-            break;
-        size = copy_plain(end, data + at, length - at);
-        out->length += size;
-        at += size;
+            done = at + size;
+        }
     }
-    return true;
-}
-
-/* Adds a string, or returns false and adds nothing if the bytes are not UTF-8. */
-static inline bool add_string(struct buffer *out, const char *data, size_t length)
-{
-    size_t start = out->length;
-    char *end = buffer_reserve(out, length + 2);
-
-    if (!end)
-        return true;
-    end[0] = '"';
-
-    size_t plain = copy_plain(end + 1, data, length);
-    if (plain == length) {
-        end[length + 1] = '"';
-        out->length = start + length + 2;
-        return true;
-    }
-    out->length = start + 1 + plain;
-    if (!add_escaped(out, data + plain, length - plain)) {
-        out->length = start;
-        return false;
-    }
+    buffer_add(out, data + done, length - done);
     buffer_add_char(out, '"');
     return true;
 }
 
 static void add_bytes(struct buffer *out, const char *data, size_t length)
 {
-    if (add_string(out, data, length))
+    if (add_plain(out, data, length, 1) || add_escaped(out, data, length))
         return;
     buffer_add_string(out, "{\"" JSON_FORM_HEX "\":\"");
     buffer_add_hex_bytes(out, data, length);
@@ -217,34 +193,55 @@ static bool key_is_reserved(const char *key, size_t length)
     return length >= strlen(JSON_HEX_KEY) && memcmp(key, JSON_HEX_KEY, strlen(JSON_HEX_KEY)) == 0;
 }
 
-void json_write_key(struct buffer *out, const char *key, size_t length)
+static void add_awkward_key(struct buffer *out, const char *key, size_t length)
+{
+    if (!key_is_reserved(key, length) && !memchr(key, 0, length) && add_escaped(out, key, length))
+        buffer_add_char(out, ':');
+    else
+        json_write_hex_key(out, key, length);
+}
+
+__attribute__((always_inline)) static inline void add_key(struct buffer *out, const char *key,
+                                                          size_t length)
 {
     separate(out);
+    if (length == 0 || key[0] == '$' || !add_plain(out, key, length, 2))
+        add_awkward_key(out, key, length);
+}
 
-    char *end = buffer_reserve(out, length + 3);
-    if (!end)
-        return;
-    if (length > 0 && key[0] != '$' && copy_plain(end + 1, key, length) == length) {
-        end[0] = '"';
-        end[length + 1] = '"';
-        end[length + 2] = ':';
-        out->length += length + 3;
-    } else if (!key_is_reserved(key, length) && !memchr(key, 0, length) &&
-               add_string(out, key, length)) {
-        buffer_add_char(out, ':');
-    } else {
-        json_write_hex_key(out, key, length);
-    }
+void json_write_key(struct buffer *out, const char *key, size_t length)
+{
+    add_key(out, key, length);
 }
 
 static void add_value(struct buffer *out, const struct tw_value *value, int state);
+
+/* Adds a string or a small integer in good state, as most values are. False for any other. */
+static inline bool add_simple(struct buffer *out, const struct tw_value *value)
+{
+    int type = tw_value_type(value);
+    const char *data;
+    size_t length;
+    int64_t number;
+
+    if (type == TW_TYPE_BYTES && tw_value_bytes(value, &data, &length) == TW_OK) {
+        add_bytes(out, data, length);
+        return true;
+    }
+    if (type == TW_TYPE_INT && tw_value_int(value, &number) == TW_OK && is_exact(number)) {
+        buffer_add_int(out, number);
+        return true;
+    }
+    return false;
+}
 
 static void add_list(struct buffer *out, const struct tw_value *list)
 {
     buffer_add_char(out, '[');
     for (const struct tw_value *item = tw_value_first(list); item; item = tw_value_next(item)) {
         separate(out);
-        add_value(out, item, tw_value_state(item));
+        if (!add_simple(out, item))
+            add_value(out, item, tw_value_state(item));
     }
     buffer_add_char(out, ']');
 }
@@ -278,7 +275,7 @@ static void add_content(struct buffer *out, const struct tw_value *value)
         break;
     case TW_TYPE_INT:
         tw_value_int(value, &number);
-        if (number > -FIRST_INEXACT && number < FIRST_INEXACT)
+        if (is_exact(number))
             buffer_add_int(out, number);
         else
             add_large_int(out, number < 0, number < 0 ? -(uint64_t)number : (uint64_t)number);
@@ -345,10 +342,15 @@ void json_write_value(struct buffer *out, const char *key, const struct tw_value
 void json_write_member(struct buffer *out, const char *key, size_t length,
                        const struct tw_value *value)
 {
-    int state = tw_value_state(value);
+    size_t start = out->length;
 
-    if (state != TW_ABSENT) {
-        json_write_key(out, key, length);
+    add_key(out, key, length);
+    if (add_simple(out, value))
+        return;
+
+    int state = tw_value_state(value);
+    if (state == TW_ABSENT)
+        out->length = start;
+    else
         add_value(out, value, state);
-    }
 }

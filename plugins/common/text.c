@@ -1,5 +1,7 @@
 #include "common/text.h"
 
+#include "common/scan.h"
+
 size_t text_decode(const char *data, size_t length, uint32_t *code)
 {
     static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
@@ -55,7 +57,7 @@ size_t text_width(const char *data, size_t length)
     uint32_t code;
 
     for (size_t at = 0; at < length; width++) {
-        size_t size = text_decode(data + at, length - at, &code);
+        size_t size = data[at] & 0x80 ? text_decode(data + at, length - at, &code) : 1;
 
         at += size ? size : 1;
     }
@@ -96,7 +98,8 @@ static void escape_byte(struct buffer *out, char byte)
     }
 }
 
-void text_escape(struct buffer *out, const char *data, size_t length)
+__attribute__((noinline)) static void escape_each(struct buffer *out, const char *data,
+                                                  size_t length)
 {
     for (size_t at = 0; at < length;) {
         size_t run = printable_length(data + at, length - at);
@@ -106,6 +109,16 @@ void text_escape(struct buffer *out, const char *data, size_t length)
         if (at < length)
             escape_byte(out, data[at++]);
     }
+}
+
+void text_escape(struct buffer *out, const char *data, size_t length)
+{
+    char *end = buffer_reserve(out, length);
+
+    if (end && scan_copy(end, data, length, scan_unprintable))
+        out->length += length;
+    else
+        escape_each(out, data, length);
 }
 
 static bool is_bare_word(const char *data, size_t length)

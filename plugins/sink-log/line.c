@@ -5,13 +5,25 @@
 
 #define NS_PER_SECOND 1000000000
 
+/* Above every pid, descriptor and everyday size. */
+#define FIRST_ADDRESS ((uint64_t)1 << 24)
+
+static inline void add_value(struct line *line, const struct tw_value *value)
+{
+    describe_value_in_hex(&line->text, value, line->prefers_hex ? FIRST_ADDRESS : UINT64_MAX);
+}
+
 void line_add_value(struct line *line, const char *style, const struct tw_value *value)
 {
-    if (line->color)
-        style = tw_value_state(value) == TW_OK ? style : STYLE_DOUBT;
+    if (!line->color) {
+        add_value(line, value);
+        return;
+    }
+    if (tw_value_state(value) != TW_OK)
+        style = STYLE_DOUBT;
     if (style)
         line_style(line, style);
-    describe_value(&line->text, value);
+    add_value(line, value);
     if (style)
         line_style(line, STYLE_PLAIN);
 }

@@ -19,6 +19,7 @@
 struct line {
     struct buffer text;
     bool color;
+    bool prefers_hex; /* large numbers are most likely addresses or flags */
 };
 
 /* Styles add up until STYLE_PLAIN. */

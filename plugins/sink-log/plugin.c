@@ -41,7 +41,9 @@ static const struct tw_option options[] = {
               "Show times as seconds since the first line (the default), as the time of day, or "
               "as the source's clock; implies show-time."),
     TW_OPTION(BOOL, "successful-only", NULL, NULL, "Leave out execs that failed."),
-    TW_OPTION(BOOL, "indent", NULL, NULL, "Indent each exec by its depth in the process tree."),
+    TW_OPTION(
+        BOOL, "indent", NULL, NULL,
+        "Indent execs by their depth in the process tree, and function_graph calls by theirs."),
     TW_OPTION(BOOL, "show-cmdline", NULL, NULL,
               "Print each exec as a bash command that repeats it."),
     TW_OPTION(BOOL, "show-redirections", NULL, NULL,

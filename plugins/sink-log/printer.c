@@ -12,11 +12,28 @@
 #define INDENT_STEP 2
 #define MAX_INDENT  100
 
+static size_t indent_of(const struct printer *printer, uint64_t depth)
+{
+    if (!printer->settings.indent)
+        return 0;
+    return depth < MAX_INDENT / INDENT_STEP ? (size_t)depth * INDENT_STEP : MAX_INDENT;
+}
+
 static void add_indent(struct printer *printer, size_t depth)
 {
-    if (printer->settings.indent)
-        buffer_add_repeated(&printer->line.text, ' ',
-                            depth < MAX_INDENT / INDENT_STEP ? depth * INDENT_STEP : MAX_INDENT);
+    buffer_add_repeated(&printer->line.text, ' ', indent_of(printer, depth));
+}
+
+/* That of a function_graph event; 0 for any other. */
+static uint64_t call_depth(const struct trace_view *view)
+{
+    const char *name = "";
+    uint64_t depth = 0;
+
+    tw_value_bytes(view->name, &name, NULL);
+    if (strncmp(name, "funcgraph_", strlen("funcgraph_")) == 0)
+        tw_value_uint(tw_value_get(view->fields, "depth"), &depth);
+    return depth;
 }
 
 /* Adds the time, the indent, the pid and the comm, each with a space after it. */
@@ -116,8 +133,10 @@ static void print_trace(struct printer *printer, const struct tw_message *event)
         table_add_trace(&printer->table, &view);
         return;
     }
+
+    size_t indent = printer->settings.indent ? indent_of(printer, call_depth(&view)) : 0;
     begin_comment(printer);
-    trace_line_add(&printer->line, &view, &printer->needs_nanoseconds);
+    trace_line_add(&printer->line, &view, indent, &printer->needs_nanoseconds);
     buffer_add_char(&printer->line.text, '\n');
 }
 

@@ -73,6 +73,7 @@ void table_add_trace(struct table *table, const struct trace_view *view)
     begin_row(table, view);
     trace_line_add_name(&table->cells, view);
     end_cell(table);
+    table->cells.prefers_hex = trace_view_is_syscall(view);
     for (const struct tw_value *item = tw_value_first(fields); item; item = tw_value_next(item)) {
         size_t length;
         const char *key = tw_value_key(item, &length);
@@ -82,6 +83,7 @@ void table_add_trace(struct table *table, const struct trace_view *view)
         line_add_value(&table->cells, NULL, item);
         end_cell(table);
     }
+    table->cells.prefers_hex = false;
     if (fields && tw_value_state(fields) != TW_OK) {
         end_cell(table);
         line_add_state(&table->cells, fields);

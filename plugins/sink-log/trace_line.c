@@ -37,6 +37,15 @@ void trace_view_read(struct trace_view *view, const struct tw_message *message)
     }
 }
 
+bool trace_view_is_syscall(const struct trace_view *view)
+{
+    const char *name;
+    size_t length;
+
+    return tw_value_bytes(view->name, &name, &length) == TW_OK && length > 4 &&
+           memcmp(name, "sys_", 4) == 0;
+}
+
 bool trace_line_add_time(struct line *line, const struct trace_view *view, size_t width,
                          bool *needs_nanoseconds)
 {
@@ -101,7 +110,8 @@ void trace_line_add_name(struct line *line, const struct trace_view *view)
     line_add_text(line, STYLE_NAME, view->name);
 }
 
-void trace_line_add(struct line *line, const struct trace_view *view, bool *needs_nanoseconds)
+void trace_line_add(struct line *line, const struct trace_view *view, size_t indent,
+                    bool *needs_nanoseconds)
 {
     struct buffer *out = &line->text;
     uint64_t cpu;
@@ -118,7 +128,10 @@ void trace_line_add(struct line *line, const struct trace_view *view, bool *need
     }
     if (trace_line_add_time(line, view, SECONDS_WIDTH, needs_nanoseconds))
         buffer_add_string(out, ": ");
+    buffer_add_repeated(out, ' ', indent);
     trace_line_add_name(line, view);
     buffer_add_char(out, ':');
+    line->prefers_hex = trace_view_is_syscall(view);
     line_add_fields(line, view->fields);
+    line->prefers_hex = false;
 }

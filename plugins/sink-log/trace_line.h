@@ -22,6 +22,9 @@ struct trace_view {
 
 void trace_view_read(struct trace_view *view, const struct tw_message *message);
 
+/* Whether it is a system call, whose arguments have no types. */
+bool trace_view_is_syscall(const struct trace_view *view);
+
 /*
  * Adds the time or the ticks; false if it has neither. Times have six decimals until the first that
  * needs nine, which sets `needs_nanoseconds`.
@@ -35,7 +38,8 @@ void trace_line_add_task(struct line *line, const struct trace_view *view);
 /* Adds the name, after that of its instance if it has one. */
 void trace_line_add_name(struct line *line, const struct trace_view *view);
 
-/* Adds the whole line, laid out like the kernel's own, without its newline. */
-void trace_line_add(struct line *line, const struct trace_view *view, bool *needs_nanoseconds);
+/* Adds the whole line, laid out like the kernel's own, with `indent` spaces before the name. */
+void trace_line_add(struct line *line, const struct trace_view *view, size_t indent,
+                    bool *needs_nanoseconds);
 
 #endif
