@@ -163,9 +163,9 @@ bool control_set_command(struct tui *tui, struct entry *hit, const char *command
         return true;
     /* Taken while the process is held, so that it never names another that has its pid. */
     hit->pidfd = (int)syscall(SYS_pidfd_open, (pid_t)hit->key, 0);
-    hit->command = hit->pidfd < 0 ? NULL : substitute_pid(command, hit->key);
+    hit->command = substitute_pid(command, hit->key);
     if (!hit->command)
-        tui_notice(tui, STYLE_FAILURE, "Cannot hand over %d: %s", (int)hit->key, strerror(errno));
+        tui_notice(tui, STYLE_FAILURE, "Out of memory");
     return hit->command != NULL;
 }
 
@@ -216,7 +216,7 @@ static void take_refusal(struct tui *tui, struct entry *hit, const struct tw_mes
         control_resume(tui, hit);
     else if (hit && field_bool(refusal, TW_FIELD_NEEDS_FORCE, false))
         hits_warn(tui, refusal);
-    else
+    else if (!tui->quitting)
         tui_notice(tui, STYLE_FAILURE, "Refused: %s", field_string(refusal, TW_FIELD_MESSAGE));
     if (strcmp(kind, TW_REQUEST_SET_BREAKPOINT TW_STATE_ERROR_SUFFIX) == 0)
         breakpoints_retry(tui);

@@ -16,7 +16,7 @@ struct entry {
     /* Of a hit. */
     bool answered; /* a request for it is under way */
     char *command; /* to run once it is detached, stopped */
-    int pidfd;     /* goes with the command */
+    int pidfd;     /* goes with the command; without one, the backend continues it when we quit */
 };
 
 struct control {

@@ -44,6 +44,22 @@ static void pass_csi(const struct guard *guard, struct buffer *out)
     while (--count > 0);
 }
 
+/* A whole sequence of any other kind is held. */
+static void pass_escape(struct guard *guard, struct buffer *out)
+{
+    char kind = guard->held[1];
+
+    /* Titles, hyperlinks, clipboard writes and the like: a pane has no use for any. */
+    guard->in_string = strchr("]P_^Xk", kind) != NULL;
+    /* Nor can it draw lines of double size. */
+    if (guard->in_string || kind == '#' || guard->held_length > 3)
+        return;
+    buffer_add(out, guard->held, guard->held_length);
+    /* A restored cursor may be outside a screen that has shrunk. Any CSI brings it back in. */
+    if (kind == '8')
+        buffer_add_string(out, "\033[?0l");
+}
+
 static void continue_sequence(struct guard *guard, char byte, struct buffer *out)
 {
     bool is_csi;
@@ -53,13 +69,10 @@ static void continue_sequence(struct guard *guard, char byte, struct buffer *out
     is_csi = guard->held[1] == '[';
     if (byte < (is_csi ? '@' : '0') || (is_csi && guard->held_length == 2))
         return;
-    /* Titles, hyperlinks, clipboard writes and the like: a pane has no use for any. */
-    if (guard->held_length == 2 && strchr("]P_^Xk", byte))
-        guard->in_string = true;
-    else if (is_csi && guard->held_length < sizeof(guard->held))
+    if (!is_csi)
+        pass_escape(guard, out);
+    else if (guard->held_length < sizeof(guard->held))
         pass_csi(guard, out);
-    else if (!is_csi && guard->held_length <= 3)
-        buffer_add(out, guard->held, guard->held_length);
     guard->held_length = 0;
 }
 

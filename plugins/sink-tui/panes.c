@@ -10,6 +10,7 @@
 
 #define SIDE_BY_SIDE_WIDTH 200 /* from which on the automatic layout does not stack */
 #define PERCENT_STEP       10
+#define ENDED_LIMIT 32 /* terminals that are kept to be read after their commands have ended */
 #define SMALLEST_PANE      4
 
 static int share(int total, int percent)
@@ -62,7 +63,8 @@ static struct terminal *add_terminal(struct tui *tui, const char *title)
     if (!*link)
         return NULL;
     text_escape(&(*link)->title, title, strlen(title));
-    panes->shown = *link;
+    if (!panes->shown)
+        panes->shown = *link;
     panes_arrange(tui);
     return *link;
 }
@@ -141,6 +143,27 @@ void panes_finish(struct tui *tui)
     panes->shown = NULL;
 }
 
+static void limit_ended(struct tui *tui)
+{
+    struct terminal *oldest = NULL;
+    int count = 0;
+
+    for (struct terminal *at = tui->panes.terminals; at; at = at->next) {
+        if (at->ended && count++ == 0)
+            oldest = at;
+    }
+    if (count > ENDED_LIMIT)
+        remove_terminal(tui, oldest);
+}
+
+/* Keys that are meant for one debugger must not end up in the next. */
+static bool is_typing_to_command(const struct tui *tui)
+{
+    const struct terminal *shown = tui->panes.shown;
+
+    return tui_context(tui) == CONTEXT_TERMINAL && shown->child && !shown->ended;
+}
+
 void panes_run(struct tui *tui, const char *command, int *pidfd)
 {
     struct terminal *terminal = add_terminal(tui, command);
@@ -154,8 +177,12 @@ void panes_run(struct tui *tui, const char *command, int *pidfd)
     }
     terminal->target = *pidfd;
     *pidfd = -1;
+    limit_ended(tui);
+    if (is_typing_to_command(tui))
+        return;
     tui->prompt.type = NULL;
     popup_close_all(&tui->popups);
+    tui->panes.shown = terminal;
     tui->panes.terminal_focused = true;
 }
 
@@ -236,17 +263,18 @@ void panes_draw_terminal(struct tui *tui)
     const struct panes *panes = &tui->panes;
     const struct terminal *shown = panes->shown;
     struct buffer *line = &tui->line;
+    int count = 0, place = 0;
 
     pen_box(&tui->screen, panes->terminal, panes->terminal_focused ? STYLE_FOCUS : STYLE_BORDER);
     buffer_clear(line);
     for (const struct terminal *terminal = panes->terminals; terminal; terminal = terminal->next) {
-        enum style style = panes->terminal_focused ? STYLE_FOCUS : STYLE_TITLE;
-        bool bracketed = terminal == shown && panes->terminals->next;
-
-        markup_add(line, terminal == shown ? style : STYLE_DIM, line->length ? " " : "");
-        buffer_printf(line, bracketed ? "[%.*s]" : "%.*s", (int)terminal->title.length,
-                      terminal->title.data);
+        count++;
+        place = terminal == shown ? count : place;
     }
+    if (count > 1)
+        markup_printf(line, STYLE_TEXT, "%d of %d: ", place, count);
+    markup_style(line, panes->terminal_focused ? STYLE_FOCUS : STYLE_TITLE);
+    buffer_add(line, shown->title.data, shown->title.length);
     pen_caption(&tui->screen, panes->terminal, 0, false, line);
     buffer_clear(line);
     if (shown->scrolled)

@@ -60,10 +60,11 @@ void quit_begin(struct tui *tui)
         tw_sink_end_trace(tui->host, 0);
         return;
     }
+    /* The signal goes first, so that a held program does not get to run. */
+    if (strcmp(choice, "wait") != 0)
+        send_signal(tui, strcmp(choice, "kill") == 0 ? SIGKILL : SIGTERM);
     panes_close_commands(tui);
     for (struct entry *hit = tui->control.hits; hit; hit = hit->next)
         control_resume(tui, hit);
-    if (strcmp(choice, "wait") != 0)
-        send_signal(tui, strcmp(choice, "kill") == 0 ? SIGKILL : SIGTERM);
     popup_open(&tui->popups, &type, 0);
 }

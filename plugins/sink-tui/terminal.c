@@ -191,6 +191,18 @@ int terminal_events(const struct terminal *terminal)
     return terminal->ended ? 0 : POLLIN | (terminal->input.length ? POLLOUT : 0);
 }
 
+/* When it shrinks, libvterm can leave its margins and its cursor outside the screen. */
+static void reset_margins(struct terminal *terminal)
+{
+    VTermPos cursor;
+    char bytes[64];
+
+    vterm_state_get_cursorpos(vterm_obtain_state(terminal->emulator), &cursor);
+    snprintf(bytes, sizeof(bytes), "\033[r\033[s\033[%d;%dH", cursor.row < 0 ? 1 : cursor.row + 1,
+             cursor.col < 0 ? 1 : cursor.col + 1);
+    vterm_input_write(terminal->emulator, bytes, strlen(bytes));
+}
+
 void terminal_resize(struct terminal *terminal, struct rect size)
 {
     struct winsize window = {.ws_row = size.height, .ws_col = size.width};
@@ -200,6 +212,7 @@ void terminal_resize(struct terminal *terminal, struct rect size)
     terminal->height = size.height;
     terminal->width = size.width;
     vterm_set_size(terminal->emulator, size.height, size.width);
+    reset_margins(terminal);
     ioctl(terminal->fd, TIOCSWINSZ, &window);
 }
 

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "tmux", "tui_session")
 
 from harness import BUILD  # noqa: E402
+from tui_session import Tui  # noqa: E402
 
 
 @pytest.hookimpl(wrapper=True)
@@ -47,3 +48,11 @@ def installed():
     subprocess.run(install, check=True, stdout=subprocess.DEVNULL, umask=0o022)
     yield next(stage.glob("**/bin/tracewire")).parents[1]
     shutil.rmtree(stage)
+
+
+@pytest.fixture
+def tui(open_dir):
+    """`tracewire tui` in a tmux server of its own."""
+    session = Tui(open_dir)
+    yield session
+    session.stop()
