@@ -1,7 +1,6 @@
 /* Letting go of a process. Only a stopped thread can be detached, so this takes a while. */
 #include "tracer.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/ptrace.h>
 
@@ -38,9 +37,8 @@ void detach_progress(struct tracer *tracer, struct process *process)
 void detach_thread(struct tracer *tracer, struct thread *thread, int signal_number)
 {
     struct process *process = thread->process;
-    /* Sent to this very thread, so that it stops before it runs another instruction. */
     if (process->departure == DEPART_STOPPED && !process->partly_detached)
-        tgkill(process->pid, thread->tid, SIGSTOP);
+        handoff_prepare(thread);
     if (ptrace(PTRACE_DETACH, thread->tid, 0, (long)signal_number) < 0)
         return;
     process->partly_detached = true;

@@ -1,31 +1,38 @@
 /*
  * Processes that were detached and stopped for a debugger: running the on-hit command on them, and
  * seeing that none stays stopped once nobody wants it.
+ *
+ * A debugger that attaches to a stopped process meets two stops: that one, and the SIGSTOP that
+ * attaching sends. A SIGCONT from here, as soon as it has attached, cancels the second. The process
+ * has SIGCONT blocked by then, or the debugger would stop for that instead.
  */
 #include "tracer.h"
 
-#include <errno.h>
+#include "hook.h"
+
 #include <signal.h>
-#include <spawn.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define PID_MARK      "{{PID}}"
-#define STOPPING_POLL (2 * MILLISECONDS)
-#define STOPPED_POLL  (100 * MILLISECONDS)
+/* At first a script may be driving the debugger, which then resumes the process within moments. */
+#define FRESH_FOR  (15000 * MILLISECONDS)
+#define FRESH_POLL (2 * MILLISECONDS)
+#define LATER_POLL (50 * MILLISECONDS)
 
 struct handoff {
     struct handoff *next;
     pid_t pid;
     int task; /* kept open, since it never comes to stand for another process with that pid */
+    int64_t began;
     uint64_t request;
     bool for_hook;
     bool announced; /* it has come to a stop */
-    bool debugged;  /* a debugger has been seen to hold it */
-    pid_t hook;     /* the running on-hit command */
+    bool masked;    /* SIGCONT was blocked for it */
+    bool released;
+    pid_t hook; /* the running on-hit command */
     bool hook_told_to_end;
 };
 
@@ -61,11 +68,40 @@ static enum sighting look(struct tracer *tracer, const struct handoff *handoff)
     /* A leader that ended before its threads shows nothing of them. */
     if (!state || *state == 'Z' || *state == 'X')
         return threads > 1 ? STOPPED : GONE;
-    if (debugger)
+    if (*state == 't')
         return DEBUGGED;
     if (*state != 'T')
-        return RUNNING;
+        return debugger ? STOPPED : RUNNING; /* it runs briefly while a debugger attaches */
     return status_has_termination_pending(procfs) ? STOPPED_AND_TOLD_TO_END : STOPPED;
+}
+
+/* Whether that changed the stopped thread's mask. */
+static bool set_continue_blocked(pid_t tid, bool blocked)
+{
+    uint64_t mask;
+    if (ptrace(PTRACE_GETSIGMASK, tid, sizeof mask, &mask) < 0 ||
+        ((mask & signal_bit(SIGCONT)) != 0) == blocked)
+        return false;
+    mask ^= signal_bit(SIGCONT);
+    return ptrace(PTRACE_SETSIGMASK, tid, sizeof mask, &mask) == 0;
+}
+
+void handoff_prepare(struct thread *thread)
+{
+    struct process *process = thread->process;
+    if (!thread->next && !thread->previous)
+        process->continue_masked = set_continue_blocked(thread->tid, true);
+    /* Sent to this very thread, so that it stops before it runs another instruction. */
+    tgkill(process->pid, thread->tid, SIGSTOP);
+}
+
+/* Seizing a stopped process returns once it is at a ptrace stop. */
+static void unmask(pid_t pid)
+{
+    if (ptrace(PTRACE_SEIZE, pid, 0, 0) < 0)
+        return;
+    set_continue_blocked(pid, false);
+    ptrace(PTRACE_DETACH, pid, 0, 0);
 }
 
 void handoff_begin(struct tracer *tracer, const struct process *process)
@@ -82,61 +118,33 @@ void handoff_begin(struct tracer *tracer, const struct process *process)
         .pid = process->pid,
         .task = procfs_open_task(&tracer->procfs, process->pid, process->pid),
         .request = process->detach_request,
+        .began = tracer->now,
+        .masked = process->continue_masked,
         .for_hook = process->for_hook,
     };
     tracer->handoffs = handoff;
 }
 
-/* Continues the process, if it is there to be continued, and forgets it. */
-static void handoff_end(struct tracer *tracer, struct handoff **link, bool wake)
+/* Ends the stop. If a debugger has the process, it stays where it is until that resumes it. */
+static void release(struct tracer *tracer, struct handoff *handoff)
+{
+    enum sighting sighting = handoff->released ? GONE : look(tracer, handoff);
+    handoff->released = true;
+    if (handoff->masked && (sighting == STOPPED || sighting == STOPPED_AND_TOLD_TO_END))
+        unmask(handoff->pid);
+    if (sighting != GONE && !(sighting == RUNNING && handoff->announced))
+        kill(handoff->pid, SIGCONT);
+}
+
+static void handoff_end(struct tracer *tracer, struct handoff **link)
 {
     struct handoff *handoff = *link;
-    if (wake && look(tracer, handoff) != GONE)
-        kill(handoff->pid, SIGCONT);
+    release(tracer, handoff);
     if (!handoff->announced)
         requests_send_detached(tracer, handoff->pid, handoff->request, false);
     *link = handoff->next;
     procfs_close_task(handoff->task);
     free(handoff);
-}
-
-static char *fill_in_pid(const char *command, pid_t pid)
-{
-    char *filled = NULL;
-    size_t length;
-    FILE *stream = open_memstream(&filled, &length);
-    if (!stream)
-        return NULL;
-    for (const char *mark; (mark = strstr(command, PID_MARK)); command = mark + strlen(PID_MARK))
-        fprintf(stream, "%.*s%d", (int)(mark - command), command, pid);
-    fputs(command, stream);
-    bool failed = ferror(stream);
-    if (fclose(stream) != 0 || failed) {
-        free(filled);
-        return NULL;
-    }
-    return filled;
-}
-
-/* Returns 0 or an errno. The command must not inherit this thread's blocked and ignored signals. */
-static int spawn_hook(const char *command, struct handoff *handoff)
-{
-    char shell[] = "sh", flag[] = "-c";
-    char *argv[] = {shell, flag, fill_in_pid(command, handoff->pid), NULL};
-    posix_spawnattr_t attributes;
-    int error = argv[2] ? posix_spawnattr_init(&attributes) : ENOMEM;
-    if (!error) {
-        sigset_t signals;
-        sigemptyset(&signals);
-        posix_spawnattr_setsigmask(&attributes, &signals);
-        sigfillset(&signals);
-        posix_spawnattr_setsigdefault(&attributes, &signals);
-        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-        error = posix_spawn(&handoff->hook, "/bin/sh", NULL, &attributes, argv, environ);
-        posix_spawnattr_destroy(&attributes);
-    }
-    free(argv[2]);
-    return error;
 }
 
 /*
@@ -150,7 +158,7 @@ static bool announce(struct tracer *tracer, struct handoff *handoff)
     requests_send_detached(tracer, pid, handoff->request, true);
     tw_source_flush(tracer->host);
     if (handoff->for_hook) {
-        int error = spawn_hook(tracer->settings.on_hit, handoff);
+        int error = hook_spawn(tracer->settings.on_hit, pid, &handoff->hook);
         if (error)
             notice_warn(tracer, pid, "cannot run the on-hit command: %s", strerror(error));
         return !error;
@@ -163,44 +171,37 @@ static bool announce(struct tracer *tracer, struct handoff *handoff)
     return true;
 }
 
-/* Whether the process is still to be kept. If not, `wake` says whether it needs a SIGCONT. */
-static bool watch(struct tracer *tracer, struct handoff *handoff, bool *wake)
+/* Whether it still needs watching. */
+static bool watch(struct tracer *tracer, struct handoff *handoff)
 {
-    *wake = true;
-    if (handoff->hook) {
-        if (tracer->stopping && !handoff->hook_told_to_end)
-            handoff->hook_told_to_end = kill(handoff->hook, SIGTERM) == 0;
-        if (look(tracer, handoff) == STOPPED_AND_TOLD_TO_END)
-            kill(handoff->pid, SIGCONT);
-        return true;
-    }
+    if (handoff->hook && tracer->stopping && !handoff->hook_told_to_end)
+        handoff->hook_told_to_end = kill(handoff->hook, SIGTERM) == 0;
+    if (handoff->released)
+        return handoff->hook != 0;
+
     enum sighting sighting = look(tracer, handoff);
-    if (tracer->stopping || sighting == GONE || sighting == STOPPED_AND_TOLD_TO_END)
-        return false;
-    if (handoff->request && tw_host_query(tracer->host, TW_QUERY_HAS_CONTROLLER) <= 0)
-        return false;
-    if (!handoff->announced)
-        return sighting == RUNNING || announce(tracer, handoff);
-    if (sighting == DEBUGGED) {
-        handoff->debugged = true;
-        return true;
-    }
-    /* A debugger that detaches leaves the process stopped, as it found it. */
-    *wake = handoff->debugged;
-    return sighting == STOPPED && !handoff->debugged;
+    bool abandoned = handoff->request && tw_host_query(tracer->host, TW_QUERY_HAS_CONTROLLER) <= 0;
+    bool keep = !tracer->stopping && !abandoned &&
+                (sighting == STOPPED || (sighting == RUNNING && !handoff->announced));
+    if (keep && sighting == STOPPED && !handoff->announced)
+        keep = announce(tracer, handoff);
+    if (!keep)
+        release(tracer, handoff);
+    return keep || handoff->hook;
 }
 
 void handoff_tick(struct tracer *tracer)
 {
     for (struct handoff **link = &tracer->handoffs; *link;) {
-        bool wake;
-        if (watch(tracer, *link, &wake)) {
-            int64_t delay = (*link)->announced ? STOPPED_POLL : STOPPING_POLL;
-            tracer_tick_by(tracer, tracer->now + delay);
-            link = &(*link)->next;
-        } else {
-            handoff_end(tracer, link, wake);
+        struct handoff *handoff = *link;
+        if (!watch(tracer, handoff)) {
+            handoff_end(tracer, link);
+            continue;
         }
+        bool fresh = tracer->now < handoff->began + FRESH_FOR;
+        if (!handoff->released)
+            tracer_tick_by(tracer, tracer->now + (fresh ? FRESH_POLL : LATER_POLL));
+        link = &handoff->next;
     }
 }
 
@@ -214,7 +215,7 @@ bool handoff_hook_ended(struct tracer *tracer, pid_t pid, int status)
     if (WIFEXITED(status) && WEXITSTATUS(status) && !tracer->stopping)
         notice_warn(tracer, (*link)->pid, "the on-hit command exited with status %d",
                     WEXITSTATUS(status));
-    handoff_end(tracer, link, true);
+    handoff_end(tracer, link);
     tracer_tick_by(tracer, tracer->now);
     return true;
 }
@@ -243,5 +244,5 @@ size_t handoff_signal(struct tracer *tracer, pid_t pid, int signal_number)
 void handoff_finish(struct tracer *tracer)
 {
     while (tracer->handoffs)
-        handoff_end(tracer, &tracer->handoffs, true);
+        handoff_end(tracer, &tracer->handoffs);
 }

@@ -17,6 +17,7 @@ plugin_sources = files(
   'forks.c',
   'handoff.c',
   'hits.c',
+  'hook.c',
   'memory.c',
   'notices.c',
   'plugin.c',

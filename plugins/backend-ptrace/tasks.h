@@ -49,6 +49,7 @@ struct process {
     enum departure departure;
     bool partly_detached;
     uint64_t detach_request; /* 0 if no sink asked */
+    bool continue_masked;    /* SIGCONT was blocked for the debugger's sake */
     bool for_hook;           /* it departs to the on-hit command */
 
     pid_t checker;      /* its leak checker, which waits until all its threads are detached */

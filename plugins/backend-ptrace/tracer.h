@@ -158,6 +158,8 @@ void hits_finish(struct tracer *tracer);
 
 /* handoff.c */
 
+/* For the first thread to be detached. */
+void handoff_prepare(struct thread *thread);
 /* Watches over a process that was just detached with a SIGSTOP on its way. */
 void handoff_begin(struct tracer *tracer, const struct process *process);
 /* Whether `pid`, which ended, was an on-hit command. */
