@@ -96,7 +96,8 @@ void addresses_finish(struct addresses *table)
     free(table->text);
 }
 
-static const char *addresses_find(const struct addresses *table, uint64_t address, uint64_t reach)
+static const struct address_name *addresses_find(const struct addresses *table, uint64_t address,
+                                                 uint64_t reach)
 {
     size_t low = 0;
     size_t high = table->count;
@@ -111,15 +112,25 @@ static const char *addresses_find(const struct addresses *table, uint64_t addres
     }
     if (low == 0 || address - table->names[low - 1].address > reach)
         return NULL;
-    return table->names[low - 1].name;
+    return &table->names[low - 1];
 }
 
-const char *addresses_find_symbol(const struct addresses *table, uint64_t address)
+const struct address_name *addresses_find_symbol(const struct addresses *table, uint64_t address)
 {
     return addresses_find(table, address, SYMBOL_SIZE_LIMIT);
 }
 
-const char *addresses_find_string(const struct addresses *table, uint64_t address)
+const struct address_name *addresses_find_string(const struct addresses *table, uint64_t address)
 {
     return addresses_find(table, address, 0);
+}
+
+void address_name_print(struct buffer *out, const struct address_name *found, uint64_t address,
+                        bool with_offset)
+{
+    buffer_add_string(out, found->name);
+    if (with_offset) {
+        buffer_add_string(out, "+0x");
+        buffer_add_hex(out, address - found->address);
+    }
 }

@@ -2,8 +2,7 @@
 #ifndef FTRACE_BINARY_ADDRESSES_H
 #define FTRACE_BINARY_ADDRESSES_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "common/buffer.h"
 
 struct address_name {
     uint64_t address;
@@ -23,7 +22,11 @@ int addresses_parse_strings(struct addresses *table, char *text);
 void addresses_finish(struct addresses *table);
 
 /* The function that holds the address, and the string that starts at it; or NULL. */
-const char *addresses_find_symbol(const struct addresses *table, uint64_t address);
-const char *addresses_find_string(const struct addresses *table, uint64_t address);
+const struct address_name *addresses_find_symbol(const struct addresses *table, uint64_t address);
+const struct address_name *addresses_find_string(const struct addresses *table, uint64_t address);
+
+/* Adds the name and, with `with_offset`, how far past it the address is: "vfs_read+0x1c". */
+void address_name_print(struct buffer *out, const struct address_name *found, uint64_t address,
+                        bool with_offset);
 
 #endif

@@ -29,6 +29,8 @@ struct decoder {
     struct addresses tables[ADDRESS_TABLES];
     bool has_table[ADDRESS_TABLES];
     struct buffer scratch;
+    struct address_name named[FORMAT_MAX_FIELDS]; /* the open event's fields that became names */
+    size_t named_count;
     int error;
 };
 

@@ -2,7 +2,10 @@
 
 #include "binary/printk.h"
 
-#define REASON_OUTSIDE "outside the record"
+#include <errno.h>
+
+#define FIELD_ADDRESSES "addresses"
+#define REASON_OUTSIDE  "outside the record"
 
 /* All from that offset on. */
 static bool record_rest(const struct record *record, uint64_t offset, struct span *bytes)
@@ -83,23 +86,12 @@ static void add_numbers(struct decoder *decoder, const struct planned_field *pla
     tw_build_close(decoder->emitter.builder);
 }
 
-/* Adds the name if there is one, and returns whether there was. */
-static bool add_address(struct decoder *decoder, const char *key, uint64_t address,
-                        const char *name)
-{
-    if (name)
-        tw_build_string(decoder->emitter.builder, key, name);
-    else
-        tw_build_uint(decoder->emitter.builder, key, address);
-    return name != NULL;
-}
-
-static const char *symbol_of(struct decoder *decoder, uint64_t address)
+static const struct address_name *symbol_of(struct decoder *decoder, uint64_t address)
 {
     return addresses_find_symbol(decoder_table(decoder, TABLE_SYMBOLS), address);
 }
 
-static const char *string_of(struct decoder *decoder, uint64_t address)
+static const struct address_name *string_of(struct decoder *decoder, uint64_t address)
 {
     return addresses_find_string(decoder_table(decoder, TABLE_STRINGS), address);
 }
@@ -107,11 +99,22 @@ static const char *string_of(struct decoder *decoder, uint64_t address)
 static void add_pointer(struct decoder *decoder, const struct planned_field *planned,
                         struct span bytes)
 {
+    const char *key = planned->field->name;
     uint64_t address = bytes_load(bytes.at, planned->field->size, decoder->layout.big_endian);
-    const char *name = (planned->use == USE_SYMBOL ? symbol_of : string_of)(decoder, address);
+    const struct address_name *found =
+        (planned->use == USE_STRING ? string_of : symbol_of)(decoder, address);
 
-    if (add_address(decoder, planned->field->name, address, name))
-        emitter_note(&decoder->emitter, NOTE_SYMBOLIC, planned->field->name);
+    if (!found) {
+        tw_build_uint(decoder->emitter.builder, key, address);
+        return;
+    }
+    buffer_clear(&decoder->scratch);
+    address_name_print(&decoder->scratch, found, address, planned->use == USE_PLACE);
+    if (decoder->scratch.failed)
+        decoder->error = -ENOMEM;
+    tw_build_string(decoder->emitter.builder, key, buffer_string(&decoder->scratch));
+    emitter_note(&decoder->emitter, NOTE_SYMBOLIC, key);
+    decoder->named[decoder->named_count++] = (struct address_name){address, key};
 }
 
 /* The format declares eight callers, but the record is as long as the stack was deep. */
@@ -131,8 +134,13 @@ static void add_stack(struct decoder *decoder, const struct plan *plan,
 
         if (address == 0 || bytes_sign_extend(address, size) == -1)
             break;
-        named |=
-            add_address(decoder, NULL, address, is_kernel ? symbol_of(decoder, address) : NULL);
+        const struct address_name *found = is_kernel ? symbol_of(decoder, address) : NULL;
+
+        if (found)
+            tw_build_string(decoder->emitter.builder, NULL, found->name);
+        else
+            tw_build_uint(decoder->emitter.builder, NULL, address);
+        named |= found != NULL;
     }
     tw_build_close(decoder->emitter.builder);
     if (named)
@@ -144,7 +152,7 @@ static void add_arguments(struct decoder *decoder, const struct plan *plan,
                           struct span bytes)
 {
     uint64_t address;
-    const char *format = NULL;
+    const struct address_name *format = NULL;
 
     if (field_read_number(&decoder->layout, record, plan_find(plan, "fmt"), &address))
         format = string_of(decoder, address);
@@ -152,7 +160,7 @@ static void add_arguments(struct decoder *decoder, const struct plan *plan,
         add_numbers(decoder, planned, bytes);
         return;
     }
-    bool whole = printk_render(decoder, format, bytes);
+    bool whole = printk_render(decoder, format->name, bytes);
     const char *text = buffer_string(&decoder->scratch);
 
     add_line(decoder, planned->field->name,
@@ -189,6 +197,7 @@ static void field_add(struct decoder *decoder, const struct plan *plan,
         add_span(decoder, field->name, bytes);
         break;
     case USE_SYMBOL:
+    case USE_PLACE:
     case USE_STRING:
         add_pointer(decoder, planned, bytes);
         break;
@@ -202,6 +211,18 @@ static void field_add(struct decoder *decoder, const struct plan *plan,
         add_arguments(decoder, plan, planned, record, bytes);
         break;
     }
+}
+
+/* This map follows that of the fields, and is closed in its place when the event is sent. */
+static void addresses_add(struct decoder *decoder)
+{
+    struct tw_builder *builder = decoder->emitter.builder;
+
+    tw_build_close(builder);
+    tw_build_map(builder, FIELD_ADDRESSES);
+    for (size_t i = 0; i < decoder->named_count; i++)
+        tw_build_uint(builder, decoder->named[i].name, decoder->named[i].address);
+    decoder->named_count = 0;
 }
 
 void fields_add(struct decoder *decoder, const struct plan *plan, const struct record *record)
@@ -221,4 +242,6 @@ void fields_add(struct decoder *decoder, const struct plan *plan, const struct r
                returned >= called) {
         tw_build_uint(decoder->emitter.builder, FIELD_DURATION, returned - called);
     }
+    if (decoder->named_count > 0)
+        addresses_add(decoder);
 }

@@ -19,7 +19,7 @@ static inline bool field_read_number(const struct page_layout *layout, const str
 bool field_read_text(const struct page_layout *layout, const struct record *record,
                      const struct format_field *field, struct span *text);
 
-/* Adds them all to the decoder's open event. */
+/* Adds them all to the decoder's open event, which can then only be sent. */
 void fields_add(struct decoder *decoder, const struct plan *plan, const struct record *record);
 
 #endif

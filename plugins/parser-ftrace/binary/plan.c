@@ -43,8 +43,8 @@ static void use_refine(struct planned_field *planned, const struct conversion *c
     bool is_string = is_plain && conversion->letter == 's';
     bool is_address = is_plain && planned->use == USE_NUMBER && planned->field->size >= long_size;
 
-    if (is_address && conversion->is_symbol)
-        planned->use = USE_SYMBOL;
+    if (is_address && conversion->extension && strchr("sSfFB", conversion->extension))
+        planned->use = strchr("sf", conversion->extension) ? USE_SYMBOL : USE_PLACE;
     else if (is_address && is_string)
         planned->use = USE_STRING;
     else if (planned->use == USE_NUMBERS && planned->element_size == 1 && is_string)
@@ -74,6 +74,11 @@ static int plan_apply_print_fmt(struct plan *plan, uint32_t long_size)
     return 0;
 }
 
+static bool use_is_address(enum field_use use)
+{
+    return use == USE_SYMBOL || use == USE_PLACE || use == USE_STRING;
+}
+
 /* The kernel prints these with code of its own, whatever the print fmt says. */
 static void plan_apply_known(struct plan *plan, uint32_t long_size)
 {
@@ -93,9 +98,9 @@ static void plan_apply_known(struct plan *plan, uint32_t long_size)
         {"print", "ip", USE_SYMBOL},
         {"bprint", "ip", USE_SYMBOL},
         {"bprint", "fmt", USE_STRING},
-        {NULL, "__probe_ip", USE_SYMBOL},
+        {NULL, "__probe_ip", USE_PLACE},
         {NULL, "__probe_func", USE_SYMBOL},
-        {NULL, "__probe_ret_ip", USE_SYMBOL},
+        {NULL, "__probe_ret_ip", USE_PLACE},
     };
     bool is_tracer = strcmp(plan->format->system, "ftrace") == 0;
 
@@ -105,7 +110,7 @@ static void plan_apply_known(struct plan *plan, uint32_t long_size)
         if (!field)
             continue;
         struct planned_field *planned = &plan->fields[field - plan->format->fields];
-        bool needs_number = known[i].use == USE_SYMBOL || known[i].use == USE_STRING;
+        bool needs_number = use_is_address(known[i].use);
 
         if ((!known[i].event || (is_tracer && strcmp(plan->name, known[i].event) == 0)) &&
             (!needs_number || planned->use == USE_NUMBER))

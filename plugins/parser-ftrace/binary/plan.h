@@ -22,6 +22,7 @@ enum field_use {
     USE_TEXT,
     USE_BYTES,     /* a struct */
     USE_SYMBOL,    /* the address of a function */
+    USE_PLACE,     /* an address in a function, whose offset matters */
     USE_STRING,    /* the address of a string in printk_formats */
     USE_STACK,     /* return addresses, however many the record holds */
     USE_LINE,      /* a marker's text */

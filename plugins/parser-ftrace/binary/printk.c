@@ -186,13 +186,16 @@ static void add_pointer(struct printk *printk, const struct directive *directive
         return;
     }
     uint64_t address = take_number(printk, size);
-    const char *name = NULL;
+    const struct address_name *found =
+        is_symbol ? addresses_find_symbol(decoder_table(printk->decoder, TABLE_SYMBOLS), address)
+                  : NULL;
 
-    if (is_symbol)
-        name = addresses_find_symbol(decoder_table(printk->decoder, TABLE_SYMBOLS), address);
+    if (found) {
+        address_name_print(printk->out, found, address, strchr("SF", directive->extension));
+        return;
+    }
     snprintf(digits, sizeof(digits), "%0*" PRIx64, is_symbol ? 1 : 2 * (int)size, address);
-    add_padded(printk, directive, is_symbol && !name ? "0x" : "", 0,
-               span_of_string(name ? name : digits));
+    add_padded(printk, directive, is_symbol ? "0x" : "", 0, span_of_string(digits));
 }
 
 static void add_conversion(struct printk *printk, struct directive *directive)

@@ -168,7 +168,7 @@ static bool conversion_take(struct conversion *conversion, struct span *text,
         return false;
     conversion->letter = *text->at++;
     if (conversion->letter == 'p') {
-        conversion->is_symbol = !span_empty(*text) && strchr("sSfFB", *text->at);
+        conversion->extension = !span_empty(*text) && is_letter(*text->at) ? *text->at : '\0';
         if (span_starts(*text, "x"))
             conversion->letter = 'x';
         /* The kernel takes every letter and digit after %p as part of it. */

@@ -20,7 +20,7 @@ enum argument_use {
 struct conversion {
     struct span literal; /* the text before it */
     char letter;         /* 'd', 's', 'p'...; 'x' for %px */
-    bool is_symbol;      /* %pS and its kin: the name of a function */
+    char extension;      /* the first letter after %p, such as 'S'; else 0 */
     bool is_hex_dump;    /* its argument is a __print_hex */
     bool left_justified;
     bool zero_padded;
