@@ -16,8 +16,8 @@ struct exec_env_delta {
 };
 
 /*
- * Replaces the delta's changes. What may only be due to a list that is cut short or not collected is
- * left out. False without memory.
+ * Replaces the delta's changes. What may only be due to a list that is cut short or not collected
+ * is left out. False without memory.
  */
 bool exec_env_compare(struct exec_env_delta *delta, const struct exec_store *store, uint32_t before,
                       uint32_t after);

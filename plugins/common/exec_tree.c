@@ -229,8 +229,9 @@ static int add_exit(struct exec_tree *tree, const struct arrival *arrival)
     process->end_ns = arrival->time_ns;
     process->signal = field_int(arrival->message, TW_FIELD_SIGNAL, 0);
     process->exit_code = field_int(arrival->message, TW_FIELD_EXIT_CODE, -1);
-    process->has_usage = tw_value_uint(tw_value_get(usage, TW_FIELD_USER_NS), &user_ns) == TW_OK &&
-                         tw_value_uint(tw_value_get(usage, TW_FIELD_SYSTEM_NS), &system_ns) == TW_OK;
+    process->has_usage =
+        tw_value_uint(tw_value_get(usage, TW_FIELD_USER_NS), &user_ns) == TW_OK &&
+        tw_value_uint(tw_value_get(usage, TW_FIELD_SYSTEM_NS), &system_ns) == TW_OK;
     if (process->has_usage)
         process->cpu_ns = user_ns + system_ns;
     tw_value_uint(tw_value_get(usage, TW_FIELD_MAX_RSS_KB), &process->max_rss_kb);
@@ -254,12 +255,23 @@ static int add_source(struct exec_tree *tree, const struct arrival *arrival)
 static void add_gap(struct exec_gaps *gaps, const struct tw_message *message)
 {
     uint64_t count = 0;
+    int64_t time_ns;
 
-    gaps->fatal += tw_message_class(message) == TW_CLASS_FATAL;
-    if (!tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS))
-        return;
-    gaps->uncounted_losses += tw_value_uint(tw_message_get(message, TW_FIELD_COUNT), &count) != TW_OK;
-    gaps->lost += count;
+    if (tw_message_class(message) == TW_CLASS_FATAL) {
+        gaps->fatal++;
+    } else if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS)) {
+        if (tw_value_uint(tw_message_get(message, TW_FIELD_COUNT), &count) != TW_OK)
+            gaps->uncounted_losses++;
+        gaps->lost += count;
+    } else if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END)) {
+        /* The total outlives a filter that took the loss records out of a recording. */
+        tw_value_uint(tw_message_get(message, TW_FIELD_LOST), &count);
+        gaps->lost = count > gaps->lost ? count : gaps->lost;
+    } else if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_WARNING) ||
+               tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_ERROR)) {
+        /* A backend's have a time, and are about a process rather than the trace. */
+        gaps->complaints += tw_message_time(message, &time_ns) != TW_OK;
+    }
 }
 
 int exec_tree_add(struct exec_tree *tree, const struct tw_message *message)

@@ -1,8 +1,8 @@
 /*
  * A whole trace in memory, for sinks that answer at the end: its execs, linked into a tree, and the
- * processes that made them. Both are numbered from 1, so 0 is "none", and the roots are its children. A
- * parent's number is always below its children's: one loop up or down the numbers replaces a
- * recursion that a long chain of execs would overflow.
+ * processes that made them. Both are numbered from 1, so 0 is "none", and the roots are its
+ * children. A parent's number is always below its children's: one loop up or down the numbers
+ * replaces a recursion that a long chain of execs would overflow.
  */
 #ifndef COMMON_EXEC_TREE_H
 #define COMMON_EXEC_TREE_H
@@ -34,10 +34,10 @@ struct exec_node {
     /* Lists in the store; 0 if not collected. `args` is argv with the captured @files expanded. */
     uint32_t argv, args, env, fds;
 
-    uint8_t link;    /* TW_LINK_* */
-    bool is_script;  /* it has a #! line */
+    uint8_t link;         /* TW_LINK_* */
+    bool is_script;       /* it has a #! line */
     bool has_unread_file; /* `args` still has what looks like an @file */
-    bool is_partial; /* a field that was kept is cut short or unreadable */
+    bool is_partial;      /* a field that was kept is cut short or unreadable */
 };
 
 struct exec_process {
@@ -64,14 +64,15 @@ struct exec_source {
     uint32_t exec_count;    /* failed ones too */
     uint32_t cwd, env, fds; /* what the command started with */
     uint64_t first_ns, last_ns;
-    uint64_t wall_offset_ns; /* 0 if unknown */
+    uint64_t wall_offset_ns; /* add it to a time for time since 1970; 0 if unknown */
 };
 
 /* Why an answer may be incomplete. */
 struct exec_gaps {
-    uint64_t lost;       /* records, where the source counted them */
+    uint64_t lost; /* records, where the source counted them */
     uint32_t uncounted_losses;
     uint32_t fatal;      /* sources that failed */
+    uint32_t complaints; /* a parser's warnings, as when a recording is cut short */
     uint32_t partial;    /* execs with is_partial */
     uint32_t absent;     /* successful execs without a field that was asked for */
     uint32_t redacted;   /* execs with a hidden variable */
@@ -86,7 +87,7 @@ struct exec_tree {
     ARRAY(struct exec_source) sources; /* from 0, in order of arrival */
     struct exec_store store;
     struct exec_gaps gaps;
-    uint64_t span_ns; /* how long the trace lasted */
+    uint64_t span_ns;    /* how long the trace lasted */
     uint32_t last_ended; /* the process of the latest exit; 0 if it was none of the tree's */
     unsigned keep;
 

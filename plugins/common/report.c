@@ -88,6 +88,7 @@ void report_begin(struct report *report, const char *name)
     report_caveat(report, gaps->lost, "record", "lost");
     report_caveat(report, gaps->uncounted_losses, "gap", "in the trace, of unknown size");
     report_caveat(report, gaps->fatal, "source", "failed before its end");
+    report_caveat(report, gaps->complaints, "warning", "about the input, which may be cut short");
     report_caveat(report, gaps->partial, "exec", "with partial or unreadable values");
     report_caveat(report, gaps->absent, "exec", "without a field that this answer uses");
     report_caveat(report, gaps->redacted, "exec", "with redacted values");

@@ -12,14 +12,15 @@
 #include "exec_tree.h"
 #include "json_writer.h"
 
-#define REPORT_FILTER TW_EVENT_EXEC "," TW_EVENT_NEW_CHILD "," TW_EVENT_TRACEE_SPAWN
+#define REPORT_FILTER "warning,error,exec,new-child,tracee-spawn"
 
 /* Rows for an option table. Every report has the first. */
 #define REPORT_OPTION_FORMAT                                                                       \
     TW_OPTION(CHOICE, "format", "text|json", "text", "Answer for people, or as one JSON object.")
 #define REPORT_OPTION_TOP                                                                          \
-    TW_OPTION(INT, "top", "N", NULL,                                                               \
-              "Show at most N rows of each list, or all with 0; by default 10 in text, all in JSON.")
+    TW_OPTION(                                                                                     \
+        INT, "top", "N", NULL,                                                                     \
+        "Show at most N rows of each list, or all with 0; by default 10 in text, all in JSON.")
 
 /* Parameters of the terminal's Select Graphic Rendition. */
 #define STYLE_PLAIN   ""
@@ -48,8 +49,8 @@ void report_destroy(void *instance);
 int report_write(void *instance, const struct tw_message *message);
 
 /*
- * Bracket the answer, in finish. `ok` is false if memory ran out in between. report_end writes `out`
- * to the sink's output, while report_complete leaves that to the caller.
+ * Bracket the answer, in finish. `ok` is false if memory ran out in between. report_end writes
+ * `out` to the sink's output, while report_complete leaves that to the caller.
  */
 void report_begin(struct report *report, const char *name);
 int report_complete(struct report *report, bool ok);

@@ -123,7 +123,8 @@ static bool is_named(const struct exec_tree *tree, uint32_t node, int32_t fd)
     return false;
 }
 
-/* Returns the status of a file that this exec's parent was the first to pass on; 0 without memory. */
+/* Returns the status of a file that this exec's parent was the first to pass on; 0 without memory.
+ */
 static uint64_t add_leak(struct finder *finder, uint32_t node, struct exec_fd fd)
 {
     const struct exec_tree *tree = finder->tree;
@@ -215,7 +216,8 @@ static bool find_held(struct finder *finder, uint32_t index, const struct open_f
 {
     const struct exec_tree *tree = finder->tree;
     const struct exec_process *process = &tree->processes.items[index];
-    const struct exec_process *command = &tree->processes.items[tree->sources.items[process->source].root];
+    const struct exec_process *command =
+        &tree->processes.items[tree->sources.items[process->source].root];
     struct exec_fds fds = fds_of(tree, process->running);
 
     if (!command->ended || (process->ended && process->end_ns <= command->end_ns))

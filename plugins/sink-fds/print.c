@@ -94,8 +94,8 @@ void leaks_print_text(struct report *report, const struct leaks *leaks)
     for (int i = 0; i < EXCUSE_COUNT; i++) {
         if (leaks->excused[i] == 0)
             continue;
-        report_say(report, STYLE_FAINT, "%s%" PRIu32 " %s", any ? ", " : "\nLeft out: ",
-                   leaks->excused[i], excuses[i].words);
+        report_say(report, STYLE_FAINT, "%s%" PRIu32 " %s",
+                   any ? ", " : "\nLeft out: ", leaks->excused[i], excuses[i].words);
         any = true;
     }
     buffer_add_string(&report->out, any ? ".\n" : "");

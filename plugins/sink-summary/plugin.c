@@ -33,7 +33,8 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
     static const struct tw_plugin plugin = {
         TW_PLUGIN_HEAD(SINK),
         .name = "summary",
-        .summary = "Say where the time went: by program, by step, and where nothing ran in parallel.",
+        .summary =
+            "Say where the time went: by program, by step, and where nothing ran in parallel.",
         .options = options,
         .option_count = sizeof(options) / sizeof(options[0]),
         .default_filter = REPORT_FILTER,

@@ -5,9 +5,9 @@
 #include "profile.h"
 
 /* `chain` is the execs from the root down to profile->last. */
-void profile_print_text(struct report *report, const struct profile *profile,
-                        const uint32_t *chain, uint32_t length);
-void profile_print_json(struct report *report, const struct profile *profile,
-                        const uint32_t *chain, uint32_t length);
+void profile_print_text(struct report *report, const struct profile *profile, const uint32_t *chain,
+                        uint32_t length);
+void profile_print_json(struct report *report, const struct profile *profile, const uint32_t *chain,
+                        uint32_t length);
 
 #endif

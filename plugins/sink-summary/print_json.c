@@ -89,8 +89,8 @@ static void write_lookups(struct report *report, const struct profile *profile)
     json_write_close(&report->out, ']');
 }
 
-void profile_print_json(struct report *report, const struct profile *profile,
-                        const uint32_t *chain, uint32_t length)
+void profile_print_json(struct report *report, const struct profile *profile, const uint32_t *chain,
+                        uint32_t length)
 {
     write_totals(report, profile);
     write_programs(report, profile);

@@ -118,8 +118,8 @@ static void print_lookups(struct report *report, const struct profile *profile)
     report_more(report, 2, profile->lookups.count);
 }
 
-void profile_print_text(struct report *report, const struct profile *profile,
-                        const uint32_t *chain, uint32_t length)
+void profile_print_text(struct report *report, const struct profile *profile, const uint32_t *chain,
+                        uint32_t length)
 {
     if (profile->total.count == 0) {
         report_say(report, STYLE_PLAIN, "No program ran.\n");

@@ -47,7 +47,8 @@ static void print_changes(struct report *report, const struct exec_env_delta *de
     }
     for (uint32_t i = 0; i < delta->changes.count; i++) {
         struct exec_env_change change = delta->changes.items[i];
-        const char *entry = exec_tree_text(&report->tree, change.after ? change.after : change.before);
+        const char *entry =
+            exec_tree_text(&report->tree, change.after ? change.after : change.before);
 
         if (is_about(entry, variable))
             print_change(report, change, 0);

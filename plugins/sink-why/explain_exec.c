@@ -1,10 +1,12 @@
-/* The answers that are about one exec: the one that --id names, or the one where a failure began. */
+/* The answers that are about one exec: the one that --id names, or the one where a failure began.
+ */
 #include "why.h"
 
 #include <inttypes.h>
 
 #include "common/exec_name.h"
 #include "common/reproduce.h"
+#include "common/words.h"
 #include "failure.h"
 
 #define SHELL_NOT_FOUND 127
@@ -23,10 +25,13 @@ static bool print_repeat(struct why *why, uint32_t node)
         return true;
     reproduce_exec(&command, message, idmap_get_ptr(&why->sources, tw_message_source(message)),
                    flags);
-    if (report->json)
+    if (report->json) {
         json_write_bytes(&report->out, "repeat", buffer_string(&command), command.length);
-    else
-        buffer_printf(&report->out, "\nTo repeat it:\n  %s\n", buffer_string(&command));
+    } else {
+        report_say(report, STYLE_PLAIN, "\nTo repeat ");
+        report_exec(report, node);
+        buffer_printf(&report->out, ":\n  %s\n", buffer_string(&command));
+    }
 
     bool ok = !command.failed;
     buffer_finish(&command);
@@ -115,6 +120,19 @@ static void print_doubts(struct report *report, const struct failure *failure)
     }
 }
 
+/* GCC's passes work on temporary files that are gone, so only their driver can be repeated. */
+static uint32_t find_repeatable(const struct exec_tree *tree, uint32_t node)
+{
+    for (;; node = exec_tree_node(tree, node)->parent) {
+        const struct exec_node *exec = exec_tree_node(tree, node);
+
+        if (!exec->parent || !exec_store_getenv(&tree->store, exec->env, "COLLECT_GCC") ||
+            !word_is_in(exec_tree_text(tree, exec->program),
+                        "cc1 cc1plus cc1obj f951 as collect2 ld ld.bfd ld.gold ld.lld"))
+            return node;
+    }
+}
+
 static bool print_failure(struct why *why, const struct failure *failure)
 {
     struct report *report = &why->report;
@@ -135,7 +153,8 @@ static bool print_failure(struct why *why, const struct failure *failure)
         buffer_add_char(&report->out, '\n');
     }
 
-    bool ok = chain_print(report, failure->culprit, view) && print_repeat(why, failure->culprit);
+    bool ok = chain_print(report, failure->culprit, view) &&
+              print_repeat(why, find_repeatable(&report->tree, failure->culprit));
     buffer_add_char(&report->out, report->json ? '}' : '\n');
     return ok;
 }
@@ -146,7 +165,8 @@ static void print_rest(struct report *report, const struct failures *failures)
     if (failures->roots == 0)
         report_say(report, STYLE_PLAIN, "No program ran.\n");
     else if (failures->list.count == 0)
-        report_say(report, STYLE_PLAIN, "No failure reached the root.\n");
+        report_say(report, STYLE_PLAIN,
+                   failures->unknown_roots ? "No failure is known.\n" : "The command succeeded.\n");
     for (uint32_t i = 0; i < report_limit(report, failures->others.count); i++) {
         uint32_t node = failures->others.items[i];
 
@@ -156,8 +176,9 @@ static void print_rest(struct report *report, const struct failures *failures)
     }
     report_more(report, 0, failures->others.count);
     if (failures->harmless > 0) {
-        report_count(report, failures->harmless, failures->list.count ? "other process" : "process");
-        report_say(report, STYLE_PLAIN, " failed harmlessly.\n");
+        report_say(report, STYLE_PLAIN, "Left out: ");
+        report_count(report, failures->harmless, "failure");
+        report_say(report, STYLE_PLAIN, " that did not reach the root.\n");
     }
 }
 

@@ -123,7 +123,8 @@ bool explain_origins(struct why *why)
     } else if (origins.list.count == 0) {
         report_say(report, STYLE_PLAIN, "No exec has ");
         text_quote(&report->out, query, strlen(query));
-        report_say(report, STYLE_PLAIN, " in its %s.\n", why->variable ? "environment" : "arguments");
+        report_say(report, STYLE_PLAIN, " in its %s.\n",
+                   why->variable ? "environment" : "arguments");
     }
     for (uint32_t i = 0; ok && i < report_limit(report, origins.list.count); i++) {
         if (i > 0 && !report->json)

@@ -81,7 +81,8 @@ static bool brood_init(struct brood *brood, const struct finder *finder, uint32_
 }
 
 /* How many children were started after that time. */
-static uint32_t count_later(const struct brood *brood, const struct finder *finder, uint64_t time_ns)
+static uint32_t count_later(const struct brood *brood, const struct finder *finder,
+                            uint64_t time_ns)
 {
     uint32_t low = 0, high = brood->children.count;
 
@@ -113,9 +114,9 @@ static enum blame judge_child(const struct brood *brood, const struct exec_proce
     if (child->signal == SIGPIPE && !same)
         return BLAME_NONE;
     if (brood->is_builder)
-        return later == 0                           ? BLAME_LIKELY
+        return later == 0                         ? BLAME_LIKELY
                : brood->keeps_going || overlapped ? BLAME_POSSIBLE
-                                                    : BLAME_NONE;
+                                                  : BLAME_NONE;
     if (later == 0)
         return same ? BLAME_SAME_STATUS : brood->is_shell ? BLAME_POSSIBLE : BLAME_LIKELY;
     if (same && later <= MAX_CLEANUP_STEPS)

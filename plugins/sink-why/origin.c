@@ -118,9 +118,9 @@ static bool mark_variable(struct search *search, uint32_t index, const char *ass
     uint64_t known = idmap_get(&search->answers, node->env);
 
     mark_hint(search, index, find_text(tree, node->args, assignment, false));
-    mark->entry =
-        known ? known - 1
-              : remember(search, node->env, exec_store_getenv(&tree->store, node->env, search->text));
+    mark->entry = known ? known - 1
+                        : remember(search, node->env,
+                                   exec_store_getenv(&tree->store, node->env, search->text));
     mark->unknown = !mark->entry && !exec_env_is_whole(exec_tree_list(tree, node->env));
     if (mark->unknown || mark->entry == parent.entry) {
         mark->entry = parent.entry;

@@ -33,9 +33,9 @@ static int why_create(struct tw_host *host, void **instance)
     if (has_id && tw_host_option_int(host, "id") < 1)
         return tw_host_fail_option(host, "id", "ids start at 1");
 
-    int error = report_create(host, sizeof(struct why),
-                              EXEC_KEEP_CWD | EXEC_KEEP_ENV | (needs_fds ? EXEC_KEEP_FDS : 0),
-                              instance);
+    int error =
+        report_create(host, sizeof(struct why),
+                      EXEC_KEEP_CWD | EXEC_KEEP_ENV | (needs_fds ? EXEC_KEEP_FDS : 0), instance);
     if (error < 0)
         return error;
 

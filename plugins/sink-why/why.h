@@ -4,7 +4,8 @@
 
 #include "common/report.h"
 
-/* So many of the latest failures keep their message, from which a command is made to repeat them. */
+/* So many of the latest failures keep their message, from which a command is made to repeat them.
+ */
 #define KEPT_FAILURES 1024
 
 struct why {

@@ -1,0 +1,47 @@
+/* The entries of a compile_commands.json: one for each source and output. */
+#ifndef COMPDB_DATABASE_H
+#define COMPDB_DATABASE_H
+
+#include <tracewire/plugin.h>
+
+#include "common/array.h"
+#include "common/buffer.h"
+#include "common/idmap.h"
+#include "common/intern.h"
+
+/* All are texts in the database's pool. The paths are absolute. */
+struct entry {
+    uint32_t directory;
+    uint32_t file;
+    uint32_t output; /* 0 if the entry names none */
+    uint32_t json;   /* the whole object, on one line */
+};
+
+/* All zeros is an empty database. */
+struct database {
+    struct intern texts;
+    ARRAY(struct entry) entries;
+    struct idmap by_output;    /* by file and output: a place in `entries`, from 1 */
+    struct idmap by_directory; /* by file and directory: the same */
+    struct buffer path;
+    uint32_t kept; /* entries that are there only from the earlier file */
+};
+
+void database_finish(struct database *database);
+
+/* The text for a path, made absolute; 0 without memory. */
+uint32_t database_add_path(struct database *database, const char *directory, const char *path);
+
+/* Adds an entry, or replaces the one with that file and output. False without memory. */
+bool database_put(struct database *database, struct entry entry);
+
+/*
+ * Adds those entries of a file, if there is one, that no entry so far replaces. With `prune`, not
+ * those whose source is gone. Returns 0, or a negative errno after tw_host_fail.
+ */
+int database_merge(struct database *database, struct tw_host *host, const char *path, bool prune);
+
+/* Writes the entries, sorted, so that the order of a parallel build does not show. */
+void database_write(struct database *database, struct tw_output *output);
+
+#endif

@@ -1,0 +1,7 @@
+jansson = dependency('jansson', version: '>=2.11', required: feature)
+if not jansson.found()
+  subdir_done()
+endif
+
+plugin_sources = files('collect.c', 'command.c', 'database.c', 'plugin.c')
+plugin_deps = [jansson]

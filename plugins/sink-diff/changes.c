@@ -1,0 +1,155 @@
+#include "changes.h"
+
+#include "common/exec_env.h"
+#include "common/hash.h"
+
+/* Counts in `balance` are offset by this, since a map holds no 0. */
+#define EVEN ((uint64_t)1 << 32)
+
+void changes_finish(struct changes *changes)
+{
+    free(changes->list.items);
+    free(changes->words.items);
+    free(changes->trail.items);
+    free(changes->atoms.items);
+    idmap_finish(&changes->by_signature);
+    idmap_finish(&changes->explained);
+    idmap_finish(&changes->balance);
+}
+
+void changes_leave(struct changes *changes, uint32_t trail_length)
+{
+    while (changes->trail.count > trail_length)
+        idmap_remove(&changes->explained, changes->trail.items[--changes->trail.count]);
+}
+
+struct change *changes_add(struct changes *changes, struct change change, uint64_t signature)
+{
+    signature = hash_add(signature, idmap_key(change.kind, change.cause));
+
+    uint32_t place = idmap_get(&changes->by_signature, signature);
+    if (!place) {
+        if (!ARRAY_PUSH(&changes->list, change) ||
+            idmap_put(&changes->by_signature, signature, changes->list.count) < 0) {
+            changes->failed = true;
+            return NULL;
+        }
+        place = changes->list.count;
+        changes->causes += !change.cause && !change.after_failure;
+        if (change.cause) {
+            struct change *cause = &changes->list.items[change.cause - 1];
+
+            changes->list.items[(cause->last_effect ? cause->last_effect : change.cause) - 1]
+                .next_effect = place;
+            cause->last_effect = place;
+        }
+    }
+    changes->list.items[place - 1].times++;
+    return &changes->list.items[place - 1];
+}
+
+static void weigh_atoms(struct changes *changes, const char *at, enum side side)
+{
+    for (size_t length; (length = next_atom(&at)); at += length) {
+        /* GCC hands -DNAME to cc1 as -D NAME. */
+        size_t option = at[0] == '-' && (at[1] == 'D' || at[1] == 'I') ? 2 : 0;
+        if (length == option)
+            continue;
+
+        uint64_t atom = hash_bytes(at + option, length - option);
+        uint64_t weight = idmap_get(&changes->balance, atom);
+
+        changes->failed |= !weight && !ARRAY_PUSH(&changes->atoms, atom);
+        weight = (weight ? weight : EVEN) + (side == BAD ? 1 : -1);
+        changes->failed |= idmap_put(&changes->balance, atom, weight) < 0;
+    }
+}
+
+/* Leaves in `atoms` a key for each atom that one side has more often, with that side. */
+static void find_atoms(struct changes *changes, struct normalizer *normalizer,
+                       const struct difference *difference)
+{
+    uint32_t kept = 0;
+
+    changes->atoms.count = 0;
+    for (int side = 0; side < SIDES; side++) {
+        for (uint32_t i = 0; i < difference->words[side].count; i++) {
+            uint32_t form = normalizer_form(normalizer, difference->nodes[side],
+                                            difference->words[side].items[i]);
+
+            weigh_atoms(changes, exec_tree_text(normalizer->tree, form), side);
+        }
+    }
+    for (uint32_t i = 0; i < changes->atoms.count; i++) {
+        uint64_t weight = idmap_remove(&changes->balance, changes->atoms.items[i]);
+
+        if (weight != EVEN)
+            changes->atoms.items[kept++] = hash_add(changes->atoms.items[i], weight > EVEN);
+    }
+    changes->atoms.count = kept;
+}
+
+/* Two variables that go from 1 to 2 are two changes. */
+static uint64_t sign_variable(const struct exec_tree *tree, const struct difference *difference)
+{
+    enum side side = difference->words[GOOD].count ? GOOD : BAD;
+    const char *entry = exec_tree_text(tree, difference->words[side].items[0]);
+
+    return hash_bytes(entry, exec_env_name_length(entry));
+}
+
+static void keep_words(struct changes *changes, struct change *change,
+                       const struct difference *difference)
+{
+    change->first_word = changes->words.count;
+    for (int side = 0; side < SIDES; side++) {
+        change->words[side] = difference->words[side].count;
+        for (uint32_t i = 0; i < difference->words[side].count; i++)
+            changes->failed |= !ARRAY_PUSH(&changes->words, difference->words[side].items[i]);
+    }
+}
+
+uint32_t changes_add_difference(struct changes *changes, struct normalizer *normalizer,
+                                const struct difference *difference, uint32_t above)
+{
+    struct change new = {.kind = difference->kind,
+                         .nodes = {difference->nodes[GOOD], difference->nodes[BAD]}};
+    uint64_t signature = 0;
+
+    find_atoms(changes, normalizer, difference);
+    for (uint32_t i = 0; i < changes->atoms.count; i++) {
+        uint32_t cause = idmap_get(&changes->explained, changes->atoms.items[i]);
+
+        new.cause = new.cause ? new.cause : cause;
+        signature += cause ? 0 : changes->atoms.items[i];
+    }
+    if (new.cause && !signature) {
+        struct change *cause = &changes->list.items[new.cause - 1];
+
+        cause->reached += cause->last_node != new.nodes[BAD];
+        cause->last_node = new.nodes[BAD];
+        return new.cause;
+    }
+    new.cause = new.cause ? new.cause : above;
+    if (difference->kind == CHANGE_VARIABLE)
+        signature += sign_variable(normalizer->tree, difference);
+    else if (!signature)
+        signature = exec_tree_node(normalizer->tree, new.nodes[BAD])->program;
+
+    struct change *change = changes_add(changes, new, signature);
+    if (!change)
+        return 0;
+    if (change->times == 1)
+        keep_words(changes, change, difference);
+    change->last_node = new.nodes[BAD];
+
+    uint32_t cause = new.cause ? new.cause : change - changes->list.items + 1;
+    for (uint32_t i = 0; i < changes->atoms.count; i++) {
+        uint64_t atom = changes->atoms.items[i];
+
+        if (!idmap_get(&changes->explained, atom))
+            changes->failed |= !ARRAY_PUSH(&changes->trail, atom) ||
+                               idmap_put(&changes->explained, atom, cause) < 0;
+    }
+    return cause;
+}

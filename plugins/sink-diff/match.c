@@ -1,0 +1,312 @@
+/*
+ * The children of two partners are paired in rounds. Each round hashes those that are left by a
+ * looser key than the one before, and pairs equal keys in order of start, so the cost is linear and
+ * the order of a parallel build does not matter.
+ */
+#include "match.h"
+
+#include <signal.h>
+
+#include "common/exec_env.h"
+#include "common/hash.h"
+
+/* How many execs of the same program the last round looks at for the most similar one. */
+#define SIMILAR_WINDOW 16
+
+enum round {
+    ROUND_SUBTREE,  /* it and all that it started are the same, and ended alike */
+    ROUND_CALL,     /* arguments, directory, and what its parent changed in the environment */
+    ROUND_COMMAND,  /* arguments and directory */
+    ROUND_OPERANDS, /* only options differ */
+    ROUND_NAME,     /* "cc1 deflate.c" */
+    ROUND_FILES,    /* another program has the same operands */
+    ROUND_PROGRAM,
+    ROUNDS
+};
+
+struct matcher {
+    struct normalizer *normalizer;
+    const struct exec_tree *tree;
+    uint32_t *partners;
+    uint64_t *subtrees;
+    uint32_t *next_alike; /* by node, in the current round */
+    ARRAY(uint32_t) left[SIDES];
+    struct exec_env_delta delta;
+    struct idmap deltas; /* hashes, by the two environments */
+    bool failed;
+};
+
+uint64_t match_outcome(const struct exec_tree *tree, uint32_t node)
+{
+    const struct exec_process *process = exec_tree_process(tree, node);
+
+    if (exec_tree_node(tree, node)->result != 0)
+        return idmap_key(3, exec_tree_node(tree, node)->result);
+    /* Whether the left of `a | head` dies of it is a race. */
+    if (process->signal == SIGPIPE)
+        return idmap_key(1, 0);
+    if (process->signal)
+        return idmap_key(2, process->signal);
+    return process->exit_code >= 0 ? idmap_key(1, process->exit_code) : 0;
+}
+
+uint32_t match_arguments(const struct exec_tree *tree, uint32_t node, uint32_t partner)
+{
+    const struct exec_node *own = exec_tree_node(tree, node),
+                           *other = exec_tree_node(tree, partner);
+
+    return other->has_unread_file && other->args == other->argv ? own->argv : own->args;
+}
+
+static uint32_t form(struct matcher *matcher, uint32_t node, uint32_t text)
+{
+    return normalizer_form(matcher->normalizer, node, text);
+}
+
+static uint64_t hash_command(struct matcher *matcher, uint32_t index)
+{
+    const struct exec_node *node = exec_tree_node(matcher->tree, index);
+    struct exec_list args = exec_tree_list(matcher->tree, node->args);
+    uint64_t hash = idmap_key(form(matcher, index, node->program), form(matcher, index, node->cwd));
+
+    for (uint32_t i = 0; i < args.count; i++) {
+        if (!normalizer_ignores_argument(matcher->normalizer, args.items[i]))
+            hash = hash_add(hash, form(matcher, index, args.items[i]));
+    }
+    return hash;
+}
+
+/* Only the changes, so that one variable more at the root does not set every exec apart. */
+static uint64_t hash_environment(struct matcher *matcher, uint32_t index)
+{
+    const struct exec_node *node = exec_tree_node(matcher->tree, index);
+    uint32_t before = exec_tree_node(matcher->tree, node->parent)->env;
+    uint64_t key = hash_add(idmap_key(before, node->env), side_of(matcher->tree, index));
+    uint64_t hash = before == node->env ? 1 : idmap_get(&matcher->deltas, key);
+
+    if (hash)
+        return hash;
+    hash = 1;
+    matcher->failed |= !exec_env_compare(&matcher->delta, &matcher->tree->store, before, node->env);
+    for (uint32_t i = 0; i < matcher->delta.changes.count; i++) {
+        struct exec_env_change change = matcher->delta.changes.items[i];
+        uint32_t entry = change.after ? change.after : change.before;
+
+        if (!normalizer_ignores_variable(matcher->normalizer, entry))
+            hash += hash_add(form(matcher, index, entry), !change.after);
+    }
+    matcher->failed |= idmap_put(&matcher->deltas, key, hash) < 0;
+    return hash;
+}
+
+/* The atoms of the arguments that look like files, which covers those within `sh -c`; 0 if none. */
+static uint64_t hash_files(struct matcher *matcher, uint32_t index)
+{
+    struct exec_list args =
+        exec_tree_list(matcher->tree, exec_tree_node(matcher->tree, index)->args);
+    uint64_t hash = 0;
+
+    for (uint32_t i = 1; i < args.count; i++) {
+        const char *at = exec_tree_text(matcher->tree, form(matcher, index, args.items[i]));
+
+        for (size_t length; (length = next_atom(&at)); at += length) {
+            if (*at != '-' && memchr(at, '.', length))
+                hash = hash_add(hash, hash_bytes(at, length));
+        }
+    }
+    return hash;
+}
+
+/* 0 keeps the exec out of that round. */
+static uint64_t round_key(struct matcher *matcher, enum round round, uint32_t index)
+{
+    const struct exec_node *node = exec_tree_node(matcher->tree, index);
+    uint32_t cwd = form(matcher, index, node->cwd);
+    uint64_t files;
+
+    switch (round) {
+    case ROUND_SUBTREE:
+        return matcher->subtrees[index];
+    case ROUND_CALL:
+        return hash_add(hash_command(matcher, index), hash_environment(matcher, index));
+    case ROUND_COMMAND:
+        return hash_command(matcher, index);
+    case ROUND_OPERANDS:
+        files = hash_files(matcher, index);
+        return files ? hash_add(files, idmap_key(node->program, cwd)) : 0;
+    case ROUND_NAME:
+        return idmap_key(form(matcher, index, node->name), cwd);
+    case ROUND_FILES:
+        return hash_files(matcher, index);
+    default:
+        return form(matcher, index, node->program);
+    }
+}
+
+/* How many arguments the two have in common at their starts and ends. */
+static uint32_t similarity(struct matcher *matcher, uint32_t good, uint32_t bad)
+{
+    struct exec_list a = exec_tree_list(matcher->tree, exec_tree_node(matcher->tree, good)->args);
+    struct exec_list b = exec_tree_list(matcher->tree, exec_tree_node(matcher->tree, bad)->args);
+    const uint32_t nodes[SIDES] = {good, bad};
+    uint32_t score = 0;
+
+    for (uint32_t i = 0; i < a.count && i < b.count; i++) {
+        score += normalizer_are_equal(matcher->normalizer, nodes, a.items[i], b.items[i]);
+        score += normalizer_are_equal(matcher->normalizer, nodes, a.items[a.count - 1 - i],
+                                      b.items[b.count - 1 - i]);
+    }
+    return score;
+}
+
+static void pair(struct matcher *matcher, uint32_t good, uint32_t bad)
+{
+    matcher->partners[good] = bad;
+    matcher->partners[bad] = good;
+}
+
+/* Takes a partner for `good` out of the chain that starts at `first`; returns the chain's start. */
+static uint32_t take_partner(struct matcher *matcher, enum round round, uint32_t good,
+                             uint32_t first)
+{
+    uint32_t *best = &first, best_score = 0;
+    uint32_t *link = &first;
+
+    for (int i = 0; round == ROUND_PROGRAM && *link && i < SIMILAR_WINDOW; i++) {
+        uint32_t score = similarity(matcher, good, *link);
+
+        if (score > best_score) {
+            best_score = score;
+            best = link;
+        }
+        link = &matcher->next_alike[*link];
+    }
+    pair(matcher, good, *best);
+    *best = matcher->next_alike[*best];
+    return first;
+}
+
+static void drop_paired(struct matcher *matcher)
+{
+    for (int side = 0; side < SIDES; side++) {
+        uint32_t *items = matcher->left[side].items, kept = 0;
+
+        for (uint32_t i = 0; i < matcher->left[side].count; i++) {
+            if (!matcher->partners[items[i]])
+                items[kept++] = items[i];
+        }
+        matcher->left[side].count = kept;
+    }
+}
+
+static void run_round(struct matcher *matcher, enum round round)
+{
+    struct idmap firsts = {0};
+
+    for (uint32_t i = matcher->left[BAD].count; i-- > 0;) {
+        uint32_t bad = matcher->left[BAD].items[i];
+        uint64_t key = round_key(matcher, round, bad);
+
+        matcher->next_alike[bad] = idmap_get(&firsts, key);
+        matcher->failed |= key && idmap_put(&firsts, key, bad) < 0;
+    }
+    for (uint32_t i = 0; i < matcher->left[GOOD].count; i++) {
+        uint32_t good = matcher->left[GOOD].items[i];
+        uint64_t key = round_key(matcher, round, good);
+        uint32_t first = idmap_get(&firsts, key);
+
+        if (first)
+            idmap_put(&firsts, key, take_partner(matcher, round, good, first));
+    }
+    idmap_finish(&firsts);
+    drop_paired(matcher);
+}
+
+/* Pairs what is the same at both ends first, so that one of many equal probes meets its own. */
+static void pair_ends(struct matcher *matcher)
+{
+    const uint32_t *good = matcher->left[GOOD].items, *bad = matcher->left[BAD].items;
+    uint32_t goods = matcher->left[GOOD].count, bads = matcher->left[BAD].count, head = 0;
+    const uint64_t *subtrees = matcher->subtrees;
+
+    for (; head < goods && head < bads && subtrees[good[head]] == subtrees[bad[head]]; head++)
+        pair(matcher, good[head], bad[head]);
+    while (goods-- > head && bads-- > head && subtrees[good[goods]] == subtrees[bad[bads]])
+        pair(matcher, good[goods], bad[bads]);
+    drop_paired(matcher);
+}
+
+static void match_children(struct matcher *matcher, const uint32_t parents[SIDES])
+{
+    const struct exec_tree *tree = matcher->tree;
+
+    for (uint32_t side = 0; side < SIDES; side++) {
+        matcher->left[side].count = 0;
+        for (uint32_t at = exec_tree_node(tree, parents[side])->first_child; at;
+             at = exec_tree_node(tree, at)->next_sibling) {
+            if (!matcher->partners[at] && side_of(tree, at) == side)
+                matcher->failed |= !ARRAY_PUSH(&matcher->left[side], at);
+        }
+    }
+    pair_ends(matcher);
+    for (int round = 0; round < ROUNDS && matcher->left[GOOD].count && matcher->left[BAD].count;
+         round++)
+        run_round(matcher, round);
+    /* The two commands are to be compared, whatever they are called. */
+    if (!parents[GOOD] && matcher->left[GOOD].count == 1 && matcher->left[BAD].count == 1)
+        pair(matcher, matcher->left[GOOD].items[0], matcher->left[BAD].items[0]);
+}
+
+static void hash_subtrees(struct matcher *matcher)
+{
+    const struct exec_tree *tree = matcher->tree;
+
+    for (uint32_t i = tree->nodes.count - 1; i > 0; i--) {
+        const struct exec_node *node = exec_tree_node(tree, i);
+
+        /* A failed exec counts only as the last word of its process: the others search PATH. */
+        if (side_of(tree, i) >= SIDES ||
+            (node->result != 0 && exec_tree_process(tree, i)->attempt != i)) {
+            matcher->partners[i] = MATCH_IGNORED;
+            continue;
+        }
+        /* Until now this held the sum of the children's, which has no order. */
+        matcher->subtrees[i] = hash_add(hash_add(matcher->subtrees[i], match_outcome(tree, i)),
+                                        round_key(matcher, ROUND_CALL, i));
+        matcher->subtrees[node->parent] += matcher->subtrees[i];
+    }
+}
+
+uint32_t *match_execs(struct normalizer *normalizer)
+{
+    const struct exec_tree *tree = normalizer->tree;
+    struct matcher matcher = {
+        .normalizer = normalizer,
+        .tree = tree,
+        .partners = calloc(tree->nodes.count, sizeof(uint32_t)),
+        .subtrees = calloc(tree->nodes.count, sizeof(uint64_t)),
+        .next_alike = calloc(tree->nodes.count, sizeof(uint32_t)),
+    };
+
+    matcher.failed = !matcher.partners || !matcher.subtrees || !matcher.next_alike;
+    if (!matcher.failed) {
+        hash_subtrees(&matcher);
+        match_children(&matcher, (uint32_t[]){0, 0});
+    }
+    for (uint32_t i = 1; !matcher.failed && i < tree->nodes.count; i++) {
+        uint32_t partner = matcher.partners[i];
+
+        if (partner && partner != MATCH_IGNORED && side_of(tree, i) == GOOD)
+            match_children(&matcher, (uint32_t[]){i, partner});
+    }
+    free(matcher.subtrees);
+    free(matcher.next_alike);
+    free(matcher.left[GOOD].items);
+    free(matcher.left[BAD].items);
+    free(matcher.delta.changes.items);
+    idmap_finish(&matcher.deltas);
+    if (!matcher.failed)
+        return matcher.partners;
+    free(matcher.partners);
+    return NULL;
+}

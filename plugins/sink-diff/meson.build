@@ -1,0 +1,11 @@
+plugin_sources = files(
+  'changes.c',
+  'compare.c',
+  'difference.c',
+  'match.c',
+  'normal.c',
+  'plugin.c',
+  'print_json.c',
+  'print_text.c',
+  'temporary.c',
+)

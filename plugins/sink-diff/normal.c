@@ -1,0 +1,297 @@
+#include "normal.h"
+
+#include <fnmatch.h>
+#include <time.h>
+
+#include "common/exec_env.h"
+#include "common/words.h"
+
+#define SECONDS_PER_DAY 86400
+#define NS_PER_SECOND   1000000000
+
+/* In an option, such as -O2, a shorter number is not taken for a pid. */
+#define SURE_PID_DIGITS 3
+#define MAX_PID_DIGITS  7
+#define MAX_ANCESTORS   64
+
+/* One word on its way to its normal form. */
+struct scan {
+    struct normalizer *normalizer;
+    uint32_t node;
+    enum side side;
+    const char *word;
+    bool depends_on_exec;
+};
+
+static void init_side(struct normalizer *normalizer, const struct exec_source *source)
+{
+    if (source->number >= SIDES)
+        return;
+    normalizer->sides[source->number].root = exec_tree_text(normalizer->tree, source->cwd);
+    if (!source->wall_offset_ns)
+        return;
+    normalizer->sides[source->number].first_second =
+        (source->wall_offset_ns + source->first_ns) / NS_PER_SECOND;
+    normalizer->sides[source->number].last_second =
+        (source->wall_offset_ns + source->last_ns) / NS_PER_SECOND;
+}
+
+bool normalizer_init(struct normalizer *normalizer, struct exec_tree *tree, struct ignored ignored)
+{
+    *normalizer = (struct normalizer){.tree = tree, .ignored = ignored};
+    normalizer->known = tree->store.texts.count;
+    for (int side = 0; side < SIDES; side++) {
+        normalizer->sides[side].root = "";
+        normalizer->sides[side].forms = calloc((size_t)normalizer->known + 1, sizeof(uint32_t));
+        if (!normalizer->sides[side].forms)
+            return false;
+    }
+    for (uint32_t i = 0; i < tree->sources.count; i++)
+        init_side(normalizer, &tree->sources.items[i]);
+
+    const char *good = normalizer->sides[GOOD].root, *bad = normalizer->sides[BAD].root;
+    if (good != bad && strlen(good) > 1 && strlen(bad) > 1) {
+        normalizer->sides[GOOD].root_length = strlen(good);
+        normalizer->sides[BAD].root_length = strlen(bad);
+    }
+    for (uint32_t i = 1; i < tree->processes.count; i++) {
+        const struct exec_process *process = &tree->processes.items[i];
+        uint32_t side = tree->sources.items[process->source].number;
+
+        if (idmap_put(&normalizer->pids, idmap_key(side, process->pid), 1) < 0 ||
+            idmap_put(&normalizer->pids, idmap_key(side, process->ppid), 1) < 0)
+            return false;
+    }
+    for (uint32_t i = 1; i < tree->nodes.count; i++) {
+        if (!templates_learn(&normalizer->templates, tree, i))
+            return false;
+    }
+    return true;
+}
+
+void normalizer_finish(struct normalizer *normalizer)
+{
+    for (int side = 0; side < SIDES; side++)
+        free(normalizer->sides[side].forms);
+    idmap_finish(&normalizer->templates.known);
+    idmap_finish(&normalizer->pids);
+    buffer_finish(&normalizer->text);
+}
+
+/* In `shape`, a 9 stands for any digit. */
+static bool has_shape(const char *at, const char *shape)
+{
+    for (; *shape; at++, shape++) {
+        if (*shape == '9' ? !is_digit(*at) : *at != *shape)
+            return false;
+    }
+    return true;
+}
+
+static int64_t read_number(const char *at, size_t digits)
+{
+    int64_t number = 0;
+
+    while (digits-- > 0)
+        number = number * 10 + (*at++ - '0');
+    return number;
+}
+
+/* A day's margin covers time zones. Any other date is a version or the like, and counts. */
+static bool is_during_run(const struct scan *scan, int64_t second, int64_t margin)
+{
+    int64_t first = scan->normalizer->sides[scan->side].first_second;
+
+    return first && second >= first - margin &&
+           second <= scan->normalizer->sides[scan->side].last_second + margin;
+}
+
+/* `step` is the distance from the month to the day. */
+static bool is_date_of_run(const struct scan *scan, const char *at, size_t step)
+{
+    struct tm date = {
+        .tm_year = read_number(at, 4) - 1900,
+        .tm_mon = read_number(at + 2 + step, 2) - 1,
+        .tm_mday = read_number(at + 2 + 2 * step, 2),
+        .tm_hour = 12,
+    };
+
+    return date.tm_mon < 12 && date.tm_mday <= 31 &&
+           is_during_run(scan, timegm(&date), SECONDS_PER_DAY + SECONDS_PER_DAY / 12);
+}
+
+static size_t count_digits(const char *at)
+{
+    return strspn(at, "0123456789");
+}
+
+static size_t with_fraction(const char *at, size_t length)
+{
+    return has_shape(at + length, ".9") ? length + 1 + count_digits(at + length + 1) : length;
+}
+
+/* The length of the time or date that starts with these digits; 0 if there is none. */
+static size_t measure_time(const struct scan *scan, const char *at, size_t digits)
+{
+    if (digits == 2 && has_shape(at, "99:99:99"))
+        return with_fraction(at, 8);
+    if (digits == 4 && has_shape(at, "9999-99-99") && is_date_of_run(scan, at, 3))
+        return 10;
+    if ((digits == 8 || digits == 12 || digits == 14) && is_date_of_run(scan, at, 2))
+        return digits == 8 && at[8] && strchr("T_-", at[8]) && count_digits(at + 9) == 6 ? 15
+                                                                                         : digits;
+    if (digits >= 10 && digits <= 19 && is_during_run(scan, read_number(at, 10), 60))
+        return with_fraction(at, digits);
+    return 0;
+}
+
+/* Whether the number is $$ or $PPID to this exec or to a program above it. */
+static bool is_own_pid(struct scan *scan, const char *at, size_t digits)
+{
+    const struct exec_tree *tree = scan->normalizer->tree;
+
+    if (digits > MAX_PID_DIGITS || *at == '0' || digits == 1 ||
+        (digits < SURE_PID_DIGITS && *scan->word == '-'))
+        return false;
+
+    int32_t pid = read_number(at, digits);
+    if (!idmap_get(&scan->normalizer->pids, idmap_key(scan->side, pid)))
+        return false;
+    scan->depends_on_exec = true;
+
+    uint32_t index = exec_tree_node(tree, scan->node)->process;
+    for (int i = 0; index && i < MAX_ANCESTORS; i++) {
+        const struct exec_process *process = &tree->processes.items[index];
+
+        if (process->pid == pid || process->ppid == pid)
+            return true;
+        index = process->parent;
+    }
+    return false;
+}
+
+/* Each of these adds the normal form of what starts at `at`, and returns where that ends. */
+
+static const char *add_number(struct scan *scan, const char *at)
+{
+    size_t digits = count_digits(at);
+    size_t time_length = measure_time(scan, at, digits);
+
+    if (time_length)
+        buffer_add_string(&scan->normalizer->text, "<time>");
+    else if (is_own_pid(scan, at, digits))
+        buffer_add_string(&scan->normalizer->text, "<pid>");
+    else
+        buffer_add(&scan->normalizer->text, at, digits);
+    return at + (time_length ? time_length : digits);
+}
+
+static const char *add_run(struct scan *scan, const char *at)
+{
+    const char *end = at;
+
+    while (is_letter_or_digit(*end))
+        end++;
+
+    size_t random = temporary_suffix(&scan->normalizer->templates, scan->word, at, end - at);
+    if (random) {
+        buffer_add(&scan->normalizer->text, at, end - at - random);
+        buffer_add_string(&scan->normalizer->text, "<random>");
+        return end;
+    }
+    while (at < end) {
+        if (is_digit(*at))
+            at = add_number(scan, at);
+        else
+            buffer_add_char(&scan->normalizer->text, *at++);
+    }
+    return at;
+}
+
+static const char *add_other(struct scan *scan, const char *at)
+{
+    struct buffer *text = &scan->normalizer->text;
+    const char *root = scan->normalizer->sides[scan->side].root;
+    size_t length = scan->normalizer->sides[scan->side].root_length;
+
+    if (*at == '/' && length && strncmp(at, root, length) == 0 && strchr("/ :;,='\"", at[length])) {
+        buffer_add_string(text, "<start>");
+        return at + length;
+    }
+    if (*at == '-' && word_starts_with(at, "--jobserver-")) {
+        buffer_add_string(text, "--jobserver");
+        return at + strcspn(at, " ");
+    }
+    if (*at == '/' && has_shape(at, "/fd/9")) {
+        buffer_add_string(text, "/fd/<fd>");
+        return at + 4 + count_digits(at + 4);
+    }
+    buffer_add_char(text, *at);
+    return at + 1;
+}
+
+uint32_t normalizer_form(struct normalizer *normalizer, uint32_t node, uint32_t text)
+{
+    struct exec_store *store = &normalizer->tree->store;
+    struct scan scan = {normalizer, node, side_of(normalizer->tree, node), NULL, false};
+    uint32_t *form = &normalizer->sides[scan.side].forms[text <= normalizer->known ? text : 0];
+
+    if (*form)
+        return *form;
+    if (text > normalizer->known || exec_store_state(store, text) != TW_OK)
+        return text;
+    scan.word = exec_store_text(store, text);
+    buffer_clear(&normalizer->text);
+    for (const char *at = scan.word; *at;)
+        at = is_letter_or_digit(*at) ? add_run(&scan, at) : add_other(&scan, at);
+    store->out_of_memory |= normalizer->text.failed;
+
+    uint32_t made = exec_store_add_text(store, normalizer->text.data, normalizer->text.length);
+    *form = scan.depends_on_exec ? 0 : made;
+    return made;
+}
+
+bool normalizer_are_equal(struct normalizer *normalizer, const uint32_t nodes[SIDES], uint32_t good,
+                          uint32_t bad)
+{
+    const struct exec_tree *tree = normalizer->tree;
+
+    if (good == bad)
+        return true;
+
+    uint32_t good_form = normalizer_form(normalizer, nodes[GOOD], good);
+    uint32_t bad_form = normalizer_form(normalizer, nodes[BAD], bad);
+    /* A random name may by chance have a pid in it, or miss a pattern, in one run only. */
+    return good_form == bad_form ||
+           temporary_are_alike(exec_tree_text(tree, good_form), exec_tree_text(tree, bad_form)) ||
+           temporary_are_alike(exec_tree_text(tree, good), exec_tree_text(tree, bad));
+}
+
+static bool matches_any(const struct tw_value *patterns, const char *text)
+{
+    for (const struct tw_value *item = tw_value_first(patterns); item; item = tw_value_next(item)) {
+        const char *pattern;
+
+        if (tw_value_bytes(item, &pattern, NULL) == TW_OK && fnmatch(pattern, text, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool normalizer_ignores_argument(const struct normalizer *normalizer, uint32_t argument)
+{
+    return matches_any(normalizer->ignored.arguments, exec_tree_text(normalizer->tree, argument));
+}
+
+bool normalizer_ignores_variable(struct normalizer *normalizer, uint32_t entry)
+{
+    const char *text = exec_tree_text(normalizer->tree, entry);
+
+    buffer_clear(&normalizer->text);
+    buffer_add(&normalizer->text, text, exec_env_name_length(text));
+
+    const char *name = buffer_string(&normalizer->text);
+    /* Shells, make and GCC keep these in step with what is compared anyway. */
+    return word_is_in(name, "_ PWD OLDPWD SHLVL MAKEOVERRIDES COLLECT_GCC_OPTIONS") ||
+           matches_any(normalizer->ignored.variables, name);
+}

@@ -1,0 +1,68 @@
+/*
+ * The normal form of a word: what is left once all that differs between two equal runs is replaced,
+ * namely pids, times, temporary names, descriptor numbers and the directory where the run began.
+ */
+#ifndef DIFF_NORMAL_H
+#define DIFF_NORMAL_H
+
+#include "common/exec_tree.h"
+#include "temporary.h"
+
+enum side { GOOD, BAD, SIDES };
+
+/* Sets aside from the comparison. Each is a list of glob patterns, or NULL. */
+struct ignored {
+    const struct tw_value *variables;
+    const struct tw_value *arguments;
+};
+
+struct normalizer {
+    struct exec_tree *tree; /* whose store takes the normal forms */
+    struct ignored ignored;
+    struct templates templates;
+    struct idmap pids; /* by side and pid */
+    struct buffer text;
+
+    uint32_t known; /* how many texts the store had at the start */
+    struct {
+        uint32_t *forms;  /* by text, for those that don't depend on the exec; 0 if not made yet */
+        const char *root; /* the first directory, if the two differ; else "" */
+        size_t root_length;
+        int64_t first_second, last_second; /* since 1970; 0 if unknown */
+    } sides[SIDES];
+};
+
+/* False without memory; call finish either way. Later failures set the store's out_of_memory. */
+bool normalizer_init(struct normalizer *normalizer, struct exec_tree *tree, struct ignored ignored);
+void normalizer_finish(struct normalizer *normalizer);
+
+/* The normal form of one of an exec's texts, as another text. */
+uint32_t normalizer_form(struct normalizer *normalizer, uint32_t node, uint32_t text);
+
+/* Whether a text of an exec in one run stands for the same as a text of one in the other. */
+bool normalizer_are_equal(struct normalizer *normalizer, const uint32_t nodes[SIDES], uint32_t good,
+                          uint32_t bad);
+
+bool normalizer_ignores_argument(const struct normalizer *normalizer, uint32_t argument);
+bool normalizer_ignores_variable(struct normalizer *normalizer, uint32_t entry);
+
+/* The input that an exec is from; SIDES or more if it is from neither's first source. */
+static inline uint32_t side_of(const struct exec_tree *tree, uint32_t node)
+{
+    return exec_tree_source(tree, node)->number;
+}
+
+/*
+ * Steps through the atoms of a text: what lies between the spaces, quotes and other marks of a
+ * shell script or a compound option. Returns the length of the one at `*at`, which it moves there;
+ * 0 at the end.
+ */
+static inline size_t next_atom(const char **at)
+{
+    static const char breaks[] = " \t\n'\"\\=,:;";
+
+    *at += strspn(*at, breaks);
+    return strcspn(*at, breaks);
+}
+
+#endif

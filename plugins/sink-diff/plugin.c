@@ -1,0 +1,86 @@
+/* sink-diff: what changed between two runs? Both arrive in one tree, as sources 0 and 1. */
+#include "print.h"
+
+#include <errno.h>
+
+#include "match.h"
+
+static const struct tw_option options[] = {
+    TW_OPTION(LIST, "ignore-env", "PATTERN", NULL, "Do not compare variables with such names."),
+    TW_OPTION(LIST, "ignore-arg", "PATTERN", NULL, "Do not compare such arguments."),
+    REPORT_OPTION_FORMAT,
+    REPORT_OPTION_TOP,
+};
+
+static int diff_create(struct tw_host *host, void **instance)
+{
+    if (tw_host_query(host, TW_QUERY_SOURCE_COUNT) != SIDES)
+        return tw_host_fail(host, -EINVAL, "needs two runs to compare: -i GOOD -i BAD");
+    return report_create(host, sizeof(struct report), EXEC_KEEP_CWD | EXEC_KEEP_ENV, instance);
+}
+
+/* Returns 0, or a negative errno if a run has nothing to compare. */
+static int check_sources(struct report *report)
+{
+    uint32_t execs[SIDES + 1] = {0};
+
+    for (uint32_t i = 0; i < report->tree.sources.count; i++) {
+        const struct exec_source *source = &report->tree.sources.items[i];
+
+        execs[source->number < SIDES ? source->number : SIDES] += source->exec_count;
+    }
+    if (!execs[GOOD] || !execs[BAD])
+        return tw_host_fail(report->host, -EINVAL, "the %s run has no exec to compare",
+                            execs[GOOD] ? "second" : "first");
+    report_caveat(report, execs[SIDES], "exec", "left out, as not from an input's first source");
+    report_caveat(report, report->tree.gaps.unfinished, "process",
+                  "still running at the end, so with no outcome");
+    report_unread_response_files(report, report->tree.gaps.unexpanded);
+    return 0;
+}
+
+static int diff_finish(void *instance)
+{
+    struct report *report = instance;
+    struct ignored ignored = {tw_host_option(report->host, "ignore-env"),
+                              tw_host_option(report->host, "ignore-arg")};
+    struct normalizer normalizer;
+    struct changes changes = {0};
+    uint32_t *partners = NULL;
+
+    report_begin(report, "diff");
+    int error = check_sources(report);
+    if (error < 0)
+        return error;
+
+    bool ok = normalizer_init(&normalizer, &report->tree, ignored) &&
+              (partners = match_execs(&normalizer)) &&
+              changes_find(&changes, &normalizer, partners);
+    if (ok)
+        (report->json ? changes_print_json : changes_print_text)(report, &changes);
+
+    int verdict = changes.causes > 0;
+    free(partners);
+    changes_finish(&changes);
+    normalizer_finish(&normalizer);
+    error = report_end(report, ok);
+    return error < 0 ? error : verdict;
+}
+
+const struct tw_plugin *tw_plugin_entry(uint32_t index)
+{
+    static const struct tw_plugin plugin = {
+        TW_PLUGIN_HEAD(SINK),
+        .name = "diff",
+        .summary = "Say what changed between two runs, and exit with 1 if anything did.",
+        .options = options,
+        .option_count = sizeof(options) / sizeof(options[0]),
+        .default_filter = REPORT_FILTER,
+        .create = diff_create,
+        .destroy = report_destroy,
+        .write = report_write,
+        .finish = diff_finish,
+    };
+
+    return index == 0 ? &plugin : NULL;
+}

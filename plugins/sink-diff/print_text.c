@@ -1,0 +1,170 @@
+#include "print.h"
+
+#include <inttypes.h>
+
+#include "common/text.h"
+
+/* So many bytes that two long words share are kept on either side of where they differ. */
+#define CONTEXT 24
+
+#define MAX_PATH_STEPS 3
+
+/* "#1 make > #5 gcc x.c", with the steps nearest to the exec. */
+static void print_path(struct report *report, uint32_t node, int steps)
+{
+    uint32_t parent = exec_tree_node(&report->tree, node)->parent;
+
+    if (parent && steps > 1)
+        print_path(report, parent, steps - 1);
+    if (parent)
+        report_say(report, STYLE_FAINT, steps > 1 ? " > " : "... > ");
+    report_exec(report, node);
+}
+
+static bool is_continuation(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+/* Prints the part of a word where it differs from another. */
+static void print_excerpt(struct report *report, const char *word, const char *other)
+{
+    size_t length = strlen(word), other_length = strlen(other), head = 0, tail = 0;
+
+    while (word[head] && word[head] == other[head])
+        head++;
+    while (head + tail < length && head + tail < other_length &&
+           word[length - 1 - tail] == other[other_length - 1 - tail])
+        tail++;
+
+    size_t start = head > 3 * (size_t)CONTEXT ? head - CONTEXT : 0;
+    size_t end = tail > 3 * (size_t)CONTEXT ? length - tail + CONTEXT : length;
+    while (start > 0 && is_continuation(word[start]))
+        start--;
+    while (is_continuation(word[end]))
+        end++;
+    buffer_add_string(&report->out, start > 0 ? "..." : "");
+    text_quote(&report->out, word + start, end - start);
+    buffer_add_string(&report->out, end < length ? "..." : "");
+}
+
+static void print_mark(struct report *report, int indent, enum side side)
+{
+    report_style(report, side == GOOD ? STYLE_REMOVED : STYLE_ADDED);
+    buffer_printf(&report->out, "%*s  %c", indent, "", side == GOOD ? '-' : '+');
+}
+
+static void print_words(struct report *report, const struct changes *changes,
+                        const struct change *change, int indent)
+{
+    for (int side = 0; side < SIDES; side++) {
+        if (change->words[side] == 0)
+            continue;
+        print_mark(report, indent, side);
+        for (uint32_t i = 0; i < change->words[side]; i++) {
+            uint32_t word = change_words(changes, change, side)[i];
+            uint32_t other = change->words[!side] == change->words[side]
+                                 ? change_words(changes, change, !side)[i]
+                                 : 0;
+
+            buffer_add_char(&report->out, ' ');
+            print_excerpt(report, exec_tree_text(&report->tree, word),
+                          exec_tree_text(&report->tree, other));
+        }
+        report_style(report, STYLE_PLAIN);
+        buffer_add_char(&report->out, '\n');
+    }
+}
+
+static void print_outcomes(struct report *report, const uint32_t nodes[SIDES], int indent)
+{
+    for (int side = 0; side < SIDES; side++) {
+        print_mark(report, indent, side);
+        report_style(report, STYLE_PLAIN);
+        buffer_add_char(&report->out, ' ');
+        report_outcome(report, nodes[side], exec_tree_process(&report->tree, nodes[side]));
+        buffer_add_char(&report->out, '\n');
+    }
+}
+
+static const char *title_of(const struct change *change)
+{
+    static const char *const titles[] = {
+        [CHANGE_VARIABLE] = "Environment of", [CHANGE_DIRECTORY] = "Directory of",
+        [CHANGE_ARGUMENTS] = "Arguments of",  [CHANGE_ORDER] = "Order of the arguments of",
+        [CHANGE_PROGRAM] = "Program of",      [CHANGE_OUTCOME] = "Outcome of",
+    };
+
+    if (change->kind != CHANGE_UNPAIRED)
+        return titles[change->kind];
+    if (change->after_failure)
+        return change->nodes[GOOD] ? "The second run failed before" : "The first run failed before";
+    return change->nodes[GOOD] ? "Only in the first run:" : "Only in the second run:";
+}
+
+static void print_change(struct report *report, const struct changes *changes,
+                         const struct change *change, int indent)
+{
+    report_say(report, STYLE_PLAIN, "%*s%s ", indent, "", title_of(change));
+    print_path(report, change->nodes[change->nodes[BAD] ? BAD : GOOD], MAX_PATH_STEPS);
+    if (change->times > 1)
+        report_say(report, STYLE_PLAIN, " and %" PRIu32 " more", change->times - 1);
+    if (change->reached > 0) {
+        buffer_add_string(&report->out,
+                          change->kind == CHANGE_UNPAIRED ? ", with " : "; seen again in ");
+        report_count(report, change->reached, "exec");
+        buffer_add_string(&report->out, change->kind == CHANGE_UNPAIRED ? " below" : "");
+    }
+    buffer_add_char(&report->out, '\n');
+    if (change->kind == CHANGE_OUTCOME)
+        print_outcomes(report, change->nodes, indent);
+    else
+        print_words(report, changes, change, indent);
+}
+
+static void print_cause(struct report *report, const struct changes *changes,
+                        const struct change *cause)
+{
+    uint32_t effects = 0;
+
+    print_change(report, changes, cause, 0);
+    if (cause->next_effect)
+        report_say(report, STYLE_FAINT, "  Below that:\n");
+    for (uint32_t at = cause->next_effect; at; at = changes->list.items[at - 1].next_effect) {
+        if (effects++ < report->top)
+            print_change(report, changes, &changes->list.items[at - 1], 4);
+    }
+    report_more(report, 4, effects);
+    buffer_add_char(&report->out, '\n');
+}
+
+void changes_print_text(struct report *report, const struct changes *changes)
+{
+    uint32_t causes = 0;
+
+    for (uint32_t i = 0; i < changes->list.count; i++) {
+        const struct change *change = &changes->list.items[i];
+        bool is_first_outcome = change->kind == CHANGE_OUTCOME && change->times == 1 &&
+                                change->nodes[BAD] == changes->first_outcome[BAD];
+
+        if (!change->cause && !is_first_outcome && !change->after_failure && causes++ < report->top)
+            print_cause(report, changes, change);
+    }
+    report_more(report, 0, causes);
+    if (changes->first_outcome[BAD]) {
+        report_say(report, STYLE_STRONG, "First different outcome: ");
+        print_path(report, changes->first_outcome[BAD], MAX_PATH_STEPS);
+        buffer_add_char(&report->out, '\n');
+        print_outcomes(report, changes->first_outcome, 0);
+        buffer_add_char(&report->out, '\n');
+    }
+    for (uint32_t i = 0; i < changes->list.count; i++) {
+        if (changes->list.items[i].after_failure)
+            print_cause(report, changes, &changes->list.items[i]);
+    }
+    if (changes->causes > 0)
+        report_count(report, changes->causes, "difference");
+    report_say(report, STYLE_PLAIN, "%s in ", changes->causes ? "" : "No difference");
+    report_count(report, changes->pairs, "matched exec");
+    buffer_add_string(&report->out, ".\n");
+}

@@ -1,0 +1,35 @@
+/* Recognises the random parts of temporary names. */
+#ifndef DIFF_TEMPORARY_H
+#define DIFF_TEMPORARY_H
+
+#include "common/exec_tree.h"
+
+/* The templates that a trace gave to mktemp. All zeros is empty; finish with idmap_finish. */
+struct templates {
+    struct idmap known; /* by the end of the prefix and the number of Xs */
+};
+
+/* Learns from an exec, if it is mktemp. False without memory. */
+bool templates_learn(struct templates *templates, const struct exec_tree *tree, uint32_t node);
+
+/*
+ * `run` is a whole run of letters and digits within `word`. Returns how many of its last bytes are
+ * the random part of a temporary name, going by the patterns of common tools and by the templates.
+ */
+size_t temporary_suffix(const struct templates *templates, const char *word, const char *run,
+                        size_t length);
+
+/* Whether two words differ only in what look like the random parts of names that no pattern has. */
+bool temporary_are_alike(const char *a, const char *b);
+
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool is_letter_or_digit(char c)
+{
+    return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+}
+
+#endif
