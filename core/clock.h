@@ -7,6 +7,7 @@
 
 #define MILLISECOND INT64_C(1000000)
 #define SECOND      (1000 * MILLISECOND)
+#define NEVER       INT64_MAX
 
 static inline int64_t clock_now(void)
 {

@@ -35,6 +35,7 @@ libtracewire = shared_library(
   'report.c',
   'request.c',
   'run.c',
+  'signals.c',
   'sink.c',
   'source.c',
   'supervisor.c',

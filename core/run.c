@@ -101,7 +101,7 @@ static int park_command(struct run *run)
 
     if (prepare_all(run, &run->pipeline->sinks) || prepare_all(run, &run->pipeline->sources))
         return TW_EXIT_FAILURE;
-    supervisor_take_signals(&run->supervisor, &inheritance);
+    signals_block(&run->supervisor, &inheritance);
     if (run->pipeline->command.count)
         result = command_spawn(&run->command, run->pipeline, &inheritance);
     if (result)
@@ -176,7 +176,7 @@ static int release(struct run *run)
 static void abandon(struct run *run)
 {
     pthread_mutex_lock(&run->lock);
-    if (run->command.pid && !run->command_ended)
+    if (run_has_live_command(run))
         kill(run->command.pid, SIGKILL);
     for (size_t i = 0; i < run->source_count; i++) {
         run->sources[i].stopping = SIGTERM;
@@ -227,6 +227,11 @@ static void deallocate(struct run *run)
     channel_finish(&run->channel);
 }
 
+bool run_has_live_command(const struct run *run)
+{
+    return run->command.pid && !run->command_ended;
+}
+
 int run_status(const struct run *run)
 {
     int status = 0;
@@ -271,7 +276,7 @@ int tw_pipeline_run(struct tw_pipeline *pipeline)
     finish_sources(&run);
     report_finish(&run);
     supervisor_stop(&run);
-    if (run.command.pid && !run.command_ended)
+    if (run_has_live_command(&run))
         waitpid(run.command.pid, NULL, 0);
     if (!status)
         status = run_status(&run);

@@ -201,10 +201,27 @@ void report_finish(struct run *run);
 /* The exit status so far, or minus the command's signal. */
 int run_status(const struct run *run);
 
-/* supervisor.c */
+/* With the lock held. */
+bool run_has_live_command(const struct run *run);
+
+/* signals.c */
+
+struct signalfd_siginfo;
 
 /* Before the command is forked: blocks the signals, and notes what they were. */
-void supervisor_take_signals(struct supervisor *supervisor, struct inheritance *inheritance);
+void signals_block(struct supervisor *supervisor, struct inheritance *inheritance);
+
+/* After it is forked, so that it inherits none of this. */
+void signals_take_over(struct run *run);
+
+void signals_handle(struct run *run, const struct signalfd_siginfo *info);
+
+/* With the lock held: notes whether the command is stopped; stops us too, for the shell to see. */
+void signals_note_stop(struct run *run, int wait_status);
+void signals_mirror_stop(struct run *run, int64_t now);
+
+/* supervisor.c */
+
 int supervisor_start(struct run *run);
 void supervisor_stop(struct run *run);
 
@@ -214,6 +231,9 @@ void supervisor_wake(struct run *run);
 
 /* With the lock held: the command ended, stopped or continued. */
 void supervisor_note_command(struct run *run, int wait_status);
+
+/* With the lock held: the sources are to stop once the command has ended. */
+void supervisor_begin_ending(struct run *run, int signal_number);
 
 /* Ends the trace for a sink, as tw_sink_end_trace says. */
 void supervisor_end_trace(struct run *run, int signal_number);

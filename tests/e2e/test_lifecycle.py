@@ -152,7 +152,7 @@ def start_with_failure(folder, number):
     assert done.returncode in (0, 125), (number, done.stderr)
     assert "hush" not in text
     if done.returncode == 125:
-        assert re.search(b"memory|alloc|cannot load the plugin", done.stderr), (number, done.stderr)
+        assert re.search(b"memory|alloc|cannot (load|start)", done.stderr), (number, done.stderr)
     else:
         records = parse_records(text)
         assert len(events(records, "exec")) == 2 or done.stderr, number
