@@ -16,3 +16,4 @@ shared_module('fail-alloc', 'fail_alloc.c', name_prefix: '', override_options: '
 # Built only so that the compilers and linters see them.
 executable('storm', '../../bench/storm.c')
 executable('hello', '../../examples/project/main.c', '../../examples/project/greet.c')
+executable('threads', '../../bench/threads.c', dependencies: dependency('threads'))

@@ -1,0 +1,100 @@
+"""The ptrace backend, recording everything as JSON, beside tracexec and strace."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+import harness
+from harness import ROOT, TRACEWIRE, Command
+
+CORES = len(os.sched_getaffinity(0))
+STRACE = "strace -f --seccomp-bpf -v -s99999 -e trace=execve,execveat"
+TRACEXEC = "tracexec collect --format json-stream --no-foreground"
+
+CONFIGURE_AC = """
+AC_INIT([bench], [1])
+AC_PROG_CC
+AC_CHECK_HEADERS([fcntl.h limits.h poll.h sys/mman.h sys/socket.h no/such.h])
+AC_CHECK_FUNCS([memmem mmap pipe2 strndup strlcpy no_such_function])
+AC_CHECK_SIZEOF([long])
+AC_OUTPUT
+"""
+
+
+def compare(
+    title: str,
+    workload: Command,
+    work: Path,
+    rounds: int,
+    before: Callable[[], object] | None = None,
+) -> None:
+    output = work / "trace"
+
+    def prepare() -> None:
+        output.unlink(missing_ok=True)
+        if before:
+            before()
+
+    contenders: dict[str, Command] = {
+        "untraced": workload,
+        "tracewire": [TRACEWIRE, "json", "-o", output, "--", *workload],
+        "tracexec": [*TRACEXEC.split(), "-o", output, "--", *workload],
+        "strace": [*STRACE.split(), "-o", output, "--", *workload],
+    }
+    results = harness.interleave(contenders, rounds, cwd=work, before=prepare)
+    harness.report(f"ptrace: {title}", results, "untraced")
+
+
+def start_up(rounds: int) -> None:
+    contenders: dict[str, Command] = {
+        "untraced": ["true"],
+        "tracewire log": [TRACEWIRE, "log", "--", "true"],
+        "tracexec log": ["tracexec", "log", "--no-foreground", "--", "true"],
+        "strace": [*STRACE.split(), "true"],
+    }
+    harness.report(
+        "ptrace: tracing `true`", harness.interleave(contenders, 10 * rounds), "untraced"
+    )
+
+
+def configure(work: Path, rounds: int) -> None:
+    if not shutil.which("autoconf"):
+        print("\nptrace: a configure script: not run: autoconf is not installed")
+        return
+    (work / "configure.ac").write_text(CONFIGURE_AC)
+    subprocess.run(["autoconf"], cwd=work, check=True)
+    compare("a configure script", [work / "configure"], work, rounds)
+
+
+def build(work: Path, rounds: int) -> None:
+    folder = work / "build"
+    setup: Command = ["meson", "setup", folder, ROOT, "-Dauto_features=disabled"]
+    # Naming the compiler keeps ccache out of it.
+    subprocess.run(setup, env=harness.ENV | {"CC": "cc"}, check=True, stdout=subprocess.DEVNULL)
+    ninja: Command = ["ninja", "-C", folder]
+    compare(
+        f"building the core and the command, -j{CORES}",
+        [*ninja, f"-j{CORES}", "cli/tracewire"],
+        work,
+        rounds,
+        before=lambda: harness.time_once([*ninja, "-t", "clean"]),
+    )
+
+
+def main(work: Path, rounds: int) -> None:
+    storm = harness.compile_c(ROOT / "bench" / "storm.c", work)
+    threads = harness.compile_c(ROOT / "bench" / "threads.c", work, "-pthread")
+    start_up(rounds)
+    compare("2,000 serial spawns", [storm, "2000"], work, rounds)
+    compare(f"2,000 spawns from {CORES} workers", [storm, "2000", str(CORES)], work, rounds)
+    copy = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=1000000"]
+    compare("dd bs=1, two million system calls", copy, work, rounds)
+    compare("2,000 short threads", [threads, "2000"], work, rounds)
+    configure(work, rounds)
+    build(work, rounds)
+
+
+if __name__ == "__main__":
+    harness.run(main)
