@@ -16,6 +16,7 @@ from harness import ENV, TRACEWIRE, Command, Result, WontRun
 # The workloads run as this user, which nothing else does, and execsnoop watches only that.
 UID = 2_000_000_000 + os.getpid()
 FLOOD = 100_000
+SETTLE_SECONDS = 0.4  # the kernel removes the last run's hooks in the background
 
 # Times "$@" from inside the trace, so that a tracer's start and end are left out.
 STOPWATCH = ["bash", "-c", 'start=$EPOCHREALTIME; "$@" >&2 && echo $start $EPOCHREALTIME', "-"]
@@ -31,9 +32,12 @@ def execsnoop(work: Path) -> Iterator[None]:
     """Keeps it attached. It records far less: no environment, descriptors, forks or exits."""
     output = work / "execsnoop.txt"
     command = harness.resolve(["execsnoop", "--fails", "--uid", str(UID)])
+    # It needs tracefs, which is mounted for it alone.
+    mount = 'mountpoint -q "$0" || mount -t tracefs none "$0"; exec stdbuf -oL "$@"'
+    private = ["unshare", "--mount", "sh", "-c", mount, "/sys/kernel/tracing"]
     with (
         output.open("wb") as file,
-        subprocess.Popen(["stdbuf", "-oL", *command], stdout=file, stderr=file) as peer,
+        subprocess.Popen([*private, *command], stdout=file, stderr=file) as peer,
     ):
         try:
             while b"PCOMM" not in output.read_bytes():
@@ -66,6 +70,7 @@ def compare(title: str, workload: Command, work: Path, rounds: int) -> None:
     for number in range(rounds):
         shift = number % len(names)
         for name in names[shift:] + names[:shift]:
+            time.sleep(SETTLE_SECONDS)
             try:
                 with execsnoop(work) if name == "execsnoop" else contextlib.nullcontext():
                     results[name].wall.append(time_inside(tracers[name], workload))
@@ -87,6 +92,7 @@ def start_up(work: Path, rounds: int) -> None:
     for options in (), ("--no-failures",):
         starts, wholes = [], []
         for _ in range(rounds):
+            time.sleep(SETTLE_SECONDS)
             launch = time.monotonic_ns()
             wholes.append(harness.time_once([*tracewire(work, *options), "true"])[0])
             records = map(json.loads, (work / "trace.jsonl").read_bytes().splitlines())

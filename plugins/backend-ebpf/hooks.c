@@ -21,7 +21,7 @@ static void hooks_truncate(struct hooks *hooks, size_t count)
         struct hook *hook = &hooks->list[--hooks->count];
         bpf_link__destroy(hook->link);
         if (hook->event >= 0)
-            close(hook->event);
+            tracefs_event_close(hook->event);
     }
 }
 
@@ -111,17 +111,21 @@ int hooks_choose(struct hooks *hooks, struct bpf_object *object,
     return error;
 }
 
+static int hook_attach(struct hook *hook)
+{
+    if (hook->event >= 0)
+        return tracefs_event_attach(hook->event, bpf_program__fd(hook->program));
+    hook->link = bpf_program__attach(hook->program);
+    return hook->link ? 0 : -errno;
+}
+
 int hooks_attach(struct hooks *hooks, const char **failed)
 {
     for (size_t i = 0; i < hooks->count; i++) {
-        struct hook *hook = &hooks->list[i];
-        hook->link = hook->event >= 0 ? bpf_program__attach_perf_event(hook->program, hook->event)
-                                      : bpf_program__attach(hook->program);
-        if (hook->link) {
-            hook->event = -1;
-        } else if (!hook->is_optional) {
-            *failed = bpf_program__name(hook->program);
-            return -errno;
+        int error = hook_attach(&hooks->list[i]);
+        if (error && !hooks->list[i].is_optional) {
+            *failed = bpf_program__name(hooks->list[i].program);
+            return error;
         }
     }
     return 0;

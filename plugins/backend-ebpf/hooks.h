@@ -11,7 +11,7 @@
 
 struct hook {
     struct bpf_program *program;
-    int event;        /* a perf event to attach to, until the link takes it; or -1 */
+    int event;        /* the perf event that it is attached to; -1 if it has a link instead */
     bool is_optional; /* the trace is whole without it, and only usage is less exact */
     struct bpf_link *link;
 };

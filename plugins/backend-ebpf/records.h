@@ -23,6 +23,7 @@ struct shared {
     __u8 by_uid;
     __u8 by_cgroup;
     __u8 want_fds;
+    __u8 saw_32_bit_program;
     __u8 reader_asleep; /* the next record must wake it */
 
     __u64 scheduler_offset_ns; /* from the scheduler's clock to the monotonic one */

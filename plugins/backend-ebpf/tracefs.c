@@ -1,5 +1,6 @@
 #include "tracefs.h"
 
+#include <bpf/bpf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -7,6 +8,7 @@
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -61,4 +63,26 @@ int tracefs_open_syscall_event(int tracefs, const char *name)
     /* A program attached to one CPU's event runs on all of them. */
     fd = syscall(SYS_perf_event_open, &attributes, -1, 0, -1, PERF_FLAG_FD_CLOEXEC);
     return fd < 0 ? -errno : fd;
+}
+
+int tracefs_event_attach(int event, int program)
+{
+    return ioctl(event, PERF_EVENT_IOC_SET_BPF, program) < 0 ? -errno : 0;
+}
+
+/*
+ * The last reference to an event waits out several RCU grace periods, which can take longer than
+ * the traced command did. One that a map holds is dropped by a kernel worker instead.
+ */
+void tracefs_event_close(int event)
+{
+    int key = 0;
+    int map =
+        bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, NULL, sizeof key, sizeof event, 1, NULL);
+
+    if (map >= 0)
+        bpf_map_update_elem(map, &key, &event, BPF_ANY);
+    close(event);
+    if (map >= 0)
+        close(map);
 }

@@ -142,12 +142,24 @@ static void tracer_report_count(struct tracer *tracer, uint64_t *reported, uint6
     *reported = total;
 }
 
+static void tracer_warn_of_32_bits(struct tracer *tracer)
+{
+    if (tracer->probe.hooks.family != HOOKS_TRACEPOINT || tracer->has_warned_of_32_bits ||
+        !tracer->probe.shared->saw_32_bit_program)
+        return;
+    tw_source_notice(tracer->host, TW_EVENT_WARNING, 0,
+                     "a 32-bit program ran: its execs are seen if they succeed, but failed ones "
+                     "only with --hooks raw");
+    tracer->has_warned_of_32_bits = true;
+}
+
 static void tracer_report_loss(struct tracer *tracer)
 {
     volatile struct shared *shared = tracer->probe.shared;
     struct reported_loss *reported = &tracer->reported;
     uint64_t exits = shared->lost_exits;
 
+    tracer_warn_of_32_bits(tracer);
     if (exits > reported->exits)
         tracer_settle_lost_exits(tracer);
     tracer_report_count(tracer, &reported->forks, shared->lost_forks,

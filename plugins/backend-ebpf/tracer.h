@@ -29,6 +29,7 @@ struct tracer {
     struct reported_loss reported;
     int64_t root_end_ns; /* when the command or --pid was seen to have ended; else 0 */
     bool has_named_stragglers;
+    bool has_warned_of_32_bits;
 };
 
 /* With host and settings filled in and all else zero. Finish follows a start that succeeded. */

@@ -9,11 +9,11 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 from harness import (
+    BUILD,
     ENV,
     ROOT,
     TRACEWIRE,
@@ -26,6 +26,7 @@ from harness import (
     tracewire,
     updates,
 )
+from tracing import wait_for
 
 pytestmark = needs_root
 
@@ -44,13 +45,6 @@ def script(path, text):
     path.write_text(text)
     path.chmod(0o755)
     return path
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @contextlib.contextmanager
@@ -198,6 +192,18 @@ def test_no_failures_reports_every_success_and_hooks_no_syscall(tmp_path):
     assert (event["argv"], event["comm"], event["syscall"]) == ([first, "one"], "bash", "execve")
 
 
+@pytest.mark.parametrize("option", ["--hooks=auto", "--hooks=tracepoint", "--no-failures"])
+def test_a_32_bit_success_is_always_reported(tmp_path, option):
+    program = BUILD / "tests" / "programs" / "exec-32"
+    if not program.exists():
+        pytest.skip("needs x86-64")
+    records = record(tmp_path, *EBPF, option, "--", program)
+    *_, last = found = execs(records)
+    assert (last["argv"], last["comm"]) == (["true", "from", "32 bits"], "exec-32")
+    warned = any("--hooks raw" in event["message"] for event in events(records, "warning"))
+    assert warned == (len(found) == 2 and option != "--no-failures")
+
+
 def test_usage_is_the_processs_own(tmp_path):
     code = """
 import os, time
@@ -303,7 +309,7 @@ def test_seen_and_lost_make_the_true_total_behind_a_stalled_sink(tmp_path):
     )
     command = (TRACEWIRE, "run", pipeline, "--", "/bin/sh", "-c", commands)
     with started(*command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as tracer:
-        wait_until(done.exists)
+        wait_for(done.exists)
         records = parse_records(tracer.communicate()[0])
 
     def lost(what):

@@ -162,7 +162,9 @@ def test_execveat(tracer, case, flags, exe):
 
 @x86_only
 def test_32_bit_program(tracer):
-    _, at, plain = tracer.run([tracer.program("exec-32")]).execs
+    # The kernel's execve tracepoints, which eBPF may choose by itself, miss 32-bit failures.
+    options = ("--hooks", "raw") if tracer.setup.backend == "ebpf" else ()
+    _, at, plain = tracer.run([tracer.program("exec-32")], options).execs
     assert (at["syscall"], at["dirfd"], at["result"]) == ("execveat", -100, -errno.ENOENT)
     assert (plain["syscall"], plain["filename"], plain["result"]) == ("execve", "/bin/true", 0)
     for event in at, plain:

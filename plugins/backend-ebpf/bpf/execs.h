@@ -64,6 +64,8 @@ static __always_inline void exec_report_success(struct linux_binprm *binprm, int
         writer->facts.call = *call;
     else
         writer->facts.call.time_ns = bpf_ktime_get_ns();
+    if (BPF_CORE_READ(mm, task_size) <= 1ULL << 32)
+        shared.saw_32_bit_program = true;
     writer->facts.is_interpreted = binprm_is_interpreted(binprm);
     writer->facts.has_fd_path = BPF_CORE_READ(binprm, fdpath) != NULL;
     exec_put_process(writer, pid);

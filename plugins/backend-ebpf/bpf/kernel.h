@@ -170,6 +170,7 @@ struct percpu_counter {
 };
 
 struct mm_struct {
+    unsigned long task_size;
     unsigned long hiwater_rss;
     unsigned long arg_start, arg_end, env_start, env_end;
     struct percpu_counter rss_stat[4];
