@@ -4,6 +4,7 @@ if not cmocka.found()
 endif
 
 subdir('fuzz')
+subdir('unit/text')
 subdir('programs')
 subdir('abi')
 subdir('plugins')

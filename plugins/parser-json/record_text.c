@@ -12,7 +12,7 @@ void record_splitter_finish(struct record_splitter *splitter)
 
 static bool is_blank(char byte)
 {
-    return byte == ' ' || byte == '\t' || byte == '\r' || byte == RECORD_SEPARATOR;
+    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n' || byte == RECORD_SEPARATOR;
 }
 
 /* Drops the blanks around a line and a comma after it. Returns its indent. */
@@ -75,6 +75,14 @@ int record_splitter_next(struct record_splitter *splitter, struct record_text *t
         if (text->length > 1 || (text->length == 1 && text->data[0] != '[' && text->data[0] != ']'))
             return 1;
     }
+}
+
+void record_text_drop(struct record_text *text, size_t length)
+{
+    while (length < text->length && (is_blank(text->data[length]) || text->data[length] == ','))
+        length++;
+    text->data += length;
+    text->length -= length;
 }
 
 bool record_text_exceeds(const struct record_text *text, size_t value_limit)

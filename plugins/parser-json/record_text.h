@@ -27,6 +27,9 @@ void record_splitter_finish(struct record_splitter *splitter);
  */
 int record_splitter_next(struct record_splitter *splitter, struct record_text *text);
 
+/* Drops that many bytes from the start of the text, and the blanks and commas after them. */
+void record_text_drop(struct record_text *text, size_t length);
+
 /* Whether the text holds more than that many JSON values, roughly. It need not be valid. */
 bool record_text_exceeds(const struct record_text *text, size_t value_limit);
 

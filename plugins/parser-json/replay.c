@@ -16,7 +16,7 @@
  */
 #define BYTES_PER_VALUE 32
 
-/* Damaged records after this many are only counted. */
+/* Damaged records after this many are only counted. Before the first sound one, they end it. */
 #define MAX_DAMAGE_REPORTS 20
 
 struct replay {
@@ -25,14 +25,20 @@ struct replay {
     const char *path;
     struct record_splitter splitter;
     struct record_text text;
-    bool has_records;
     bool has_header;
+    bool has_messages;
     bool has_end;
     uint64_t cut_line; /* that of a last record that is not whole; 0 if there is none */
     uint64_t damaged;
+    uint64_t reported; /* of those, as losses */
     struct buffer first_damage;
     uint32_t last_source;
 };
+
+static bool has_records(const struct replay *replay)
+{
+    return replay->has_header || replay->has_messages;
+}
 
 /* Ends the replay with a message that names the current record's line. */
 __attribute__((format(printf, 3, 4))) static int refuse(const struct replay *replay, int error,
@@ -68,19 +74,30 @@ static int send_loss(struct replay *replay, uint64_t count, struct buffer *reaso
     return tw_source_send(replay->host, tw_build_finish(builder));
 }
 
+static int refuse_input(struct replay *replay)
+{
+    if (replay->damaged == 0)
+        return tw_host_fail(replay->host, -EINVAL, "%s: it holds no records", replay->path);
+    return tw_host_fail(replay->host, -EINVAL, "%s; this is not a recording",
+                        buffer_string(&replay->first_damage));
+}
+
 static int skip_damaged(struct replay *replay, const char *problem)
 {
     struct buffer reason = {0};
 
-    if (!replay->has_records)
-        return refuse(replay, -EINVAL, "this is not a record of a recording: %s", problem);
-    if (++replay->damaged > MAX_DAMAGE_REPORTS)
-        return 0;
     buffer_printf(&reason, "%s:%" PRIu64 ": a damaged record: %s", replay->path, replay->text.line,
                   problem);
-    if (replay->damaged == 1)
+    if (++replay->damaged == 1)
         buffer_add_string(&replay->first_damage, buffer_string(&reason));
-    return send_loss(replay, 1, &reason);
+
+    /* A loss must not come before the record of its source. */
+    if (replay->has_messages && replay->damaged <= MAX_DAMAGE_REPORTS) {
+        replay->reported++;
+        return send_loss(replay, 1, &reason);
+    }
+    buffer_finish(&reason);
+    return !has_records(replay) && replay->damaged > MAX_DAMAGE_REPORTS ? refuse_input(replay) : 0;
 }
 
 static int take_header(struct replay *replay, const json_t *header)
@@ -100,7 +117,7 @@ static int take_header(struct replay *replay, const json_t *header)
     if (replay->has_header)
         return refuse(replay, -EINVAL,
                       "a second recording starts here; give each one as an input of its own");
-    replay->has_header = replay->has_records = true;
+    replay->has_header = true;
     return 0;
 }
 
@@ -130,7 +147,7 @@ static int take_record(struct replay *replay, json_t *record)
     if (status < 0)
         return refuse(replay, status, "out of memory");
 
-    replay->has_records = true;
+    replay->has_messages = true;
     if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END))
         replay->has_end = true;
     else
@@ -148,13 +165,13 @@ static int take_invalid(struct replay *replay, const json_error_t *error)
         return refuse(replay, -ENOMEM, "out of memory");
     if (json_error_code(error) == json_error_stack_overflow)
         return refuse_nesting(replay);
-    if (!replay->has_records &&
+    if (!has_records(replay) &&
         memmem(text->data, text->length, document_start, strlen(document_start)))
         return refuse_document(replay);
-    if (text->length >= 2 && !replay->has_records &&
+    if (text->length >= 2 && !has_records(replay) &&
         (memcmp(text->data, "\xff\xfe", 2) == 0 || memcmp(text->data, "\xfe\xff", 2) == 0))
         return refuse(replay, -EINVAL, "this is UTF-16, and a recording is UTF-8: use iconv");
-    if (text->ends_input && (replay->has_records || text->data[0] == '{')) {
+    if (text->ends_input && (has_records(replay) || text->data[0] == '{')) {
         replay->cut_line = text->line;
         return 0;
     }
@@ -168,24 +185,40 @@ static int take_invalid(struct replay *replay, const json_error_t *error)
     return skip_damaged(replay, problem);
 }
 
-static int take_text(struct replay *replay)
+/* Takes the record, or the array of records, at the start of the text, and drops that much of it.
+ */
+static int take_value(struct replay *replay)
 {
-    size_t value_limit = replay->splitter.lines.limit / BYTES_PER_VALUE;
+    struct record_text *text = &replay->text;
     json_error_t error;
+    json_t *json =
+        json_loadb(text->data, text->length, JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK, &error);
     int status = 0;
 
-    if (record_text_exceeds(&replay->text, value_limit))
-        return refuse(replay, -E2BIG, "the record has more than %zu values; see --%s", value_limit,
-                      OPTION_MAX_RECORD_SIZE);
-
-    json_t *json = json_loadb(replay->text.data, replay->text.length, JSON_ALLOW_NUL, &error);
-    if (!json)
-        return take_invalid(replay, &error);
+    if (!json) {
+        status = take_invalid(replay, &error);
+        record_text_drop(text, text->length);
+        return status;
+    }
     if (!json_is_array(json))
         status = take_record(replay, json);
     for (size_t i = 0; status >= 0 && i < json_array_size(json); i++)
         status = take_record(replay, json_array_get(json, i));
     json_decref(json);
+    record_text_drop(text, (size_t)error.position);
+    return status;
+}
+
+static int take_text(struct replay *replay)
+{
+    size_t value_limit = replay->splitter.lines.limit / BYTES_PER_VALUE;
+    int status = 0;
+
+    if (record_text_exceeds(&replay->text, value_limit))
+        return refuse(replay, -E2BIG, "the record has more than %zu values; see --%s", value_limit,
+                      OPTION_MAX_RECORD_SIZE);
+    while (status >= 0 && replay->text.length > 0)
+        status = take_value(replay);
     return status;
 }
 
@@ -203,11 +236,11 @@ static int explain_input_error(const struct replay *replay, int error)
 /* Most sinks only count losses, so a warning after the recorded events names the cause. */
 static void report_damage(struct replay *replay)
 {
-    if (replay->damaged > MAX_DAMAGE_REPORTS) {
+    if (replay->damaged > replay->reported) {
         struct buffer reason = {0};
 
-        buffer_printf(&reason, "%s: more damaged records", replay->path);
-        send_loss(replay, replay->damaged - MAX_DAMAGE_REPORTS, &reason);
+        buffer_printf(&reason, "%s: damaged records", replay->path);
+        send_loss(replay, replay->damaged - replay->reported, &reason);
     }
     if (replay->damaged > 0)
         tw_source_notice(replay->host, TW_EVENT_WARNING, 0, "%s (%" PRIu64 " skipped in all)",
@@ -220,6 +253,8 @@ static int report_end(struct replay *replay, int input_status)
     struct tw_host *host = replay->host;
     const char *path = replay->path;
 
+    if (input_status == 0 && !has_records(replay) && !replay->cut_line)
+        return refuse_input(replay);
     report_damage(replay);
     if (input_status == -ECANCELED)
         return 0;
@@ -233,8 +268,6 @@ static int report_end(struct replay *replay, int input_status)
         tw_source_notice(host, TW_EVENT_WARNING, 0,
                          "%s:%" PRIu64 ": the recording was cut short inside this record", path,
                          replay->cut_line);
-    else if (!replay->has_records)
-        return tw_host_fail(host, -EINVAL, "%s: it holds no records", path);
     else if (!replay->has_end)
         tw_source_notice(host, TW_EVENT_WARNING, 0,
                          "%s: the recording has no end record, so it was cut short%s", path,

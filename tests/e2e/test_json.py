@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 
+import captures
 import jsonschema
 import pytest
 from harness import ENV, ROOT, TRACEWIRE, events, parse_records, record, tracewire
@@ -50,6 +51,32 @@ def test_live_records_fit_the_schema(tmp_path):
     validate(records)
     assert {"$hex": "ff"} in events(records, "exec")[0]["argv"]
     assert {"$redacted": "TOKEN="} in events(records, "exec")[0]["env"]
+
+
+def test_the_schema_1_recording_fits_the_schema():
+    validate(parse_records((ROOT / "tests" / "data" / "schema-1.jsonl").read_bytes()))
+
+
+def one_of_each(records):
+    """Validation is slow, and records that differ only in their values add nothing to it."""
+    shapes = {(each.get("name"), each.get("kind"), *each): each for each in records}
+    return list(shapes.values())
+
+
+@pytest.mark.parametrize("folder", captures.each(captures.choose(tracer=...)))
+def test_captures_fit_the_schema_and_replay_unchanged(folder):
+    binary = [folder] if (folder / "per_cpu").exists() else []
+    for path in [*binary, *folder.glob("trace.dat"), *captures.texts(folder)[:1]]:
+        recording = tracewire("json", "-i", path).stdout
+        validate(one_of_each(parse_records(recording)))
+        assert tracewire("json", "-i", "-", input=recording).stdout == recording
+
+
+def test_formats_fit_the_schema():
+    folder = captures.choose(tracer="nop")[0]
+    records = parse_records(tracewire("json", "-i", folder, "--show-format=*").stdout)
+    validate(records)
+    assert events(records, "trace-format")
 
 
 def test_bytes_are_a_string_exactly_when_they_are_utf8():

@@ -241,6 +241,30 @@ def test_trace_event_lines():
     ]
 
 
+@pytest.mark.parametrize("layout", [[], ["--table"]])
+def test_large_arguments_of_system_calls_are_hexadecimal(layout):
+    records = [trace(1, "sys_enter", args=[-100, 4096, 2**40]), trace(2, "timer", now=2**40)]
+    lines = log(records, *layout)
+    assert lines[-2].endswith(" args=[-100, 4096, 0x10000000000]")
+    assert lines[-1].endswith(" now=1099511627776")
+
+
+def test_function_calls_are_indented():
+    records = [trace(1, "funcgraph_entry", depth=2), trace(2, "other", depth=2)]
+    ends = [line.split("3.049350: ")[1] for line in log(records, "--indent")]
+    assert ends == ["    funcgraph_entry: depth=2", "other: depth=2"]
+
+
+def test_the_oldest_ended_parents_are_forgotten():
+    records = [source(env=[])]
+    for id in range(1, 101):
+        records += [exec_event(id, env=["A=" + "x" * 100_000]), exit_update(10, [id])]
+    env = ["A=" + "x" * 100_000]
+    orphans = [exec_event(101, spawn=90, env=env), exec_event(102, spawn=1, env=env)]
+    recent, old = log(records + orphans)[-2:]
+    assert recent == "10 /bin/x" and old.startswith("10 /bin/x env [<since the start> +A=xxx")
+
+
 @pytest.mark.parametrize(
     ("patterns", "expected"),
     [

@@ -5,7 +5,7 @@ import resource
 import subprocess
 
 import pytest
-from harness import events, of_type, parse_records, tracewire
+from harness import ROOT, events, of_type, parse_records, tracewire
 from recordings import END, HEADER, as_lines, event, exec_event, exit_update, replay, source
 
 SCRIPT = 'A=1 ls "$0" >/dev/null 2>&1; sh -c "env true | cat"; exec ./missing 2>&-'
@@ -107,12 +107,23 @@ def test_a_cut_inside_a_zstd_frame():
     [
         lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"),
         lambda data: b"\n" + data.replace(b"\n", b" \n\n").rstrip(),
+        lambda data: data.replace(b"\n", b"\r"),
+        lambda data: jq(data, "-cj", "."),
         lambda data: jq(data, "-c", "."),
         lambda data: jq(data, "--sort-keys", "--ascii-output", "."),
         lambda data: jq(data, "--tab", "--slurp", "."),
         lambda data: jq(data, "-c", "--slurp", "."),
     ],
-    ids=["windows", "blanks", "jq-compact", "jq-pretty", "jq-array", "jq-compact-array"],
+    ids=[
+        "windows",
+        "blanks",
+        "cr",
+        "jq-joined",
+        "jq-compact",
+        "jq-pretty",
+        "jq-array",
+        "jq-compact-array",
+    ],
 )
 def test_other_layouts_read_the_same(plain, change):
     records, errors = read(change(plain))
@@ -177,8 +188,14 @@ def test_a_damaged_record_is_a_loss_and_the_rest_is_read(line, cause):
     assert records[-1]["lost"] == 1
 
 
+def test_text_above_the_header_is_skipped_with_a_warning(plain):
+    records, errors = read(b"$ cat build.jsonl\n" + plain)
+    assert records[: plain.count(b"\n") - 1] == parse_records(plain)[:-1]
+    assert ":1: a damaged record" in errors and records[-1]["lost"] == 1
+
+
 def test_much_damage_is_counted_in_few_lines():
-    records, _ = read(as_lines([HEADER]) + b"junk\n" * 1000 + as_lines([END]))
+    records, _ = read(as_lines([HEADER, source()]) + b"junk\n" * 1000 + as_lines([END]))
     assert (len(of_type(records, "loss")), records[-1]["lost"]) == (21, 1000)
 
 
@@ -196,7 +213,7 @@ def nested(depth):
         (b'{\n  "schema": 1,\n  "events": []\n}\n', "a document"),
         (
             b'{"name":"something else"}\n',
-            ':1: this is not a record of a recording: it has no "type"',
+            ':1: a damaged record: it has no "type"; this is not a recording',
         ),
         (as_lines([HEADER]).decode().encode("utf-16"), "UTF-16"),
         (nested(32), "more than 32 deep"),
@@ -207,6 +224,12 @@ def nested(depth):
 def test_refusals_name_the_cause(data, cause):
     _, errors = read(data, status=125)
     assert cause in errors and errors.count("\n") == 1
+
+
+def test_endless_junk_is_refused():
+    with subprocess.Popen(["yes", '{"no":"type"}'], stdout=subprocess.PIPE) as feed:
+        done = tracewire("log", "-i", "-", stdin=feed.stdout, status=125)
+    assert b"not a recording" in done.stderr
 
 
 def test_the_deepest_record_is_read():
@@ -247,7 +270,28 @@ def test_a_huge_record_is_refused_under_a_memory_cap(filler, cause):
     assert cause in done.stderr
 
 
+@pytest.mark.slow
 def test_the_largest_real_exec_is_read():
     # The kernel takes at most 6 MiB of arguments, and a control byte takes six in JSON.
     made = exec_event(1, argv=["\x01" * 131_071] * 48)
     assert events(parse_records(replay("json", [made]).encode()), "exec") == [made]
+
+
+# Never change this file: it stands for users' recordings. It is a real trace of three sources, with
+# one event added for the forms that the trace happened not to need.
+SCHEMA_1 = ROOT / "tests" / "data" / "schema-1.jsonl"
+
+
+def test_the_schema_1_recording_replays_unchanged():
+    records, _ = read(SCHEMA_1.read_bytes())
+    assert records[1:] == parse_records(SCHEMA_1.read_bytes())[1:]
+
+
+def test_the_schema_1_recording_means_what_it_did():
+    lines = tracewire("log", "-i", SCHEMA_1).stdout.decode().splitlines()
+    assert (
+        "23238 <script> /bin/true [/bin/true $'\\xff\\n' 'é' TOKEN=<redacted>] env [+A=1]" in lines
+    )
+    assert "lost 1513 records on CPU 0: the trace buffer overran" in lines
+    assert lines[0].endswith(" 1573.894320228: print: ip=tracing_mark_write buf='hello world'")
+    assert lines[-2] == "23230 command exited with 3"
