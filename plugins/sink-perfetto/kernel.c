@@ -3,7 +3,6 @@
 #include "annotate.h"
 #include "common/describe.h"
 #include "proto.h"
-#include "scheduling.h"
 #include "schema.h"
 
 #include <stdlib.h>
@@ -229,7 +228,7 @@ int64_t kernel_draw(struct tasks *tasks, const struct tw_message *event, int64_t
     bool drawn = false;
 
     if (strcmp(name, "sched_switch") == 0)
-        drawn = timed && scheduling_add_switch(tasks->writer, event, time);
+        drawn = timed && scheduling_add_switch(&tasks->scheduling, tasks->writer, event, time);
     else if (strcmp(name, "funcgraph_entry") == 0)
         drawn = draw_call(&drawing);
     else if (strcmp(name, "funcgraph_exit") == 0)

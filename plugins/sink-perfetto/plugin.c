@@ -171,6 +171,10 @@ static int perfetto_finish(void *instance)
     for (struct source *source; (source = idmap_next_ptr(&sink->sources, &cursor, NULL));) {
         programs_close(&source->programs, source->time, why);
         tasks_close(&source->tasks, source->time, why);
+        if (source->tasks.scheduling.has_gap)
+            notices_remark(&sink->notices, source->programs.source,
+                           "some switches were not recorded: those spans are left blank",
+                           source->tasks.scheduling.gap_time);
     }
     notices_add_deferred(&sink->notices, 0);
     /* The viewer refuses an empty file. */

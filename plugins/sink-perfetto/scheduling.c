@@ -4,9 +4,10 @@
 #include "schema.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <tracewire/names.h>
 
-/* Perfetto refuses a trace that names a CPU past its own limit. */
+/* A switch on a later CPU is an instant: Perfetto has a limit too, and refuses a trace past it. */
 #define CPU_LIMIT 1024
 
 /*
@@ -15,15 +16,24 @@
  * first.
  */
 #define STATE_LETTERS   "SDTtXZxKWPN+"
+#define STATE_SLEEPING  0x1
 #define STATE_PARKED    0x200
 #define STATE_IDLE      0x402
 #define STATE_PREEMPTED 0x800
+
+#define IDLE_PRIORITY 120
 
 struct side {
     const char *comm;
     size_t comm_length;
     int64_t pid;
     int64_t priority;
+};
+
+struct cpu {
+    int64_t time;
+    struct side task; /* its comm is NULL before the first switch */
+    char comm[16];
 };
 
 /* Without its format file, an event's numbers arrive as text. */
@@ -88,35 +98,85 @@ static bool read_side(struct side *side, const struct tw_value *fields, const ch
            read_number(tw_value_get(fields, priority), &side->priority);
 }
 
-bool scheduling_add_switch(struct writer *writer, const struct tw_message *event, int64_t time)
+static void write_switch(struct writer *writer, uint64_t cpu, int64_t time,
+                         const struct side *previous, int64_t state, const struct side *next)
 {
-    const struct tw_value *fields = tw_message_get(event, TW_FIELD_FIELDS);
     struct buffer *out = &writer->packet;
-    struct side previous, next;
     size_t record, payload;
-    int64_t state;
-    uint64_t cpu;
 
-    if (tw_value_uint(tw_message_get(event, TW_FIELD_CPU), &cpu) != TW_OK || cpu >= CPU_LIMIT ||
-        !read_side(&previous, fields, "prev_comm", "prev_pid", "prev_prio") ||
-        !read_side(&next, fields, "next_comm", "next_pid", "next_prio") ||
-        !read_state(tw_value_get(fields, "prev_state"), &state))
-        return false;
     writer_open(writer, PACKET_FTRACE_EVENTS);
     proto_add_number(out, BUNDLE_CPU, cpu);
     record = proto_open(out, BUNDLE_EVENT);
     proto_add_number(out, FTRACE_TIMESTAMP, time);
-    proto_add_number(out, FTRACE_PID, (uint32_t)previous.pid);
+    proto_add_number(out, FTRACE_PID, (uint32_t)previous->pid);
     payload = proto_open(out, FTRACE_SCHED_SWITCH);
-    proto_add_text(out, SWITCH_PREV_COMM, previous.comm, previous.comm_length);
-    proto_add_number(out, SWITCH_PREV_PID, (int32_t)previous.pid);
-    proto_add_number(out, SWITCH_PREV_PRIO, (int32_t)previous.priority);
+    proto_add_text(out, SWITCH_PREV_COMM, previous->comm, previous->comm_length);
+    proto_add_number(out, SWITCH_PREV_PID, (int32_t)previous->pid);
+    proto_add_number(out, SWITCH_PREV_PRIO, (int32_t)previous->priority);
     proto_add_number(out, SWITCH_PREV_STATE, state);
-    proto_add_text(out, SWITCH_NEXT_COMM, next.comm, next.comm_length);
-    proto_add_number(out, SWITCH_NEXT_PID, (int32_t)next.pid);
-    proto_add_number(out, SWITCH_NEXT_PRIO, (int32_t)next.priority);
+    proto_add_text(out, SWITCH_NEXT_COMM, next->comm, next->comm_length);
+    proto_add_number(out, SWITCH_NEXT_PID, (int32_t)next->pid);
+    proto_add_number(out, SWITCH_NEXT_PRIO, (int32_t)next->priority);
     proto_close(out, payload);
     proto_close(out, record);
     writer_close(writer);
+}
+
+/*
+ * After loss, or in a capture of some tasks only, a task may leave a CPU that it was never seen to
+ * get. Perfetto takes that for an error and lets the earlier task run for ever. Nobody knows who
+ * ran in between, so that span is given to the idle task, which is drawn blank.
+ */
+static void blank_gap(struct writer *writer, uint64_t number, const struct cpu *cpu, int64_t time,
+                      const struct side *leaving)
+{
+    const struct side idle = {"swapper", strlen("swapper"), 0, IDLE_PRIORITY};
+
+    if (cpu->task.pid != 0)
+        write_switch(writer, number, cpu->time, &cpu->task, STATE_SLEEPING, &idle);
+    if (leaving->pid != 0)
+        write_switch(writer, number, time, &idle, 0, leaving);
+}
+
+void scheduling_finish(struct scheduling *scheduling)
+{
+    free(scheduling->cpus);
+}
+
+bool scheduling_add_switch(struct scheduling *scheduling, struct writer *writer,
+                           const struct tw_message *event, int64_t time)
+{
+    const struct tw_value *fields = tw_message_get(event, TW_FIELD_FIELDS);
+    struct side previous, next;
+    struct cpu *cpu;
+    uint64_t number;
+    int64_t state;
+
+    if (tw_value_uint(tw_message_get(event, TW_FIELD_CPU), &number) != TW_OK ||
+        number >= CPU_LIMIT ||
+        !read_side(&previous, fields, "prev_comm", "prev_pid", "prev_prio") ||
+        !read_side(&next, fields, "next_comm", "next_pid", "next_prio") ||
+        !read_state(tw_value_get(fields, "prev_state"), &state))
+        return false;
+    if (!scheduling->cpus)
+        scheduling->cpus = calloc(CPU_LIMIT, sizeof(*scheduling->cpus));
+    if (!scheduling->cpus) {
+        writer->failed = true;
+        return false;
+    }
+    cpu = &scheduling->cpus[number];
+    if (cpu->task.comm && cpu->task.pid != previous.pid) {
+        blank_gap(writer, number, cpu, time, &previous);
+        if (!scheduling->has_gap)
+            scheduling->gap_time = time;
+        scheduling->has_gap = true;
+    }
+    write_switch(writer, number, time, &previous, state, &next);
+
+    cpu->time = time;
+    cpu->task = next;
+    cpu->task.comm = cpu->comm;
+    cpu->task.comm_length = MIN(next.comm_length, sizeof(cpu->comm));
+    memcpy(cpu->comm, next.comm, cpu->task.comm_length);
     return true;
 }

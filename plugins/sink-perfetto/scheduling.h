@@ -6,7 +6,17 @@
 
 #include <tracewire/message.h>
 
+/* All zeros is a source that has had no switch. */
+struct scheduling {
+    struct cpu *cpus; /* what each was last switched to */
+    bool has_gap;     /* whether a switch turned out to be missing, and when that first was */
+    int64_t gap_time;
+};
+
+void scheduling_finish(struct scheduling *scheduling);
+
 /* Returns false, having written nothing, if the event lacks a field that the record needs. */
-bool scheduling_add_switch(struct writer *writer, const struct tw_message *event, int64_t time);
+bool scheduling_add_switch(struct scheduling *scheduling, struct writer *writer,
+                           const struct tw_message *event, int64_t time);
 
 #endif

@@ -26,6 +26,7 @@ void tasks_finish(struct tasks *tasks)
     idmap_finish(&tasks->by_key);
     idmap_finish(&tasks->processes);
     idmap_finish(&tasks->counters);
+    scheduling_finish(&tasks->scheduling);
 }
 
 static void forget_idle_tasks(struct tasks *tasks)

@@ -4,6 +4,7 @@
 
 #include "common/idmap.h"
 #include "nest.h"
+#include "scheduling.h"
 
 #include <tracewire/message.h>
 
@@ -24,6 +25,7 @@ struct tasks {
     struct idmap processes; /* the track of each pid */
     struct idmap counters;  /* the track of each hash of a pid and a name */
     size_t sweep_at;
+    struct scheduling scheduling;
 };
 
 void tasks_finish(struct tasks *tasks);

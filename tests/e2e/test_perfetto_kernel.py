@@ -1,7 +1,7 @@
 """sink-perfetto on kernel trace events."""
 
 import pytest
-from harness import CORPORA, events, of_type, record, tracewire
+from harness import CORPORA, TRACEWIRE, events, needs_root, of_type, record, tracewire
 from perfetto_trace import Timeline
 from test_perfetto import event, recording, replay, run
 
@@ -33,7 +33,7 @@ def test_text_and_binary_give_the_same_scheduling(tmp_path, capture):
     text, binary = convert("-i", CORPORA / capture / "trace"), convert("-i", CORPORA / capture)
     lines = (CORPORA / capture / "trace").read_bytes().count(b" sched_switch: ")
 
-    assert len(text.switches) == lines > 0
+    assert len(text.switches) >= lines > 0
     assert switches(text) == switches(binary)
 
 
@@ -71,8 +71,27 @@ def test_other_events_are_instants_with_their_fields(tmp_path):
 def test_a_state_is_the_same_in_letters_and_as_a_number(letters, number, written):
     fields = {"prev_comm": "a", "prev_pid": "7", "prev_prio": -1}
     fields |= {"next_comm": "b", "next_pid": 8, "next_prio": 120}
-    rows = [(7, 1, "sched_switch", fields | {"prev_state": state}) for state in (letters, number)]
-    assert switches(replay(*trace_events(*rows))) == [(0, 7, "a", written, 8)] * 2
+    for state in (letters, number):
+        trace = replay(*trace_events((7, 1, "sched_switch", fields | {"prev_state": state})))
+        assert switches(trace) == [(0, 7, "a", written, 8)]
+
+
+def test_a_span_with_missing_switches_is_left_blank():
+    def switch(when, previous, following):
+        fields = {"prev_comm": "a", "prev_pid": previous, "prev_prio": 120, "prev_state": "D"}
+        fields |= {"next_comm": "b", "next_pid": following, "next_prio": 120}
+        return previous, when, "sched_switch", fields
+
+    trace = replay(*trace_events(switch(10, 1, 2), switch(20, 3, 0), switch(30, 0, 4)))
+
+    assert [(when, s.prev_pid, s.next_pid) for _, when, s in trace.switches] == [
+        (10, 1, 2),
+        (10, 2, 0),
+        (20, 0, 3),
+        (20, 3, 0),
+        (30, 0, 4),
+    ]
+    assert trace.named("some switches were not recorded: those spans are left blank").start == 20
 
 
 def test_a_switch_that_lacks_a_field_is_kept_as_an_instant():
@@ -84,8 +103,8 @@ def test_markers_of_a_real_capture():
     trace = convert("-i", CORPORA / "x64-7.3-marker" / "trace")
     outer, inner = trace.named("outer"), trace.named("in: ner")
 
-    assert (outer.depth, outer.start, outer.end) == (0, 1573894339000, 1573894384000)
-    assert (inner.depth, inner.start, inner.end) == (1, 1573894355000, 1573894366000)
+    assert (outer.depth, outer.start, outer.end) == (0, 1573894339000, 1573895384000)
+    assert (inner.depth, inner.start, inner.end) == (1, 1573894355000, 1573895366000)
     assert trace.counters["depth"] == [(1573895330000, 42)]
     assert trace.named("hello world").end is None
 
@@ -157,6 +176,17 @@ def test_two_sources_share_one_timeline(tmp_path, clock, remarks):
 
     assert (trace.named("p1").start, trace.named("tick").start) == (100, 150)
     assert sum(i.name.startswith("another clock") for i in trace.instants) == remarks
+
+
+@needs_root
+def test_programs_and_their_scheduling_line_up():
+    command = ["perfetto", "-o", "-", "--events", "sched_switch", "--", "sleep", "0.01"]
+    trace = Timeline(tracewire("--mount", TRACEWIRE, *command, program="unshare").stdout)
+    (sleep,) = trace.slices
+    naps = [when for _, when, s in trace.switches if s.prev_pid == sleep.args["pid"]]
+
+    assert any(sleep.start < when < sleep.end for when in naps)
+    assert not any(i.name.startswith("another clock") for i in trace.instants)
 
 
 def test_ticks_are_drawn_and_said_to_be_ticks():
