@@ -1,6 +1,8 @@
 # Each target is NAME.c here, with the plugin whose code it fuzzes ('' for the core's own). It is
 # built with a main that replays seeds/NAME as a test and, by scripts/fuzz, with libFuzzer.
 fuzz_targets = {
+  'ftrace_format': 'parser-ftrace',
+  'ftrace_text': 'parser-ftrace',
   'pipeline': '',
   'recording': 'parser-json',
 }
@@ -21,6 +23,7 @@ foreach name, plugin : fuzz_targets
     'parser_host.c',
     uses_libfuzzer ? [] : 'replay.c',
     objects: objects,
+    c_args: '-DFUZZ_FORMATS="@0@"'.format(meson.project_source_root() / 'corpora/x64-7.3-comms'),
     include_directories: [
       public_include,
       '../..',
