@@ -5,15 +5,15 @@ if not zstd.found() or not zlib.found()
 endif
 plugin_deps = [zstd, zlib]
 
-# What every reader shares, and the text's own parser. The fuzz targets build these too.
-ftrace_shared_sources = files(
+plugin_sources = files(
   'emitter.c',
   'exec_facts.c',
   'fact_event.c',
   'format.c',
+  'format_report.c',
   'format_set.c',
-)
-ftrace_text_sources = files(
+  'plugin.c',
+  'surroundings.c',
   'text/account.c',
   'text/body.c',
   'text/cut.c',
@@ -23,22 +23,16 @@ ftrace_text_sources = files(
   'text/held.c',
   'text/html.c',
   'text/line_header.c',
+  'text/lines.c',
   'text/notice_line.c',
   'text/pairs.c',
   'text/parser.c',
   'text/print_fmt.c',
+  'text/reader.c',
   'text/syscall_line.c',
   'text/template.c',
   'text/template_cut.c',
   'text/tracer_event.c',
-)
-
-plugin_sources = ftrace_shared_sources + ftrace_text_sources + files(
-  'format_report.c',
-  'plugin.c',
-  'surroundings.c',
-  'text/lines.c',
-  'text/reader.c',
 )
 subdir('binary')
 subdir('record')

@@ -10,14 +10,11 @@
 struct surroundings {
     struct tw_host *host;
     bool is_folder;        /* the input itself is one */
-    bool is_live;          /* in the running kernel's tracefs */
     char folder[PATH_MAX]; /* the input, or the folder that holds it; "" for a pipe */
+    int32_t only_cpu;      /* whose text the input is; -1 for all */
 };
 
 void surroundings_find(struct surroundings *around, struct tw_host *host);
-
-/* Opens a regular file in the folder. Returns it, or a negative errno. */
-int surroundings_open(const struct surroundings *around, const char *name);
 
 /*
  * Loads the formats of `chosen`, which is an events folder or holds one, or with NULL those that

@@ -99,6 +99,7 @@ def test_kprobes(folder):
         "who": "cat",
     }
     assert [event["fields"]["ret"] for event in reading.named("open_ret")] == [3, -2, 3]
+    assert reading.named("open_ret")[0]["fields"]["__probe_func"] == "do_sys_openat2"
 
 
 @pytest.mark.parametrize("folder", each(choose(has="syscalls")))

@@ -216,3 +216,23 @@ def test_a_payload_made_to_backtrack_is_still_read(tmp_path):
     print_fmt = '"' + "%s " * 40 + 'end", ' + ", ".join(f"__get_str({name})" for name in names)
     (event,) = bind(tmp_path, fields, print_fmt, "a " * 100_000).events
     assert event["unknown"] == ["_text"]
+
+
+@pytest.mark.parametrize("declared", ["", 'const char __attribute__((tag("user"))) * '])
+def test_a_syscall_string_that_looks_like_the_next_argument(tmp_path, declared):
+    fields = [("char * path", 8, 0), ("int fd", 8, 0), ("__data_loc char[] __path_val", 4, 0)]
+    write_format(tmp_path, "sys_enter_call", fields, None)
+    text = line(f'sys_call({declared}path: 0x10 "a", fd: 5", {declared}fd: 0xa)')
+    (event,) = read(text, "--formats", tmp_path).events
+    assert event["fields"] == {"path": 16, "fd": 10, "__path_val": 'a", fd: 5'}
+
+
+def test_the_text_of_one_cpu_has_the_formats_of_its_capture(tmp_path):
+    write_format(tmp_path, "e", [INT], '"%d", REC->n')
+    for cpu in 0, 1:
+        folder = tmp_path / "per_cpu" / f"cpu{cpu}"
+        folder.mkdir(parents=True)
+        (folder / "stats").write_text(f"dropped events: {cpu + 5}\n")
+        (folder / "trace").write_text(line("e: 3", cpu=cpu))
+    reading = read(folder / "trace")
+    assert (reading.events[0]["fields"], reading.losses) == ({"n": 3}, [(6, 1)])

@@ -101,6 +101,11 @@ int account_send_end(struct account *account)
     if (account->warnings > MAX_WARNINGS)
         tw_source_notice(host, TW_EVENT_WARNING, 0, "%" PRIu64 " more lines could not be read",
                          account->warnings - MAX_WARNINGS);
+    /* One line of a graph can be two records. */
+    if (account->read + account->unparsed < account->kept && !strstr(account->tracer, "graph"))
+        tw_source_notice(host, TW_EVENT_INFO, 0,
+                         "the banner counts %" PRIu64 " events, but the text holds only %" PRIu64,
+                         account->kept, account->read);
 
     tw_build_begin(builder, TW_CLASS_STREAM, TW_STREAM_SOURCE_END);
     tw_build_map(builder, TW_FIELD_LINES);

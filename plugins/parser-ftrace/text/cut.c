@@ -1,5 +1,7 @@
 #include "cut.h"
 
+#include <stdio.h>
+
 void cut_reset(struct cut *cut, const struct event_format *format)
 {
     cut->format = format;
@@ -44,6 +46,21 @@ void cut_add_undeclared(struct cut *cut, struct span key, struct span text)
     memcpy(copy, key.at, length);
     copy[length] = '\0';
     cut->values[cut->count++] = (struct cut_value){text, STYLE_STRING, copy};
+}
+
+void cut_add_stray(struct cut *cut, struct span key, struct span text)
+{
+    bool in_use = cut->format && format_find_field(cut->format, key);
+    char numbered[CUT_MAX_KEY + 1];
+
+    for (size_t i = 0; !in_use && i < cut->undeclared; i++)
+        in_use = span_is(key, cut->keys[i]);
+    if (in_use) {
+        snprintf(numbered, sizeof(numbered), "_%zu_%.*s", cut->count + 1, (int)span_length(key),
+                 key.at);
+        key = span_of_string(numbered);
+    }
+    cut_add_undeclared(cut, key, text);
 }
 
 static bool number_take(struct span *text, enum value_style style, uint64_t *number)

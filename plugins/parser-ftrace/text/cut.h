@@ -55,6 +55,9 @@ void cut_add_element(struct cut *cut, const struct format_field *field, struct s
                      enum value_style style);
 void cut_add_undeclared(struct cut *cut, struct span key, struct span text);
 
+/* The same for a key from the line itself, which gains a number if it is already in use. */
+void cut_add_stray(struct cut *cut, struct span key, struct span text);
+
 /* Adds the values to the open event: the fields in the format's order, and then the rest. */
 void cut_emit(const struct cut *cut, struct emitter *emitter);
 

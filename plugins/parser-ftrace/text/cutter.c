@@ -59,10 +59,34 @@ static int cutter_use(struct cutter *cutter, const struct event_format *format)
     return 0;
 }
 
+/*
+ * The kernel prints a return probe as "(return address <- function)", the reverse of its print fmt,
+ * and never in the bare hex that the print fmt gives trace-cmd.
+ */
+static void cut_fix_return_probe(struct cut *cut)
+{
+    struct cut_slot first = cut->slots[0];
+    struct span text;
+    uint64_t address;
+
+    if (cut->format->field_count < 2 || strcmp(cut->format->fields[0].name, "__probe_func") != 0 ||
+        first.count == 0)
+        return;
+    text = cut->values[first.first].text;
+    if (!span_starts(text, "0x") && value_read_number(text, STYLE_HEX, &address))
+        return;
+    cut->slots[0] = cut->slots[1];
+    cut->slots[1] = first;
+}
+
 static bool cutter_try(struct cutter *cutter, const struct line_template *template,
                        struct span payload, bool lenient)
 {
-    return template && template_cut(template, payload, lenient, &cutter->cut);
+    if (!template || !template_cut(template, payload, lenient, &cutter->cut))
+        return false;
+    if (template == cutter->used->printed && span_starts(payload, "("))
+        cut_fix_return_probe(&cutter->cut);
+    return true;
 }
 
 static bool cutter_try_others(struct cutter *cutter, struct span name, struct span payload)

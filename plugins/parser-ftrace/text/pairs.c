@@ -70,7 +70,7 @@ static void pair_bind(const struct pair *pair, const struct line_template *print
     if (!field && cut->format)
         field = format_find_field(cut->format, pair->key);
     if (!field || cut_has(cut, field))
-        cut_add_undeclared(cut, pair->key, value);
+        cut_add_stray(cut, pair->key, value);
     else if (field->is_text)
         cut_add(cut, field, value, STYLE_STRING);
     else

@@ -1,7 +1,8 @@
 #include "reader.h"
 
 #include <errno.h>
-#include <unistd.h>
+
+#include "binary/file.h"
 
 #define UTF8_BOM "\xef\xbb\xbf"
 
@@ -103,7 +104,7 @@ static int reader_open_within(const struct text_reader *reader)
     static const char *const names[] = {"trace", "trace_pipe", "trace.html"};
 
     for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++) {
-        int fd = surroundings_open(&reader->around, names[i]);
+        int fd = file_open(tw_input_fd(tw_source_input(reader->around.host)), names[i]);
 
         if (fd >= 0)
             return fd;

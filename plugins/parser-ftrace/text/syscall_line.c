@@ -18,18 +18,32 @@ static const struct format_field *format_find_content(const struct event_format 
 /* Takes "name: ", or "const char * name: " as the verbose option has it. */
 static bool name_take(struct span *text, struct span *name)
 {
-    const char *at = text->at;
+    struct span declaration = span_of(text->at, 0);
+    bool plain = true;
 
-    while (at < text->end && (is_word(*at) || *at == ' ' || *at == '*'))
-        at++;
-    *name = span_last_word((struct span){text->at, at});
-    if (span_empty(*name) || !span_starts((struct span){at, text->end}, ": "))
+    for (; declaration.end < text->end && *declaration.end != ':'; declaration.end++) {
+        if (*declaration.end == ',')
+            return false;
+        plain &= is_word(*declaration.end) || *declaration.end == ' ' || *declaration.end == '*';
+    }
+    *name = span_last_word(declaration);
+    if (span_empty(*name) || !span_starts((struct span){declaration.end, text->end}, ": ") ||
+        !(plain || span_find(declaration, "__attribute__")))
         return false;
-    text->at = at + 2;
+    text->at = declaration.end + 2;
     return true;
 }
 
-/* A string is printed unescaped, so it ends only at a quote before the next argument's name. */
+/* Whether the text starts with a value as the kernel prints one, rather than within a string. */
+static bool starts_value(struct span text)
+{
+    while (!span_empty(span_take_word(&text)) && span_take(&text, "|"))
+        ;
+    return span_empty(text) || span_starts(text, ", ") || span_starts(text, " \"") ||
+           span_starts(text, " (");
+}
+
+/* A string is printed unescaped, so it ends only at a quote before the next argument. */
 static const char *value_end(const struct event_format *format, struct span text)
 {
     bool quoted = false;
@@ -42,10 +56,8 @@ static const char *value_end(const struct event_format *format, struct span text
         quoted |= *at == '"';
         if (*at != ',' || !span_take(&after, " ") || !name_take(&after, &name))
             continue;
-        if (!quoted)
-            return at;
-        if ((span_ends(before, "\"") || span_ends(before, "...")) &&
-            (!format || format_find_field(format, name)))
+        if (!quoted || ((span_ends(before, "\"") || span_ends(before, "...")) &&
+                        starts_value(after) && (!format || format_find_field(format, name))))
             return at;
     }
     return text.end;
@@ -89,7 +101,7 @@ static void argument_cut(struct span name, struct span value, bool bare_hex, str
     enum value_style style = span_starts(value, "0") ? STYLE_OCTAL : STYLE_DECIMAL;
 
     if (!field || cut_has(cut, field)) {
-        cut_add_undeclared(cut, name, value);
+        cut_add_stray(cut, name, value);
         return;
     }
     if (content) {
