@@ -3,6 +3,8 @@
 fuzz_targets = {
   'ftrace_format': 'parser-ftrace',
   'ftrace_text': 'parser-ftrace',
+  'dat': 'parser-ftrace',
+  'pages': 'parser-ftrace',
   'pipeline': '',
   'recording': 'parser-json',
 }
