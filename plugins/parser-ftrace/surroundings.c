@@ -100,7 +100,8 @@ int surroundings_send_source(const struct surroundings *around, struct emitter *
     char *chosen = clocks ? strchr(clocks, '[') : NULL;
 
     tw_build_begin(emitter->builder, TW_CLASS_STREAM, TW_STREAM_SOURCE);
-    if (chosen++) {
+    if (chosen) {
+        chosen++;
         chosen[strcspn(chosen, "]")] = '\0';
         tw_build_string(emitter->builder, TW_FIELD_CLOCK,
                         strcmp(chosen, "mono") == 0 ? "monotonic" : chosen);

@@ -132,3 +132,9 @@ def test_without_forks_the_last_thread_ends_the_process():
 def test_a_long_chain_of_subshells():
     text = execs(1, "a") + "".join(fork(pid, pid + 1) for pid in range(1, 5000)) + execs(5000, "b")
     assert story(read(text)) == ["exec a", *["fork"] * 4999, "exec b spawn a"]
+
+
+def test_text_pasted_with_a_terminals_padding_tells_the_same():
+    text = without_tgids((THREADS / "trace").read_text())
+    padded = read(text.replace("\n", "   \n"), "--formats", THREADS)
+    assert padded.records == read(text, "--formats", THREADS).records

@@ -141,7 +141,7 @@ VARIANTS = {
     "bom": lambda text: b"\xef\xbb\xbf" + text,
     "prompt": lambda text: b"root@box:~# cd /sys/kernel/tracing\n$ cat trace\n" + text,
     "no last newline": lambda text: text.rstrip(b"\n"),
-    "blank lines at the end": lambda text: text + b"\n\n",
+    "blank lines at the end": lambda text: text + b"\n  \n\n",
     "zstd": lambda text: subprocess.check_output(["zstd"], input=text),
 }
 

@@ -84,7 +84,12 @@ static struct span marker_trim(struct held *held)
 {
     struct span text = held_text(held);
 
-    while (held->further > 0 && span_take_suffix(&text, "\n")) {
+    while (held->further > 0) {
+        const char *newline = memrchr(text.at, '\n', span_length(text));
+
+        if (!span_empty(span_trim((struct span){newline, text.end})))
+            break;
+        text.end = newline;
         held->further--;
         held->account->skipped++;
     }

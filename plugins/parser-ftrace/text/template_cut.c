@@ -156,6 +156,8 @@ bool template_cut(const struct line_template *template, struct span payload, boo
 
         if (template->pieces[binding->first].padded)
             text = span_trim(text);
+        else if (text.end == payload.end && style != STYLE_STRING)
+            text = span_trim_end(text); /* a terminal's padding, in pasted text */
         if (binding->or_zero && span_is(text, "0"))
             style = STYLE_SYMBOLIC;
         if (binding->has_hex_prefix && text.at - payload.at >= 2 && text.at[-1] == 'x')
