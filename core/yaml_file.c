@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "array.h"
 #include "input.h"
 
 #define MAX_FILE_SIZE (1 << 20)
@@ -31,6 +32,30 @@ static int fail(const struct file *file, yaml_mark_t mark, const char *what)
     return error_set(file->error, -EINVAL, "%s", what);
 }
 
+/* What pasting tends to leave, and is hard to see, on the line of a problem or the one before. */
+static const char *find_hint(const struct file *file, size_t problem_line)
+{
+    static const struct {
+        const char *text;
+        const char *hint;
+    } hints[] = {
+        {"\t", " (a tab is near; indent with spaces)"},
+        {"\xc2\xa0", " (a no-break space is near)"},
+        {"```", " (a Markdown fence is near)"},
+    };
+    size_t line = 0;
+
+    for (size_t i = 0; i < file->size && line <= problem_line; line += file->text[i++] == '\n') {
+        for (size_t j = 0; line + 1 >= problem_line && j < COUNT_OF(hints); j++) {
+            size_t length = strlen(hints[j].text);
+
+            if (length <= file->size - i && memcmp(file->text + i, hints[j].text, length) == 0)
+                return hints[j].hint;
+        }
+    }
+    return "";
+}
+
 static int explain(const struct file *file, const yaml_parser_t *parser)
 {
     yaml_mark_t mark = parser->problem_mark;
@@ -43,8 +68,9 @@ static int explain(const struct file *file, const yaml_parser_t *parser)
         mark.column = file->text[i] == '\n' ? 0 : mark.column + 1;
     }
     file->error->place = yaml_file_place(file->path, mark);
-    return error_set(file->error, -EINVAL, "not valid YAML: %s%s%s", parser->problem,
-                     parser->context ? " " : "", parser->context ? parser->context : "");
+    return error_set(file->error, -EINVAL, "not valid YAML: %s%s%s%s", parser->problem,
+                     parser->context ? " " : "", parser->context ? parser->context : "",
+                     find_hint(file, mark.line));
 }
 
 static bool has_anchor(const yaml_event_t *event)

@@ -68,6 +68,18 @@ def test_a_mistake_is_placed_and_harms_nothing(tmp_path, old, new, line):
     assert (tmp_path / "kept").read_text() == "precious"
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "hint"),
+    [
+        ("    output", "\toutput", "a tab"),
+        ("version: ", "version:\u00a0", "a no-break space"),
+        ("version", "```yaml\nversion", "a Markdown fence"),
+    ],
+)
+def test_what_pasting_leaves_is_named(tmp_path, old, new, hint):
+    assert hint in only_line(run_pipeline(tmp_path, GOOD.replace(old, new), status=125))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "says"),
