@@ -78,7 +78,7 @@ static void draw_row(struct tui *tui, struct pen pen, row_number number)
     pen.area.x += pen.column;
     pen.area.width -= pen.column;
     pen.column = 0;
-    pen_pad(&pen, pen.area.width);
+    pen_pad(&pen, pen.selected ? pen.area.width : 0);
     pen.column = -tui->columns.scrolled;
     draw_body(tui, &pen, number);
     if (!pen.cut)

@@ -10,7 +10,7 @@
 
 #define SIDE_BY_SIDE_WIDTH 200 /* from which on the automatic layout does not stack */
 #define PERCENT_STEP       10
-#define ENDED_LIMIT 32 /* terminals that are kept to be read after their commands have ended */
+#define ENDED_LIMIT        32 /* terminals that are kept to be read after their commands have ended */
 #define SMALLEST_PANE      4
 
 static int share(int total, int percent)

@@ -120,14 +120,16 @@ void pen_box(struct screen *screen, struct rect area, enum style style)
     static const char *const unicode[][3] = {{"╭", "─", "╮"}, {"│", " ", "│"}, {"╰", "─", "╯"}};
     static const char *const ascii[][3] = {{"+", "-", "+"}, {"|", " ", "|"}, {"+", "-", "+"}};
 
+    screen_blank(area);
     for (int line = 0; line < area.height; line++) {
         int band = (line > 0) + (line == area.height - 1);
         const char *const *glyphs = screen->unicode ? unicode[band] : ascii[band];
         struct pen pen = pen_on_line(screen, area, line);
 
         pen_text(&pen, style, glyphs[0]);
-        while (pen.column < area.width - 1)
-            pen_text(&pen, band == 1 ? STYLE_TEXT : style, glyphs[1]);
+        while (band != 1 && pen.column < area.width - 1)
+            pen_text(&pen, style, glyphs[1]);
+        pen.column = area.width - 1;
         pen_text(&pen, style, glyphs[2]);
     }
 }

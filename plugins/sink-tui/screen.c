@@ -155,6 +155,12 @@ void screen_put(const struct screen *screen, int y, int x, const wchar_t *charac
         mvadd_wch(y, x, &cell);
 }
 
+void screen_blank(struct rect area)
+{
+    for (int y = area.y; y < area.y + area.height; y++)
+        mvhline(y, area.x, ' ', area.width);
+}
+
 void screen_begin(struct screen *screen)
 {
     erase();

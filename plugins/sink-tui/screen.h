@@ -39,6 +39,7 @@ void screen_reset(struct screen *screen);
 void screen_begin(struct screen *screen);
 void screen_put(const struct screen *screen, int y, int x, const wchar_t *characters,
                 struct look look);
+void screen_blank(struct rect area);
 void screen_show(struct screen *screen);
 
 /* Sends a control sequence past ncurses. */

@@ -28,6 +28,11 @@ static VTermScreenCell blank_cell(void)
     };
 }
 
+static bool is_blank(const VTermScreenCell *cell)
+{
+    return !cell->chars[0] && VTERM_COLOR_IS_DEFAULT_BG(&cell->bg) && !cell->attrs.reverse;
+}
+
 static struct saved_line **history_slot(const struct terminal *terminal, size_t index)
 {
     return &terminal->history[(terminal->history_start + index) % terminal->history_limit];
@@ -38,8 +43,7 @@ static int push_line(int length, const VTermScreenCell *cells, void *data)
     struct terminal *terminal = data;
     struct saved_line *line;
 
-    while (length && !cells[length - 1].chars[0] &&
-           VTERM_COLOR_IS_DEFAULT_BG(&cells[length - 1].bg))
+    while (length && is_blank(&cells[length - 1]))
         length--;
     line = terminal->history_limit ? malloc(sizeof(*line) + length * sizeof(*cells)) : NULL;
     if (!line)
@@ -329,7 +333,7 @@ void terminal_draw(const struct terminal *terminal, struct screen *screen, struc
         for (int x = 0; x < area.width; x++) {
             VTermScreenCell cell = cell_at(terminal, y - (int)terminal->scrolled, x);
 
-            if (cell.chars[0] != WIDE_FILLER)
+            if (cell.chars[0] != WIDE_FILLER && !is_blank(&cell))
                 draw_cell(screen, area.y + y, area.x + x, area.width - x, &cell);
         }
     }

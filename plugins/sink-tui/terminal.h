@@ -59,6 +59,7 @@ void terminal_send_mouse(struct terminal *terminal, const struct key *key, struc
 /* Looks that many lines further back, or forward if negative. */
 void terminal_scroll(struct terminal *terminal, int lines);
 
+/* The area must be blank. */
 void terminal_draw(const struct terminal *terminal, struct screen *screen, struct rect area,
                    bool focused);
 

@@ -7,6 +7,7 @@ fuzz_targets = {
   'pages': 'parser-ftrace',
   'pipeline': '',
   'recording': 'parser-json',
+  'terminal': 'sink-tui',
 }
 
 uses_libfuzzer = '-fsanitize=fuzzer-no-link' in get_option('c_args')

@@ -1,4 +1,5 @@
-/* Fuzzes a pane of sink-tui with a program's output, and the decoder of keys with the same bytes. */
+/* Fuzzes a pane of sink-tui with a program's output, and the decoder of keys with the same bytes.
+ */
 #include <stdlib.h>
 
 #include "fuzz.h"
@@ -33,7 +34,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (data[at] != RESIZE)
             continue;
         terminal_feed(terminal, bytes + start, at - start);
-        terminal_resize(terminal, (struct rect){0, 0, 2 + data[at + 1] % 16, 2 + data[at + 2] % 32});
+        terminal_resize(terminal,
+                        (struct rect){0, 0, 2 + data[at + 1] % 16, 2 + data[at + 2] % 32});
         at += 2;
         start = at + 1;
     }
