@@ -70,9 +70,8 @@ static int probe_configure(struct probe *probe, const struct settings *settings,
 {
     probe->ring_fd = probe_map_fd(probe, "ring");
     probe->shared = probe_mmap(probe, ".bss", sizeof *probe->shared);
-    if (probe->shared)
-        probe->pids = probe_mmap(probe, "pids", sizeof *probe->pids);
-    if (!probe->pids)
+    probe->pids = probe_mmap(probe, "pids", sizeof *probe->pids);
+    if (!probe->shared || !probe->pids)
         return tw_host_fail(host, -errno, "cannot map the eBPF state: %s", strerror(errno));
 
     probe->shared->everyone = settings->everyone;
