@@ -132,14 +132,16 @@ static inline bool span_take_number(struct span *span, unsigned base, uint64_t *
     for (; at < span->end; at++) {
         unsigned digit = (unsigned char)*at - (unsigned)'0';
 
-        if (digit > 9) {
+        if (digit > 9 && base > 10) {
             digit = ((unsigned char)*at | 0x20U) - (unsigned)'a';
             digit = digit < 6 ? digit + 10 : base;
         }
         if (digit >= base)
             break;
-        if (__builtin_mul_overflow(value, base, &value) ||
-            __builtin_add_overflow(value, digit, &value))
+        if (value >> 60 == 0) /* no digit can overflow that */
+            value = value * base + digit;
+        else if (__builtin_mul_overflow(value, base, &value) ||
+                 __builtin_add_overflow(value, digit, &value))
             return false;
     }
     if (at == span->at)

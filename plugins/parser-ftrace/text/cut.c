@@ -74,7 +74,12 @@ static bool number_take(struct span *text, enum value_style style, uint64_t *num
         base = 16;
     else if (style == STYLE_POINTER)
         return false;
-    if (!span_take_number(text, base, number) || (negative && *number > (uint64_t)1 << 63))
+    /* Each constant base compiles to a loop of its own, and those are much faster. */
+    bool taken = base == 10   ? span_take_number(text, 10, number)
+                 : base == 16 ? span_take_number(text, 16, number)
+                              : span_take_number(text, 8, number);
+
+    if (!taken || (negative && *number > (uint64_t)1 << 63))
         return false;
     if (negative)
         *number = -*number;

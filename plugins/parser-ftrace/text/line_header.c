@@ -7,18 +7,22 @@
 
 bool fixed_point_take(struct span *text, int places, uint64_t *value)
 {
+    static const uint32_t powers[] = {1,      10,      100,      1000,      10000,
+                                      100000, 1000000, 10000000, 100000000, 1000000000};
+    uint64_t unit = powers[places];
+    uint64_t fraction = 0;
+    const char *at;
+
     if (!span_take_number(text, 10, value))
         return false;
     if (span_take(text, ".") && (span_empty(*text) || !is_digit(*text->at)))
         return false;
-    for (; places > 0; places--) {
-        unsigned digit = !span_empty(*text) && is_digit(*text->at) ? *text->at++ - '0' : 0;
-
-        if (*value > (INT64_MAX - 9) / 10)
-            return false;
-        *value = *value * 10 + digit;
-    }
-    return true;
+    for (at = text->at; places > 0 && at < text->end && is_digit(*at); places--)
+        fraction = fraction * 10 + (unsigned)(*at++ - '0');
+    text->at = at;
+    fraction *= powers[places];
+    return !__builtin_mul_overflow(*value, unit, value) &&
+           !__builtin_add_overflow(*value, fraction, value) && *value <= INT64_MAX;
 }
 
 bool time_take(struct span *text, struct trace_header *header)

@@ -17,7 +17,7 @@ bool line_header_parse_at(struct span line, size_t dash, struct trace_header *he
 /* Takes "12.000345", "345us" or a bare count of ticks. */
 bool time_take(struct span *text, struct trace_header *header);
 
-/* Takes a decimal fraction as a whole number of units that are 10^-places of it. */
+/* Takes a decimal fraction as a whole number of units of 10^-places, which is at most 9. */
 bool fixed_point_take(struct span *text, int places, uint64_t *value);
 
 /* Takes a flags column such as "dNs4."; empty if there is none. */

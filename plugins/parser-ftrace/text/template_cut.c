@@ -16,7 +16,7 @@ struct matcher {
 static bool match_from(struct matcher *matcher, size_t index, const char *at);
 
 /* An editor may have removed the blanks at the end of a line. */
-static bool literal_take(struct span *text, struct span literal)
+static inline bool literal_take(struct span *text, struct span literal)
 {
     size_t length = span_length(literal);
 
@@ -94,11 +94,15 @@ static bool match_text(struct matcher *matcher, size_t index, struct span text)
         return match_last_text(matcher, index, text, limit);
     if (piece->padded)
         span_take_spaces(&text);
-    for (const char *at = text.at; at <= limit && matcher->effort-- > 0; at++) {
+    for (const char *at = text.at; at <= limit && matcher->effort > 0; at++) {
         struct span next = piece[1].literal;
+        const char *from = at;
 
-        if (at < text.end && !span_empty(next) && *at != *next.at)
-            continue;
+        if (!span_empty(next)) {
+            at = memchr(from, *next.at, (size_t)(limit - from));
+            at = at ? at : limit;
+        }
+        matcher->effort -= at - from + 1;
         /* The padding of "%-8s %s" is not the start of the next piece. */
         if (piece->padded && span_is(next, " ") && span_starts((struct span){at, text.end}, "  "))
             continue;
