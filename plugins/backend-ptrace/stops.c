@@ -59,7 +59,13 @@ static void on_call(struct tracer *tracer, struct thread *thread)
 {
     struct __ptrace_syscall_info info = {0};
     struct call call;
-    ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info);
+    if (ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info) < 0 && errno != ESRCH) {
+        tracer->error = tw_host_fail(tracer->host, -ENOSYS,
+                                     "needs PTRACE_GET_SYSCALL_INFO, which this kernel lacks");
+        pending_exec_clear(&thread->exec);
+        thread_resume(tracer, thread, 0);
+        return;
+    }
     switch (info.op) {
     case PTRACE_SYSCALL_INFO_SECCOMP:
         if (info.seccomp.ret_data != FILTER_MARK) {

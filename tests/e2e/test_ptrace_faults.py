@@ -80,14 +80,39 @@ def test_tracees_killed_at_random_moments(tracer):
     moments = random.Random(1)
     for _ in range(200):
         time.sleep(moments.random() * 0.003)
-        for child in Path(f"/proc/{root}/task/{root}/children").read_text().split():
+        for child in children_of(root):
             with contextlib.suppress(ProcessLookupError):
-                os.kill(int(child), moments.choice([signal.SIGKILL, signal.SIGTERM]))
+                os.kill(child, moments.choice([signal.SIGKILL, signal.SIGTERM]))
     (tracer.folder / "enough").touch()
     trace.finish()
     assert any("signal" in update for update in trace.exits)
     forks = events(trace.records, "new-child")
     assert sorted(e["pid"] for e in trace.exits) == sorted([root, *(e["pid"] for e in forks)])
+
+
+def children_of(pid):
+    return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+@pytest.mark.parametrize("victim", [None, "parent", "child"])
+def test_fork_that_the_tracer_sees_late(user_tracer, victim):
+    """With tracewire paused, both ends of a fork are waiting, and wait gives the child first."""
+    script = "echo $$ > pid; read line; /bin/echo forked & wait"
+    trace = user_tracer.start(["sh", "-c", script], stdin=subprocess.PIPE)
+    parent = daemon_pid(user_tracer)
+    threads = os.listdir(f"/proc/{trace.process.pid}/task")
+    trace.process.send_signal(signal.SIGSTOP)
+    wait_for(lambda: all(state_of(tid) == "T" for tid in threads))
+    os.write(trace.process.stdin.fileno(), b"\n")
+    (child,) = wait_for(lambda: children_of(parent))
+    wait_for(lambda: state_of(parent) == state_of(child) == "t")
+    if victim:
+        os.kill({"parent": parent, "child": child}[victim], signal.SIGKILL)
+    trace.process.send_signal(signal.SIGCONT)
+
+    trace.finish(-signal.SIGKILL if victim == "parent" else 0).assert_consistent()
+    assert [(e["pid"], e["ppid"]) for e in events(trace.records, "new-child")] == [(child, parent)]
+    assert trace.stdout == (b"" if victim == "child" else b"forked\n")
 
 
 def test_sink_piped_into_a_tracee(user_tracer):

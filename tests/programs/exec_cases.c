@@ -5,10 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-void must(bool holds, const char *text, const char *file, int line)
+void give_up(const char *text, const char *file, int line)
 {
-    if (holds)
-        return;
     fprintf(stderr, "%s:%d: not true: %s (%s)\n", file, line, text, strerror(errno));
     _exit(99);
 }

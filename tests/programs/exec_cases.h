@@ -12,8 +12,8 @@
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Ends the program with status 99 unless the condition holds. */
-#define MUST(condition) must(condition, #condition, __FILE__, __LINE__)
-void must(bool holds, const char *text, const char *file, int line);
+#define MUST(condition) ((condition) ? (void)0 : give_up(#condition, __FILE__, __LINE__))
+_Noreturn void give_up(const char *text, const char *file, int line);
 
 /* A case gets the arguments after its name, and returns the exit status. */
 struct exec_case {
