@@ -50,7 +50,10 @@ static int find_source(struct exec_tree *tree, struct arrival *arrival)
     arrival->source = known ? known - 1 : tree->sources.count;
     if (known)
         return 0;
-    if (!ARRAY_PUSH(&tree->sources, (struct exec_source){.number = number, .first_ns = UINT64_MAX}))
+
+    struct exec_source source = {.input = tw_message_input(arrival->message),
+                                 .first_ns = UINT64_MAX};
+    if (!ARRAY_PUSH(&tree->sources, source))
         return -ENOMEM;
     return idmap_put(&tree->source_by_number, number, tree->sources.count);
 }
@@ -194,6 +197,8 @@ static int add_exec(struct exec_tree *tree, const struct arrival *arrival)
     struct exec_node node = {.id = tw_message_id(arrival->message), .start_ns = arrival->time_ns};
     uint32_t index = tree->nodes.count;
 
+    if (tree->keep & EXEC_KEEP_RECORDED_IDS)
+        node.id = tw_message_recorded_id(arrival->message);
     read_link(tree, &node, arrival);
     read_fields(tree, &node, arrival->message);
     node.process = find_process(tree, arrival->source, arrival->pid);
@@ -212,7 +217,7 @@ static int add_exec(struct exec_tree *tree, const struct arrival *arrival)
         process->running = index;
     }
     tree->sources.items[arrival->source].exec_count++;
-    return idmap_put(&tree->node_by_id, node.id, index);
+    return idmap_put(&tree->node_by_id, tw_message_id(arrival->message), index);
 }
 
 static int add_exit(struct exec_tree *tree, const struct arrival *arrival)

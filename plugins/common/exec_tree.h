@@ -18,6 +18,9 @@
 #define EXEC_KEEP_FDS 0x2U
 #define EXEC_KEEP_CWD 0x4U
 
+/* Execs get the ids that they have in their own recordings, so two inputs may share one. */
+#define EXEC_KEEP_RECORDED_IDS 0x8U
+
 /* One call of exec. Times count from the start of the trace; see exec_tree_close. */
 struct exec_node {
     uint64_t id;
@@ -59,7 +62,7 @@ struct exec_process {
 };
 
 struct exec_source {
-    uint32_t number;        /* as messages give it */
+    uint32_t input;         /* its place in the pipeline */
     uint32_t root;          /* the command's process; 0 if there was no command */
     uint32_t exec_count;    /* failed ones too */
     uint32_t cwd, env, fds; /* what the command started with */

@@ -31,6 +31,12 @@ void intern_finish(struct intern *pool)
     *pool = (struct intern){0};
 }
 
+void intern_seal(struct intern *pool)
+{
+    free(pool->slots);
+    pool->slots = NULL;
+}
+
 const char *intern_get(const struct intern *pool, uint32_t id, size_t *length)
 {
     static const uint32_t empty[2];

@@ -23,6 +23,9 @@ uint32_t intern_add(struct intern *pool, const void *data, size_t length);
 /* The same, but 0 if they are not in the pool. */
 uint32_t intern_find(const struct intern *pool, const void *data, size_t length);
 
+/* Frees what only adding and finding need. After it, only intern_get and intern_finish work. */
+void intern_seal(struct intern *pool);
+
 /*
  * The bytes of an id, which never move. They are aligned for uint32_t, so that a list of ids can be
  * interned too, and a NUL follows them. Id 0 gives "". `length` may be NULL.

@@ -6,6 +6,8 @@
 /* Counts in `balance` are offset by this, since a map holds no 0. */
 #define EVEN ((uint64_t)1 << 32)
 
+#define SHORT_VALUE 2
+
 void changes_finish(struct changes *changes)
 {
     free(changes->list.items);
@@ -48,36 +50,55 @@ struct change *changes_add(struct changes *changes, struct change change, uint64
     return &changes->list.items[place - 1];
 }
 
-static void weigh_atoms(struct changes *changes, const char *at, enum side side)
+static void weigh_atom(struct changes *changes, uint64_t atom, enum side side)
 {
+    uint64_t weight = idmap_get(&changes->balance, atom);
+
+    changes->failed |= !weight && !ARRAY_PUSH(&changes->atoms, atom);
+    weight = (weight ? weight : EVEN) + (side == BAD ? 1 : -1);
+    changes->failed |= idmap_put(&changes->balance, atom, weight) < 0;
+}
+
+static void weigh_word(struct changes *changes, const char *at, enum side side)
+{
+    uint64_t previous = 0;
+
     for (size_t length; (length = next_atom(&at)); at += length) {
         /* GCC hands -DNAME to cc1 as -D NAME. */
         size_t option = at[0] == '-' && (at[1] == 'D' || at[1] == 'I') ? 2 : 0;
-        if (length == option)
-            continue;
-
         uint64_t atom = hash_bytes(at + option, length - option);
-        uint64_t weight = idmap_get(&changes->balance, atom);
 
-        changes->failed |= !weight && !ARRAY_PUSH(&changes->atoms, atom);
-        weight = (weight ? weight : EVEN) + (side == BAD ? 1 : -1);
-        changes->failed |= idmap_put(&changes->balance, atom, weight) < 0;
+        /* A value such as 1 turns up by chance, so it counts only together with its name. */
+        if (previous && at[-1] == '=' && length <= SHORT_VALUE && *at != '-')
+            atom = hash_add(previous, atom);
+        if (length > option)
+            weigh_atom(changes, atom, side);
+        previous = atom;
     }
 }
 
-/* Leaves in `atoms` a key for each atom that one side has more often, with that side. */
+/*
+ * Leaves in `atoms` a key for each atom that one side has more often, with that side. A variable's
+ * name comes first, as two variables that change alike are still two.
+ */
 static void find_atoms(struct changes *changes, struct normalizer *normalizer,
                        const struct difference *difference)
 {
     uint32_t kept = 0;
 
     changes->atoms.count = 0;
+    if (difference->kind == CHANGE_VARIABLE) {
+        enum side side = difference->words[GOOD].count ? GOOD : BAD;
+        const char *entry = exec_tree_text(normalizer->tree, difference->words[side].items[0]);
+
+        weigh_atom(changes, ~hash_bytes(entry, exec_env_name_length(entry)), BAD);
+    }
     for (int side = 0; side < SIDES; side++) {
         for (uint32_t i = 0; i < difference->words[side].count; i++) {
             uint32_t form = normalizer_form(normalizer, difference->nodes[side],
                                             difference->words[side].items[i]);
 
-            weigh_atoms(changes, exec_tree_text(normalizer->tree, form), side);
+            weigh_word(changes, exec_tree_text(normalizer->tree, form), side);
         }
     }
     for (uint32_t i = 0; i < changes->atoms.count; i++) {
@@ -89,13 +110,25 @@ static void find_atoms(struct changes *changes, struct normalizer *normalizer,
     changes->atoms.count = kept;
 }
 
-/* Two variables that go from 1 to 2 are two changes. */
-static uint64_t sign_variable(const struct exec_tree *tree, const struct difference *difference)
+/* The change that brought an atom in; 0 if none did. One variable explains no other beside it. */
+static uint32_t find_cause(const struct changes *changes, const struct difference *difference,
+                           uint64_t atom)
 {
-    enum side side = difference->words[GOOD].count ? GOOD : BAD;
-    const char *entry = exec_tree_text(tree, difference->words[side].items[0]);
+    uint64_t node_and_cause = idmap_get(&changes->explained, atom);
+    bool is_beside = node_and_cause >> 32 == difference->nodes[BAD];
 
-    return hash_bytes(entry, exec_env_name_length(entry));
+    return difference->kind == CHANGE_VARIABLE && is_beside ? 0 : (uint32_t)node_and_cause;
+}
+
+static void explain_atoms(struct changes *changes, uint32_t node, uint32_t cause)
+{
+    for (uint32_t i = 0; i < changes->atoms.count; i++) {
+        uint64_t atom = changes->atoms.items[i];
+
+        if (!idmap_get(&changes->explained, atom))
+            changes->failed |= !ARRAY_PUSH(&changes->trail, atom) ||
+                               idmap_put(&changes->explained, atom, idmap_key(node, cause)) < 0;
+    }
 }
 
 static void keep_words(struct changes *changes, struct change *change,
@@ -118,7 +151,7 @@ uint32_t changes_add_difference(struct changes *changes, struct normalizer *norm
 
     find_atoms(changes, normalizer, difference);
     for (uint32_t i = 0; i < changes->atoms.count; i++) {
-        uint32_t cause = idmap_get(&changes->explained, changes->atoms.items[i]);
+        uint32_t cause = find_cause(changes, difference, changes->atoms.items[i]);
 
         new.cause = new.cause ? new.cause : cause;
         signature += cause ? 0 : changes->atoms.items[i];
@@ -131,9 +164,7 @@ uint32_t changes_add_difference(struct changes *changes, struct normalizer *norm
         return new.cause;
     }
     new.cause = new.cause ? new.cause : above;
-    if (difference->kind == CHANGE_VARIABLE)
-        signature += sign_variable(normalizer->tree, difference);
-    else if (!signature)
+    if (!signature)
         signature = exec_tree_node(normalizer->tree, new.nodes[BAD])->program;
 
     struct change *change = changes_add(changes, new, signature);
@@ -144,12 +175,6 @@ uint32_t changes_add_difference(struct changes *changes, struct normalizer *norm
     change->last_node = new.nodes[BAD];
 
     uint32_t cause = new.cause ? new.cause : change - changes->list.items + 1;
-    for (uint32_t i = 0; i < changes->atoms.count; i++) {
-        uint64_t atom = changes->atoms.items[i];
-
-        if (!idmap_get(&changes->explained, atom))
-            changes->failed |= !ARRAY_PUSH(&changes->trail, atom) ||
-                               idmap_put(&changes->explained, atom, cause) < 0;
-    }
+    explain_atoms(changes, new.nodes[BAD], cause);
     return cause;
 }

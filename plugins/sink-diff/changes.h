@@ -33,7 +33,7 @@ struct changes {
     uint32_t pairs;
 
     struct idmap by_signature;
-    struct idmap explained; /* by atom and side: the change that brought it in, above this exec */
+    struct idmap explained; /* by atom and side: the exec and change that brought it in */
     ARRAY(uint64_t) trail;  /* the keys of `explained`, in order of arrival */
     struct idmap balance;   /* by atom, while a difference is taken apart */
     ARRAY(uint64_t) atoms;

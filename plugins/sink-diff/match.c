@@ -265,8 +265,7 @@ static void hash_subtrees(struct matcher *matcher)
         const struct exec_node *node = exec_tree_node(tree, i);
 
         /* A failed exec counts only as the last word of its process: the others search PATH. */
-        if (side_of(tree, i) >= SIDES ||
-            (node->result != 0 && exec_tree_process(tree, i)->attempt != i)) {
+        if (node->result != 0 && exec_tree_process(tree, i)->attempt != i) {
             matcher->partners[i] = MATCH_IGNORED;
             continue;
         }

@@ -25,14 +25,14 @@ struct scan {
 
 static void init_side(struct normalizer *normalizer, const struct exec_source *source)
 {
-    if (source->number >= SIDES)
+    if (!source->cwd || *normalizer->sides[source->input].root)
         return;
-    normalizer->sides[source->number].root = exec_tree_text(normalizer->tree, source->cwd);
+    normalizer->sides[source->input].root = exec_tree_text(normalizer->tree, source->cwd);
     if (!source->wall_offset_ns)
         return;
-    normalizer->sides[source->number].first_second =
+    normalizer->sides[source->input].first_second =
         (source->wall_offset_ns + source->first_ns) / NS_PER_SECOND;
-    normalizer->sides[source->number].last_second =
+    normalizer->sides[source->input].last_second =
         (source->wall_offset_ns + source->last_ns) / NS_PER_SECOND;
 }
 
@@ -56,7 +56,7 @@ bool normalizer_init(struct normalizer *normalizer, struct exec_tree *tree, stru
     }
     for (uint32_t i = 1; i < tree->processes.count; i++) {
         const struct exec_process *process = &tree->processes.items[i];
-        uint32_t side = tree->sources.items[process->source].number;
+        uint32_t side = tree->sources.items[process->source].input;
 
         if (idmap_put(&normalizer->pids, idmap_key(side, process->pid), 1) < 0 ||
             idmap_put(&normalizer->pids, idmap_key(side, process->ppid), 1) < 0)
@@ -170,6 +170,11 @@ static bool is_own_pid(struct scan *scan, const char *at, size_t digits)
     return false;
 }
 
+static bool continues_name(char c)
+{
+    return is_letter_or_digit(c) || (c & 0x80) || (c && strchr("._-+~", c));
+}
+
 /* Each of these adds the normal form of what starts at `at`, and returns where that ends. */
 
 static const char *add_number(struct scan *scan, const char *at)
@@ -214,7 +219,7 @@ static const char *add_other(struct scan *scan, const char *at)
     const char *root = scan->normalizer->sides[scan->side].root;
     size_t length = scan->normalizer->sides[scan->side].root_length;
 
-    if (*at == '/' && length && strncmp(at, root, length) == 0 && strchr("/ :;,='\"", at[length])) {
+    if (*at == '/' && length && strncmp(at, root, length) == 0 && !continues_name(at[length])) {
         buffer_add_string(text, "<start>");
         return at + length;
     }

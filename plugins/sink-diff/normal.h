@@ -46,10 +46,10 @@ bool normalizer_are_equal(struct normalizer *normalizer, const uint32_t nodes[SI
 bool normalizer_ignores_argument(const struct normalizer *normalizer, uint32_t argument);
 bool normalizer_ignores_variable(struct normalizer *normalizer, uint32_t entry);
 
-/* The input that an exec is from; SIDES or more if it is from neither's first source. */
+/* The input that an exec is from. */
 static inline uint32_t side_of(const struct exec_tree *tree, uint32_t node)
 {
-    return exec_tree_source(tree, node)->number;
+    return exec_tree_source(tree, node)->input;
 }
 
 /*

@@ -1,4 +1,4 @@
-/* sink-diff: what changed between two runs? Both arrive in one tree, as sources 0 and 1. */
+/* sink-diff: what changed between two runs? Both arrive in one tree, as inputs 0 and 1. */
 #include "print.h"
 
 #include <errno.h>
@@ -16,23 +16,23 @@ static int diff_create(struct tw_host *host, void **instance)
 {
     if (tw_host_query(host, TW_QUERY_SOURCE_COUNT) != SIDES)
         return tw_host_fail(host, -EINVAL, "needs two runs to compare: -i GOOD -i BAD");
-    return report_create(host, sizeof(struct report), EXEC_KEEP_CWD | EXEC_KEEP_ENV, instance);
+    return report_create(host, sizeof(struct report),
+                         EXEC_KEEP_CWD | EXEC_KEEP_ENV | EXEC_KEEP_RECORDED_IDS, instance);
 }
 
 /* Returns 0, or a negative errno if a run has nothing to compare. */
 static int check_sources(struct report *report)
 {
-    uint32_t execs[SIDES + 1] = {0};
+    uint32_t execs[SIDES] = {0};
 
     for (uint32_t i = 0; i < report->tree.sources.count; i++) {
         const struct exec_source *source = &report->tree.sources.items[i];
 
-        execs[source->number < SIDES ? source->number : SIDES] += source->exec_count;
+        execs[source->input] += source->exec_count;
     }
     if (!execs[GOOD] || !execs[BAD])
         return tw_host_fail(report->host, -EINVAL, "the %s run has no exec to compare",
                             execs[GOOD] ? "second" : "first");
-    report_caveat(report, execs[SIDES], "exec", "left out, as not from an input's first source");
     report_caveat(report, report->tree.gaps.unfinished, "process",
                   "still running at the end, so with no outcome");
     report_unread_response_files(report, report->tree.gaps.unexpanded);

@@ -57,12 +57,9 @@ size_t temporary_suffix(const struct templates *templates, const char *word, con
     const char *after = run + length;
     bool is_hex = strspn(run, HEX_DIGITS) >= length;
 
-    /* GCC's; binutils' and GNU sed's; Clang's; Python's; mktemp's default; CMake's; make's. */
+    /* GCC's; Clang's; Python's; mktemp's default; CMake's; make's. */
     if (length == 8 && word_starts_with(run, "cc") && follows(word, run, "tmp/"))
         return 6;
-    if ((length == 8 && word_starts_with(run, "st")) ||
-        (length == 9 && word_starts_with(run, "sed")))
-        return follows(word, run, "tmp/") ? 6 : 0;
     if (length == 6 && is_hex && follows(word, run, "-") && *after == '.' &&
         is_in_temporary_folder(word, run))
         return 6;

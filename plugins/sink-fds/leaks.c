@@ -251,6 +251,9 @@ static int compare_leaks(const void *left, const void *right)
         return ARRAY_ORDER(a->group, b->group);
     if (a->execs != b->execs)
         return ARRAY_ORDER(b->execs, a->execs);
+    /* A build's own files then come before those in its scratch folders. */
+    if (a->path_length != b->path_length)
+        return ARRAY_ORDER(a->path_length, b->path_length);
     return a->to != b->to ? ARRAY_ORDER(a->to, b->to) : ARRAY_ORDER(a->fd.fd, b->fd.fd);
 }
 

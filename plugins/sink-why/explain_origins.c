@@ -73,7 +73,10 @@ static bool print_origin(struct why *why, const struct origin *origin)
     if (origin->hint != HINT_NONE)
         print_hint(report, origin);
     report_say(report, STYLE_PLAIN, "  That happened ");
-    report_count(report, origin->times, "time");
+    if (origin->times == 1)
+        report_say(report, STYLE_PLAIN, "once");
+    else
+        report_count(report, origin->times, "time");
     report_say(report, STYLE_PLAIN, " and reached ");
     report_count(report, origin->reached, "exec");
     buffer_add_string(&report->out, origin->by ? ".\n\n" : ".\n");
