@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* NULL if it could not be read whole. */
@@ -33,7 +34,7 @@ static struct tw_message *capture_passed(struct tracer *tracer, const struct thr
         args++;
     }
     tw_build_int(builder, TW_FIELD_TID, thread->tid);
-    proc_build_comm(builder, &tracer->procfs, task);
+    proc_build_comm(builder, &tracer->procfs, tracer_file(tracer, thread, TASK_COMM));
 
     unsigned width = call->abi->pointer_size;
     memory_begin(tracer->memory, thread->tid, task);
@@ -88,14 +89,23 @@ static bool context_outlasts_exec(const struct tracer *tracer, const struct thre
     return *filename == '/' && (access(filename, R_OK) == 0 || errno == ENOENT);
 }
 
+/* The first look-up of a name in /proc is the costly one, and for now nobody is waiting. */
+static void prepare_for_return(struct tracer *tracer, const struct thread *thread, int task)
+{
+    struct stat unused;
+    if (tracer->wanted.cred || tracer->wanted.usage)
+        tracer_file(tracer, thread, TASK_STATUS);
+    if (tracer->wanted.exe && task >= 0)
+        fstatat(task, "exe", &unused, AT_SYMLINK_NOFOLLOW);
+}
+
 void exec_enter(struct tracer *tracer, struct thread *thread, const struct call *call)
 {
     struct pending_exec *exec = &thread->exec;
-    int task = procfs_open_task(&tracer->procfs, thread->process->pid, thread->tid);
+    int task = tracer_file(tracer, thread, TASK_FOLDER);
     pending_exec_clear(exec);
     exec->passed = capture_passed(tracer, thread, task, call);
     if (!exec->passed) {
-        procfs_close_task(task);
         tracer_out_of_memory(tracer);
         thread_resume(tracer, thread, 0);
         return;
@@ -109,9 +119,10 @@ void exec_enter(struct tracer *tracer, struct thread *thread, const struct call 
     exec->context = capture_context(tracer, exec->passed, task, call);
     if (!exec->context)
         tracer_out_of_memory(tracer);
-    procfs_close_task(task);
+    if (overlap)
+        prepare_for_return(tracer, thread, task);
     if (breakpoint)
-        hits_hold(tracer, thread, breakpoint);
+        hits_hold(tracer, thread, breakpoint, exec->passed);
     else if (!overlap)
         thread_resume(tracer, thread, 0);
 }
@@ -123,8 +134,7 @@ static void copy_fields(struct tw_builder *builder, const struct tw_message *mes
         tw_build_copy(builder, tw_value_key(field, NULL), field);
 }
 
-/* Leaves the event in the builder, to be sent. */
-static void build_event(struct tracer *tracer, const struct thread *thread, int task, int result)
+static void report(struct tracer *tracer, const struct thread *thread, int result)
 {
     struct tw_builder *builder = tracer->builder;
     int64_t start = tracer->now;
@@ -134,43 +144,36 @@ static void build_event(struct tracer *tracer, const struct thread *thread, int 
     tw_build_int(builder, TW_FIELD_RESULT, result);
     copy_fields(builder, thread->exec.passed);
     if (result == 0 && tracer->wanted.exe)
-        proc_build_link(builder, TW_FIELD_EXE, task, "exe");
+        proc_build_link(builder, TW_FIELD_EXE, tracer_file(tracer, thread, TASK_FOLDER), "exe");
     copy_fields(builder, thread->exec.context);
     if (tracer->wanted.cred)
-        proc_build_identity(builder, &tracer->procfs, task);
-}
-
-static void report(struct tracer *tracer, const struct thread *thread, int result)
-{
-    pid_t pid = thread->process->pid;
-    int task = procfs_open_task(&tracer->procfs, pid, thread->tid);
-    build_event(tracer, thread, task, result);
+        proc_build_identity(builder, &tracer->procfs, tracer_file(tracer, thread, TASK_STATUS));
     tracer_send(tracer);
-    if (result == 0 && !tracer->settings.honours_setuid)
-        notice_lost_privileges(tracer, pid, task, filename_of(thread->exec.passed));
-    procfs_close_task(task);
 }
 
 void exec_return(struct tracer *tracer, struct thread *thread, int result)
 {
     struct process *process = thread->process;
+    struct pending_exec exec = thread->exec;
     if (result == 0) {
         process->leader_exited = false;
         process->usage = (struct usage){0};
     }
-    const struct breakpoint *breakpoint = NULL;
-    if (thread->exec.passed) {
+    if (exec.passed)
         report(tracer, thread, result);
-        if (result == 0 && process->departure == STAYING)
-            breakpoint =
-                breakpoints_match(&tracer->breakpoints, BREAK_SYSEXIT, thread->exec.passed);
-    }
-    if (breakpoint) {
-        hits_hold(tracer, thread, breakpoint);
-        return;
-    }
-    pending_exec_clear(&thread->exec);
-    thread_resume(tracer, thread, 0);
+    thread->exec = (struct pending_exec){0};
+
+    bool runs_traced = exec.passed && result == 0 && process->departure == STAYING;
+    const struct breakpoint *breakpoint =
+        runs_traced ? breakpoints_match(&tracer->breakpoints, BREAK_SYSEXIT, exec.passed) : NULL;
+    if (breakpoint)
+        hits_hold(tracer, thread, breakpoint, exec.passed);
+    else
+        thread_resume(tracer, thread, 0);
+    /* The program need not wait for this: it can neither exec nor exit meanwhile. */
+    if (runs_traced && !tracer->settings.honours_setuid)
+        notice_lost_privileges(tracer, thread, filename_of(exec.passed));
+    pending_exec_clear(&exec);
 }
 
 void exec_abandon(struct tracer *tracer, struct thread *thread)

@@ -41,11 +41,9 @@ static void sample_usage(struct tracer *tracer, const struct thread *thread)
     struct process *process = thread->process;
     if (process->has_forked)
         sample_cpu(&process->usage, process->pid);
-    int task = procfs_open_task(&tracer->procfs, process->pid, thread->tid);
-    if (procfs_read(&tracer->procfs, task, "status") >= 0 &&
+    if (procfs_read_file(&tracer->procfs, tracer_file(tracer, thread, TASK_STATUS)) >= 0 &&
         procfs_number(&tracer->procfs, "VmHWM", 10, &process->usage.max_rss_kb))
         process->usage.has_memory = true;
-    procfs_close_task(task);
 }
 
 void exits_stop(struct tracer *tracer, struct thread *thread)

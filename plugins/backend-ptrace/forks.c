@@ -71,16 +71,17 @@ static bool is_tracee(pid_t tid)
     return waitid(P_PID, (id_t)tid, &info, WEXITED | WNOHANG | WNOWAIT | __WALL | __WNOTHREAD) == 0;
 }
 
-/* The child has its creator's name, and `namesake` is whichever of the two is known to be still. */
-static void send_new_child(struct tracer *tracer, pid_t pid, pid_t ppid,
-                           const struct thread *namesake)
+static void send_new_child(struct tracer *tracer, const struct thread *child, pid_t ppid,
+                           const struct thread *creator)
 {
-    tracer_begin(tracer, TW_CLASS_EVENT, TW_EVENT_NEW_CHILD, pid);
+    tracer_begin(tracer, TW_CLASS_EVENT, TW_EVENT_NEW_CHILD, child->tid);
     tw_build_int(tracer->builder, TW_FIELD_PPID, ppid);
     if (tracer->wanted.new_child) {
-        int task = procfs_open_task(&tracer->procfs, namesake->process->pid, namesake->tid);
-        proc_build_comm(tracer->builder, &tracer->procfs, task);
-        procfs_close_task(task);
+        /* The child has not run, so it has its creator's name. Its file is needed again at exec. */
+        int comm = tracer_file(tracer, child, TASK_COMM);
+        if (comm < 0 && creator)
+            comm = tracer_file(tracer, creator, TASK_COMM);
+        proc_build_comm(tracer->builder, &tracer->procfs, comm);
     }
     tracer_send(tracer);
 }
@@ -94,7 +95,7 @@ static struct thread *add_process(struct tracer *tracer, pid_t pid, pid_t ppid,
         return NULL;
     if (tracer->stopping)
         child->process->departure = DEPART_RUNNING;
-    send_new_child(tracer, pid, ppid, creator ? creator : child);
+    send_new_child(tracer, child, ppid, creator);
 
     struct process *parent = tasks_process(&tracer->tasks, ppid);
     if (parent)

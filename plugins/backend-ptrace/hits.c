@@ -11,29 +11,26 @@ struct hit {
 };
 
 static void send_hit(struct tracer *tracer, const struct thread *thread,
-                     const struct breakpoint *breakpoint)
+                     const struct breakpoint *breakpoint, const struct tw_message *exec)
 {
     struct tw_builder *builder = tracer->builder;
     tracer_begin(tracer, TW_CLASS_STATE, TW_STATE_BREAKPOINT_HIT, thread->process->pid);
     tw_build_int(builder, TW_FIELD_BREAKPOINT, breakpoint->number);
     tw_build_string(builder, TW_FIELD_STOP, breakpoint_stop_name(breakpoint->stop));
-    tw_build_copy(builder, TW_FIELD_FILENAME,
-                  tw_message_get(thread->exec.passed, TW_FIELD_FILENAME));
+    tw_build_copy(builder, TW_FIELD_FILENAME, tw_message_get(exec, TW_FIELD_FILENAME));
     tracer_send(tracer);
 }
 
-void hits_hold(struct tracer *tracer, struct thread *thread, const struct breakpoint *breakpoint)
+void hits_hold(struct tracer *tracer, struct thread *thread, const struct breakpoint *breakpoint,
+               const struct tw_message *exec)
 {
     struct hit *hit = calloc(1, sizeof *hit);
-    if (hit)
-        send_hit(tracer, thread, breakpoint);
-    if (breakpoint->stop == BREAK_SYSEXIT)
-        pending_exec_clear(&thread->exec);
     if (!hit) {
         tracer_out_of_memory(tracer);
         thread_resume(tracer, thread, 0);
         return;
     }
+    send_hit(tracer, thread, breakpoint, exec);
     struct hit **link = &tracer->hits;
     while (*link)
         link = &(*link)->next;

@@ -25,6 +25,7 @@ plugin_sources = files(
   'response_files.c',
   'step_aside.c',
   'stops.c',
+  'task_files.c',
   'tasks.c',
   'tracer.c',
 )

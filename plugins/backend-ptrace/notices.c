@@ -44,8 +44,10 @@ static const char *privilege_of(int task, int found, const struct stat *status)
     return NULL;
 }
 
-void notice_lost_privileges(struct tracer *tracer, pid_t pid, int task, const char *filename)
+void notice_lost_privileges(struct tracer *tracer, const struct thread *thread,
+                            const char *filename)
 {
+    int task = tracer_file(tracer, thread, TASK_FOLDER);
     struct stat status;
     int found = task_path_find(task, AT_FDCWD, "/proc/self/exe", &status);
     if (found < 0 && filename)
@@ -55,7 +57,8 @@ void notice_lost_privileges(struct tracer *tracer, pid_t pid, int task, const ch
     const char *privilege = privilege_of(task, found, &status);
     struct statvfs mount;
     if (privilege && fstatvfs(found, &mount) == 0 && !(mount.f_flag & ST_NOSUID))
-        notice_warn(tracer, pid, "%s %s, but runs without that privilege under this tracer (%s)",
+        notice_warn(tracer, thread->tid,
+                    "%s %s, but runs without that privilege under this tracer (%s)",
                     filename ? filename : "the program", privilege,
                     tracer->settings.reads_everything ? "--seccomp off keeps it"
                                                       : "run tracewire as root, with -u USER");

@@ -55,6 +55,7 @@ struct thread *tasks_add_process(struct tasks *tasks, pid_t pid)
 static void thread_destroy(struct tasks *tasks, struct thread *thread)
 {
     idmap_remove(&tasks->threads, (uint64_t)thread->tid);
+    task_files_forget(&tasks->files, thread->tid);
     pending_exec_clear(&thread->exec);
     free(thread);
 }
@@ -90,6 +91,7 @@ bool tasks_make_leader(struct tasks *tasks, struct thread *thread)
     if (idmap_put_ptr(&tasks->threads, (uint64_t)thread->process->pid, thread) < 0)
         return false;
     idmap_remove(&tasks->threads, (uint64_t)thread->tid);
+    task_files_forget(&tasks->files, thread->tid);
     thread->tid = thread->process->pid;
     return true;
 }

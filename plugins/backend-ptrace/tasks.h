@@ -3,6 +3,7 @@
 #define PTRACE_TASKS_H
 
 #include "common/idmap.h"
+#include "task_files.h"
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -61,6 +62,7 @@ struct process {
 struct tasks {
     struct idmap threads;
     struct idmap processes;
+    struct task_files files;
 };
 
 void tasks_finish(struct tasks *tasks);

@@ -42,6 +42,12 @@ void tracer_send(struct tracer *tracer)
     }
 }
 
+int tracer_file(struct tracer *tracer, const struct thread *thread, enum task_file file)
+{
+    return task_files_get(&tracer->tasks.files, &tracer->procfs, thread->process->pid, thread->tid,
+                          file);
+}
+
 void tracer_out_of_memory(struct tracer *tracer)
 {
     if (!tracer->error)

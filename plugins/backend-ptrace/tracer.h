@@ -75,6 +75,8 @@ void tracer_tick_by(struct tracer *tracer, int64_t time);
 /* Starts a message about a process, timed now; finishes and sends it. */
 void tracer_begin(struct tracer *tracer, int message_class, const char *kind, pid_t pid);
 void tracer_send(struct tracer *tracer);
+/* One of the thread's files in /proc, as task_files_get gives it. */
+int tracer_file(struct tracer *tracer, const struct thread *thread, enum task_file file);
 /* Ends the trace in good order, with an error. */
 void tracer_out_of_memory(struct tracer *tracer);
 /* The command's own process ended; job control stopped it by that signal, or continued it (0). */
@@ -147,7 +149,8 @@ void aside_end(struct tracer *tracer, struct process *checker);
 
 /* hits.c */
 
-void hits_hold(struct tracer *tracer, struct thread *thread, const struct breakpoint *breakpoint);
+void hits_hold(struct tracer *tracer, struct thread *thread, const struct breakpoint *breakpoint,
+               const struct tw_message *exec);
 /* One of the process's held threads, which the caller must now resume; NULL if there is none. */
 struct thread *hits_take(struct tracer *tracer, const struct process *process);
 /* Resumes its held threads and says so, in answer to `request` unless that is 0. False if none. */
@@ -188,8 +191,9 @@ void requests_fail_detach(struct tracer *tracer, pid_t pid, uint64_t request);
 
 void notice_warn(struct tracer *tracer, pid_t pid, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-/* Warns if the program that the task just ran did not get the privileges that its file grants. */
-void notice_lost_privileges(struct tracer *tracer, pid_t pid, int task, const char *filename);
+/* Warns if the program that the thread just ran did not get the privileges that its file grants. */
+void notice_lost_privileges(struct tracer *tracer, const struct thread *thread,
+                            const char *filename);
 void notice_nested_tracer(struct tracer *tracer, const struct process *process);
 void roll_add(struct tracer *tracer, struct roll *roll, pid_t pid);
 /* Warns with the names between two texts, unless there are none. */

@@ -36,14 +36,13 @@ int proc_build_link(struct tw_builder *builder, const char *key, int task, const
     return 0;
 }
 
-void proc_build_comm(struct tw_builder *builder, struct procfs *procfs, int task)
+void proc_build_comm(struct tw_builder *builder, struct procfs *procfs, int file)
 {
-    char comm[PROCFS_COMM_SIZE];
-    int error = procfs_comm(procfs, task, comm);
-    if (error)
-        field_build_error(builder, TW_FIELD_COMM, error);
+    ssize_t length = procfs_read_file(procfs, file);
+    if (length <= 0)
+        field_build_error(builder, TW_FIELD_COMM, length ? (int)length : -ENODATA);
     else
-        tw_build_string(builder, TW_FIELD_COMM, comm);
+        tw_build_bytes(builder, TW_FIELD_COMM, procfs->text, (size_t)length - 1);
 }
 
 void proc_build_cgroup(struct tw_builder *builder, struct procfs *procfs, int task)
@@ -173,9 +172,9 @@ static void build_cred(struct tw_builder *builder, const struct procfs *procfs)
     tw_build_close(builder);
 }
 
-void proc_build_identity(struct tw_builder *builder, struct procfs *procfs, int task)
+void proc_build_identity(struct tw_builder *builder, struct procfs *procfs, int file)
 {
-    ssize_t length = procfs_read(procfs, task, "status");
+    ssize_t length = procfs_read_file(procfs, file);
     int64_t ppid;
     if (length < 0 || !procfs_number(procfs, "PPid", 10, &ppid)) {
         int error = length < 0 ? (int)length : -ENODATA;

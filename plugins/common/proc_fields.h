@@ -15,7 +15,8 @@ void field_build_error(struct tw_builder *builder, const char *key, int error);
 /* The target of one of the task's links, such as "cwd" or "exe". Returns 0 or the error. */
 int proc_build_link(struct tw_builder *builder, const char *key, int task, const char *name);
 
-void proc_build_comm(struct tw_builder *builder, struct procfs *procfs, int task);
+/* From the task's comm file, as procfs_open_file gives it. */
+void proc_build_comm(struct tw_builder *builder, struct procfs *procfs, int file);
 
 /* Nothing is added for a task outside the unified hierarchy. */
 void proc_build_cgroup(struct tw_builder *builder, struct procfs *procfs, int task);
@@ -23,7 +24,7 @@ void proc_build_cgroup(struct tw_builder *builder, struct procfs *procfs, int ta
 /* The descriptors that stay open across exec. */
 void proc_build_fds(struct tw_builder *builder, struct procfs *procfs, int task);
 
-/* ppid and cred. */
-void proc_build_identity(struct tw_builder *builder, struct procfs *procfs, int task);
+/* ppid and cred, from the task's status file. */
+void proc_build_identity(struct tw_builder *builder, struct procfs *procfs, int file);
 
 #endif

@@ -9,11 +9,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static int open_folder(int parent, const char *name, int flags)
+static int open_entry(int parent, const char *name, int flags)
 {
     if (parent < 0)
         return parent;
-    int fd = openat(parent, name, flags | O_DIRECTORY | O_CLOEXEC);
+    int fd = openat(parent, name, flags | O_CLOEXEC);
     return fd < 0 ? -errno : fd;
 }
 
@@ -57,7 +57,7 @@ static int open_number(const struct procfs *procfs, pid_t number)
 {
     char name[16];
     snprintf(name, sizeof name, "%d", number);
-    return open_folder(procfs->fd, name, O_PATH);
+    return open_entry(procfs->fd, name, O_PATH | O_DIRECTORY);
 }
 
 /* The fdinfo of a pidfd gives the pid as that mount of /proc numbers it. */
@@ -111,8 +111,10 @@ void procfs_close_task(int task)
         close(task);
 }
 
-static ssize_t read_whole(struct procfs *procfs, int fd)
+ssize_t procfs_read_file(struct procfs *procfs, int file)
 {
+    if (file < 0)
+        return file;
     size_t length = 0;
     for (;;) {
         if (procfs->capacity - length < 2) {
@@ -124,7 +126,7 @@ static ssize_t read_whole(struct procfs *procfs, int fd)
             procfs->capacity = capacity;
         }
         size_t room = procfs->capacity - length - 1;
-        ssize_t count = read(fd, procfs->text + length, room);
+        ssize_t count = pread(file, procfs->text + length, room, (off_t)length);
         if (count < 0 && errno == EINTR)
             continue;
         if (count < 0)
@@ -138,15 +140,17 @@ static ssize_t read_whole(struct procfs *procfs, int fd)
     }
 }
 
+int procfs_open_file(int task, const char *name)
+{
+    return open_entry(task, name, O_RDONLY);
+}
+
 ssize_t procfs_read(struct procfs *procfs, int task, const char *name)
 {
-    if (task < 0)
-        return task;
-    int fd = openat(task, name, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return -errno;
-    ssize_t length = read_whole(procfs, fd);
-    close(fd);
+    int file = procfs_open_file(task, name);
+    ssize_t length = procfs_read_file(procfs, file);
+    if (file >= 0)
+        close(file);
     return length;
 }
 
@@ -217,7 +221,7 @@ int procfs_each_thread(struct procfs *procfs, int task, void (*visit)(void *cont
 int procfs_each_number(int task, const char *folder,
                        void (*visit)(void *context, const char *name, int number), void *context)
 {
-    int fd = open_folder(task, folder, O_RDONLY);
+    int fd = open_entry(task, folder, O_RDONLY | O_DIRECTORY);
     if (fd < 0)
         return fd;
     _Alignas(struct dirent64) char entries[4096];

@@ -28,6 +28,10 @@ void procfs_close_task(int task);
 /* Reads a file of the task into procfs->text. Returns its length or a negative errno. */
 ssize_t procfs_read(struct procfs *procfs, int task, const char *name);
 
+/* The same in two steps, for a file that is read more than once. `file` may be the error. */
+int procfs_open_file(int task, const char *name);
+ssize_t procfs_read_file(struct procfs *procfs, int file);
+
 /* What follows "KEY:" and its blanks at the start of a line of procfs->text; NULL without one. */
 const char *procfs_field(const struct procfs *procfs, const char *key);
 
@@ -37,7 +41,7 @@ bool procfs_number(const struct procfs *procfs, const char *key, int base, int64
 /* The longest name of a task, with its NUL. */
 #define PROCFS_COMM_SIZE 64
 
-/* Return 0 or a negative errno. */
+/* Returns 0 or a negative errno. */
 int procfs_comm(struct procfs *procfs, int task, char comm[PROCFS_COMM_SIZE]);
 
 /* Our number for a pid that /proc gave: 0 if our namespace has none. Overwrites procfs->text. */
