@@ -1,4 +1,4 @@
-"""Reading a million sched and syscall events, beside trace-cmd report. Recording them needs root."""
+"""Reading a million sched and syscall events, beside trace-cmd report. It needs root."""
 
 import os
 import re

@@ -35,7 +35,9 @@ def only_event(m, folder, name, fields, print_fmt, payload, files=None):
 
 def write_dat(m, folder, form, instances, options=b""):
     path = folder / "trace.dat"
-    path.write_bytes(m.dat6(instances, options) if form == "6" else m.dat7(instances, options, form))
+    path.write_bytes(
+        m.dat6(instances, options) if form == "6" else m.dat7(instances, options, form)
+    )
     return path
 
 
@@ -157,7 +159,9 @@ def test_trace_printk(m, tmp_path, text, layout, values, expected):
 def test_flags_and_context(tmp_path):
     cases = [(0, 0), (0x81, 0x2F), (0x48, 0), (0x1A, 1), (0x34, 0), (0x80, 0x10)]
     page = X64.page(1, *(X64.tick(0, flags=f, preempt=p) for f, p in cases))
-    assert [tick[1:] for tick in ticks(read(X64.tracefs(tmp_path, [page])), "flags", "context")] == [
+    assert [
+        tick[1:] for tick in ticks(read(X64.tracefs(tmp_path, [page])), "flags", "context")
+    ] == [
         (".....", "process"),
         ("D..f2", "nopreempt"),
         ("..Z..", "nmi"),
@@ -188,9 +192,26 @@ def test_each_loss_is_counted_once(m, tmp_path):
     first = m.page(1, m.tick(1), lost=10) + m.page(5, m.tick(3), lost=None)
     files = {"per_cpu/cpu0/stats": stats(25), "per_cpu/cpu1/stats": stats(0, 2, 3)}
     records = read(m.tracefs(tmp_path, [first, m.page(3, m.tick(2))], files=files))
-    assert losses(records) == [(10, 0), (None, 0), (15, 0), (3, 1), (2, 1)]
+    assert losses(records) == [(10, 0), (15, 0), (3, 1), (2, 1)]
     order = [r["type"] for r in records if r["type"] in ("loss", "event")]
     assert order[:5] == ["loss", "event", "event", "loss", "event"]
+
+
+@pytest.mark.parametrize(
+    ("lost", "overrun", "expected"),
+    [
+        ([None, 4], 9, [5, 4]),
+        ([None, None], 9, [None, None, 9]),
+        ([None, 0], 0, [None]),
+        ([2, 0], 9, [2, 7]),
+    ],
+)
+@in_every_form
+def test_stats_count_what_pages_do_not(lost, overrun, expected, form, tmp_path):
+    pages = b"".join(X64.page(1, X64.tick(1), lost=count) for count in lost)
+    option = X64.option(2, f"CPU: 0\n{stats(overrun)}\0".encode())
+    records = read(write_dat(X64, tmp_path, form, {"": [pages]}, option))
+    assert losses(records) == [(count, 0) for count in expected]
 
 
 def test_a_record_without_a_format_keeps_its_bytes(tmp_path):

@@ -5,7 +5,7 @@ import subprocess
 from collections import Counter
 
 import pytest
-import yaml
+from captures import load_meta
 from harness import CORPORA, SHARED, events, needs_tool, of_type, parse_records, tracewire, updates
 
 
@@ -22,10 +22,6 @@ def captures(pattern):
 
 def read(path):
     return parse_records(tracewire("json", "-i", path).stdout)
-
-
-def meta_of(folder):
-    return yaml.safe_load((folder / "meta.yaml").read_text())
 
 
 def lost(records):
@@ -46,7 +42,7 @@ def assert_fields_agree(text, binary):
 
 @pytest.mark.parametrize("folder", captures("per_cpu"))
 def test_pages_agree_with_text(folder):
-    meta = meta_of(folder)
+    meta = load_meta(folder)
     text_records, binary_records = read(folder / "trace"), read(folder)
     texts, binaries = events(text_records, "trace-event"), events(binary_records, "trace-event")
     assert len(binaries) == meta["events"]
@@ -128,7 +124,10 @@ def assert_agrees_with_trace_cmd(path, order):
     for line, cooked, event in zip(report(path, "-R"), report(path), ours, strict=True):
         assert line["instance"] == event.get("instance")
         assert (int(line["pid"]), int(line["cpu"])) == (event["pid"], event["cpu"])
-        assert (int(line["seconds"] + line["ns"]), line["name"]) == (event["time_ns"], event["name"])
+        assert (int(line["seconds"] + line["ns"]), line["name"]) == (
+            event["time_ns"],
+            event["name"],
+        )
         assert line["comm"] == event.get("comm", "<...>")
         fields = event["fields"] | event.get("addresses", {})
         pattern = " ".join(f"{name}=(.*)" for name in fields)
@@ -146,7 +145,7 @@ def assert_agrees_with_trace_cmd(path, order):
 def test_dat_agrees_with_trace_cmd(folder, tmp_path):
     stored, path = next(folder.glob("trace.dat*")), tmp_path / "trace.dat"
     path.write_bytes(subprocess.check_output(["zstd", "-dcf", stored]))
-    meta = meta_of(folder)
+    meta = load_meta(folder)
     ours = assert_agrees_with_trace_cmd(path, meta.get("endian", "little"))
     assert len(ours) == meta["events"]
     assert events(read(stored), "trace-event") == ours
@@ -161,4 +160,4 @@ def test_dat_converted_by_trace_cmd(name, form, tmp_path):
     path = tmp_path / "trace.dat"
     command = ["trace-cmd", "convert", "-i", CORPORA / name / "trace.dat", "-o", path]
     subprocess.run([*command, *form.split()], check=True, capture_output=True)
-    assert len(assert_agrees_with_trace_cmd(path, "little")) == meta_of(CORPORA / name)["events"]
+    assert len(assert_agrees_with_trace_cmd(path, "little")) == load_meta(CORPORA / name)["events"]

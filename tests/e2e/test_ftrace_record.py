@@ -6,7 +6,6 @@ import select
 import signal
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -22,6 +21,7 @@ from harness import (
     tracewire,
     updates,
 )
+from probing import wait_until
 
 pytestmark = needs_root
 
@@ -37,13 +37,6 @@ def tracefs():
         if not process.stdout.readline():
             pytest.skip("needs tracefs")
         yield Path(f"/proc/{process.pid}/root/sys/kernel/tracing")
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def instances_of(tracefs, pid):
@@ -153,7 +146,13 @@ def test_a_bad_pattern_runs_nothing(pattern, cause, tracefs, tmp_path):
 
 def test_without_root_it_says_so(installed):
     done = tracewire(
-        "--events", "sched", "--", "true", program=installed / "bin/tracewire", user=65534, status=125
+        "--events",
+        "sched",
+        "--",
+        "true",
+        program=installed / "bin/tracewire",
+        user=65534,
+        status=125,
     )
     assert b"needs root" in done.stderr
 
@@ -184,7 +183,7 @@ def test_what_a_small_buffer_loses_is_counted(tmp_path):
     )
     options = ["--backend", "ftrace", "--events", "sys_enter_getp?r?,task", "--events-buffer", "8K"]
     records = record(tmp_path, *options, "--", sys.executable, "-c", script)
-    lost = sum(loss["count"] or 0 for loss in of_type(records, "loss"))
+    lost = sum(loss["count"] for loss in of_type(records, "loss"))
     assert lost > 0
     assert len(events(records, "trace-event")) + lost == calls + 1  # the exec's task_rename
 
@@ -277,7 +276,10 @@ def test_a_live_instance_streams_until_interrupted(instance):
 def test_live_cpus_stay_in_order(instance):
     cpus = sorted(os.sched_getaffinity(0))
     (instance / "trace_clock").write_text("counter")
-    with started("json", "-i", instance) as process, open(instance / "trace_marker", "wb", 0) as out:
+    with (
+        started("json", "-i", instance) as process,
+        open(instance / "trace_marker", "wb", 0) as out,
+    ):
         out.write(b"ready")
         next_marker(process)
         try:

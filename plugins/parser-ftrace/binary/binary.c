@@ -124,7 +124,7 @@ static int capture_send(struct capture *capture)
         return format_report_send(capture->host, &capture->decoder.formats);
     int error = capture_send_source(capture);
 
-    if (error == 0 && capture->refresh)
+    if (error == 0 && capture->refresh_tasks)
         error = merge_follow(capture);
     return error < 0 ? error : merge_to_end(capture);
 }

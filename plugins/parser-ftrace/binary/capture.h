@@ -26,8 +26,9 @@ struct capture {
     uint32_t time_shift;
     uint64_t time_offset;
 
-    /* A live capture reads the tasks again or, with `stats`, the buffers' stats. */
-    int (*refresh)(void *context, bool stats);
+    /* Only a live capture has these, which read the kernel's files again. */
+    int (*refresh_tasks)(void *context);
+    void (*refresh_stats)(void *context, struct cpu_buffer *buffer);
     void *context;
 };
 

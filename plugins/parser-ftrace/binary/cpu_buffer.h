@@ -55,6 +55,7 @@ struct cpu_buffer {
     struct damage damage; /* the first */
 
     struct cpu_stats reported; /* the part of stats that has been sent as loss */
+    uint64_t sole_gap;         /* the size of the only gap that no page counts; 0 if unknown */
     uint64_t records_read;
     uint64_t record_limit; /* a live buffer fetches no page once it has read that many */
     bool busy;             /* set whenever a live page is well filled */

@@ -5,7 +5,7 @@
 #include "binary/dat_reader.h"
 
 /* Version 6: the reader stands after "flyrecord". With `has_clock`, the clock follows the CPUs. */
-void dat_add_flyrecord(struct dat_reader *reader, const char *instance, bool has_clock);
+void dat_add_flyrecord(struct dat_reader *reader, const char *name, bool has_clock);
 
 /* Version 7: the reader holds a BUFFER option. */
 void dat_add_buffer(struct dat_reader *option);

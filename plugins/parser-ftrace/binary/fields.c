@@ -4,8 +4,7 @@
 
 #include <errno.h>
 
-#define FIELD_ADDRESSES "addresses"
-#define REASON_OUTSIDE  "outside the record"
+#define REASON_OUTSIDE "outside the record"
 
 /* All from that offset on. */
 static bool record_rest(const struct record *record, uint64_t offset, struct span *bytes)
@@ -219,7 +218,7 @@ static void addresses_add(struct decoder *decoder)
     struct tw_builder *builder = decoder->emitter.builder;
 
     tw_build_close(builder);
-    tw_build_map(builder, FIELD_ADDRESSES);
+    tw_build_map(builder, TW_FIELD_ADDRESSES);
     for (size_t i = 0; i < decoder->named_count; i++)
         tw_build_uint(builder, decoder->named[i].name, decoder->named[i].address);
     decoder->named_count = 0;

@@ -1,5 +1,7 @@
 #include "binary/merge.h"
 
+#include "binary/loss.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -11,8 +13,6 @@
 #define RECORDS_PER_STOP_CHECK 1024
 #define FOLLOW_WAIT_MS         25
 #define WAITS_PER_STATS_CHECK  40
-
-#define REASON_OVERWRITTEN "the trace buffer overran"
 
 /* A heap of the buffers that have a record, the earliest first. */
 struct merge {
@@ -92,7 +92,6 @@ static uint64_t time_convert(const struct capture *capture, uint64_t stamp)
     return stamp + capture->time_offset;
 }
 
-/* Where the buffer stands: at its record, if it has one. */
 static struct trace_header header_of(const struct capture *capture, const struct cpu_buffer *buffer)
 {
     struct trace_header header = TRACE_HEADER_UNKNOWN;
@@ -100,66 +99,9 @@ static struct trace_header header_of(const struct capture *capture, const struct
     header.cpu = buffer->cpu;
     if (buffer->instance)
         header.instance = span_of_string(buffer->instance);
-    if (buffer->has_record) {
-        header.clock = capture->time_multiplier ? TRACE_CLOCK_NS : buffer->clock;
-        header.time = time_convert(capture, buffer->record.time);
-    }
+    header.clock = capture->time_multiplier ? TRACE_CLOCK_NS : buffer->clock;
+    header.time = time_convert(capture, buffer->record.time);
     return header;
-}
-
-static int send_gap(struct capture *capture, struct cpu_buffer *buffer)
-{
-    struct emitter *emitter = &capture->decoder.emitter;
-    struct trace_header where = header_of(capture, buffer);
-    int error = 0;
-
-    if (buffer->gap.overwritten)
-        error = emitter_send_loss(emitter, buffer->gap.overwritten, REASON_OVERWRITTEN, &where);
-    if (error == 0 && buffer->gap.uncounted)
-        error = emitter_send_loss(emitter, -1, REASON_OVERWRITTEN, &where);
-    if (error == 0 && buffer->gap.damaged)
-        error = emitter_send_loss(emitter, -1, "the input is damaged", &where);
-    buffer->reported.overwritten += buffer->gap.overwritten;
-    buffer->has_gap = false;
-    memset(&buffer->gap, 0, sizeof(buffer->gap));
-    return error;
-}
-
-/* Sends the part of a counter in stats that has not been sent. */
-static int send_counter(struct capture *capture, const struct cpu_buffer *buffer, uint64_t total,
-                        uint64_t *reported, const char *reason)
-{
-    struct trace_header where = {.cpu = buffer->cpu};
-    uint64_t before = *reported;
-
-    if (total <= before)
-        return 0;
-    *reported = total;
-    return emitter_send_loss(&capture->decoder.emitter, total - before, reason, &where);
-}
-
-/* Until the end, a page may yet say where records were overwritten. */
-static int send_stats(struct capture *capture, bool at_end)
-{
-    int error = capture->refresh ? capture->refresh(capture->context, true) : 0;
-
-    for (size_t i = 0; i < capture->cpu_count && error == 0; i++) {
-        struct cpu_buffer *buffer = &capture->cpus[i];
-
-        if (at_end && buffer->has_gap)
-            error = send_gap(capture, buffer);
-        if (at_end && error == 0)
-            error = send_counter(capture, buffer, buffer->stats.overwritten,
-                                 &buffer->reported.overwritten,
-                                 REASON_OVERWRITTEN ", by the count in its stats");
-        if (error == 0)
-            error = send_counter(capture, buffer, buffer->stats.dropped, &buffer->reported.dropped,
-                                 "the trace buffer was full");
-        if (error == 0)
-            error = send_counter(capture, buffer, buffer->stats.nested, &buffer->reported.nested,
-                                 "nested events filled the trace buffer");
-    }
-    return error;
 }
 
 /* Sends the earliest record. */
@@ -168,7 +110,7 @@ static int merge_step(struct merge *merge)
     struct capture *capture = merge->capture;
     struct cpu_buffer *buffer = merge->heap[0];
     struct trace_header header = header_of(capture, buffer);
-    int error = buffer->has_gap ? send_gap(capture, buffer) : 0;
+    int error = buffer->has_gap ? loss_send_gap(capture, buffer, &header) : 0;
 
     if (error == 0)
         error = decoder_send(&capture->decoder, &buffer->record, &header);
@@ -207,7 +149,7 @@ static int follow_round(struct merge *merge, bool *busy)
     int error = merge_fill(merge);
 
     if (error == 0 && merge->count > 0 && !*busy)
-        error = capture->refresh(capture->context, false);
+        error = capture->refresh_tasks(capture->context);
     while (error == 0 && merge->count > 0 && merge->heap[0]->record.time <= horizon)
         error = merge_step(merge);
 
@@ -234,11 +176,11 @@ static int follow_until_stopped(struct merge *merge, struct pollfd *fds)
         error = follow_round(merge, &busy);
         /* Names are read after a wait, and now and then when there is no time for one. */
         if (error == 0 && busy && ++rounds % 64 == 0)
-            error = capture->refresh(capture->context, false);
+            error = capture->refresh_tasks(capture->context);
         if (error < 0 || busy)
             continue;
         if (++waits % WAITS_PER_STATS_CHECK == 0)
-            error = send_stats(capture, false);
+            error = loss_send_dropped(capture);
         tw_source_flush(capture->host);
 
         /* The kernel wakes a reader only once a buffer has filled to its buffer_percent. */
@@ -265,26 +207,26 @@ int merge_follow(struct capture *capture)
 /* Live buffers may fill as fast as they are read, so the end is set by what they hold now. */
 static int live_set_end(struct capture *capture)
 {
-    int error = capture->refresh(capture->context, true);
-
     for (size_t i = 0; i < capture->cpu_count; i++) {
         struct cpu_buffer *buffer = &capture->cpus[i];
 
+        /* A page's worth more, for the records in memory that have not been counted as read. */
+        capture->refresh_stats(capture->context, buffer);
         buffer->record_limit =
             buffer->records_read + buffer->stats.entries + buffer->layout.page_size;
     }
-    return error < 0 ? error : capture->refresh(capture->context, false);
+    return capture->refresh_tasks(capture->context);
 }
 
 int merge_to_end(struct capture *capture)
 {
     struct merge *merge = merge_create(capture);
-    bool live = capture->refresh != NULL;
+    bool live = capture->refresh_tasks != NULL;
     bool stopped = false;
 
     if (!merge)
         return -ENOMEM;
-    int error = live ? live_set_end(capture) : 0;
+    int error = live ? live_set_end(capture) : loss_measure_gaps(capture, merge->chunk_limit);
 
     if (error == 0)
         error = merge_fill(merge);
@@ -299,6 +241,6 @@ int merge_to_end(struct capture *capture)
         error = emitter_drain(&capture->decoder.emitter);
     if (error < 0 || (!live && source_stopping(capture->host)))
         return error;
-    error = send_stats(capture, true);
+    error = loss_send_rest(capture);
     return error < 0 ? error : capture_report_damage(capture);
 }

@@ -10,6 +10,7 @@ plugin_sources += files(
   'decoder.c',
   'fields.c',
   'file.c',
+  'loss.c',
   'merge.c',
   'page.c',
   'plan.c',

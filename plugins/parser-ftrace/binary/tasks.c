@@ -1,7 +1,6 @@
 #include "binary/tasks.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 #define COMM_SIZE 16
 
@@ -15,26 +14,27 @@ struct task {
 
 void tasks_finish(struct tasks *tasks)
 {
-    size_t cursor = 0;
-
-    for (struct task *task; (task = idmap_next_ptr(&tasks->by_pid, &cursor, NULL));)
-        free(task);
+    buffer_finish(&tasks->entries);
     idmap_finish(&tasks->by_pid);
+}
+
+static struct task *task_find(const struct tasks *tasks, int32_t pid)
+{
+    uint64_t end = idmap_get(&tasks->by_pid, pid);
+
+    return end ? (struct task *)(tasks->entries.data + end) - 1 : NULL;
 }
 
 static struct task *task_ensure(struct tasks *tasks, int32_t pid)
 {
-    struct task *task = idmap_get_ptr(&tasks->by_pid, pid);
+    struct task *task = task_find(tasks, pid);
 
     if (task)
         return task;
-    task = calloc(1, sizeof(*task));
-    if (!task || idmap_put_ptr(&tasks->by_pid, pid, task) < 0) {
-        free(task);
+    buffer_add(&tasks->entries, &(struct task){.tgid = -1}, sizeof(struct task));
+    if (tasks->entries.failed || idmap_put(&tasks->by_pid, pid, tasks->entries.length) < 0)
         return NULL;
-    }
-    task->tgid = -1;
-    return task;
+    return task_find(tasks, pid);
 }
 
 static void task_name(struct task *task, struct span comm)
@@ -110,7 +110,7 @@ int tasks_set(struct tasks *tasks, int32_t pid, struct span comm, int32_t tgid)
 
 void tasks_describe(const struct tasks *tasks, struct trace_header *header)
 {
-    const struct task *task = idmap_get_ptr(&tasks->by_pid, header->pid);
+    const struct task *task = task_find(tasks, header->pid);
 
     if (header->pid == 0)
         header->comm = span_of_string("<idle>");

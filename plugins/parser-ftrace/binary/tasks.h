@@ -2,12 +2,14 @@
 #ifndef FTRACE_BINARY_TASKS_H
 #define FTRACE_BINARY_TASKS_H
 
+#include "common/buffer.h"
 #include "common/idmap.h"
 #include "emitter.h"
 
 /* All zeros knows no task. */
 struct tasks {
-    struct idmap by_pid;
+    struct buffer entries;
+    struct idmap by_pid; /* where each one's entry ends */
 };
 
 void tasks_finish(struct tasks *tasks);
@@ -19,7 +21,8 @@ int tasks_parse_groups(struct tasks *tasks, const char *text);
 /* What was seen happening, which those files no longer override. A tgid of -1 changes nothing. */
 int tasks_set(struct tasks *tasks, int32_t pid, struct span comm, int32_t tgid);
 
-/* Fills in the comm and tgid of the header's pid, as far as they are known. */
+/* Fills in the comm and tgid of the header's pid, as far as they are known, until the next change.
+ */
 void tasks_describe(const struct tasks *tasks, struct trace_header *header);
 
 #endif

@@ -92,8 +92,9 @@ static char *table_read(void *context, enum address_table table)
                          : shared_read(tracefs, "kallsyms");
 }
 
-static int tasks_read(const struct tracefs *tracefs)
+static int tasks_read(void *context)
 {
+    const struct tracefs *tracefs = context;
     struct tasks *tasks = &tracefs->capture->decoder.tasks;
     char *names = shared_read(tracefs, "saved_cmdlines");
     /* The kernel lists the thread groups by walking every possible pid, so only if they are kept.
@@ -120,18 +121,11 @@ void tracefs_read_stats(int dir, int32_t cpu, struct cpu_stats *stats)
     free(text);
 }
 
-static int tracefs_refresh(void *context, bool stats)
+static void stats_read(void *context, struct cpu_buffer *buffer)
 {
     const struct tracefs *tracefs = context;
 
-    if (!stats)
-        return tasks_read(tracefs);
-    for (size_t i = 0; i < tracefs->capture->cpu_count; i++) {
-        struct cpu_buffer *buffer = &tracefs->capture->cpus[i];
-
-        tracefs_read_stats(tracefs->dir, buffer->cpu, &buffer->stats);
-    }
-    return 0;
+    tracefs_read_stats(tracefs->dir, buffer->cpu, &buffer->stats);
 }
 
 static bool folder_is_instance(int dir)
@@ -149,7 +143,8 @@ int tracefs_open(struct tracefs *tracefs, struct capture *capture, int dir)
     *tracefs = (struct tracefs){capture, dir, file_is_in_tracefs(dir), folder_is_instance(dir)};
     capture->decoder.read_table = table_read;
     capture->decoder.context = tracefs;
-    capture->refresh = tracefs->live ? tracefs_refresh : NULL;
+    capture->refresh_tasks = tracefs->live ? tasks_read : NULL;
+    capture->refresh_stats = tracefs->live ? stats_read : NULL;
     capture->context = tracefs;
     return tasks_read(tracefs);
 }

@@ -78,9 +78,12 @@ static void orphans_remove(int parent)
 
 static int instance_fail(const struct instance *instance, int error, const char *what)
 {
+    const char *hint = error == -EPERM || error == -EACCES ? " (this needs root)"
+                       : error == -ENOSYS                  ? " (mount it on /sys/kernel/tracing)"
+                                                           : "";
+
     return tw_host_fail(instance->host, error, "cannot record kernel events: %s: %s%s", what,
-                        strerror(-error),
-                        error == -EPERM || error == -EACCES ? " (this needs root)" : "");
+                        strerror(-error), hint);
 }
 
 int instance_create(struct instance *instance)
