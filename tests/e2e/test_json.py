@@ -3,11 +3,12 @@
 import json
 import signal
 import subprocess
+from pathlib import Path
 
 import captures
 import jsonschema
 import pytest
-from harness import ENV, ROOT, TRACEWIRE, events, parse_records, record, tracewire
+from harness import ENV, ROOT, TRACEWIRE, events, needs_root, parse_records, record, tracewire
 from recordings import END, HEADER, as_lines, decode, encode, event, exec_event, replay
 
 SCHEMA = json.loads((ROOT / "docs" / "record.schema.json").read_text())
@@ -51,6 +52,15 @@ def test_live_records_fit_the_schema(tmp_path):
     validate(records)
     assert {"$hex": "ff"} in events(records, "exec")[0]["argv"]
     assert {"$redacted": "TOKEN="} in events(records, "exec")[0]["env"]
+
+
+@needs_root
+def test_live_kernel_events_fit_the_schema(tmp_path):
+    if "tracefs" not in Path("/proc/filesystems").read_text():
+        pytest.skip("needs tracefs")
+    records = record(tmp_path, "--events", "sched_process_*", "--", "sh", "-c", "/bin/true; :")
+    validate(records)
+    assert events(records, "trace-event") and events(records, "exec")
 
 
 def test_the_schema_1_recording_fits_the_schema():
