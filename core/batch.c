@@ -27,6 +27,14 @@ bool batch_is_full(const struct batch *batch)
     return batch->count == BATCH_MESSAGES || batch->bytes >= BATCH_BYTES;
 }
 
+void batch_prefetch(const struct batch *batch, size_t index)
+{
+    const size_t ahead = 2, line = 64, usual_size = 768;
+
+    for (size_t at = 0; index + ahead < batch->count && at < usual_size; at += line)
+        __builtin_prefetch((const void *)((uintptr_t)batch->messages[index + ahead] + at), 1);
+}
+
 void batch_clear(struct batch *batch)
 {
     for (size_t i = 0; i < batch->count; i++)
@@ -85,6 +93,7 @@ int batch_restore(struct batch *batch, int fd, off_t offset, size_t size)
             free(message);
             return result;
         }
+        message->slab_offset = 0;
         batch_add(batch, message);
     }
     return 0;

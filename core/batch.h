@@ -26,6 +26,9 @@ struct batch *batch_create(void *sender);
 void batch_add(struct batch *batch, struct tw_message *message);
 bool batch_is_full(const struct batch *batch);
 
+/* Message `index` is about to be read: starts fetching those after it from the sender's cache. */
+void batch_prefetch(const struct batch *batch, size_t index);
+
 /* Gives up the messages. Destroy does too, and takes NULL. */
 void batch_clear(struct batch *batch);
 void batch_destroy(struct batch *batch);

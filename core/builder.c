@@ -3,8 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <tracewire/names.h>
+
 #include "array.h"
-#include "layout.h"
+#include "slab.h"
 
 #define MAX_MESSAGE_SIZE ((size_t)INT32_MAX)
 #define MAX_REASON       4095
@@ -21,6 +23,7 @@ struct tw_builder {
     size_t last;               /* offset of the value that tw_build_mark would mark, or 0 */
     uint64_t *ids;
     size_t id_count;
+    struct slab_cutter cutter;
 };
 
 struct tw_builder *tw_builder_create(void)
@@ -38,6 +41,7 @@ void tw_builder_destroy(struct tw_builder *builder)
         return;
     free(builder->data);
     free(builder->ids);
+    slab_cutter_finish(&builder->cutter);
     free(builder);
 }
 
@@ -90,9 +94,27 @@ static struct tw_message *envelope_of(const struct tw_builder *builder)
     return builder->error ? NULL : (struct tw_message *)builder->data;
 }
 
+/* Keys and most values are so short that calling memcpy costs more than copying them. */
+static inline void copy_bytes(char *to, const char *from, size_t length)
+{
+    if (length > 16) {
+        memcpy(to, from, length);
+    } else if (length >= 8) {
+        memcpy(to, from, 8);
+        memcpy(to + length - 8, from + length - 8, 8);
+    } else if (length >= 4) {
+        memcpy(to, from, 4);
+        memcpy(to + length - 4, from + length - 4, 4);
+    } else if (length > 0) {
+        to[0] = from[0];
+        to[length / 2] = from[length / 2];
+        to[length - 1] = from[length - 1];
+    }
+}
+
 /* Adds a value to the open list or map, and returns the place for its content. */
-static inline char *add_value(struct tw_builder *builder, const char *key, int type, size_t length,
-                              size_t content_size)
+static inline __attribute__((always_inline)) char *
+add_value(struct tw_builder *builder, const char *key, int type, size_t length, size_t content_size)
 {
     struct tw_value *value, *parent;
     size_t key_length = 0, head;
@@ -122,7 +144,7 @@ static inline char *add_value(struct tw_builder *builder, const char *key, int t
     value->reason_size = 0;
     value->type = type;
     value->state = TW_OK;
-    memcpy(value->key, key, key_length);
+    copy_bytes(value->key, key, key_length);
     return (char *)value + head;
 }
 
@@ -248,8 +270,8 @@ void tw_build_bytes(struct tw_builder *builder, const char *key, const void *dat
 {
     char *content = add_value(builder, key, TW_TYPE_BYTES, length, ALIGN8(length + 1));
 
-    if (content && length)
-        memcpy(content, data, length);
+    if (content)
+        copy_bytes(content, data, length);
 }
 
 void tw_build_string(struct tw_builder *builder, const char *key, const char *string)
@@ -360,6 +382,18 @@ void tw_build_mark(struct tw_builder *builder, int state, const char *reason)
     value->state = state;
 }
 
+/* Other kinds are rare, and sinks keep them, which would keep their slabs too. */
+static struct tw_message *allocate_copy(struct tw_builder *builder)
+{
+    struct tw_message *message = envelope_of(builder);
+
+    if (builder->size <= SLAB_LARGEST_MESSAGE && strcmp(message->kind, TW_EVENT_TRACE) == 0)
+        return slab_copy(&builder->cutter, message, builder->size);
+    message->slab_offset = 0;
+    message = malloc(builder->size);
+    return message ? memcpy(message, builder->data, builder->size) : NULL;
+}
+
 static struct tw_message *copy_out(struct tw_builder *builder)
 {
     struct tw_message *message;
@@ -369,15 +403,14 @@ static struct tw_message *copy_out(struct tw_builder *builder)
     close_value(builder);
     if (!append(builder, END_MARK))
         return NULL;
-    message = malloc(builder->size);
+    message = allocate_copy(builder);
     if (!message)
         return fail(builder, ENOMEM);
-    memcpy(message, builder->data, builder->size);
     atomic_init(&message->references, 1);
     message->size = builder->size;
     message->id_count = 0;
     if (builder->id_count && !message_set_ids(&message, builder->ids, builder->id_count)) {
-        free(message);
+        message_free(message);
         return fail(builder, ENOMEM);
     }
     return message;

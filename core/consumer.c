@@ -90,8 +90,10 @@ static bool take_batch(struct run *run)
     struct source *source = batch ? batch->sender : &run->sources[0];
 
     if (batch) {
-        for (size_t i = 0; i < batch->count; i++)
+        for (size_t i = 0; i < batch->count; i++) {
+            batch_prefetch(batch, i);
             dispatch_message(source, batch->messages[i]);
+        }
         batch->count = 0;
         if (batch->is_last)
             dispatch_source_end(source);

@@ -39,6 +39,7 @@ struct tw_message {
     uint32_t input;
     uint32_t id_count;
     uint32_t fields_offset;
+    uint16_t slab_offset; /* 0 if it has an allocation of its own */
     uint8_t message_class;
     uint8_t link;
     bool has_time;

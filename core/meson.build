@@ -37,6 +37,7 @@ libtracewire = shared_library(
   'run.c',
   'signals.c',
   'sink.c',
+  'slab.c',
   'source.c',
   'supervisor.c',
   'table.c',

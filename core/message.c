@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "layout.h"
+#include "slab.h"
 
 int tw_message_class(const struct tw_message *message)
 {
@@ -86,13 +86,16 @@ bool message_set_ids(struct tw_message **message, const uint64_t *ids, size_t co
 
     if (count > (UINT32_MAX - offset) / sizeof(*ids))
         return false;
-    grown = realloc(*message, offset + count * sizeof(*ids));
+    grown = malloc(offset + count * sizeof(*ids));
     if (!grown)
         return false;
+    memcpy(grown, *message, offset);
+    grown->slab_offset = 0;
     if (count)
         memcpy((char *)grown + offset, ids, count * sizeof(*ids));
     grown->size = offset + count * sizeof(*ids);
     grown->id_count = count;
+    message_free(*message);
     *message = grown;
     return true;
 }
@@ -122,5 +125,5 @@ void tw_message_unref(const struct tw_message *message)
     /* The only owner needs no locked instruction, and that is the usual case. */
     if (atomic_load_explicit(&owned->references, memory_order_acquire) == 1 ||
         atomic_fetch_sub_explicit(&owned->references, 1, memory_order_acq_rel) == 1)
-        free(owned);
+        message_free(owned);
 }

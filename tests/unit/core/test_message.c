@@ -90,6 +90,32 @@ static void a_default_never_passes_for_data(void **state)
     tw_builder_destroy(builder);
 }
 
+static void trace_events_outlive_their_builder_in_any_order(void **state)
+{
+    struct tw_builder *builder = tw_builder_create();
+    struct tw_message *messages[1000];
+    static const char text[3000] = "some are too large to share memory";
+    const size_t count = sizeof(messages) / sizeof(void *);
+
+    (void)state;
+    for (size_t i = 0; i < count; i++) {
+        tw_build_begin(builder, TW_CLASS_EVENT, "trace-event");
+        tw_build_bytes(builder, "text", text, i * 3);
+        messages[i] = tw_build_finish(builder);
+    }
+    tw_builder_destroy(builder);
+    for (size_t step = 0; step < count; step++) {
+        size_t i = step * 7 % count, length = 0;
+        const char *data = NULL;
+
+        assert_int_equal(tw_value_bytes(tw_message_get(messages[i], "text"), &data, &length),
+                         TW_OK);
+        assert_int_equal(length, i * 3);
+        assert_memory_equal(data, text, length);
+        tw_message_unref(messages[i]);
+    }
+}
+
 static void expect_failure(struct tw_builder *builder, int error)
 {
     assert_null(tw_build_finish(builder));
@@ -125,6 +151,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_keep_their_states_when_copied),
         cmocka_unit_test(a_default_never_passes_for_data),
+        cmocka_unit_test(trace_events_outlive_their_builder_in_any_order),
         cmocka_unit_test(mistakes_are_reported_by_finish),
     };
 
