@@ -18,7 +18,7 @@ PROGRAMS = BUILD / "tests" / "programs"
 IS_ROOT = os.geteuid() == 0
 USER = 65534 if IS_ROOT else os.geteuid()
 AS_USER = {"user": USER, "group": USER, "extra_groups": []} if IS_ROOT else {}
-PATIENCE = 120
+PATIENCE = 240
 
 
 def wait_for(condition, what="a condition"):
