@@ -1,9 +1,12 @@
 """Reading a million sched and syscall events, beside trace-cmd report. It needs root."""
 
+import mmap
 import os
 import re
 import shutil
+import struct
 import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,8 +23,8 @@ TRACEFS = "/sys/kernel/tracing"
 
 
 @contextmanager
-def private_instance() -> Iterator[tuple[Path, int]]:
-    """A tracefs instance, and a process in the mount namespace that has it."""
+def private_instance() -> Iterator[Path]:
+    """A tracefs instance, seen through a mount namespace of its own."""
     script = f"mountpoint -q {TRACEFS} || mount -t tracefs none {TRACEFS}; echo; exec cat"
     command = ["unshare", "--mount", "sh", "-ec", script]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
@@ -30,10 +33,9 @@ def private_instance() -> Iterator[tuple[Path, int]]:
         instance = Path(f"/proc/{holder.pid}/root{TRACEFS}/instances/bench-{os.getpid()}")
         instance.mkdir()
         try:
-            yield instance, holder.pid
+            yield instance
         finally:
-            if instance.exists():
-                instance.rmdir()
+            instance.rmdir()
 
 
 def run_traced(instance: Path, chatter: Path, events: int) -> int:
@@ -55,10 +57,53 @@ def run_traced(instance: Path, chatter: Path, events: int) -> int:
     return sum(map(int, re.findall(r"^entries: (\d+)", stats, re.MULTILINE)))
 
 
+def sized(layout: str, path: Path) -> bytes:
+    content = path.read_bytes()
+    return struct.pack(layout, len(content)) + content
+
+
+def dat_header(instance: Path) -> bytes:
+    """All that trace-cmd itself would save: every format, and the kernel's symbols."""
+
+    def formats(system: Path) -> bytes:
+        files = sorted(system.glob("*/format"))
+        return struct.pack("I", len(files)) + b"".join(sized("Q", path) for path in files)
+
+    top = instance.parents[1]
+    systems = [
+        path for path in (top / "events").iterdir() if path.is_dir() and path.name != "ftrace"
+    ]
+    parts = [b"\x17\x08Dtracing6\0"]
+    parts += [struct.pack("=BBI", sys.byteorder == "big", struct.calcsize("l"), mmap.PAGESIZE)]
+    for name in ("header_page", "header_event"):
+        parts += [name.encode() + b"\0", sized("Q", instance / "events" / name)]
+    parts += [formats(top / "events/ftrace"), struct.pack("I", len(systems))]
+    parts += [system.name.encode() + b"\0" + formats(system) for system in systems]
+    parts += [sized("I", Path("/proc/kallsyms")), sized("I", top / "printk_formats")]
+    return b"".join([*parts, sized("Q", top / "saved_cmdlines")])
+
+
+def write_dat(instance: Path, path: Path) -> None:
+    """Writes version 6. `trace-cmd extract` would reset the machine's top-level tracing as well."""
+    cpus = len(list(instance.glob("per_cpu/cpu*")))
+    header = dat_header(instance) + struct.pack("I", cpus) + b"options  \0\0\0flyrecord\0"
+    with open(path, "wb") as file:
+        file.seek(((len(header) + 16 * cpus) // mmap.PAGESIZE + 1) * mmap.PAGESIZE)
+        for cpu in range(cpus):
+            start = file.tell()
+            with open(instance / f"per_cpu/cpu{cpu}/trace_pipe_raw", "rb", buffering=0) as pages:
+                os.set_blocking(pages.fileno(), False)
+                while page := pages.read(mmap.PAGESIZE):
+                    file.write(page)
+            header += struct.pack("QQ", start, file.tell() - start)
+        file.seek(0)
+        file.write(header)
+
+
 def record(folder: Path, chatter: Path, events: int, with_text: bool) -> int:
     """Writes trace.dat and perhaps the kernel's text of the same events, with its formats."""
     folder.mkdir()
-    with private_instance() as (instance, holder):
+    with private_instance() as instance:
         count = run_traced(instance, chatter, events)
         if with_text:
             with open(instance / "trace", "rb") as text, open(folder / "trace", "wb") as copy:
@@ -67,9 +112,20 @@ def record(folder: Path, chatter: Path, events: int, with_text: bool) -> int:
                 (folder / "events" / name).mkdir(parents=True)
                 content = (instance / "events" / name / "format").read_bytes()
                 (folder / "events" / name / "format").write_bytes(content)
-        extract: Command = ["trace-cmd", "extract", "-B", instance.name, "-o", folder / "trace.dat"]
-        inside = ["nsenter", f"--mount=/proc/{holder}/ns/mnt"]
-        subprocess.run([*inside, *extract], check=True, capture_output=True)
+        write_dat(instance, folder / "plain.dat")
+    convert: Command = [
+        "trace-cmd",
+        "convert",
+        "-i",
+        folder / "plain.dat",
+        "-o",
+        folder / "trace.dat",
+    ]
+    # It mounts tracefs, and leaves it mounted.
+    subprocess.run(
+        ["unshare", "--mount", *convert, "--compression", "zstd"], check=True, capture_output=True
+    )
+    (folder / "plain.dat").unlink()
     return count
 
 

@@ -1,5 +1,6 @@
 """Binary records against the kernel's own text of the same buffer, and against trace-cmd."""
 
+import os
 import re
 import subprocess
 from collections import Counter
@@ -159,5 +160,7 @@ def test_dat_agrees_with_trace_cmd(folder, tmp_path):
 def test_dat_converted_by_trace_cmd(name, form, tmp_path):
     path = tmp_path / "trace.dat"
     command = ["trace-cmd", "convert", "-i", CORPORA / name / "trace.dat", "-o", path]
+    if os.geteuid() == 0:  # It mounts tracefs, and leaves it mounted.
+        command = ["unshare", "--mount", *command]
     subprocess.run([*command, *form.split()], check=True, capture_output=True)
     assert len(assert_agrees_with_trace_cmd(path, "little")) == load_meta(CORPORA / name)["events"]
