@@ -98,6 +98,11 @@ class Session:
             last = time.perf_counter() if got else last
         return last - start
 
+    def measure(self, keys: str, result: harness.Result) -> None:
+        before = self.cpu_ns()
+        result.wall.append(self.type(keys))
+        result.cpu.append((self.cpu_ns() - before) / 1e9)
+
     def screen(self) -> str:
         """Its text, from a full redraw."""
         self.output.clear()
@@ -118,32 +123,34 @@ class Session:
         return int((self.proc / "status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
-def timing_row(name: str, times: list[float]) -> list[str]:
-    return [name, harness.seconds(statistics.median(times)), harness.seconds(max(times))]
+def report(title: str, results: dict[str, harness.Result]) -> None:
+    rows = [
+        [name, *map(harness.seconds, (each.median, max(each.wall), statistics.median(each.cpu)))]
+        for name, each in results.items()
+    ]
+    harness.table(title, ["", "median", "worst", "CPU"], rows)
 
 
 def time_keys(session: Session, rounds: int) -> None:
-    times: dict[str, list[float]] = {name: [] for name in KEYS}
+    results = {name: harness.Result() for name in KEYS}
     for _ in range(rounds):
         for name, (before, key, after) in KEYS.items():
             session.type(before)
-            times[name].append(session.type(key))
+            session.measure(key, results[name])
             session.type(after)
-    rows = [timing_row(name, values) for name, values in times.items()]
-    harness.table("A key, until the screen is drawn (target 50 ms)", ["", "median", "worst"], rows)
+    report("A key, until the screen is drawn (target 50 ms)", results)
 
 
 def time_searches(session: Session, rounds: int) -> None:
-    times: dict[str, list[float]] = {name: [] for name in SEARCHES}
+    results = {name: harness.Result() for name in SEARCHES}
     for _ in range(rounds):
         for name, (mode, query, count) in SEARCHES.items():
             session.type(f"/{mode}")
-            times[name].append(session.type(query))
+            session.measure(query, results[name])
             if not re.search(rf"[\d-]/{count}\b(?! so far)", session.screen()):
                 raise SystemExit(f"{query} did not find {count} rows")
             session.type(f"{mode}\003")
-    rows = [timing_row(name, values) for name, values in times.items()]
-    harness.table("A search of every row (target 1 s)", ["", "median", "worst"], rows)
+    report("A search of every row (target 1 s)", results)
 
 
 def idle_beside(command: harness.Command) -> str:

@@ -55,31 +55,25 @@ void details_write_result(const struct row *row, struct buffer *out)
                       strerror(-row->result));
 }
 
-static void write_usage(const struct tw_value *usage, struct buffer *out)
+static void write_usage(const struct row *row, struct buffer *out)
 {
-    int64_t user_ns, system_ns;
-    uint64_t peak_kb;
-
-    if (tw_value_int(tw_value_get(usage, TW_FIELD_USER_NS), &user_ns) == TW_OK &&
-        tw_value_int(tw_value_get(usage, TW_FIELD_SYSTEM_NS), &system_ns) == TW_OK) {
+    if (row->user_ns >= 0 && row->system_ns >= 0) {
         write_label(out, "CPU");
-        buffer_printf(out, "%s user, %s system", describe_duration(user_ns).text,
-                      describe_duration(system_ns).text);
+        buffer_printf(out, "%s user, %s system", describe_duration(row->user_ns).text,
+                      describe_duration(row->system_ns).text);
     }
-    if (tw_value_uint(tw_value_get(usage, TW_FIELD_MAX_RSS_KB), &peak_kb) == TW_OK) {
+    if (row->peak_kb >= 0) {
         write_label(out, "Peak memory");
-        buffer_add_string(out, describe_size(peak_kb * 1024).text);
+        buffer_add_string(out, describe_size((uint64_t)row->peak_kb * 1024).text);
     }
 }
 
-static void write_life(struct tui *tui, row_number number, struct buffer *out)
+static void write_life(const struct tui *tui, const struct row *row, struct buffer *out)
 {
-    const struct row *row = store_row(&tui->store, number);
-    const struct tw_message *ending = store_exit(&tui->store, number);
     struct row process = *row;
     int64_t duration_ns;
 
-    process.result = 0;
+    process.result = 0; /* the status of its process, even if this exec failed */
     write_label(out, "Status");
     row_text_status(tui, &process, out);
     if (row->replaced)
@@ -88,10 +82,8 @@ static void write_life(struct tui *tui, row_number number, struct buffer *out)
         write_label(out, "Started");
         row_text_time(tui, row, row->time_ns, true, out);
     }
-    if (row->result < 0) {
-        tw_message_unref(ending);
+    if (row->result < 0)
         return;
-    }
     if (row->time_ns != NO_TIME && row->end_ns != NO_TIME &&
         !__builtin_sub_overflow(row->end_ns, row->time_ns, &duration_ns)) {
         write_label(out, "Ended");
@@ -99,9 +91,7 @@ static void write_life(struct tui *tui, row_number number, struct buffer *out)
         write_label(out, "Duration");
         buffer_add_string(out, describe_duration(duration_ns).text);
     }
-    if (ending)
-        write_usage(tw_message_get(ending, TW_FIELD_USAGE), out);
-    tw_message_unref(ending);
+    write_usage(row, out);
 }
 
 /* Adds a number, with its name on this machine. */
@@ -231,7 +221,7 @@ static void write_exec(struct tui *tui, row_number number, const struct tw_messa
     add_if_present(out, ", thread ", tw_message_get(exec, TW_FIELD_TID));
     add_if_present(out, ", parent ", tw_message_get(exec, TW_FIELD_PPID));
     add_if_present(out, ", comm before ", tw_message_get(exec, TW_FIELD_COMM));
-    write_life(tui, number, out);
+    write_life(tui, row, out);
     write_field(out, "Directory", exec, TW_FIELD_CWD);
     write_credentials(tw_message_get(exec, TW_FIELD_CRED), out);
     write_field(out, "Cgroup", exec, TW_FIELD_CGROUP);

@@ -141,9 +141,10 @@ static void write_status(const struct tui *tui, struct buffer *out)
         return;
     }
     if (held) {
-        markup_printf(out, STYLE_PAUSED, "%zu held at a breakpoint: ", held);
+        markup_printf(out, STYLE_PAUSED, "%zu held at a breakpoint", held);
+        markup_add(out, STYLE_TEXT, ": press ");
         if (tui->panes.terminal_focused)
-            tui_add_key(tui, out, ACTION_SWITCH_PANE, " ");
+            tui_add_key(tui, out, ACTION_SWITCH_PANE, ", then ");
         tui_add_key(tui, out, ACTION_HITS, "  ");
     }
     if (tui->search.query.length) {

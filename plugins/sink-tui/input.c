@@ -7,6 +7,9 @@
 #include "list.h"
 #include "panes.h"
 
+/* A paste whose end got lost must not swallow keys for ever. */
+#define PASTE_PATIENCE_NS (3 * NS_PER_SECOND)
+
 static void take_mouse(struct tui *tui, const struct key *key)
 {
     struct panes *panes = &tui->panes;
@@ -75,6 +78,8 @@ int input_read(struct tui *tui)
         return 0;
     if (count <= 0)
         return tw_host_fail(tui->host, -EIO, "the terminal has hung up");
+    if (clock_now() - tui->typed_ns > PASTE_PATIENCE_NS)
+        tui->pasting = false;
     tui->typed_length += count;
     tui->typed_ns = clock_now();
     take_typed(tui, false);

@@ -76,17 +76,15 @@ static int take_stream(struct tui *tui, const struct tw_message *message)
 
 int intake_message(struct tui *tui, const struct tw_message *message)
 {
-    int error;
-
     tui->dirty = true;
     switch (tw_message_class(message)) {
     case TW_CLASS_EVENT:
     case TW_CLASS_FATAL:
         return add_row(tui, message);
     case TW_CLASS_STATE:
+        store_update(&tui->store, message);
         /* A recording's hits are history, and its pids are not ours to signal. */
-        error = tui->has_command ? control_update(tui, message) : 0;
-        return error ? error : store_update(&tui->store, message);
+        return tui->has_command ? control_update(tui, message) : 0;
     case TW_CLASS_STREAM:
         return take_stream(tui, message);
     default:

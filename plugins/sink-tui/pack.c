@@ -179,13 +179,12 @@ static void build_items(const struct intern *pool, const char *at, const char *e
     }
 }
 
-void unpack_message(const struct intern *pool, uint32_t id, int message_class,
-                    struct tw_builder *builder)
+void unpack_message(const struct intern *pool, uint32_t id, struct tw_builder *builder)
 {
     size_t length;
     const char *at = intern_get(pool, id, &length);
     const char *end = at + length;
 
-    tw_build_begin(builder, message_class, intern_get(pool, take_number(&at), NULL));
+    tw_build_begin(builder, TW_CLASS_EVENT, intern_get(pool, take_number(&at), NULL));
     build_items(pool, at, end, true, builder);
 }

@@ -14,8 +14,7 @@
 uint32_t pack_message(struct intern *pool, const struct tw_message *message,
                       struct buffer *scratch);
 
-/* Begins a message with that kind and those fields. The caller finishes it. */
-void unpack_message(const struct intern *pool, uint32_t id, int message_class,
-                    struct tw_builder *builder);
+/* Begins an event with that kind and those fields. The caller finishes it. */
+void unpack_message(const struct intern *pool, uint32_t id, struct tw_builder *builder);
 
 #endif

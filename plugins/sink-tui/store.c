@@ -116,6 +116,8 @@ static int reserve_row(struct store *store)
     blocks[store->block_count] = calloc(1, sizeof(struct block));
     if (!blocks[store->block_count])
         return -ENOMEM;
+    if (store->block_count)
+        intern_seal(&blocks[store->block_count - 1]->pool);
     store->block_count++;
     return 0;
 }
@@ -202,6 +204,9 @@ int store_add(struct store *store, const struct tw_message *message,
         .id = tw_message_id(message) || !newest ? tw_message_id(message) : newest->id,
         .time_ns = NO_TIME,
         .end_ns = NO_TIME,
+        .user_ns = -1,
+        .system_ns = -1,
+        .peak_kb = -1,
         .message = pack_message(pool, message, &store->scratch),
         .source = tw_message_source(message),
         .pid = NO_PID,
@@ -224,11 +229,11 @@ int store_add(struct store *store, const struct tw_message *message,
     return 0;
 }
 
-static int apply_exit(struct store *store, row_number number, const struct tw_message *update)
+static void apply_exit(struct row *row, const struct tw_message *update)
 {
     int64_t signal_number = field_int(update, TW_FIELD_SIGNAL, -1);
     int64_t exit_code = field_int(update, TW_FIELD_EXIT_CODE, -1);
-    struct row *row = row_at(store, number);
+    const struct tw_value *usage = tw_message_get(update, TW_FIELD_USAGE);
 
     row->state = signal_number > 0 ? PROCESS_KILLED
                  : exit_code >= 0  ? PROCESS_EXITED
@@ -236,29 +241,28 @@ static int apply_exit(struct store *store, row_number number, const struct tw_me
     row->code = (int32_t)(signal_number > 0 ? signal_number : exit_code);
     if (!row->replaced)
         tw_message_time(update, &row->end_ns);
-    row->exit = pack_message(&block_of(store, number)->pool, update, &store->scratch);
-    return row->exit ? 0 : -ENOMEM;
+    tw_value_int(tw_value_get(usage, TW_FIELD_USER_NS), &row->user_ns);
+    tw_value_int(tw_value_get(usage, TW_FIELD_SYSTEM_NS), &row->system_ns);
+    tw_value_int(tw_value_get(usage, TW_FIELD_MAX_RSS_KB), &row->peak_kb);
 }
 
-int store_update(struct store *store, const struct tw_message *update)
+void store_update(struct store *store, const struct tw_message *update)
 {
     const char *kind = tw_message_kind(update);
     bool exited = strcmp(kind, TW_STATE_EXIT) == 0;
     size_t count;
     const uint64_t *ids = tw_message_ids(update, &count);
     int32_t pid;
-    int error = 0;
 
     if (exited && tw_message_pid(update, &pid) == TW_OK)
         idmap_remove(&store->latest, idmap_key(tw_message_source(update), pid));
-    for (size_t i = 0; i < count && !error; i++) {
-        row_number number = find_exec(store, ids[i]);
-        struct row *row = store_row(store, number);
+    for (size_t i = 0; i < count; i++) {
+        struct row *row = store_row(store, find_exec(store, ids[i]));
 
         if (!row)
             continue;
         if (exited)
-            error = apply_exit(store, number, update);
+            apply_exit(row, update);
         else if (strcmp(kind, TW_STATE_BREAKPOINT_HIT) == 0)
             row->state = PROCESS_PAUSED;
         else if (strcmp(kind, TW_STATE_RESUMED) == 0)
@@ -266,7 +270,6 @@ int store_update(struct store *store, const struct tw_message *update)
         else if (strcmp(kind, TW_STATE_DETACHED) == 0)
             row->state = PROCESS_DETACHED;
     }
-    return error;
 }
 
 static void add_pieces(const struct store *store, row_number number, enum part part, size_t skip,
@@ -300,16 +303,6 @@ const struct tw_message *store_message(const struct store *store, row_number num
 
     if (!row)
         return NULL;
-    unpack_message(&block_of(store, number)->pool, row->message, TW_CLASS_EVENT, store->builder);
-    return tw_build_finish(store->builder);
-}
-
-const struct tw_message *store_exit(const struct store *store, row_number number)
-{
-    const struct row *row = store_row(store, number);
-
-    if (!row || !row->exit)
-        return NULL;
-    unpack_message(&block_of(store, number)->pool, row->exit, TW_CLASS_STATE, store->builder);
+    unpack_message(&block_of(store, number)->pool, row->message, store->builder);
     return tw_build_finish(store->builder);
 }

@@ -40,10 +40,11 @@ struct row {
     uint64_t id;        /* the event's; for a row that is no event, that of the one before it */
     uint64_t parent_id; /* the parent exec's, whether or not it is still kept */
     int64_t time_ns;
-    int64_t end_ns; /* when its process ended or ran another program */
+    int64_t end_ns;                      /* when its process ended or ran another program */
+    int64_t user_ns, system_ns, peak_kb; /* of its process; negative if unknown */
     row_number parent, previous, next;
     struct branch children;
-    uint32_t message, exit, parts[PART_COUNT]; /* ids in its block's pool */
+    uint32_t message, parts[PART_COUNT]; /* ids in its block's pool */
     uint32_t source;
     uint32_t name_hash; /* of the filename's last component */
     uint32_t misses;    /* how many PATH misses came just before it */
@@ -73,8 +74,8 @@ void store_finish(struct store *store);
 int store_add(struct store *store, const struct tw_message *message,
               const struct buffer parts[PART_COUNT]);
 
-/* Applies a state update to every row of its process. Returns 0 or -ENOMEM. */
-int store_update(struct store *store, const struct tw_message *update);
+/* Applies a state update to every row of its process. */
+void store_update(struct store *store, const struct tw_message *update);
 
 /* NULL if there is no such row, or no longer. */
 struct row *store_row(const struct store *store, row_number number);
@@ -83,8 +84,7 @@ struct row *store_row(const struct store *store, row_number number);
 void store_markup(const struct store *store, row_number number, enum part part, struct buffer *out);
 void store_text(const struct store *store, row_number number, enum part part, struct buffer *out);
 
-/* A row's message, and its process's exit, to be unreferenced. NULL if there is none. */
+/* A row's message, to be unreferenced. NULL if it was evicted, or without memory. */
 const struct tw_message *store_message(const struct store *store, row_number number);
-const struct tw_message *store_exit(const struct store *store, row_number number);
 
 #endif

@@ -21,7 +21,7 @@ static const struct {
     [STYLE_SUCCESS] = {"success", "green"},
     [STYLE_FAILURE] = {"failure", "bold red"},
     [STYLE_WARNING] = {"warning", "yellow"},
-    [STYLE_RUNNING] = {"running", "cyan"},
+    [STYLE_RUNNING] = {"running", "bright-blue"},
     [STYLE_PAUSED] = {"paused", "bold magenta"},
     [STYLE_COMM] = {"comm", "cyan"},
     [STYLE_PROGRAM] = {"program", "bold"},
