@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <term.h>
 #include <unistd.h>
 
 /* Bracketed paste; and mouse buttons and drags, reported in SGR form. */
@@ -64,6 +65,18 @@ static SCREEN *newterm_without_handlers(FILE *stream)
     return curses;
 }
 
+static bool can_move_cursor(const struct screen *screen)
+{
+    int status;
+    bool can;
+
+    if (setupterm(NULL, screen->fd, &status) != OK)
+        return false;
+    can = tigetstr("cup") != NULL;
+    del_curterm(cur_term);
+    return can;
+}
+
 static void send_string(struct screen *screen, const char *string)
 {
     screen_send(screen, string, strlen(string));
@@ -73,9 +86,8 @@ int screen_start(struct screen *screen, struct tw_host *host)
 {
     const char *type = getenv("TERM");
 
-    screen->curses = newterm_without_handlers(screen->stream);
-    if (!screen->curses || !tigetstr("cup")) {
-        screen_stop(screen);
+    screen->curses = can_move_cursor(screen) ? newterm_without_handlers(screen->stream) : NULL;
+    if (!screen->curses) {
         return tw_host_fail(host, -ENOTTY,
                             "cannot draw on a terminal of type '%s': set TERM to one such as xterm",
                             type ? type : "");

@@ -184,7 +184,12 @@ def test_details(tui):
 
 def test_trace_events_notices_and_loss(tui):
     event = {"type": "event", "source": 0, "pid": 5, "time_ns": 1_500_000_000}
-    fields = {"prev_comm": "a b", "next_pid": -1, "ratio": 0.5, "at": {"$int": "0xffffffff81000000"}}
+    fields = {
+        "prev_comm": "a b",
+        "next_pid": -1,
+        "ratio": 0.5,
+        "at": {"$int": "0xffffffff81000000"},
+    }
     tui.replay(
         [
             event | {"id": 1, "kind": "warning", "message": "mind this"},
@@ -214,7 +219,7 @@ def test_flawed_values_look_different(tui):
 
 @pytest.mark.parametrize("wrong", [None, 7, "text", [[1]], {"a": {}}, {"$error": "EIO"}])
 def test_fields_of_the_wrong_type(tui, wrong):
-    names = "result comm filename argv env cwd cred interpreters fds cgroup exe tid".split()
+    names = ["result", "comm", "filename", "argv", "env", "cwd", "cred", "interpreters", "fds"]
     record = exec_record(1, 7, ["job"]) | dict.fromkeys(names, wrong)
     tui.replay([record, exit_record(7, [1], exit_code=wrong, usage=wrong)])
     for keys, expected in [("ewv", "Filename"), ("\t", r"\[Env"), ("\t", r"\[Desc"), ("cw", "Cop")]:

@@ -4,10 +4,11 @@ import os
 import random
 import re
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
-from harness import TRACEWIRE, needs_tool, tracewire
+from harness import ENV, TRACEWIRE, needs_root, needs_tool, tracewire
 from tmux import wait_until
 from tui_session import exec_record
 
@@ -204,3 +205,13 @@ def test_a_terminal_that_cannot_be_drawn_on(tui, kind):
     assert tui.wait_for_exit() == 125
     assert f"terminal of type '{kind}'" in tui.screen()
     assert not (tui.folder / "ran").exists()
+
+
+@needs_root
+def test_system_wide(tui):
+    uid = 2_100_000_000 + os.getpid()  # no other process on the machine has it
+    tui.open("--backend", "ebpf", "--system-wide", "--uid", str(uid))
+    subprocess.run(["/bin/true", "elsewhere"], user=uid, env=ENV, check=True)
+    tui.wait_for("exit 0 .*/bin/true elsewhere")
+    assert "Terminal" not in tui.screen()
+    assert tui.quit() == 0

@@ -42,11 +42,11 @@ class Tmux:
 
     def start(self, argv, width=120, height=40, env=None):
         variables = [f"{name}={value}" for name, value in (ENV | (env or {})).items()]
-        words = shlex.join(str(word) for word in argv)
+        words = shlex.join(str(word) for word in [*variables, *argv])
         (self.folder / "tmux.conf").write_text(CONFIG)
         (self.folder / "session.sh").write_text(
             "stty -g >modes.before\n"
-            f"sh -c 'echo $$ >pid; exec \"$@\"' - env -i TERM=$TERM {shlex.join(variables)} {words}\n"
+            f"sh -c 'echo $$ >pid; exec \"$@\"' - env -i TERM=$TERM {words}\n"
             "status=$?\n"
             "stty -g >modes.after\n"
             'echo "finished with $status"\n'
