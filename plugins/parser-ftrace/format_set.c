@@ -73,7 +73,7 @@ int format_set_add(struct format_set *set, const char *system, const char *text,
 
     if (result == 0)
         result = format_parse(system, text, length, &format, problem);
-    if (result < 0)
+    if (result != 0)
         return result;
     format->index = set->count;
     set->formats[set->count++] = format;

@@ -1,5 +1,6 @@
 """The exec tree that sched_process_fork, exec and exit give."""
 
+import random
 import re
 
 import pytest
@@ -138,3 +139,27 @@ def test_text_pasted_with_a_terminals_padding_tells_the_same():
     text = without_tgids((THREADS / "trace").read_text())
     padded = read(text.replace("\n", "   \n"), "--formats", THREADS)
     assert padded.records == read(text, "--formats", THREADS).records
+
+
+def test_events_in_any_order_settle_each_exec_at_most_once():
+    choice = random.Random(1).choice
+    lines = []
+    for _ in range(20_000):
+        a, b, group = (choice(range(1, 9)) for _ in range(3))
+        dead = choice(["", " group_dead=true", " group_dead=false"])
+        body = choice(
+            [
+                f"sched_process_fork: comm=a pid={a} child_comm=a child_pid={b}",
+                f"sched_process_fork: comm=a pid={a} child_comm=a child_pid={b}",
+                f"task_newtask: pid={b} comm=a clone_flags={choice(['0', '10000'])}",
+                f"sched_process_exec: filename=f pid={a} old_pid={choice([a, b])}",
+                f"sched_process_exit: comm=a pid={a} prio=1{dead}",
+                "other: n=1",
+            ]
+        )
+        lines.append(f"a-{a} {choice(['', '', f'({group}) '])}[0] 1: {body}\n")
+    reading = read("".join(lines))
+    facts = events(reading.records, "exec")
+    settled = [id for end in updates(reading.records, "exit") for id in end["ids"]]
+    assert len(facts) == len(reading.named("sched_process_exec"))
+    assert len(settled) == len(set(settled)) > 0

@@ -42,7 +42,7 @@ static int graph_get_cpu(struct graph *graph, int32_t number, struct graph_cpu *
     if (*cpu || number >= MAX_CPUS)
         return 0;
     *cpu = calloc(1, sizeof(**cpu));
-    if (!*cpu || idmap_put_ptr(&graph->cpus, (uint64_t)number, *cpu) < 0) {
+    if (!*cpu || idmap_put(&graph->cpus, (uint64_t)number, (uintptr_t)*cpu) < 0) {
         free(*cpu);
         return -ENOMEM;
     }
