@@ -176,6 +176,15 @@ def test_a_scripts_longest_first_argument_is_whole(tmp_path):
     ]
 
 
+def test_empty_strings_and_those_that_fill_a_piece_are_whole(tmp_path):
+    path = script(tmp_path / "script", "#!/bin/sh\n")
+    firsts = ["", "x" * 128, "x" * 4096]
+    commands = f'for a; do (exec -a "$a" {path}); /missing "$a"; done; :'
+    _, *found = execs(record(tmp_path, *EBPF, "--", "/bin/bash", "-c", commands, "-", *firsts))
+    assert [event["argv"] for event in found[0::2]] == [[first] for first in firsts]
+    assert [event["argv"] for event in found[1::2]] == [["/missing", first] for first in firsts]
+
+
 def test_a_script_that_is_gone_keeps_its_interpreter(tmp_path):
     path = script(tmp_path / "script", "#!/bin/rm -f\n")
     [event] = execs(record(tmp_path, *EBPF, "--", path))

@@ -68,16 +68,15 @@ static long first_arg_save_step(__u32 index, __u64 *string)
 {
     struct arg_key key = {bpf_get_current_task(), index};
     struct arg_piece piece = {0};
-    long size = bpf_probe_read_user_str(piece.bytes, sizeof piece.bytes,
-                                        (void *)*string + index * ARG_PIECE_SIZE);
+    long length = user_string_read(piece.bytes, ARG_PIECE_SIZE, *string + index * ARG_PIECE_SIZE);
 
-    if (size <= 0)
+    if (length < 0)
         return LOOP_BREAK;
-    piece.length = size - 1;
-    piece.state = size == sizeof piece.bytes ? ITEM_CONTINUES : ITEM_WHOLE;
+    piece.length = length;
+    piece.state = length == ARG_PIECE_SIZE ? ITEM_CONTINUES : ITEM_WHOLE;
     if (bpf_map_update_elem(&first_args, &key, &piece, BPF_ANY))
         return LOOP_BREAK;
-    return size == sizeof piece.bytes ? LOOP_CONTINUE : LOOP_BREAK;
+    return length == ARG_PIECE_SIZE ? LOOP_CONTINUE : LOOP_BREAK;
 }
 
 static long first_arg_put_step(__u32 index, struct writer **context)

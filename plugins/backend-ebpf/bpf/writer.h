@@ -191,20 +191,29 @@ __noinline int item_put_range(struct writer *writer, __u32 tag, __u64 start, __u
     return 0;
 }
 
+/* Reads at most `limit` bytes and a NUL. Returns the length, or a negative errno. */
+static __always_inline long user_string_read(void *out, __u32 limit, __u64 address)
+{
+    long size = bpf_probe_read_user_str(out, limit + 1, (void *)address);
+
+    /* The size includes the NUL, except that older kernels give 0 for an empty string. */
+    return size > 0 ? size - 1 : size;
+}
+
 static long string_step(__u32 index, struct copy *copy)
 {
     struct writer *writer = copy->writer;
     struct item_head *item = item_begin(writer);
-    long size = bpf_probe_read_user_str(item + 1, PIECE_SIZE + 1, (void *)copy->address);
+    long size = user_string_read(item + 1, PIECE_SIZE, copy->address);
     __u8 state = ITEM_WHOLE;
 
-    if (size <= 0) {
+    if (size < 0) {
         /* It has no end before an unreadable page, but may have a start. */
         size = piece_size(copy->address);
         if (bpf_probe_read_user(item + 1, size, (void *)copy->address))
             size = 0;
         state = ITEM_FAULT;
-    } else if (--size == PIECE_SIZE) {
+    } else if (size == PIECE_SIZE) {
         state = writer->budget > size ? ITEM_CONTINUES : ITEM_CUT;
     }
     item_end(writer, item, copy->tag, state, size);
