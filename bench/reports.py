@@ -48,7 +48,8 @@ class Recording:
 
     def end(self, pid: int, code: int = 0) -> None:
         usage = {"user_ns": 900, "system_ns": 100, "max_rss_kb": 1000}
-        self.put({"type": "state", "update": "exit", "pid": pid, "exit_code": code, "usage": usage})
+        ending = {"pid": pid, "ids": [pid], "exit_code": code, "usage": usage}
+        self.put({"type": "state", "update": "exit", **ending})
 
 
 def write_build(path: Path, execs: int, backwards: bool) -> None:
@@ -67,7 +68,7 @@ def write_build(path: Path, execs: int, backwards: bool) -> None:
         out.write('{"type":"end","exit_status":2,"lost":0}\n')
 
 
-def measure(work: Path, size: int, rounds: int) -> list[list[object]]:
+def measure(work: Path, size: int, rounds: int) -> list[list[str]]:
     write_build(work / "a.jsonl", size, backwards=False)
     write_build(work / "b.jsonl", size, backwards=True)
     commands: dict[str, harness.Command] = {}
@@ -76,7 +77,7 @@ def measure(work: Path, size: int, rounds: int) -> list[list[object]]:
         commands[name] = [harness.TRACEWIRE, *question, *inputs, "-o", "/dev/null"]
 
     results = harness.interleave(commands, rounds, cwd=work)
-    rows: list[list[object]] = []
+    rows: list[list[str]] = []
     for name, result in results.items():
         if result.problem:
             rows.append([name, f"{size:,}", "", "", "", "", f"not run: {result.problem}"])
@@ -95,7 +96,7 @@ def main(work: Path, rounds: int) -> None:
     harness.table(
         "Questions about a recording (diff reads two)",
         ["", "execs", "median", "spread", "CPU per exec", "peak memory", f"× {BASELINE}"],
-        sorted(rows, key=lambda row: list(QUESTIONS).index(str(row[0]))),
+        sorted(rows, key=lambda row: list(QUESTIONS).index(row[0])),
     )
 
 
