@@ -1,5 +1,6 @@
 plugin_sources = files(
   'annotate.c',
+  'entry.c',
   'kernel.c',
   'lanes.c',
   'nest.c',

@@ -1,5 +1,6 @@
 /* sink-perfetto: gives each message its place in time, and hands it to the part that draws it. */
 #include "common/describe.h"
+#include "entry.h"
 #include "kernel.h"
 #include "notices.h"
 #include "programs.h"
@@ -32,12 +33,9 @@ static struct source *get_source(struct perfetto *sink, uint32_t number)
 
     if (source)
         return source;
-    source = calloc(1, sizeof(*source));
-    if (!source || idmap_put_ptr(&sink->sources, number, source) < 0) {
-        free(source);
-        sink->writer.failed = true;
+    source = entry_add(&sink->sources, number, sizeof(*source), &sink->writer);
+    if (!source)
         return NULL;
-    }
     source->programs.writer = source->tasks.writer = &sink->writer;
     source->programs.source = number;
     return source;

@@ -3,6 +3,7 @@
 #include "annotate.h"
 #include "common/describe.h"
 #include "common/exec_name.h"
+#include "entry.h"
 #include "schema.h"
 
 #include <stdlib.h>
@@ -42,13 +43,10 @@ static uint64_t key_of(const struct tw_message *message)
 
 static struct process *add_process(struct programs *programs, uint64_t key)
 {
-    struct process *process = calloc(1, sizeof(*process));
+    struct process *process = entry_add(&programs->by_pid, key, sizeof(*process), programs->writer);
 
-    if (!process || idmap_put_ptr(&programs->by_pid, key, process) < 0) {
-        free(process);
-        programs->writer->failed = true;
+    if (!process)
         return NULL;
-    }
     process->key = key;
     return process;
 }

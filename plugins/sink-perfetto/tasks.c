@@ -1,6 +1,7 @@
 #include "tasks.h"
 
 #include "common/hash.h"
+#include "entry.h"
 #include "proto.h"
 #include "schema.h"
 
@@ -133,12 +134,9 @@ struct task *tasks_get(struct tasks *tasks, const struct tw_message *event, int3
         return task;
     if (tasks->by_key.count >= TRACK_LIMIT && tasks->by_key.count >= tasks->sweep_at)
         forget_idle_tasks(tasks);
-    task = calloc(1, sizeof(*task));
-    if (!task || idmap_put_ptr(&tasks->by_key, key, task) < 0) {
-        free(task);
-        tasks->writer->failed = true;
+    task = entry_add(&tasks->by_key, key, sizeof(*task), tasks->writer);
+    if (!task)
         return NULL;
-    }
     task->track = tid > 0 ? add_thread_track(tasks, event, tid, tgid)
                           : add_cpu_track(tasks->writer, cpu, tid == 0);
     return task;
