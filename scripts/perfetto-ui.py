@@ -117,7 +117,7 @@ def main() -> int:
     parser.add_argument("trace", nargs="?", type=Path)
     parser.add_argument("--tracewire", type=Path, default=ROOT / "build/cli/tracewire")
     parser.add_argument("--picture", type=Path, help="save a screenshot there")
-    parser.add_argument("--height", type=int, default=520, help="of the picture, in pixels")
+    parser.add_argument("--height", type=int, default=545, help="of the picture, in pixels")
     parser.add_argument("--query", action="append", default=[], metavar="SQL", help="print rows")
     args = parser.parse_args()
 
