@@ -1,5 +1,6 @@
 /* One instance of a plugin: its options, its creation and its errors. */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -190,12 +191,14 @@ int tw_host_fail(struct tw_host *host, int error, const char *format, ...)
 int tw_host_fail_option(struct tw_host *host, const char *name, const char *format, ...)
 {
     const struct tw_option *option = option_named(host->plugin, name);
+    char text[ERROR_SIZE];
     va_list arguments;
 
     if (option && host->settings && host->settings[option - host->plugin->options].texts.count)
         host->error.place = host->settings[option - host->plugin->options].place;
     va_start(arguments, format);
-    error_set_list(&host->error, -EINVAL, format, arguments);
+    vsnprintf(text, sizeof(text), format, arguments);
     va_end(arguments);
-    return -EINVAL;
+    return error_set(&host->error, -EINVAL, "%s%s: %s", host->error.place.file ? "" : "--", name,
+                     text);
 }

@@ -44,7 +44,7 @@ static int read_breakpoints(struct tracer *tracer)
         const char *spec = "";
         tw_value_bytes(item, &spec, NULL);
         if (!breakpoints_set(&tracer->breakpoints, 0, spec, error))
-            return tw_host_fail_option(tracer->host, "break", "breakpoint '%s': %s", spec, error);
+            return tw_host_fail_option(tracer->host, "break", "'%s': %s", spec, error);
     }
     return 0;
 }
@@ -74,13 +74,11 @@ static int read_settings(struct tracer *tracer)
     settings->on_hit = tw_host_option_string(host, "on-hit");
     if (settings->on_hit && !tracer->breakpoints.first &&
         tw_host_query(host, TW_QUERY_HAS_CONTROLLER) <= 0)
-        return tw_host_fail_option(host, "on-hit",
-                                   "on-hit needs a breakpoint: add one with --break");
+        return tw_host_fail_option(host, "on-hit", "needs a breakpoint: add one with --break");
 
     int64_t limit = tw_host_option_int(host, "response-file-limit");
     if (limit < 1 || limit > MAX_RESPONSE_LIMIT)
-        return tw_host_fail_option(host, "response-file-limit",
-                                   "response-file-limit must be from 1 to 1G");
+        return tw_host_fail_option(host, "response-file-limit", "must be from 1 to 1G");
     if (tw_host_option_int(host, "response-files"))
         settings->response_limit = (size_t)limit;
 

@@ -32,6 +32,7 @@ from probing import WITH_TEST_PLUGINS, messages, only_line, probe, run_pipeline
         (["log", "-i", "/nonexistent"], "cannot read /nonexistent"),
         (["log", "-o"], "-o needs a value"),
         (["json", "--", "true"], "json needs -o PATH"),
+        (["summary", "--top=-1", "--", "true"], "--top: must not be negative"),
         (["run"], "needs a pipeline file"),
         (["run", "p.yaml", "-o", "x"], "are set in the file"),
         (["plugins", "ptrac"], "did you mean 'ptrace'?"),
