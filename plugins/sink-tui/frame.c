@@ -62,7 +62,7 @@ static void offer_keys(const struct tui *tui, struct hints *hints)
     if (popup) {
         for (const struct hint *hint = popup->hints; hint->action; hint++)
             offer(hints, true, hint->action, hint->label);
-    } else if (tui->panes.terminal_focused) {
+    } else if (tui->panes.shown && tui->panes.terminal_focused) {
         offer(hints, true, ACTION_SWITCH_PANE, "Events");
         offer(hints, true, ACTION_SEND_SWITCH_KEY, "Send that key");
         offer(hints, true, ACTION_SCROLL_BACK, "Scroll back");

@@ -29,7 +29,7 @@ def test_each_outcome_has_a_status_in_words(tui):
         "EACCES +sh +/etc/passwd",
     ]:
         tui.wait_for(rf"\d+ {row}")
-    assert not re.search(r"\033\[([0-9;]*;)?3[0-8][;m]", tui.screen(colors=True))
+    assert not re.search(r"\033\[([0-9;]*;)?[39][0-8][;m]", tui.screen(colors=True))
     assert tui.quit() == 3
 
 
