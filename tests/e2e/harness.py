@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -38,6 +39,15 @@ def tracewire(*args, status=0, env=None, program=TRACEWIRE, **options):
     if status is not None:
         assert done.returncode == status, done.stderr
     return done
+
+
+def wait_until(condition, explain="a condition"):
+    """Returns the condition's first true value. `explain` is what it is, or says why it failed."""
+    deadline = time.monotonic() + 240
+    while not (value := condition()):
+        assert time.monotonic() < deadline, explain() if callable(explain) else f"no {explain}"
+        time.sleep(0.01)
+    return value
 
 
 def parse_records(data):

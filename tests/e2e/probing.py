@@ -1,7 +1,5 @@
 """Drives the core through the plugins of tests/plugins."""
 
-import time
-
 import yaml
 from harness import TEST_PLUGINS, tracewire
 
@@ -31,10 +29,3 @@ def only_line(done):
     assert len(lines) == 1, lines
     assert lines[0].startswith("tracewire: ")
     return lines[0].removeprefix("tracewire: ")
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline, "waited for a minute"
-        time.sleep(0.01)

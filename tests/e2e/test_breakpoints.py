@@ -9,8 +9,8 @@ import struct
 import subprocess
 
 import pytest
-from harness import needs_tool, of_type, tracewire, updates
-from tracing import IS_ROOT, state_of, tracer_fixture, wait_for
+from harness import needs_tool, of_type, tracewire, updates, wait_until
+from tracing import IS_ROOT, state_of, tracer_fixture
 
 tracer = tracer_fixture("ptrace-user")
 # Under Yama, only root's gdb may attach to a process that it did not start.
@@ -89,7 +89,7 @@ def test_failed_exec_is_no_sysexit_hit(tracer):
 
 def test_without_on_hit_it_says_how_to_go_on(tracer):
     trace = tracer.start(PIPELINE, ["--break", "sysexit:in-filename:/tr"])
-    (warning,) = wait_for(lambda: trace.warnings)
+    (warning,) = wait_until(lambda: trace.warnings)
     pid = trace.exec_named("/usr/bin/tr")["pid"]
     assert f"gdb -p {pid}" in warning
     assert state_of(pid) == "T"
@@ -105,7 +105,7 @@ def test_termination_leaves_nothing_stopped(tracer, hook, command):
     trace.process.terminate()
     trace.finish(-signal.SIGTERM)
     for hit in updates(trace.records, "breakpoint-hit"):
-        wait_for(lambda hit=hit: state_of(hit["pid"]) is None)
+        wait_until(lambda hit=hit: state_of(hit["pid"]) is None)
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ class Remote:
 
     def ask(self, kind, **fields):
         request = self.post(kind, **fields)
-        (answer,) = wait_for(lambda: self.answers(request), f"the answer to {kind}")
+        (answer,) = wait_until(lambda: self.answers(request), f"the answer to {kind}")
         return answer
 
     def hit(self, count=1):
@@ -213,7 +213,7 @@ def test_bad_requests_are_answered(tracer):
 
 def test_detach_under_the_filter_warns_first(tracer):
     remote = Remote(tracer, ["sh"])
-    pid = wait_for(lambda: remote.trace.execs)[0]["pid"]
+    pid = wait_until(lambda: remote.trace.execs)[0]["pid"]
     assert remote.ask("detach", pid=pid)["needs_force"] is True
     assert remote.ask("detach", pid=pid, force=True)["update"] == "detached"
     assert "ENOSYS" in remote.trace.finish(4, input=b"exit 4\n").warnings[0]
@@ -222,7 +222,7 @@ def test_detach_under_the_filter_warns_first(tracer):
 @pytest.mark.parametrize("stopped", [False, True])
 def test_detach_a_process_with_threads(tracer, stopped):
     remote = Remote(tracer, tracer.case("leader-first", "serve"), seccomp="off")
-    pid = wait_for(lambda: remote.trace.ledger)[0]["pid"]
+    pid = wait_until(lambda: remote.trace.ledger)[0]["pid"]
     answer = remote.ask("detach", pid=pid, stopped=stopped)
     assert (answer["update"], answer["stopped"]) == ("detached", stopped)
     os.kill(pid, signal.SIGCONT)
@@ -254,7 +254,7 @@ def test_held_process_can_be_ended(tracer, number, by_request):
 
 def test_terminate_reaches_every_process(tracer):
     remote = Remote(tracer, ["sh", "-c", "while :; do sleep 600 & done"])
-    wait_for(lambda: len(remote.trace.execs) > 5)
+    wait_until(lambda: len(remote.trace.execs) > 5)
     remote.ask("terminate")
     assert {u["signal"] for u in remote.trace.finish(-signal.SIGTERM).exits} == {signal.SIGTERM}
 

@@ -25,8 +25,8 @@ from harness import (
     record,
     tracewire,
     updates,
+    wait_until,
 )
-from tracing import wait_for
 
 pytestmark = needs_root
 
@@ -318,7 +318,7 @@ def test_seen_and_lost_make_the_true_total_behind_a_stalled_sink(tmp_path):
     )
     command = (TRACEWIRE, "run", pipeline, "--", "/bin/sh", "-c", commands)
     with started(*command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as tracer:
-        wait_for(done.exists)
+        wait_until(done.exists)
         records = parse_records(tracer.communicate()[0])
 
     def lost(what):

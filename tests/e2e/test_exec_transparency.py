@@ -8,8 +8,8 @@ import subprocess
 import termios
 
 import pytest
-from harness import needs_root, needs_tool
-from tracing import USER, state_of, tracer_fixture, wait_for
+from harness import needs_root, needs_tool, wait_until
+from tracing import USER, state_of, tracer_fixture
 
 tracer = tracer_fixture()
 
@@ -28,9 +28,9 @@ def test_parent_sees_its_child_stop_and_continue(tracer):
 
 def test_command_stopped_and_continued_from_outside(tracer):
     trace = tracer.start(tracer.case("listen"), stdin=subprocess.PIPE)
-    pid = wait_for(lambda: trace.ledger)[0]["pid"]
+    pid = wait_until(lambda: trace.ledger)[0]["pid"]
     os.kill(pid, signal.SIGSTOP)
-    wait_for(lambda: state_of(pid) in "tT")
+    wait_until(lambda: state_of(pid) in "tT")
     os.kill(pid, signal.SIGCONT)
     assert trace.finish(input=b"\n").notes("signal") == [signal.SIGCONT]
 
@@ -51,16 +51,18 @@ def test_ctrl_c_and_ctrl_z_at_a_shell(tracer):
         start_new_session=True,
         preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
     )
-    pid = wait_for(lambda: trace.ledger)[0]["pid"]
+    pid = wait_until(lambda: trace.ledger)[0]["pid"]
 
     os.write(keyboard, b"\x1a")
     stopped = tracer.folder / "stopped"
-    assert wait_for(lambda: stopped.exists() and stopped.read_text()) == f"{128 + signal.SIGTSTP}\n"
+    assert (
+        wait_until(lambda: stopped.exists() and stopped.read_text()) == f"{128 + signal.SIGTSTP}\n"
+    )
     assert state_of(pid) in "tT"
     os.write(keyboard, b"\n")
-    wait_for(lambda: trace.notes("signal"))
+    wait_until(lambda: trace.notes("signal"))
     os.write(keyboard, b"\x03")
-    wait_for(lambda: signal.SIGINT in trace.notes("signal"))
+    wait_until(lambda: signal.SIGINT in trace.notes("signal"))
     os.write(keyboard, b"\n")
 
     trace.finish()
@@ -128,7 +130,7 @@ def test_command_with_a_seccomp_filter_of_its_own(tracer):
 
 def test_says_what_it_is_waiting_for(tracer):
     trace = tracer.start(["sh", "-c", "exec 3<&0; cat <&3 & exit 5"], stdin=subprocess.PIPE)
-    (warning,) = wait_for(lambda: trace.warnings)
+    (warning,) = wait_until(lambda: trace.warnings)
     assert "waiting for" in warning
     assert trace.process.poll() is None
     trace.finish(5)

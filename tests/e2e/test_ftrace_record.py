@@ -20,8 +20,8 @@ from harness import (
     record,
     tracewire,
     updates,
+    wait_until,
 )
-from probing import wait_until
 
 pytestmark = needs_root
 

@@ -9,8 +9,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import ENV, TEST_PLUGINS, TRACEWIRE, events, parse_records, tracewire
-from probing import WITH_TEST_PLUGINS, messages, only_line, probe, run_pipeline, wait_until
+from harness import ENV, TEST_PLUGINS, TRACEWIRE, events, parse_records, tracewire, wait_until
+from probing import WITH_TEST_PLUGINS, messages, only_line, probe, run_pipeline
 
 pytestmark = pytest.mark.threads
 
@@ -53,7 +53,14 @@ def test_a_sink_that_fails(tmp_path, callback, journal, harmless):
 def test_a_source_that_fails_leaves_whole_outputs():
     done = tracewire("json", *WITH_TEST_PLUGINS, "--backend", "flood", "--fail", status=125)
     records = parse_records(done.stdout)
-    assert [r["type"] for r in records] == "header source event fatal source-end end".split()
+    assert [r["type"] for r in records] == [
+        "header",
+        "source",
+        "event",
+        "fatal",
+        "source-end",
+        "end",
+    ]
     assert records[3]["message"] == only_line(done) == "the flood fails"
     assert records[-1]["exit_status"] == 125
 

@@ -12,8 +12,8 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import events, needs_root, needs_tool, tracewire
-from tracing import state_of, tracer_fixture, wait_for
+from harness import events, needs_root, needs_tool, tracewire, wait_until
+from tracing import state_of, tracer_fixture
 
 tracer = tracer_fixture("ptrace-user", "ptrace-unfiltered")
 user_tracer = tracer_fixture("ptrace-user")
@@ -35,7 +35,7 @@ def group_members(group):
 
 def daemon_pid(tracer):
     path = tracer.folder / "pid"
-    return int(wait_for(lambda: path.exists() and path.read_text()))
+    return int(wait_until(lambda: path.exists() and path.read_text()))
 
 
 def test_threads_vfork_and_exec_while_another_exits(tracer):
@@ -63,12 +63,12 @@ def test_signal_at_a_random_moment(tracer, number, target):
     moments = random.Random(f"{number} {target}")
     for _ in range(3):
         trace = tracer.start(tracer.case("exit-race", 10**6))
-        pid = wait_for(lambda t=trace: t.execs)[0]["pid"]
+        pid = wait_until(lambda t=trace: t.execs)[0]["pid"]
         time.sleep(moments.random() * 0.02)
         group = trace.process.pid
         os.kill({"tracewire": group, "group": -group, "command": pid}[target], number)
         trace.finish(-number)
-        wait_for(lambda group=group: not group_members(group), "the job to end")
+        wait_until(lambda group=group: not group_members(group), "the job to end")
         if number != signal.SIGKILL or target == "command":
             trace.assert_consistent()
 
@@ -76,7 +76,7 @@ def test_signal_at_a_random_moment(tracer, number, target):
 def test_tracees_killed_at_random_moments(tracer):
     script = "while [ ! -e enough ]; do sh -c '/bin/true; /bin/true; exec /bin/true'; done; exit 0"
     trace = tracer.start(["sh", "-c", script], stderr=subprocess.DEVNULL)
-    root = wait_for(lambda: trace.execs)[0]["pid"]
+    root = wait_until(lambda: trace.execs)[0]["pid"]
     moments = random.Random(1)
     for _ in range(200):
         time.sleep(moments.random() * 0.003)
@@ -102,10 +102,10 @@ def test_fork_that_the_tracer_sees_late(user_tracer, victim):
     parent = daemon_pid(user_tracer)
     threads = os.listdir(f"/proc/{trace.process.pid}/task")
     trace.process.send_signal(signal.SIGSTOP)
-    wait_for(lambda: all(state_of(tid) == "T" for tid in threads))
+    wait_until(lambda: all(state_of(tid) == "T" for tid in threads))
     os.write(trace.process.stdin.fileno(), b"\n")
-    (child,) = wait_for(lambda: children_of(parent))
-    wait_for(lambda: state_of(parent) == state_of(child) == "t")
+    (child,) = wait_until(lambda: children_of(parent))
+    wait_until(lambda: state_of(parent) == state_of(child) == "t")
     if victim:
         os.kill({"parent": parent, "child": child}[victim], signal.SIGKILL)
     trace.process.send_signal(signal.SIGCONT)
@@ -125,7 +125,7 @@ def test_sink_piped_into_a_tracee(user_tracer):
     trace = user_tracer.launch(argv, stdin=reader, stdout=writer)
     os.close(writer)
     start = trace.folder / "start"
-    wait_for(lambda: start.exists() and start.stat().st_size == 100 << 10, "the tracee to read")
+    wait_until(lambda: start.exists() and start.stat().st_size == 100 << 10, "the tracee to read")
     with open(reader, "rb") as rest:
         (trace.folder / "recording.jsonl").write_bytes(start.read_bytes() + rest.read())
     trace.finish().assert_consistent()
@@ -137,14 +137,14 @@ def test_tracees_die_with_a_killed_tracer(tracer):
     trace = tracer.start(DAEMON, stdin=subprocess.PIPE)
     pid = daemon_pid(tracer)
     trace.process.kill()
-    wait_for(lambda: state_of(pid) is None, "the daemon to die")
+    wait_until(lambda: state_of(pid) is None, "the daemon to die")
     assert trace.finish(-signal.SIGKILL).stdout == b""
 
 
 def test_survivor_of_a_termination_is_let_go(tracer):
     trace = tracer.start(DAEMON, stdin=subprocess.PIPE)
     pid = daemon_pid(tracer)
-    wait_for(lambda: events(trace.records, "tracee-exit"))
+    wait_until(lambda: events(trace.records, "tracee-exit"))
     trace.process.terminate()
     trace.process.wait(60)
     assert state_of(pid) in "RS"
@@ -174,7 +174,7 @@ def test_stopped_survivor_stays_stopped(user_tracer):
     )
     pid = daemon_pid(user_tracer)
     try:
-        wait_for(lambda: state_of(pid) == "T")
+        wait_until(lambda: state_of(pid) == "T")
     finally:
         os.kill(pid, signal.SIGKILL)
 

@@ -124,7 +124,9 @@ def test_the_samples_have_every_kind_and_state():
         assert kinds and {(number, kind) for kind in kinds} <= got
     assert {(1, "from-a-later-release"), (200, "from-a-later-release")} <= got
     text = tracewire("plugins", "--test", "json").stdout
-    assert all(f'"${form}"'.encode() in text for form in "hex int partial error redacted".split())
+    assert all(
+        f'"${form}"'.encode() in text for form in ["hex", "int", "partial", "error", "redacted"]
+    )
 
 
 SINKS = sorted(p.stem.removeprefix("sink-") for p in (BUILD / "plugins").glob("sink-*.so"))

@@ -5,8 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import needs_root, needs_tool
-from tmux import wait_until
+from harness import needs_root, needs_tool, wait_until
 
 pytestmark = needs_tool("tmux")
 

@@ -5,8 +5,7 @@ import re
 import subprocess
 
 import pytest
-from harness import ENV, TRACEWIRE, needs_tool
-from tmux import wait_until
+from harness import ENV, TRACEWIRE, needs_tool, wait_until
 from tui_session import exec_record, exit_record
 
 pytestmark = needs_tool("tmux")

@@ -8,8 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import ENV, TRACEWIRE, needs_root, needs_tool, tracewire
-from tmux import wait_until
+from harness import ENV, TRACEWIRE, needs_root, needs_tool, tracewire, wait_until
 from tui_session import exec_record
 
 pytestmark = needs_tool("tmux")

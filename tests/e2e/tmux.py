@@ -3,12 +3,10 @@
 import re
 import shlex
 import subprocess
-import time
 from pathlib import Path
 
-from harness import ENV
+from harness import ENV, wait_until
 
-PATIENCE = 60
 
 CONFIG = """
 set -g status off
@@ -18,14 +16,6 @@ set -s set-clipboard on
 set -s escape-time 0
 set -g prefix None
 """
-
-
-def wait_until(condition, explain=lambda: "it never happened"):
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        assert time.monotonic() < deadline, explain()
-        time.sleep(0.02)
-    return result
 
 
 class Tmux:

@@ -7,27 +7,17 @@ import os
 import shutil
 import signal
 import subprocess
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ENV, events, parse_records, updates
+from harness import BUILD, ENV, events, parse_records, updates, wait_until
 
 PROGRAMS = BUILD / "tests" / "programs"
 IS_ROOT = os.geteuid() == 0
 USER = 65534 if IS_ROOT else os.geteuid()
 AS_USER = {"user": USER, "group": USER, "extra_groups": []} if IS_ROOT else {}
 PATIENCE = 240
-
-
-def wait_for(condition, what="a condition"):
-    """Returns the condition's first true value."""
-    deadline = time.monotonic() + PATIENCE
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.005)
-    return value
 
 
 def state_of(pid):
@@ -97,7 +87,7 @@ class Trace:
             found = updates(self.records, update)
             return found if len(found) >= count else None
 
-        return wait_for(enough, update)
+        return wait_until(enough, update)
 
     def assert_matches_ledger(self):
         """Every exec after the command's own is reported exactly as the program wrote it down."""
