@@ -20,7 +20,7 @@ static void print_headline(struct why *why, const struct origin *origin)
                        : origin->before ? "changed"
                                         : "set";
 
-    if (why->argument)
+    if (!why->variable)
         text_quote(&report->out, why->argument, strlen(why->argument));
     else if (origin->after)
         report_word(report, origin->after, 0);
@@ -63,7 +63,8 @@ static bool print_origin(struct why *why, const struct origin *origin)
         report_word(report, origin->before, 0);
         buffer_add_char(&report->out, '\n');
     }
-    if (why->argument && strcmp(exec_tree_text(&report->tree, origin->after), why->argument) != 0) {
+    if (!why->variable &&
+        strcmp(exec_tree_text(&report->tree, origin->after), why->argument) != 0) {
         report_say(report, STYLE_PLAIN, "  It is in the argument ");
         report_word(report, origin->after, ARGUMENT_LIMIT);
         buffer_add_char(&report->out, '\n');
