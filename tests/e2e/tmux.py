@@ -7,7 +7,6 @@ from pathlib import Path
 
 from harness import ENV, wait_until
 
-
 CONFIG = """
 set -g status off
 set -g default-terminal tmux-256color
