@@ -60,7 +60,10 @@ const uint64_t *tw_message_ids(const struct tw_message *message, size_t *count);
 const struct tw_value *tw_message_fields(const struct tw_message *message);
 const struct tw_value *tw_message_get(const struct tw_message *message, const char *key);
 
-/* Keeps a borrowed message, and returns it; gives one up. Unref takes NULL. */
+/*
+ * Keeps a borrowed message, and returns it; gives one up. Unref takes NULL. A kept trace event also
+ * keeps the memory of its neighbours, so copy what you need if you keep few of many.
+ */
 const struct tw_message *tw_message_ref(const struct tw_message *message);
 void tw_message_unref(const struct tw_message *message);
 

@@ -101,6 +101,7 @@
 
 /* Fields */
 
+#define TW_FIELD_ADDRESSES      "addresses"
 #define TW_FIELD_ARG            "arg"
 #define TW_FIELD_ARGV           "argv"
 #define TW_FIELD_BREAKPOINT     "breakpoint"

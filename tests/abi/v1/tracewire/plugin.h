@@ -160,7 +160,7 @@ const char *tw_host_option_string(const struct tw_host *host, const char *name);
 int tw_host_fail(struct tw_host *host, int error, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* The same from create, for an option's value: the line then says where the user wrote it. */
+/* The same from create, for an option's value: the line starts with its place and its name. */
 int tw_host_fail_option(struct tw_host *host, const char *name, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
