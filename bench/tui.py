@@ -94,9 +94,14 @@ class Session:
         """Seconds until the last output, after which the program is asleep."""
         start = last = time.perf_counter()
         os.write(self.master, keys.encode())
-        while (got := self.read(0.1)) or ") S " not in (self.proc / "stat").read_text():
-            last = time.perf_counter() if got else last
-        return last - start
+        while True:
+            got = self.read(0.1)
+            asleep = ") S " in (self.proc / "stat").read_text()
+            # It may have written and fallen asleep between those two looks.
+            if got or select.select([self.master], [], [], 0)[0]:
+                last = time.perf_counter()
+            elif asleep:
+                return last - start
 
     def measure(self, keys: str, result: harness.Result) -> None:
         before = self.cpu_ns()
