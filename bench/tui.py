@@ -94,14 +94,14 @@ class Session:
         """Seconds until the last output, after which the program is asleep."""
         start = last = time.perf_counter()
         os.write(self.master, keys.encode())
-        while True:
-            got = self.read(0.1)
-            asleep = ") S " in (self.proc / "stat").read_text()
-            # It may have written and fallen asleep between those two looks.
-            if got or select.select([self.master], [], [], 0)[0]:
-                last = time.perf_counter()
-            elif asleep:
-                return last - start
+        # One quiet look is not enough: it may be asleep until its next frame is due.
+        quiet = 0
+        while quiet < 2:
+            if self.read(0.1):
+                last, quiet = time.perf_counter(), 0
+            else:
+                quiet = quiet + 1 if ") S " in (self.proc / "stat").read_text() else 0
+        return last - start
 
     def measure(self, keys: str, result: harness.Result) -> None:
         before = self.cpu_ns()
