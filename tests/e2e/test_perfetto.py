@@ -121,6 +121,8 @@ def test_redacted_values_stay_out_of_the_file(tmp_path):
 def test_ctrl_c_leaves_a_whole_file(tmp_path):
     path = tmp_path / "trace.pftrace"
     command = [TRACEWIRE, "perfetto", "-o", path, "--", "sh", "-c", "echo ready; exec sleep 200"]
+    # A suite that was started in the background inherits SIGINT ignored.
+    command = ["env", "--default-signal=INT", *command]
     with subprocess.Popen(command, env=ENV, stdout=subprocess.PIPE) as tracer:
         assert tracer.stdout.readline() == b"ready\n"
         tracer.send_signal(signal.SIGINT)
