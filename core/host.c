@@ -46,6 +46,13 @@ const struct tw_plugin *tw_host_plugin(const struct tw_host *host)
     return host->plugin;
 }
 
+const struct tw_plugin *tw_host_source_plugin(const struct tw_host *host, uint32_t index)
+{
+    const struct hosts *sources = &host->pipeline->sources;
+
+    return index < sources->count ? sources->items[index]->plugin : NULL;
+}
+
 static const struct tw_option *option_named(const struct tw_plugin *plugin, const char *name)
 {
     for (size_t i = 0; i < plugin->option_count; i++) {

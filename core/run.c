@@ -101,7 +101,7 @@ static int park_command(struct run *run)
 
     if (prepare_all(run, &run->pipeline->sinks) || prepare_all(run, &run->pipeline->sources))
         return TW_EXIT_FAILURE;
-    signals_block(&run->supervisor, &inheritance);
+    signals_block(run, &inheritance);
     if (run->pipeline->command.count)
         result = command_spawn(&run->command, run->pipeline, &inheritance);
     if (result)

@@ -209,7 +209,7 @@ bool run_has_live_command(const struct run *run);
 struct signalfd_siginfo;
 
 /* Before the command is forked: blocks the signals, and notes what they were. */
-void signals_block(struct supervisor *supervisor, struct inheritance *inheritance);
+void signals_block(struct run *run, struct inheritance *inheritance);
 
 /* After it is forked, so that it inherits none of this. */
 void signals_take_over(struct run *run);

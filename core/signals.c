@@ -21,8 +21,9 @@ static bool is_job_stop(int number)
     return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
 }
 
-void signals_block(struct supervisor *supervisor, struct inheritance *inheritance)
+void signals_block(struct run *run, struct inheritance *inheritance)
 {
+    struct supervisor *supervisor = &run->supervisor;
     sigset_t blocked;
 
     sigemptyset(&supervisor->signals);
@@ -30,8 +31,12 @@ void signals_block(struct supervisor *supervisor, struct inheritance *inheritanc
         bool ends = is_termination(number) || is_job_stop(number);
         struct sigaction action;
 
-        /* What we were told to ignore, as by nohup, stays ignored. */
-        if (ends && sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+        /*
+         * What we were told to ignore, as by nohup, stays ignored. But a script's `&` ignores
+         * SIGINT, and the script then sends it to end a trace that has no command.
+         */
+        if (ends && (number != SIGINT || run->pipeline->command.count) &&
+            sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
             continue;
         if (ends || number == SIGUSR1 || number == SIGUSR2 || number == SIGALRM ||
             number == SIGCONT || number == SIGWINCH || number >= SIGRTMIN)

@@ -24,7 +24,7 @@ static int begin_source(struct tui *tui, const struct tw_message *begin)
     source->begin = tw_message_ref(begin);
     source->next = tui->sources;
     tui->sources = source;
-    if (strcmp(field_string(begin, TW_FIELD_PLUGIN), "ptrace") == 0)
+    if (tw_host_source_plugin(tui->host, tw_message_input(begin))->flags & TW_SOURCE_TAKES_REQUESTS)
         tui->control.source = tw_message_source(begin);
     return 0;
 }

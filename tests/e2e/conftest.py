@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -12,6 +13,13 @@ pytest.register_assert_rewrite("harness", "tmux", "tui_session")
 
 from harness import BUILD  # noqa: E402
 from tui_session import Tui  # noqa: E402
+
+
+def pytest_configure():
+    """Under nohup or a script's `&` these are ignored, and every command would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU:
+        signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.hookimpl(wrapper=True)

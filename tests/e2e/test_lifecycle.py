@@ -111,6 +111,13 @@ def test_a_signal_ends_a_waiting_source(tmp_path, number, source):
     assert parse_records(out.read_bytes())[-1]["type"] == "end"
 
 
+def test_a_script_can_interrupt_what_it_put_in_the_background(tmp_path):
+    script = '"$@" & until [ -s out ]; do sleep 0.01; done; kill -INT $!; wait $!'
+    args = [TRACEWIRE, "json", *WITH_TEST_PLUGINS, "-o", "out", "--backend", "flood", "--wait"]
+    subprocess.run(["sh", "-c", script, "-", *args], cwd=tmp_path, env=ENV, check=True, timeout=60)
+    assert parse_records((tmp_path / "out").read_bytes())[-1]["type"] == "end"
+
+
 COUNTER = """
 import signal, sys
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGRTMIN, signal.SIGRTMIN + 1])

@@ -176,6 +176,9 @@ const char *tw_nearest_name(const char *name, const char *const *valid);
 #define TW_QUERY_SHARES_STDERR   6 /* whether this sink's output goes where the core's errors do */
 int tw_host_query(const struct tw_host *host, int question);
 
+/* The plugin of the pipeline's source number `index`, as tw_message_input counts; NULL if none. */
+const struct tw_plugin *tw_host_source_plugin(const struct tw_host *host, uint32_t index);
+
 /* For sources: from start or run, in that thread */
 
 /* A parser's input. */

@@ -35,10 +35,15 @@ static const struct tw_option options[] = {
               "The kernel's buffer for each CPU, from 2M to 16M by default."),
 };
 
-/* Beside another source, that one reports the command and its execs. */
+/* Beside another backend, that one reports the command and its execs. */
 static bool recorder_is_alone(const struct recorder *recorder)
 {
-    return tw_host_query(recorder->host, TW_QUERY_SOURCE_COUNT) == 1;
+    const struct tw_plugin *source;
+    uint32_t backends = 0;
+
+    for (uint32_t i = 0; (source = tw_host_source_plugin(recorder->host, i)); i++)
+        backends += source->role == TW_ROLE_BACKEND;
+    return backends == 1;
 }
 
 static int recorder_create(struct tw_host *host, void **instance)
