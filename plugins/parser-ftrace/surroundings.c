@@ -20,16 +20,19 @@ static void folder_cut_last(char *path)
         memcpy(path, ".", sizeof("."));
 }
 
-/* The kernel knows the path even of standard input. */
+/*
+ * The kernel knows the path even of standard input. But that of a file in another mount namespace,
+ * reached through /proc/PID/root, leads elsewhere in ours.
+ */
 static void folder_from_descriptor(struct surroundings *around, int fd)
 {
-    char link[32];
-    ssize_t length;
+    char link[32], path[sizeof(around->folder)] = "";
+    struct stat opened, named;
 
     snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-    length = readlink(link, around->folder, sizeof(around->folder) - 1);
-    if (length > 0)
-        around->folder[length] = '\0';
+    if (readlink(link, path, sizeof(path) - 1) > 0 && fstat(fd, &opened) == 0 &&
+        stat(path, &named) == 0 && opened.st_dev == named.st_dev && opened.st_ino == named.st_ino)
+        memcpy(around->folder, path, sizeof(path));
 }
 
 /* The text of one CPU, in per_cpu/cpuN, has no events of its own. */
