@@ -385,7 +385,7 @@ void tw_build_mark(struct tw_builder *builder, int state, const char *reason)
 /* Other kinds are rare, and sinks keep them, which would keep their slabs too. */
 static struct tw_message *allocate_copy(struct tw_builder *builder)
 {
-    struct tw_message *message = envelope_of(builder);
+    struct tw_message *message = (struct tw_message *)builder->data;
 
     if (builder->size <= SLAB_LARGEST_MESSAGE && strcmp(message->kind, TW_EVENT_TRACE) == 0)
         return slab_copy(&builder->cutter, message, builder->size);

@@ -144,7 +144,7 @@ def test_a_signal_reaches_the_command_once_however_it_was_sent(backend, send):
 def test_an_output_that_nobody_reads_does_not_outlast_a_signal():
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with running("probe", "--backend", "flood", "--flood.count=999999999", **pipes) as process:
-        process.stdout.read(1)
+        wait_until(lambda: "pipe_write" in Path(f"/proc/{process.pid}/wchan").read_text())
         process.terminate()
         assert process.wait(60) == 125
         assert b"nothing reads it" in process.stderr.read()
