@@ -66,7 +66,7 @@ static int allocate(struct run *run)
 static int open_streams(struct run *run)
 {
     for (size_t i = 0; i < run->source_count; i++) {
-        struct tw_host *host = run->sources[i].host;
+        struct tw_host *host = run->pipeline->sources.items[i];
 
         if (host->path && !host->input &&
             !(host->input = input_open(host->path, &run->pipeline->error)))
