@@ -28,4 +28,5 @@ plugin_sources = files(
   'task_files.c',
   'tasks.c',
   'tracer.c',
+  'waiter.c',
 )

@@ -2,6 +2,7 @@
 #include "tracer.h"
 
 #include "common/command_events.h"
+#include "waiter.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -140,10 +141,11 @@ static bool is_done(const struct tracer *tracer, bool has_children)
 
 static void follow(struct tracer *tracer)
 {
+    struct waiter waiter = {0};
     for (bool has_children = true; !is_done(tracer, has_children);) {
         int status;
         struct rusage usage;
-        pid_t tid = wait4(-1, &status, __WALL | __WNOTHREAD, &usage);
+        pid_t tid = waiter_next(&waiter, &status, &usage);
         has_children = tid > 0 || errno != ECHILD;
         if (!has_children && !is_done(tracer, false))
             poll(NULL, 0, (int)(ROOT_POLL / MILLISECONDS));
