@@ -76,6 +76,7 @@ def compare(title: str, workload: Command, work: Path, rounds: int) -> None:
                     results[name].wall.append(time_inside(tracers[name], workload))
             except WontRun as problem:
                 results[name].problem = str(problem)
+            time.sleep(0.4)  # the kernel removes a tracer's hooks some time after it has gone
 
     def row(result: Result) -> list[str]:
         if result.problem:

@@ -40,6 +40,7 @@ def compare(
     contenders: dict[str, Command] = {
         "untraced": workload,
         "tracewire": [TRACEWIRE, "json", "-o", output, "--", *workload],
+        "the stops alone": [work / "bare_stops", *workload],
         "tracexec": [*TRACEXEC.split(), "-o", output, "--", *workload],
         "strace": [*STRACE.split(), "-o", output, "--", *workload],
     }
@@ -86,6 +87,7 @@ def build(work: Path, rounds: int) -> None:
 def main(work: Path, rounds: int) -> None:
     storm = harness.compile_c(ROOT / "bench" / "storm.c", work)
     threads = harness.compile_c(ROOT / "bench" / "threads.c", work, "-pthread")
+    harness.compile_c(ROOT / "bench" / "bare_stops.c", work)
     start_up(rounds)
     compare("2,000 serial spawns", [storm, "2000"], work, rounds)
     compare(f"2,000 spawns from {CORES} workers", [storm, "2000", str(CORES)], work, rounds)

@@ -17,3 +17,4 @@ shared_module('fail-alloc', 'fail_alloc.c', name_prefix: '', override_options: '
 executable('storm', '../../bench/storm.c')
 executable('hello', '../../examples/project/main.c', '../../examples/project/greet.c')
 executable('threads', '../../bench/threads.c', dependencies: dependency('threads'))
+executable('bare_stops', '../../bench/bare_stops.c')
