@@ -72,7 +72,7 @@ def test_who_still_holds_one_after_the_command(tmp_path):
 def test_holders_in_a_recording():
     run = Run()
     output = {"fd": 1, "path": "pipe:[9]", "inode": 9, "flags": os.O_WRONLY}
-    lock = {"fd": 9, "path": "/work/lock", "inode": 7, "flags": os.O_WRONLY}
+    lock = {"fd": 9, "path": "/src/lock", "inode": 7, "flags": os.O_WRONLY}
     make = run.start(0, "make", fds=[output])
     run.step(make, "cc", fds=[output, lock])
     server = run.start(make, "server", fds=[output, lock])
@@ -81,7 +81,7 @@ def test_holders_in_a_recording():
     answer = run.answer("fds")
     assert [(h["pid"], h["fd"], h["confirmed"]) for h in answer["holders"]] == [(server, 9, False)]
     assert [(h["pid"], h["fd"]) for h in answer["output_holders"]] == [(server, 1)]
-    assert "fd 9, /work/lock (unless closed since the exec)" in run.text("fds")
+    assert "fd 9, /src/lock (unless closed since the exec)" in run.text("fds")
 
 
 def test_the_verdict_is_on_request(tmp_path):

@@ -167,14 +167,14 @@ def test_an_id_is_explained_and_can_be_repeated(tmp_path):
 
 def test_text_puts_a_change_under_the_program_that_made_it():
     run = Run()
-    wrapper = run.start(run.start(0, "make"), "wrap", cwd="/work/lib")
-    run.step(wrapper, "cc x.c", env=["CFLAGS=-O0"], cwd="/work/lib")
+    wrapper = run.start(run.start(0, "make"), "wrap", cwd="/src/lib")
+    run.step(wrapper, "cc x.c", env=["CFLAGS=-O0"], cwd="/src/lib")
     assert run.text("why", "--env", "CFLAGS").splitlines() == [
         "CFLAGS=-O0 was set by #4 wrap",
         "  That happened once and reached 1 exec.",
         "",
         "  #2 make",
-        "      enters /work/lib",
+        "      enters /src/lib",
         "> #4 wrap",
         "      sets CFLAGS=-O0",
         "  #6 cc x.c",
