@@ -54,6 +54,9 @@ static void pass_escape(struct guard *guard, struct buffer *out)
     /* Nor can it draw lines of double size. */
     if (guard->in_string || kind == '#' || guard->held_length > 3)
         return;
+    /* libvterm takes these for the start of a longer sequence even after an intermediate byte. */
+    if (guard->held_length == 3 && strchr("[]P_^X", guard->held[2]))
+        return;
     buffer_add(out, guard->held, guard->held_length);
     /* A restored cursor may be outside a screen that has shrunk. Any CSI brings it back in. */
     if (kind == '8')
