@@ -22,7 +22,7 @@ foreach name : [
   feature = get_option(name)
   plugin_sources = []
   plugin_deps = []
-  if feature.allowed() and fs.exists(name / 'meson.build')
+  if feature.allowed()
     subdir(name)
   endif
   if plugin_sources.length() > 0
