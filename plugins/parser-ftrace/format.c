@@ -139,7 +139,7 @@ static int format_add_field(struct event_format *format, struct span line, const
     int result;
 
     if (count == FORMAT_MAX_FIELDS) {
-        *problem = "it has more than the limit of 512 fields";
+        *problem = "the format has more than the limit of 512 fields";
         return -EINVAL;
     }
     all = realloc(format->common, (count + 1) * sizeof(*all));
@@ -153,7 +153,7 @@ static int format_add_field(struct event_format *format, struct span line, const
     else
         format->field_count++;
     format->fields = all + format->common_count;
-    *problem = "a field lacks its name, offset or size";
+    *problem = "a field of the format lacks its name, offset or size";
     return result;
 }
 
@@ -181,7 +181,7 @@ static int format_read_lines(struct event_format *format, struct span text, cons
             result = string_set(&format->name, line);
         } else if (span_take(&line, "ID:")) {
             span_take_spaces(&line);
-            *problem = "its ID is not a number";
+            *problem = "the format's ID is not a number";
             result = span_take_int(&line, &format->id) ? 0 : -EINVAL;
         }
     }
@@ -196,11 +196,11 @@ static int format_fill(struct event_format *format, const char *system, struct s
     if (result < 0)
         return result;
     if (system && (!format->name || !*format->name)) {
-        *problem = "it has no name";
+        *problem = "the format has no name";
         return -EINVAL;
     }
     if (!format->common) {
-        *problem = "it has no fields";
+        *problem = "the format has no fields";
         return -EINVAL;
     }
     if (!format->name)
@@ -216,7 +216,7 @@ int format_parse(const char *system, const char *text, size_t length, struct eve
     int result;
 
     if (length > FORMAT_MAX_BYTES) {
-        *problem = "it is larger than the limit of 1 MiB";
+        *problem = "the format is larger than the limit of 1 MiB";
         return -EINVAL;
     }
     parsed = calloc(1, sizeof(*parsed));

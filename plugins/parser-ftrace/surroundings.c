@@ -98,8 +98,9 @@ int surroundings_load_formats(const struct surroundings *around, const char *cho
 int surroundings_send_source(const struct surroundings *around, struct emitter *emitter)
 {
     char path[PATH_MAX];
-    char *clocks =
-        path_join(path, around->folder, "trace_clock") ? file_read_text(AT_FDCWD, path) : NULL;
+    char *clocks = path_join(path, around->folder, "trace_clock")
+                       ? file_read_optional(around->host, AT_FDCWD, path)
+                       : NULL;
     char *chosen = clocks ? strchr(clocks, '[') : NULL;
 
     tw_build_begin(emitter->builder, TW_CLASS_STREAM, TW_STREAM_SOURCE);
@@ -132,7 +133,7 @@ int surroundings_send_dropped(const struct surroundings *around, struct emitter 
 
         if (around->only_cpu >= 0 && cpu != around->only_cpu)
             continue;
-        tracefs_read_stats(fd, cpu, &stats);
+        tracefs_read_stats(around->host, fd, cpu, &stats);
         result = count_send(emitter, stats.dropped, "the trace buffer was full", cpu);
         if (result == 0)
             result =

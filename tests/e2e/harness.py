@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import subprocess
 import time
@@ -39,6 +40,12 @@ def tracewire(*args, status=0, env=None, program=TRACEWIRE, **options):
     if status is not None:
         assert done.returncode == status, done.stderr
     return done
+
+
+def small_machine():
+    """A preexec_fn: 96 MiB of address space and five seconds of CPU. Sanitizers cannot run so."""
+    resource.setrlimit(resource.RLIMIT_AS, (96 << 20, 96 << 20))
+    resource.setrlimit(resource.RLIMIT_CPU, (5, 5))
 
 
 def wait_until(condition, explain="a condition"):

@@ -161,7 +161,7 @@ class Machine:
         for name, cpus in instances.items():
             entry = self.pack("Q", len(file)) + name.encode() + b"\0local\0"
             entry += self.pack("II", PAGE, len(cpus))
-            data = b""
+            data = bytearray()
             for cpu, pages in enumerate(cpus):
                 data += bytes(-(len(file) + 16 + len(data)) % PAGE)
                 chunks = [pages[at : at + PAGE] for at in range(0, len(pages), PAGE)]

@@ -1,10 +1,9 @@
 """Pipeline files: what they can say, and what a mistake in one gets."""
 
 import os
-import resource
 
 import pytest
-from harness import events, parse_records, tracewire
+from harness import events, parse_records, small_machine, tracewire
 from probing import messages, only_line, run_pipeline
 
 GOOD = """\
@@ -94,12 +93,9 @@ def test_what_pasting_leaves_is_named(tmp_path, old, new, hint):
     ids=lambda text: repr(text[:20]),
 )
 def test_input_past_a_limit_is_refused_under_a_memory_cap(tmp_path, text, says):
-    def cap():
-        resource.setrlimit(resource.RLIMIT_AS, (96 << 20, 96 << 20))
-        resource.setrlimit(resource.RLIMIT_CPU, (5, 5))
-
-    assert says in only_line(run_pipeline(tmp_path, text, status=125, preexec_fn=cap))
-    assert "1 MiB" in only_line(tracewire("check", "/dev/zero", status=125, preexec_fn=cap))
+    cap = {"status": 125, "preexec_fn": small_machine}
+    assert says in only_line(run_pipeline(tmp_path, text, **cap))
+    assert "1 MiB" in only_line(tracewire("check", "/dev/zero", **cap))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@
 #include "binary/decoder.h"
 
 /* Over all instances. */
-#define CAPTURE_MAX_CPUS 8192
+#define CAPTURE_MAX_CPUS      8192
+#define CAPTURE_TOO_MANY_CPUS "there are more CPU buffers than the limit of 8192"
 
 struct capture {
     struct tw_host *host;

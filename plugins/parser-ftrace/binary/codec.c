@@ -39,8 +39,11 @@ const char *codec_read_block(struct codec_block *block, int fd, bool big_endian,
     block->offset = offset + sizeof(header);
     block->packed_size = bytes_load32(header, big_endian);
     block->size = bytes_load32(header + 4, big_endian);
-    if (block->size > limit || block->packed_size > 2 * limit || block->packed_size == 0)
-        return "a compressed block has an impossible size";
+    if (block->packed_size == 0)
+        return "a compressed block is empty";
+    if (block->size > limit || block->packed_size > 2 * limit)
+        return "a compressed block is over the limit of 16 MiB for pages (1 GiB for all CPUs "
+               "together) or 256 MiB for a table";
     return block->packed_size > end - block->offset ? "a compressed block is cut short" : NULL;
 }
 

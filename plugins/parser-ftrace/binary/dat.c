@@ -51,8 +51,8 @@ static void read_headers(struct dat_reader *reader)
     char *event = take_named_text(reader, "header_event");
     const char *problem = reader->failed ? NULL : page_layout_parse(layout, page, event);
 
-    if (!problem && !page_layout_fits(layout, reader->dat->page_size))
-        problem = "the page size is impossible";
+    if (!problem)
+        problem = page_layout_check_size(layout, reader->dat->page_size);
     if (problem && !reader->failed) {
         *reader = start;
         dat_fail(reader, problem);
@@ -68,15 +68,21 @@ static void read_system(struct dat_reader *reader, const char *system)
 
     for (uint32_t count = dat_take_int(reader, 4); count > 0 && !reader->failed; count--) {
         uint64_t length = dat_take_int(reader, 8);
-        struct dat_reader start = *reader;
-        char *text = dat_take_text(reader, length);
+        struct dat_reader start = dat_take_part(reader, length);
+        struct dat_reader part = start;
+
+        if (length > FORMAT_MAX_BYTES)
+            length = FORMAT_MAX_BYTES + 1; /* enough to be refused */
+        char *text = dat_take_text(&part, length);
         const char *problem;
         int error = text ? format_set_add(formats, system, text, length, &problem) : 0;
+
+        reader->failed |= part.failed;
 
         if (error == -ENOMEM)
             dat_fail_memory(reader);
         else if (error < 0)
-            dat_fail(&start, "an event's format cannot be parsed");
+            dat_fail(&start, problem);
         free(text);
     }
 }

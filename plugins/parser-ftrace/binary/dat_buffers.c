@@ -46,7 +46,7 @@ static void cpu_add(struct dat_reader *reader, const struct instance *instance, 
 
     if (!buffer) {
         if (errno == E2BIG)
-            dat_fail(reader, "there are too many CPUs");
+            dat_fail(reader, CAPTURE_TOO_MANY_CPUS);
         else
             dat_fail_memory(reader);
         return;
@@ -81,7 +81,7 @@ void dat_add_flyrecord(struct dat_reader *reader, const char *name, bool has_clo
     struct instance instance = {name, TRACE_CLOCK_NS, dat->page_size, false};
 
     if (dat->cpu_count > CAPTURE_MAX_CPUS)
-        dat_fail(reader, "there are too many CPUs");
+        dat_fail(reader, CAPTURE_TOO_MANY_CPUS);
     struct dat_reader table = dat_take_part(reader, UINT64_C(16) * dat->cpu_count);
 
     if (has_clock)
@@ -108,8 +108,10 @@ void dat_add_buffer(struct dat_reader *option)
 
     if (count == 0)
         return;
-    if (!page_layout_fits(&capture->decoder.layout, instance.page_size))
-        dat_fail(option, "a buffer has an impossible page size");
+    const char *problem = page_layout_check_size(&capture->decoder.layout, instance.page_size);
+
+    if (problem)
+        dat_fail(option, problem);
     instance.clock = capture_use_clock(capture, clock);
     instance.compressed = dat_take_section_header(&file).compressed;
     for (uint32_t i = 0; i < count && !option->failed && !file.failed; i++) {

@@ -27,7 +27,10 @@ static int text_read(int fd, char **text)
 {
     size_t length = 0;
     size_t capacity = 0;
+    struct stat status;
 
+    if (fstat(fd, &status) == 0 && status.st_size >= FILE_TEXT_LIMIT)
+        return -EFBIG;
     for (;;) {
         if (length == capacity) {
             if (capacity >= FILE_TEXT_LIMIT)
@@ -61,6 +64,24 @@ char *file_read_text(int dir, const char *path)
     free(text);
     errno = -error;
     return NULL;
+}
+
+char *file_read_optional(struct tw_host *host, int dir, const char *path)
+{
+    char *text = file_read_text(dir, path);
+
+    /* ENODEV: the file is of a CPU that has never been online. */
+    if (!text && errno != ENOENT && errno != ENOTDIR && errno != ENODEV)
+        tw_source_notice(host, TW_EVENT_WARNING, 0, "%s is left out: %s", path,
+                         file_strerror(-errno));
+    return text;
+}
+
+const char *file_strerror(int error)
+{
+    if (error == -EFBIG)
+        return "it is over the limit of 256 MiB";
+    return error == -EINVAL ? "not a regular file" : strerror(-error);
 }
 
 int64_t file_read_at(int fd, void *buffer, size_t length, uint64_t offset)

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <tracewire/plugin.h>
 
 /* No table of names, and no section of a trace.dat, is larger. */
 #define FILE_TEXT_LIMIT (256U << 20)
@@ -14,6 +15,13 @@ int file_open(int dir, const char *path);
 
 /* A whole file with a NUL after it, to be freed; or NULL with errno set. */
 char *file_read_text(int dir, const char *path);
+
+/* The same for a file that a capture can do without. One that is there but unreadable is said so.
+ */
+char *file_read_optional(struct tw_host *host, int dir, const char *path);
+
+/* What is wrong, for an error of file_open or file_read_text. */
+const char *file_strerror(int error);
 
 /* Fills the buffer unless the file ends. Returns how much it read, or a negative errno. */
 int64_t file_read_at(int fd, void *buffer, size_t length, uint64_t offset);

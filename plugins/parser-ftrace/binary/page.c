@@ -31,8 +31,7 @@ const char *page_layout_parse(struct page_layout *layout, const char *header_pag
     layout->page_size = layout->data_offset + header_number(header_page, " data;", "size:", 0);
     if ((layout->long_size != 4 && layout->long_size != 8) ||
         layout->time_offset + sizeof(uint64_t) > layout->data_offset ||
-        layout->commit_offset + layout->long_size > layout->data_offset ||
-        !page_layout_fits(layout, layout->page_size))
+        layout->commit_offset + layout->long_size > layout->data_offset)
         return "header_page does not describe a page with a timestamp, a commit and data";
 
     layout->type_bits = header_number(header_event, "type_len ", ":", 5);
@@ -44,12 +43,14 @@ const char *page_layout_parse(struct page_layout *layout, const char *header_pag
         layout->type_bits + header_number(header_event, "time_delta", ":", 27) != 32 ||
         layout->max_data_type >> layout->type_bits)
         return "header_event does not describe a 32-bit header with a type and a time";
-    return NULL;
+    return page_layout_check_size(layout, layout->page_size);
 }
 
-bool page_layout_fits(const struct page_layout *layout, uint64_t page_size)
+const char *page_layout_check_size(const struct page_layout *layout, uint64_t page_size)
 {
-    return page_size > layout->data_offset && page_size <= PAGE_SIZE_LIMIT;
+    if (page_size > PAGE_SIZE_LIMIT)
+        return "the page size is over the limit of 1 MiB";
+    return page_size > layout->data_offset ? NULL : "the page size leaves no room for records";
 }
 
 void page_open(struct page *page, const struct page_layout *layout, const char *start,

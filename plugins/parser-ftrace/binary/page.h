@@ -34,8 +34,8 @@ struct page_layout {
 const char *page_layout_parse(struct page_layout *layout, const char *header_page,
                               const char *header_event);
 
-/* Whether pages of that size can have this layout. */
-bool page_layout_fits(const struct page_layout *layout, uint64_t page_size);
+/* Returns NULL if pages of that size can have this layout, or else what is wrong. */
+const char *page_layout_check_size(const struct page_layout *layout, uint64_t page_size);
 
 struct record {
     const char *data;

@@ -31,9 +31,8 @@ int32_t tracefs_cpu_count(int dir)
         struct span name = span_of_string(entries[i]->d_name);
         int32_t cpu;
 
-        if (span_take(&name, "cpu") && span_take_int(&name, &cpu) && cpu >= count &&
-            cpu < CAPTURE_MAX_CPUS)
-            count = cpu + 1;
+        if (span_take(&name, "cpu") && span_take_int(&name, &cpu) && cpu >= count)
+            count = (cpu < CAPTURE_MAX_CPUS ? cpu : CAPTURE_MAX_CPUS) + 1;
         free(entries[i]);
     }
     if (entry_count >= 0)
@@ -56,6 +55,8 @@ bool tracefs_has_pages(int dir)
         return count > 0;
     if (!has_file(dir, "events/header_page") && has_file(dir, "trace"))
         return false;
+    if (count > CAPTURE_MAX_CPUS)
+        return true; /* and is refused for that */
     for (int32_t cpu = 0; cpu < count; cpu++) {
         if (fstatat(dir, cpu_path(path, cpu, "trace_pipe_raw"), &status, 0) == 0 &&
             status.st_size > 0)
@@ -67,19 +68,24 @@ bool tracefs_has_pages(int dir)
 static int tracefs_fail(const struct tracefs *tracefs, int error, const char *file)
 {
     return tw_host_fail(tracefs->capture->host, error, "%s: %s: %s", tracefs->capture->path, file,
-                        error == -EINVAL ? "not a regular file" : strerror(-error));
+                        file_strerror(error));
+}
+
+static char *optional_read(const struct tracefs *tracefs, const char *path)
+{
+    return file_read_optional(tracefs->capture->host, tracefs->dir, path);
 }
 
 /* A file that the kernel has only at the top. NULL if there is none. */
 static char *shared_read(const struct tracefs *tracefs, const char *name)
 {
     char path[32];
-    char *text = file_read_text(tracefs->dir, name);
+    char *text = optional_read(tracefs, name);
 
     if (text || !tracefs->is_instance)
         return text;
     snprintf(path, sizeof(path), "../../%s", name);
-    return file_read_text(tracefs->dir, path);
+    return optional_read(tracefs, path);
 }
 
 static char *table_read(void *context, enum address_table table)
@@ -88,7 +94,7 @@ static char *table_read(void *context, enum address_table table)
 
     if (table == TABLE_STRINGS)
         return shared_read(tracefs, "printk_formats");
-    return tracefs->live ? file_read_text(AT_FDCWD, "/proc/kallsyms")
+    return tracefs->live ? optional_read(tracefs, "/proc/kallsyms")
                          : shared_read(tracefs, "kallsyms");
 }
 
@@ -111,10 +117,10 @@ static int tasks_read(void *context)
     return error;
 }
 
-void tracefs_read_stats(int dir, int32_t cpu, struct cpu_stats *stats)
+void tracefs_read_stats(struct tw_host *host, int dir, int32_t cpu, struct cpu_stats *stats)
 {
     char path[CPU_PATH_SIZE];
-    char *text = file_read_text(dir, cpu_path(path, cpu, "stats"));
+    char *text = file_read_optional(host, dir, cpu_path(path, cpu, "stats"));
 
     for (struct span rest = span_of_string(text ? text : ""); !span_empty(rest);)
         cpu_stats_parse_line(stats, span_take_line(&rest));
@@ -125,7 +131,7 @@ static void stats_read(void *context, struct cpu_buffer *buffer)
 {
     const struct tracefs *tracefs = context;
 
-    tracefs_read_stats(tracefs->dir, buffer->cpu, &buffer->stats);
+    tracefs_read_stats(tracefs->capture->host, tracefs->dir, buffer->cpu, &buffer->stats);
 }
 
 static bool folder_is_instance(int dir)
@@ -204,7 +210,7 @@ static int cpu_add(const struct tracefs *tracefs, int32_t cpu, enum trace_clock 
     buffer->live = tracefs->live;
     if (fd >= 0 && fstat(fd, &status) == 0)
         buffer->end = status.st_size;
-    tracefs_read_stats(tracefs->dir, cpu, &buffer->stats);
+    tracefs_read_stats(tracefs->capture->host, tracefs->dir, cpu, &buffer->stats);
     /* What was lost before an earlier reader came is no part of this trace. */
     if (buffer->live && buffer->stats.read > 0)
         buffer->reported = buffer->stats;
@@ -244,7 +250,7 @@ static void order_detect(struct capture *capture)
 static enum trace_clock clock_read(const struct tracefs *tracefs)
 {
     struct capture *capture = tracefs->capture;
-    char *text = file_read_text(tracefs->dir, "trace_clock");
+    char *text = optional_read(tracefs, "trace_clock");
     enum trace_clock clock = capture_use_clock(capture, text ? text : "");
     struct timespec wall;
 
@@ -262,6 +268,10 @@ int tracefs_add_cpus(struct tracefs *tracefs, const char *formats_dir)
 {
     enum trace_clock clock = clock_read(tracefs);
     int32_t count = tracefs_cpu_count(tracefs->dir);
+
+    if (count > CAPTURE_MAX_CPUS)
+        return tw_host_fail(tracefs->capture->host, -E2BIG, "%s: " CAPTURE_TOO_MANY_CPUS,
+                            tracefs->capture->path);
     int error = layout_read(tracefs, formats_dir);
 
     for (int32_t cpu = 0; cpu < count && error == 0; cpu++)

@@ -15,11 +15,11 @@ struct tracefs {
 /* Whether the folder is better read through its raw pages than through its text. */
 bool tracefs_has_pages(int dir);
 
-/* One more than the highest CPU that has a folder. */
+/* One more than the highest CPU that has a folder, and at most one over CAPTURE_MAX_CPUS. */
 int32_t tracefs_cpu_count(int dir);
 
 /* Sets the counters that the CPU's stats file has, if there is one. */
-void tracefs_read_stats(int dir, int32_t cpu, struct cpu_stats *stats);
+void tracefs_read_stats(struct tw_host *host, int dir, int32_t cpu, struct cpu_stats *stats);
 
 /*
  * The steps before and after the formats are loaded. Each reports its error. `formats_dir`, if not
