@@ -37,6 +37,7 @@ def test_a_full_screen_program(tui):
     script = r"""echo before; read x; printf '\033[?1049h\033[2J\033[3;11Hfull'; read x
         printf '\033[?1049l'; read x"""
     tui.open("--", "sh", "-c", script)
+    tui.wait_for("│before")
     tui.press("Enter")
     tui.wait_for(r"Terminal.*\n│ +│\n│ +│\n│ {10}full")
     tui.press("Enter")
