@@ -42,6 +42,8 @@ void supervisor_note_command(struct run *run, int wait_status)
     if ((WIFEXITED(wait_status) || WIFSIGNALED(wait_status)) && !run->command_ended) {
         run->command_ended = true;
         run->command_status = wait_status;
+        /* A signal to the whole group can end the command before it is read here. */
+        supervisor->grace_end = clock_now() + SURVIVOR_GRACE;
         for (size_t i = 0; i < run->source_count; i++) {
             struct source *source = &run->sources[i];
 
@@ -58,9 +60,11 @@ void supervisor_note_command(struct run *run, int wait_status)
 
 void supervisor_begin_ending(struct run *run, int signal_number)
 {
+    int64_t now = clock_now();
+
     run->supervisor.end_signal = signal_number;
-    if (!run_has_live_command(run))
-        run->supervisor.grace_end = clock_now();
+    if (run->supervisor.grace_end < now)
+        run->supervisor.grace_end = now;
     supervisor_wake(run);
 }
 
@@ -143,8 +147,6 @@ static int64_t review_sources(struct run *run, int64_t now)
     bool companions_done = companions_are_done(run);
     int64_t next = NEVER;
 
-    if (ending && !supervisor->grace_end)
-        supervisor->grace_end = now + SURVIVOR_GRACE;
     if (ending && now < supervisor->grace_end)
         next = supervisor->grace_end;
     for (size_t i = 0; i < run->source_count; i++) {

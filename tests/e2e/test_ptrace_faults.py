@@ -73,6 +73,13 @@ def test_signal_at_a_random_moment(tracer, number, target):
             trace.assert_consistent()
 
 
+def test_survivors_get_their_second_when_the_command_ends_before_the_signal(user_tracer):
+    survivor = "while kill -0 $$; do :; done; kill -TERM $PPID; sleep 0.1; exec /bin/true late"
+    trace = user_tracer.run(["sh", "-c", f"({survivor}) 2>&- &"])
+    assert trace.execs[-1]["argv"] == ["/bin/true", "late"]
+    trace.assert_consistent()
+
+
 def test_tracees_killed_at_random_moments(tracer):
     script = "while [ ! -e enough ]; do sh -c '/bin/true; /bin/true; exec /bin/true'; done; exit 0"
     trace = tracer.start(["sh", "-c", script], stderr=subprocess.DEVNULL)
