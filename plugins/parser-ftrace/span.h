@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <string.h>
 
+/* An absent one has NULL for both, which the mem functions must not be given. */
 struct span {
     const char *at;
     const char *end;
@@ -57,14 +58,15 @@ static inline bool span_starts(struct span span, const char *prefix)
 {
     size_t length = strlen(prefix);
 
-    return span_length(span) >= length && memcmp(span.at, prefix, length) == 0;
+    return length == 0 || (span_length(span) >= length && memcmp(span.at, prefix, length) == 0);
 }
 
 static inline bool span_ends(struct span span, const char *suffix)
 {
     size_t length = strlen(suffix);
 
-    return span_length(span) >= length && memcmp(span.end - length, suffix, length) == 0;
+    return length == 0 ||
+           (span_length(span) >= length && memcmp(span.end - length, suffix, length) == 0);
 }
 
 static inline bool span_is(struct span span, const char *string)
@@ -75,7 +77,7 @@ static inline bool span_is(struct span span, const char *string)
 /* Where `needle` first occurs, or NULL. */
 static inline const char *span_find(struct span span, const char *needle)
 {
-    return memmem(span.at, span_length(span), needle, strlen(needle));
+    return span_empty(span) ? NULL : memmem(span.at, span_length(span), needle, strlen(needle));
 }
 
 /* The span_take functions remove what they name from the front, or else change nothing. */
@@ -116,7 +118,7 @@ static inline struct span span_take_word(struct span *span)
 /* Takes a line and its newline, and returns it without. */
 static inline struct span span_take_line(struct span *span)
 {
-    const char *newline = memchr(span->at, '\n', span_length(*span));
+    const char *newline = span_empty(*span) ? NULL : memchr(span->at, '\n', span_length(*span));
     struct span line = {span->at, newline ? newline : span->end};
 
     span->at = newline ? newline + 1 : span->end;
