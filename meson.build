@@ -28,6 +28,9 @@ add_project_arguments(
 
 plugin_dir = get_option('libdir') / 'tracewire'
 
+public_include = include_directories('core/include')
+
+subdir('sdk')
 subdir('core')
 subdir('cli')
 subdir('plugins')

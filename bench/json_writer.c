@@ -59,7 +59,7 @@ static json_t *convert(const struct tw_value *value)
     return tw_value_type(value) == TW_TYPE_MAP ? add_members(json_object(), value) : json_array();
 }
 
-static void write_with_jansson(struct buffer *out, const struct tw_message *event)
+static void write_with_jansson(struct tw_buffer *out, const struct tw_message *event)
 {
     const size_t room = 4096;
     json_t *record = json_object();
@@ -75,7 +75,7 @@ static void write_with_jansson(struct buffer *out, const struct tw_message *even
     json_object_set_new_nocheck(record, "time_ns", json_integer(time_ns));
     json_object_set_new_nocheck(record, "pid", json_integer(pid));
     add_members(record, tw_message_fields(event));
-    out->length += json_dumpb(record, buffer_reserve(out, room), room, JSON_COMPACT);
+    out->length += json_dumpb(record, tw_buffer_reserve(out, room), room, JSON_COMPACT);
     json_decref(record);
 }
 
@@ -83,22 +83,22 @@ int main(int argc, char **argv)
 {
     struct tw_builder *builder = tw_builder_create();
     struct tw_message *event = builder ? build_event(builder) : NULL;
-    struct buffer text = {0};
+    struct tw_buffer text = {0};
 
     if (argc != 3 || !event)
         return 2;
 
     bool is_direct = strcmp(argv[1], "direct") == 0;
     for (long count = strtol(argv[2], NULL, 10); count > 0; count--) {
-        buffer_clear(&text);
+        tw_buffer_clear(&text);
         if (is_direct)
             record_write(&text, event);
         else
             write_with_jansson(&text, event);
-        buffer_add_char(&text, '\n');
+        tw_buffer_add_char(&text, '\n');
         fwrite(text.data, 1, text.length, stdout);
     }
-    buffer_finish(&text);
+    tw_buffer_finish(&text);
     tw_message_unref(event);
     tw_builder_destroy(builder);
     return 0;

@@ -7,15 +7,20 @@ import harness
 from harness import BUILD, ROOT
 
 EVENTS = 300_000
-SOURCES = ["sink-json/record_writer.c", "common/json_writer.c", "common/buffer.c", "common/text.c"]
+SOURCES = [
+    "plugins/sink-json/record_writer.c",
+    "sdk/text/json_writer.c",
+    "sdk/base/buffer.c",
+    "sdk/text/text.c",
+]
 
 
 def main(work: Path, rounds: int) -> None:
     program = harness.compile_c(
         ROOT / "bench" / "json_writer.c",
         work,
-        *(str(ROOT / "plugins" / source) for source in SOURCES),
-        *(f"-I{ROOT / folder}" for folder in ["core/include", "plugins"]),
+        *(str(ROOT / source) for source in SOURCES),
+        *(f"-I{ROOT / folder}" for folder in ["core/include", "sdk/include", "plugins"]),
         *[f"-L{BUILD}/core", f"-Wl,-rpath,{BUILD}/core", "-fno-plt", "-ltracewire", "-ljansson"],
     )
     ways = ["direct", "jansson"]

@@ -1,4 +1,5 @@
-subdir('common')
+# clang leaves a sanitizer's runtime to the executable, so its symbols stay undefined in a plugin.
+plugin_link_args = get_option('b_lundef') ? ['-Wl,-z,defs'] : []
 
 # Each folder sets plugin_sources and plugin_deps, or leaves with subdir_done() when something that
 # it needs is missing. The modules are declared here so that they all land in one folder.
@@ -33,7 +34,7 @@ foreach name : [
         plugin_sources,
         name_prefix: '',
         include_directories: name,
-        dependencies: [tracewire_dep, common_dep, plugin_deps],
+        dependencies: [tracewire_dep, sdk_dep, plugin_deps],
         gnu_symbol_visibility: 'hidden',
         link_args: plugin_link_args,
         install: true,

@@ -4,10 +4,9 @@ if not cmocka.found()
 endif
 
 subdir('fuzz')
-subdir('unit/text')
 subdir('programs')
 subdir('abi')
 subdir('plugins')
 subdir('unit/core')
-subdir('unit/tui')
-subdir('unit/reports')
+subdir('unit/sink-tui')
+subdir('unit/sdk')

@@ -9,21 +9,21 @@
 void assembler_finish(struct assembler *assembler)
 {
     for (size_t i = 0; i < assembler->count; i++)
-        buffer_finish(&assembler->pending[i]);
+        tw_buffer_finish(&assembler->pending[i]);
     free(assembler->pending);
     *assembler = (struct assembler){0};
 }
 
-static struct buffer *assembler_find(struct assembler *assembler, size_t writer)
+static struct tw_buffer *assembler_find(struct assembler *assembler, size_t writer)
 {
     if (writer >= assembler->count) {
-        struct buffer *pending = realloc(assembler->pending, (writer + 1) * sizeof *pending);
+        struct tw_buffer *pending = realloc(assembler->pending, (writer + 1) * sizeof *pending);
         if (!pending)
             return NULL;
         assembler->pending = pending;
         /* As failed, since this may be the middle of an exec whose start found no memory. */
         while (assembler->count <= writer)
-            pending[assembler->count++] = (struct buffer){.failed = true};
+            pending[assembler->count++] = (struct tw_buffer){.failed = true};
     }
     return &assembler->pending[writer];
 }
@@ -31,16 +31,16 @@ static struct buffer *assembler_find(struct assembler *assembler, size_t writer)
 int assembler_add(struct assembler *assembler, const void *record, size_t size, struct items *items)
 {
     const struct chunk_head *head = record;
-    struct buffer *buffer = assembler_find(assembler, head->writer);
+    struct tw_buffer *buffer = assembler_find(assembler, head->writer);
     if (!buffer)
         return head->is_last ? -ENOMEM : 0;
 
     if (head->is_first) {
         if (buffer->capacity > KEPT_CAPACITY)
-            buffer_finish(buffer);
-        buffer_clear(buffer);
+            tw_buffer_finish(buffer);
+        tw_buffer_clear(buffer);
     }
-    buffer_add(buffer, head + 1, size - sizeof *head);
+    tw_buffer_add(buffer, head + 1, size - sizeof *head);
     if (!head->is_last)
         return 0;
     if (buffer->failed)

@@ -2,12 +2,12 @@
 #ifndef EBPF_ASSEMBLER_H
 #define EBPF_ASSEMBLER_H
 
-#include "common/buffer.h"
 #include "records.h"
+#include <tracewire/sdk/base/buffer.h>
 
 /* All zeros is an empty one. */
 struct assembler {
-    struct buffer *pending; /* by writer */
+    struct tw_buffer *pending; /* by writer */
     size_t count;
 };
 

@@ -1,7 +1,7 @@
 #include "exec_event.h"
 
-#include "common/interpreters.h"
 #include "exec_argv.h"
+#include "interpreters.h"
 #include "item_fields.h"
 
 #include <errno.h>
@@ -31,8 +31,8 @@ void exec_decoder_finish(struct exec_decoder *decoder)
 {
     tw_builder_destroy(decoder->builder);
     tw_builder_destroy(decoder->draft);
-    buffer_finish(&decoder->cwd);
-    buffer_finish(&decoder->path);
+    tw_buffer_finish(&decoder->cwd);
+    tw_buffer_finish(&decoder->path);
     procfs_close_task(decoder->own_task);
 }
 
@@ -136,15 +136,15 @@ static const char *exec_find_file(struct exec_decoder *decoder, const struct exe
     if (!exec->facts.shares_root || name->state != ITEM_WHOLE || exec->facts.has_fd_path)
         return NULL;
 
-    buffer_clear(&decoder->path);
+    tw_buffer_clear(&decoder->path);
     if (name->length == 0 || name->data[0] != '/') {
         if ((call->known & CALL_EXECVEAT) && call->dirfd != AT_FDCWD)
             return NULL;
-        buffer_add(&decoder->path, exec->cwd.data, exec->cwd.length);
-        buffer_add_char(&decoder->path, '/');
+        tw_buffer_add(&decoder->path, exec->cwd.data, exec->cwd.length);
+        tw_buffer_add_char(&decoder->path, '/');
     }
-    buffer_add(&decoder->path, name->data, name->length);
-    const char *path = buffer_string(&decoder->path);
+    tw_buffer_add(&decoder->path, name->data, name->length);
+    const char *path = tw_buffer_string(&decoder->path);
     return decoder->path.failed ? NULL : path;
 }
 

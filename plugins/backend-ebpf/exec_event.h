@@ -3,15 +3,15 @@
 #define EBPF_EXEC_EVENT_H
 
 #include "assembler.h"
-#include "common/procfs.h"
+#include "procfs.h"
 
 #include <tracewire/message.h>
 
 struct exec_decoder {
     struct tw_builder *builder;
     struct tw_builder *draft; /* for interpreters that may not be used */
-    struct buffer cwd;
-    struct buffer path;
+    struct tw_buffer cwd;
+    struct tw_buffer path;
     int own_task; /* tracewire's folder in /proc, through which scripts are read */
     bool wants_interpreters;
 };

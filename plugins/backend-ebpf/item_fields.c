@@ -54,44 +54,44 @@ static void bytes_reverse(char *bytes, size_t length)
 }
 
 /* Each of these file systems spells its own names, in its d_dname function. */
-static void pseudo_spell(struct buffer *path, const struct item *name, const struct item *end)
+static void pseudo_spell(struct tw_buffer *path, const struct item *name, const struct item *end)
 {
     struct pseudo_facts facts;
     item_read(end, &facts, sizeof facts);
     uint64_t inode = facts.inode;
     int length = (int)name->length;
 
-    buffer_clear(path);
+    tw_buffer_clear(path);
     if (facts.magic == PIPEFS_MAGIC)
-        buffer_printf(path, "pipe:[%" PRIu64 "]", inode);
+        tw_buffer_printf(path, "pipe:[%" PRIu64 "]", inode);
     else if (facts.magic == SOCKFS_MAGIC)
-        buffer_printf(path, "socket:[%" PRIu64 "]", inode);
+        tw_buffer_printf(path, "socket:[%" PRIu64 "]", inode);
     else if (facts.magic == NSFS_MAGIC)
-        buffer_printf(path, "%.*s:[%" PRIu64 "]", length, name->data, inode);
+        tw_buffer_printf(path, "%.*s:[%" PRIu64 "]", length, name->data, inode);
     else if (facts.magic == PID_FS_MAGIC)
-        buffer_add_string(path, "anon_inode:[pidfd]");
+        tw_buffer_add_string(path, "anon_inode:[pidfd]");
     else if (facts.magic == ANON_INODE_FS_MAGIC)
-        buffer_printf(path, "anon_inode:%.*s", length, name->data);
+        tw_buffer_printf(path, "anon_inode:%.*s", length, name->data);
     else if (facts.magic == DMA_BUF_MAGIC)
-        buffer_printf(path, "/%.*s:", length, name->data);
+        tw_buffer_printf(path, "/%.*s:", length, name->data);
     else
-        buffer_printf(path, "/%.*s (deleted)", length, name->data);
+        tw_buffer_printf(path, "/%.*s (deleted)", length, name->data);
 }
 
-struct item items_read_path(struct items *items, struct buffer *path)
+struct item items_read_path(struct items *items, struct tw_buffer *path)
 {
     struct item item;
     struct item name = {.data = ""};
     enum item_state state = ITEM_WHOLE;
 
     /* Names come leaf first. Each is added backwards, and the whole is then turned round. */
-    buffer_clear(path);
+    tw_buffer_clear(path);
     while (items_next(items, &item) && item.tag == ITEM_STRING) {
         name = item;
-        buffer_add(path, name.data, name.length);
+        tw_buffer_add(path, name.data, name.length);
         if (!path->failed && name.length > 0)
             bytes_reverse(path->data + path->length - name.length, name.length);
-        buffer_add_char(path, '/');
+        tw_buffer_add_char(path, '/');
         if (name.state != ITEM_WHOLE)
             state = name.state;
     }
@@ -99,13 +99,13 @@ struct item items_read_path(struct items *items, struct buffer *path)
     if (item.state != ITEM_WHOLE)
         state = item.state;
     else if (path->length == 0)
-        buffer_add_char(path, '/');
+        tw_buffer_add_char(path, '/');
     if (item.tag == ITEM_END_DELETED)
-        buffer_add_string(path, " (deleted)");
+        tw_buffer_add_string(path, " (deleted)");
     else if (item.tag == ITEM_END_PSEUDO)
         pseudo_spell(path, &name, &item);
 
-    const char *text = buffer_string(path);
+    const char *text = tw_buffer_string(path);
     if (path->failed)
         return (struct item){ITEM_STRING, ITEM_CUT, "", 0};
     return (struct item){ITEM_STRING, state, text, path->length};

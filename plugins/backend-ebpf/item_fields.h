@@ -15,7 +15,7 @@ void item_build_mark(struct tw_builder *builder, enum item_state state);
 void items_build_vector(struct tw_builder *builder, const char *key, struct items *items);
 
 /* Reads a path into `path` as /proc spells it, and gives it as an item that points there. */
-struct item items_read_path(struct items *items, struct buffer *path);
+struct item items_read_path(struct items *items, struct tw_buffer *path);
 
 /* Takes the first string off an item that holds several, each with its NUL. */
 bool item_take_string(struct item *strings, struct item *first);

@@ -46,4 +46,4 @@ plugin_sources += custom_target(
   command: [find_program('embed'), '@INPUT@'],
   capture: true,
 )
-plugin_deps = [libbpf]
+plugin_deps = [libbpf, linux_dep]

@@ -1,6 +1,6 @@
 #include "process_events.h"
 
-#include "common/command_events.h"
+#include "command_events.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "tracer.h"
 
-#include "common/command_events.h"
+#include "command_events.h"
 #include "process_events.h"
 
 #include <errno.h>
@@ -52,7 +52,7 @@ static pid_t tracer_root_pid(const struct tracer *tracer)
 static void tracer_send_alive(struct tracer *tracer, struct tw_message *message, pid_t pid)
 {
     tw_source_send(tracer->host, message);
-    idmap_put(&tracer->alive, pid, 1);
+    tw_idmap_put(&tracer->alive, pid, 1);
 }
 
 static void tracer_take_chunk(struct tracer *tracer, const void *record, size_t size)
@@ -72,7 +72,7 @@ static void tracer_take_chunk(struct tracer *tracer, const void *record, size_t 
 static void tracer_take_exit(struct tracer *tracer, const struct exit_record *record)
 {
     tw_source_send(tracer->host, exit_build(tracer->builder, record));
-    idmap_remove(&tracer->alive, record->pid);
+    tw_idmap_remove(&tracer->alive, record->pid);
     if (record->pid == tracer_root_pid(tracer))
         tracer_root_ended(tracer, (int64_t)record->time_ns, record->wait_status);
 }
@@ -107,7 +107,7 @@ static bool tracer_drain(struct tracer *tracer)
 /* Returns whether the sinks knew of the process, and so were sent its exit. */
 static bool tracer_settle(struct tracer *tracer, pid_t pid)
 {
-    if (!idmap_remove(&tracer->alive, pid))
+    if (!tw_idmap_remove(&tracer->alive, pid))
         return false;
     tw_source_send(tracer->host, lost_exit_build(tracer->builder, pid));
     return true;
@@ -193,7 +193,7 @@ static void tracer_report_misses(struct tracer *tracer)
 
 static void tracer_name_stragglers(struct tracer *tracer)
 {
-    struct buffer names = {0};
+    struct tw_buffer names = {0};
     size_t count = 0;
 
     for (pid_t pid = 0; (pid = probe_next_pid(&tracer->probe, pid, PID_FOLLOWED));) {
@@ -203,16 +203,17 @@ static void tracer_name_stragglers(struct tracer *tracer)
         int task = procfs_open_task(&tracer->procfs, pid, pid);
         bool has_name = procfs_comm(&tracer->procfs, task, comm) == 0;
         procfs_close_task(task);
-        buffer_printf(&names, "%s%s (pid %d)", count > 1 ? ", " : "", has_name ? comm : "?", pid);
+        tw_buffer_printf(&names, "%s%s (pid %d)", count > 1 ? ", " : "", has_name ? comm : "?",
+                         pid);
     }
     if (count > STRAGGLERS_NAMED)
-        buffer_printf(&names, " and %zu more", count - STRAGGLERS_NAMED);
+        tw_buffer_printf(&names, " and %zu more", count - STRAGGLERS_NAMED);
     if (count > 0)
         tw_source_notice(tracer->host, TW_EVENT_WARNING, 0,
                          "the command has ended; still waiting for %s (--until root-exit returns "
                          "without them)",
-                         buffer_string(&names));
-    buffer_finish(&names);
+                         tw_buffer_string(&names));
+    tw_buffer_finish(&names);
     tracer->has_named_stragglers = true;
 }
 
@@ -342,6 +343,6 @@ void tracer_finish(struct tracer *tracer)
     tw_builder_destroy(tracer->builder);
     exec_decoder_finish(&tracer->decoder);
     assembler_finish(&tracer->assembler);
-    idmap_finish(&tracer->alive);
+    tw_idmap_finish(&tracer->alive);
     procfs_finish(&tracer->procfs);
 }

@@ -2,9 +2,9 @@
 #ifndef EBPF_TRACER_H
 #define EBPF_TRACER_H
 
-#include "common/idmap.h"
 #include "exec_event.h"
 #include "probe.h"
+#include <tracewire/sdk/base/idmap.h>
 
 /* What has been sent as loss so far. */
 struct reported_loss {
@@ -25,7 +25,7 @@ struct tracer {
     struct exec_decoder decoder;
     struct tw_builder *builder;
 
-    struct idmap alive; /* the pids that sinks have heard of, and are owed an exit for */
+    struct tw_idmap alive; /* the pids that sinks have heard of, and are owed an exit for */
     struct reported_loss reported;
     int64_t root_end_ns; /* when the command or --pid was seen to have ended; else 0 */
     bool has_named_stragglers;

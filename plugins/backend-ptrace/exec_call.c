@@ -1,9 +1,9 @@
 /* An exec, from its start to its event. */
 #include "tracer.h"
 
-#include "common/interpreters.h"
-#include "common/proc_fields.h"
+#include "interpreters.h"
 #include "memory.h"
+#include "proc_fields.h"
 #include "response_files.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* The end of a thread or a process, and what the process used. */
 #include "tracer.h"
 
-#include "common/command_events.h"
+#include "command_events.h"
 
 #include <time.h>
 

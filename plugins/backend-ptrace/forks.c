@@ -6,7 +6,7 @@
  */
 #include "tracer.h"
 
-#include "common/proc_fields.h"
+#include "proc_fields.h"
 
 #include <errno.h>
 #include <signal.h>

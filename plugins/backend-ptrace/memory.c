@@ -1,7 +1,7 @@
 #include "memory.h"
 
 #include "arch.h"
-#include "common/proc_fields.h"
+#include "proc_fields.h"
 
 #include <errno.h>
 #include <fcntl.h>

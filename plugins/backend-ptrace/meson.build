@@ -30,3 +30,4 @@ plugin_sources = files(
   'tracer.c',
   'waiter.c',
 )
+plugin_deps = [linux_dep]

@@ -1,7 +1,7 @@
 /* Warnings about where tracing changes what the command does. */
 #include "tracer.h"
 
-#include "common/task_path.h"
+#include "task_path.h"
 
 #include <fcntl.h>
 #include <limits.h>

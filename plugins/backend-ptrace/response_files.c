@@ -1,7 +1,7 @@
 #include "response_files.h"
 
-#include "common/proc_fields.h"
-#include "common/task_path.h"
+#include "proc_fields.h"
+#include "task_path.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef PTRACE_RESPONSE_FILES_H
 #define PTRACE_RESPONSE_FILES_H
 
-#include "common/procfs.h"
+#include "procfs.h"
 
 #include <tracewire/message.h>
 

@@ -5,7 +5,7 @@
 #ifndef PTRACE_TASK_FILES_H
 #define PTRACE_TASK_FILES_H
 
-#include "common/procfs.h"
+#include "procfs.h"
 
 #define TASK_FILE_SLOTS 8
 

@@ -11,23 +11,23 @@ void pending_exec_clear(struct pending_exec *exec)
 
 struct thread *tasks_thread(const struct tasks *tasks, pid_t tid)
 {
-    return idmap_get_ptr(&tasks->threads, (uint64_t)tid);
+    return tw_idmap_get_ptr(&tasks->threads, (uint64_t)tid);
 }
 
 struct process *tasks_process(const struct tasks *tasks, pid_t pid)
 {
-    return idmap_get_ptr(&tasks->processes, (uint64_t)pid);
+    return tw_idmap_get_ptr(&tasks->processes, (uint64_t)pid);
 }
 
 struct process *tasks_next_process(const struct tasks *tasks, size_t *cursor)
 {
-    return idmap_next_ptr(&tasks->processes, cursor, NULL);
+    return tw_idmap_next_ptr(&tasks->processes, cursor, NULL);
 }
 
 struct thread *tasks_add_thread(struct tasks *tasks, struct process *process, pid_t tid)
 {
     struct thread *thread = calloc(1, sizeof *thread);
-    if (!thread || idmap_put_ptr(&tasks->threads, (uint64_t)tid, thread) < 0) {
+    if (!thread || tw_idmap_put_ptr(&tasks->threads, (uint64_t)tid, thread) < 0) {
         free(thread);
         return NULL;
     }
@@ -41,7 +41,7 @@ struct thread *tasks_add_thread(struct tasks *tasks, struct process *process, pi
 struct thread *tasks_add_process(struct tasks *tasks, pid_t pid)
 {
     struct process *process = calloc(1, sizeof *process);
-    if (!process || idmap_put_ptr(&tasks->processes, (uint64_t)pid, process) < 0) {
+    if (!process || tw_idmap_put_ptr(&tasks->processes, (uint64_t)pid, process) < 0) {
         free(process);
         return NULL;
     }
@@ -54,7 +54,7 @@ struct thread *tasks_add_process(struct tasks *tasks, pid_t pid)
 
 static void thread_destroy(struct tasks *tasks, struct thread *thread)
 {
-    idmap_remove(&tasks->threads, (uint64_t)thread->tid);
+    tw_idmap_remove(&tasks->threads, (uint64_t)thread->tid);
     task_files_forget(&tasks->files, thread->tid);
     pending_exec_clear(&thread->exec);
     free(thread);
@@ -82,15 +82,15 @@ static void process_destroy(struct tasks *tasks, struct process *process)
 
 void tasks_remove_process(struct tasks *tasks, struct process *process)
 {
-    idmap_remove(&tasks->processes, (uint64_t)process->pid);
+    tw_idmap_remove(&tasks->processes, (uint64_t)process->pid);
     process_destroy(tasks, process);
 }
 
 bool tasks_make_leader(struct tasks *tasks, struct thread *thread)
 {
-    if (idmap_put_ptr(&tasks->threads, (uint64_t)thread->process->pid, thread) < 0)
+    if (tw_idmap_put_ptr(&tasks->threads, (uint64_t)thread->process->pid, thread) < 0)
         return false;
-    idmap_remove(&tasks->threads, (uint64_t)thread->tid);
+    tw_idmap_remove(&tasks->threads, (uint64_t)thread->tid);
     task_files_forget(&tasks->files, thread->tid);
     thread->tid = thread->process->pid;
     return true;
@@ -101,6 +101,6 @@ void tasks_finish(struct tasks *tasks)
     size_t cursor = 0;
     for (struct process *process; (process = tasks_next_process(tasks, &cursor));)
         process_destroy(tasks, process);
-    idmap_finish(&tasks->threads);
-    idmap_finish(&tasks->processes);
+    tw_idmap_finish(&tasks->threads);
+    tw_idmap_finish(&tasks->processes);
 }

@@ -2,8 +2,8 @@
 #ifndef PTRACE_TASKS_H
 #define PTRACE_TASKS_H
 
-#include "common/idmap.h"
 #include "task_files.h"
+#include <tracewire/sdk/base/idmap.h>
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -60,8 +60,8 @@ struct process {
 
 /* All zeros is empty. */
 struct tasks {
-    struct idmap threads;
-    struct idmap processes;
+    struct tw_idmap threads;
+    struct tw_idmap processes;
     struct task_files files;
 };
 
@@ -70,7 +70,7 @@ void tasks_finish(struct tasks *tasks);
 struct thread *tasks_thread(const struct tasks *tasks, pid_t tid);
 struct process *tasks_process(const struct tasks *tasks, pid_t pid);
 
-/* Steps through the processes, as idmap_next does. */
+/* Steps through the processes, as tw_idmap_next does. */
 struct process *tasks_next_process(const struct tasks *tasks, size_t *cursor);
 
 /* Both return the new thread, or NULL without memory. */

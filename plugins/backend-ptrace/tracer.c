@@ -1,7 +1,7 @@
 /* The loop: wait for a tracee, act on it, and in between serve requests and timers. */
 #include "tracer.h"
 
-#include "common/command_events.h"
+#include "command_events.h"
 #include "waiter.h"
 
 #include <errno.h>

@@ -4,7 +4,7 @@
 
 #include "arch.h"
 #include "breakpoints.h"
-#include "common/procfs.h"
+#include "procfs.h"
 #include "tasks.h"
 
 #include <sys/resource.h>

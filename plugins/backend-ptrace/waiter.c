@@ -1,6 +1,6 @@
 #include "waiter.h"
 
-#include "common/command_events.h"
+#include "command_events.h"
 
 #include <sched.h>
 #include <sys/wait.h>

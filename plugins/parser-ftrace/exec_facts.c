@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
-#include "common/hash.h"
-#include "common/idmap.h"
+#include <tracewire/sdk/base/hash.h>
+#include <tracewire/sdk/base/idmap.h>
 
 /* A chain of undecided tasks is cut at this length, which bounds every walk along one. */
 #define MAX_UNDECIDED_DEPTH 32
@@ -36,7 +36,7 @@ struct task {
 struct exec_facts {
     struct tw_host *host;
     struct tw_builder *builder;
-    struct idmap tasks;
+    struct tw_idmap tasks;
     int32_t last_leader;            /* the latest to exit before its threads */
     uint64_t instances[FACT_KINDS]; /* a hash of the one instance that each fact is taken from */
     int error;                      /* the first */
@@ -68,7 +68,7 @@ static void fact_send(struct exec_facts *facts)
 
 static struct task *task_find(const struct exec_facts *facts, int32_t pid)
 {
-    return idmap_get_ptr(&facts->tasks, (uint64_t)pid);
+    return tw_idmap_get_ptr(&facts->tasks, (uint64_t)pid);
 }
 
 /* A task that is first seen in any way but its fork is taken for a process. NULL without memory. */
@@ -79,7 +79,7 @@ static struct task *task_get(struct exec_facts *facts, int32_t pid)
     if (task)
         return task;
     task = calloc(1, sizeof(*task));
-    if (!task || idmap_put_ptr(&facts->tasks, (uint64_t)pid, task) < 0) {
+    if (!task || tw_idmap_put_ptr(&facts->tasks, (uint64_t)pid, task) < 0) {
         free(task);
         facts->error = -ENOMEM;
         return NULL;
@@ -113,7 +113,7 @@ static void task_set_owner(struct task *task, struct task *owner)
 static void task_forget(struct exec_facts *facts, struct task *task)
 {
     task_set_owner(task, NULL);
-    idmap_remove_ptr(&facts->tasks, (uint64_t)task->pid);
+    tw_idmap_remove_ptr(&facts->tasks, (uint64_t)task->pid);
     free(task);
 }
 
@@ -345,7 +345,7 @@ int exec_facts_learn_group(struct exec_facts *facts, const struct trace_header *
 int exec_facts_add(struct exec_facts *facts, const struct trace_header *header,
                    const struct fact_event *event)
 {
-    uint64_t instance = hash_bytes(header->instance.at, span_length(header->instance)) | 1;
+    uint64_t instance = tw_hash_bytes(header->instance.at, span_length(header->instance)) | 1;
 
     if (facts->instances[event->fact] == 0)
         facts->instances[event->fact] = instance;
@@ -380,7 +380,7 @@ int exec_facts_drain(struct exec_facts *facts)
 
     if (!held)
         return -ENOMEM;
-    while ((task = idmap_next_ptr(&facts->tasks, &cursor, NULL))) {
+    while ((task = tw_idmap_next_ptr(&facts->tasks, &cursor, NULL))) {
         if (task->kind == TASK_UNDECIDED || (task->exited && !task->has_threads))
             held[count++] = task;
     }
@@ -409,8 +409,8 @@ void exec_facts_destroy(struct exec_facts *facts)
 
     if (!facts)
         return;
-    while ((task = idmap_next_ptr(&facts->tasks, &cursor, NULL)))
+    while ((task = tw_idmap_next_ptr(&facts->tasks, &cursor, NULL)))
         free(task);
-    idmap_finish(&facts->tasks);
+    tw_idmap_finish(&facts->tasks);
     free(facts);
 }

@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/hash.h"
+#include <tracewire/sdk/base/hash.h>
 
 static size_t name_hash(struct span name)
 {
-    return (size_t)hash_bytes(name.at, span_length(name));
+    return (size_t)tw_hash_bytes(name.at, span_length(name));
 }
 
 static size_t set_mask(const struct format_set *set)

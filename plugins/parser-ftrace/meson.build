@@ -3,7 +3,7 @@ zlib = dependency('zlib', required: feature)
 if not zstd.found() or not zlib.found()
   subdir_done()
 endif
-plugin_deps = [zstd, zlib]
+plugin_deps = [linux_dep, zstd, zlib]
 
 plugin_sources = files(
   'emitter.c',

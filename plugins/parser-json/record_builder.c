@@ -2,7 +2,7 @@
 
 #include "value_builder.h"
 
-#include "common/record.h"
+#include <tracewire/sdk/text/record.h>
 
 #include <tracewire/names.h>
 
@@ -118,9 +118,9 @@ static bool build_fields(struct tw_builder *builder, json_t *record, int message
         size_t length = strlen(key);
         int64_t time;
 
-        if (record_key_is_envelope(message_class, key, length))
+        if (tw_record_key_is_envelope(message_class, key, length))
             continue;
-        if (record_key_is_time(key, length) && value_read_int(value, &time))
+        if (tw_record_key_is_time(key, length) && value_read_int(value, &time))
             tw_build_int(builder, key, time);
         else if (!value_build_member(builder, key, value))
             return false;

@@ -7,7 +7,7 @@
 
 void record_splitter_finish(struct record_splitter *splitter)
 {
-    buffer_finish(&splitter->joined);
+    tw_buffer_finish(&splitter->joined);
 }
 
 static bool is_blank(char byte)
@@ -31,15 +31,15 @@ static size_t trim(const char **data, size_t *length)
 
 static int join_lines(struct record_splitter *splitter, struct record_text *text, size_t indent)
 {
-    struct buffer *joined = &splitter->joined;
+    struct tw_buffer *joined = &splitter->joined;
     bool is_closed = false;
 
-    buffer_clear(joined);
-    buffer_add_string(joined, "{\n");
+    tw_buffer_clear(joined);
+    tw_buffer_add_string(joined, "{\n");
     while (!is_closed) {
         const char *line, *content;
         size_t length, content_length;
-        int status = line_reader_next(&splitter->lines, &line, &length);
+        int status = tw_line_reader_next(&splitter->lines, &line, &length);
 
         if (status == -E2BIG || (status > 0 && joined->length + length > splitter->lines.limit))
             return -E2BIG;
@@ -50,8 +50,8 @@ static int join_lines(struct record_splitter *splitter, struct record_text *text
         content_length = length;
         is_closed =
             trim(&content, &content_length) <= indent && content_length == 1 && *content == '}';
-        buffer_add(joined, line, is_closed ? (size_t)(content + 1 - line) : length);
-        buffer_add_char(joined, '\n');
+        tw_buffer_add(joined, line, is_closed ? (size_t)(content + 1 - line) : length);
+        tw_buffer_add_char(joined, '\n');
     }
     text->data = joined->data;
     text->length = joined->length;
@@ -62,7 +62,7 @@ static int join_lines(struct record_splitter *splitter, struct record_text *text
 int record_splitter_next(struct record_splitter *splitter, struct record_text *text)
 {
     for (;;) {
-        int status = line_reader_next(&splitter->lines, &text->data, &text->length);
+        int status = tw_line_reader_next(&splitter->lines, &text->data, &text->length);
 
         text->line = splitter->lines.number;
         text->ends_input = splitter->lines.unterminated;

@@ -2,13 +2,13 @@
 #ifndef PARSER_JSON_RECORD_TEXT_H
 #define PARSER_JSON_RECORD_TEXT_H
 
-#include "common/buffer.h"
-#include "common/line_reader.h"
+#include <tracewire/sdk/base/buffer.h>
+#include <tracewire/sdk/text/line_reader.h>
 
 /* Set the reader's input and limit, and leave the rest zero. */
 struct record_splitter {
-    struct line_reader lines;
-    struct buffer joined; /* a record of several lines */
+    struct tw_line_reader lines;
+    struct tw_buffer joined; /* a record of several lines */
 };
 
 struct record_text {
@@ -23,7 +23,7 @@ void record_splitter_finish(struct record_splitter *splitter);
 /*
  * Returns 1 with the next line, or with the lines from a lone "{" to the "}" of the same indent. It
  * drops blank lines, and the brackets and commas of a pretty-printed array of records. Otherwise it
- * returns what line_reader_next does, or -ENOMEM.
+ * returns what tw_line_reader_next does, or -ENOMEM.
  */
 int record_splitter_next(struct record_splitter *splitter, struct record_text *text);
 

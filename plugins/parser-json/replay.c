@@ -4,8 +4,8 @@
 #include "record_text.h"
 #include "value_builder.h"
 
-#include "common/describe.h"
-#include "common/record.h"
+#include <tracewire/sdk/text/describe.h>
+#include <tracewire/sdk/text/record.h>
 
 #include <errno.h>
 #include <inttypes.h>
@@ -31,7 +31,7 @@ struct replay {
     uint64_t cut_line; /* that of a last record that is not whole; 0 if there is none */
     uint64_t damaged;
     uint64_t reported; /* of those, as losses */
-    struct buffer first_damage;
+    struct tw_buffer first_damage;
     uint32_t last_source;
 };
 
@@ -62,15 +62,15 @@ static int refuse_nesting(const struct replay *replay)
 }
 
 /* A loss rather than a warning, which is an event and would take a recorded event's id. */
-static int send_loss(struct replay *replay, uint64_t count, struct buffer *reason)
+static int send_loss(struct replay *replay, uint64_t count, struct tw_buffer *reason)
 {
     struct tw_builder *builder = replay->builder;
 
     tw_build_begin(builder, TW_CLASS_STREAM, TW_STREAM_LOSS);
     tw_build_recorded(builder, replay->last_source, 0);
     tw_build_uint(builder, TW_FIELD_COUNT, count);
-    tw_build_string(builder, TW_FIELD_REASON, buffer_string(reason));
-    buffer_finish(reason);
+    tw_build_string(builder, TW_FIELD_REASON, tw_buffer_string(reason));
+    tw_buffer_finish(reason);
     return tw_source_send(replay->host, tw_build_finish(builder));
 }
 
@@ -79,24 +79,24 @@ static int refuse_input(struct replay *replay)
     if (replay->damaged == 0)
         return tw_host_fail(replay->host, -EINVAL, "%s: it holds no records", replay->path);
     return tw_host_fail(replay->host, -EINVAL, "%s; this is not a recording",
-                        buffer_string(&replay->first_damage));
+                        tw_buffer_string(&replay->first_damage));
 }
 
 static int skip_damaged(struct replay *replay, const char *problem)
 {
-    struct buffer reason = {0};
+    struct tw_buffer reason = {0};
 
-    buffer_printf(&reason, "%s:%" PRIu64 ": a damaged record: %s", replay->path, replay->text.line,
-                  problem);
+    tw_buffer_printf(&reason, "%s:%" PRIu64 ": a damaged record: %s", replay->path,
+                     replay->text.line, problem);
     if (++replay->damaged == 1)
-        buffer_add_string(&replay->first_damage, buffer_string(&reason));
+        tw_buffer_add_string(&replay->first_damage, tw_buffer_string(&reason));
 
     /* A loss must not come before the record of its source. */
     if (replay->has_messages && replay->damaged <= MAX_DAMAGE_REPORTS) {
         replay->reported++;
         return send_loss(replay, 1, &reason);
     }
-    buffer_finish(&reason);
+    tw_buffer_finish(&reason);
     return !has_records(replay) && replay->damaged > MAX_DAMAGE_REPORTS ? refuse_input(replay) : 0;
 }
 
@@ -107,12 +107,12 @@ static int take_header(struct replay *replay, const json_t *header)
 
     if (!value_read_int(json_object_get(header, "schema"), &schema) || schema < 1)
         return refuse(replay, -EINVAL, "the header's \"schema\" is not an integer from 1 up");
-    if (schema > RECORD_SCHEMA)
+    if (schema > TW_RECORD_SCHEMA)
         return refuse(
             replay, -ENOTSUP,
             "the recording has schema %" PRId64 ", from tracewire %.40s, but tracewire %s "
             "reads only up to schema %d",
-            schema, version ? version : "of an unknown version", tw_version(), RECORD_SCHEMA);
+            schema, version ? version : "of an unknown version", tw_version(), TW_RECORD_SCHEMA);
     /* Its ids would be taken for the first one's. */
     if (replay->has_header)
         return refuse(replay, -EINVAL,
@@ -226,7 +226,7 @@ static int explain_input_error(const struct replay *replay, int error)
 {
     if (error == -E2BIG)
         return refuse(replay, error, "the record is larger than %s; see --%s",
-                      describe_size(replay->splitter.lines.limit).text, OPTION_MAX_RECORD_SIZE);
+                      tw_describe_size(replay->splitter.lines.limit).text, OPTION_MAX_RECORD_SIZE);
     if (error == -EBADMSG)
         return tw_host_fail(replay->host, error, "%s: the zstd data is damaged after line %" PRIu64,
                             replay->path, replay->text.line);
@@ -237,14 +237,14 @@ static int explain_input_error(const struct replay *replay, int error)
 static void report_damage(struct replay *replay)
 {
     if (replay->damaged > replay->reported) {
-        struct buffer reason = {0};
+        struct tw_buffer reason = {0};
 
-        buffer_printf(&reason, "%s: damaged records", replay->path);
+        tw_buffer_printf(&reason, "%s: damaged records", replay->path);
         send_loss(replay, replay->damaged - replay->reported, &reason);
     }
     if (replay->damaged > 0)
         tw_source_notice(replay->host, TW_EVENT_WARNING, 0, "%s (%" PRIu64 " skipped in all)",
-                         buffer_string(&replay->first_damage), replay->damaged);
+                         tw_buffer_string(&replay->first_damage), replay->damaged);
 }
 
 /* Says what is missing, given how the input ended. */
@@ -305,7 +305,7 @@ int replay_run(struct tw_host *host)
 
     int status = take_all(&replay);
     record_splitter_finish(&replay.splitter);
-    buffer_finish(&replay.first_damage);
+    tw_buffer_finish(&replay.first_damage);
     tw_builder_destroy(replay.builder);
     return status;
 }

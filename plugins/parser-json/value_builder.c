@@ -1,6 +1,6 @@
 #include "value_builder.h"
 
-#include "common/json_writer.h"
+#include <tracewire/sdk/text/json_writer.h>
 
 #include <stdlib.h>
 
@@ -90,7 +90,7 @@ static bool build_large_int(struct tw_builder *builder, const char *key, const c
 
 static const char *hex_of(const json_t *json)
 {
-    const char *text = value_read_name(json_object_get(json, JSON_FORM_HEX));
+    const char *text = value_read_name(json_object_get(json, TW_JSON_FORM_HEX));
 
     return json_object_size(json) == 1 && is_hex(text) ? text : NULL;
 }
@@ -136,19 +136,19 @@ static bool build_object(struct tw_builder *builder, const char *key, json_t *ob
 
     const json_t *reason = json_object_get(object, "reason");
     if (size == 1 || is_reason(reason)) {
-        if ((inner = json_object_get(object, JSON_FORM_PARTIAL)))
+        if ((inner = json_object_get(object, TW_JSON_FORM_PARTIAL)))
             return build_value(builder, key, inner) && mark(builder, TW_PARTIAL, reason);
-        if ((inner = json_object_get(object, JSON_FORM_REDACTED)))
+        if ((inner = json_object_get(object, TW_JSON_FORM_REDACTED)))
             return build_value(builder, key, inner) && mark(builder, TW_REDACTED, reason);
     }
-    if (size == 1 && is_reason(inner = json_object_get(object, JSON_FORM_ERROR))) {
+    if (size == 1 && is_reason(inner = json_object_get(object, TW_JSON_FORM_ERROR))) {
         tw_build_null(builder, key);
         return mark(builder, TW_ERROR, inner);
     }
     if (hex_of(object))
         return build_hex(builder, key, hex_of(object));
     if (size == 1 &&
-        build_large_int(builder, key, value_read_name(json_object_get(object, JSON_FORM_INT))))
+        build_large_int(builder, key, value_read_name(json_object_get(object, TW_JSON_FORM_INT))))
         return true;
     return build_map(builder, key, object);
 }
@@ -194,10 +194,10 @@ static bool build_value(struct tw_builder *builder, const char *key, json_t *jso
 
 bool value_build_member(struct tw_builder *builder, const char *key, json_t *json)
 {
-    const size_t prefix_length = strlen(JSON_HEX_KEY);
+    const size_t prefix_length = strlen(TW_JSON_HEX_KEY);
     size_t length;
 
-    if (strncmp(key, JSON_HEX_KEY, prefix_length) != 0 || !is_hex(key + prefix_length))
+    if (strncmp(key, TW_JSON_HEX_KEY, prefix_length) != 0 || !is_hex(key + prefix_length))
         return build_value(builder, key, json);
 
     char *decoded = decode_hex(key + prefix_length, &length);

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "common/exec_name.h"
-#include "common/json_writer.h"
-#include "common/text.h"
-#include "common/words.h"
+#include <tracewire/sdk/base/words.h>
+#include <tracewire/sdk/exec/exec_name.h>
+#include <tracewire/sdk/text/json_writer.h>
+#include <tracewire/sdk/text/text.h>
 
 /* What an exec hands down to those below it. */
 struct context {
@@ -19,20 +19,20 @@ struct context {
 
 struct collector {
     struct database *database;
-    const struct exec_tree *tree;
+    const struct tw_exec_tree *tree;
     struct omissions *omissions;
     struct command command;
-    struct buffer json, name;
+    struct tw_buffer json, name;
 };
 
-static bool is_configure(const struct exec_tree *tree, const struct exec_node *node)
+static bool is_configure(const struct tw_exec_tree *tree, const struct tw_exec_node *node)
 {
-    const char *name = exec_tree_text(tree, node->name);
-    const char *program = exec_tree_text(tree, node->program);
+    const char *name = tw_exec_tree_text(tree, node->name);
+    const char *program = tw_exec_tree_text(tree, node->program);
 
-    if (exec_name_is_shell(program) && name[strlen(program)] == ' ')
+    if (tw_exec_name_is_shell(program) && name[strlen(program)] == ' ')
         program = name + strlen(program) + 1;
-    return word_is_in(program, "configure Configure configure.sh configure.gnu config.guess");
+    return tw_word_is_in(program, "configure Configure configure.sh configure.gnu config.guess");
 }
 
 /* Whether a path is one that Autoconf, CMake or Meson uses to try the compiler out. */
@@ -40,7 +40,8 @@ static bool is_probe_path(const char *path)
 {
     const char *cmake = strstr(path, "CMakeFiles/");
 
-    return word_starts_with(word_basename(path), "conftest.") || strstr(path, "meson-private") ||
+    return tw_word_starts_with(tw_word_basename(path), "conftest.") ||
+           strstr(path, "meson-private") ||
            (cmake && (strstr(cmake, "/CMakeTmp") || strstr(cmake, "/CMakeScratch") ||
                       strstr(cmake, "/CompilerId") || strstr(cmake, "/_CMakeLTOTest-")));
 }
@@ -59,8 +60,8 @@ static bool is_probe(const struct command *command, const char *directory)
 static bool does_job_of(const struct collector *collector, uint32_t wrapper)
 {
     const struct command *command = &collector->command;
-    const struct exec_tree *tree = collector->tree;
-    struct exec_list args = exec_tree_list(tree, exec_tree_node(tree, wrapper)->args);
+    const struct tw_exec_tree *tree = collector->tree;
+    struct tw_exec_list args = tw_exec_tree_list(tree, tw_exec_tree_node(tree, wrapper)->args);
     const char *job = command->output;
 
     for (uint32_t i = command->words.count; i-- > 0;) {
@@ -68,7 +69,8 @@ static bool does_job_of(const struct collector *collector, uint32_t wrapper)
             job = command->words.items[i].text;
     }
     for (uint32_t i = 1; job && i < args.count; i++) {
-        if (strcmp(word_basename(exec_tree_text(tree, args.items[i])), word_basename(job)) == 0)
+        if (strcmp(tw_word_basename(tw_exec_tree_text(tree, args.items[i])),
+                   tw_word_basename(job)) == 0)
             return true;
     }
     return false;
@@ -80,7 +82,7 @@ static bool does_job_of(const struct collector *collector, uint32_t wrapper)
  */
 static bool choose_exec(struct collector *collector, struct context *contexts, uint32_t index)
 {
-    const struct exec_node *node = exec_tree_node(collector->tree, index);
+    const struct tw_exec_node *node = tw_exec_tree_node(collector->tree, index);
     struct context *context = &contexts[index];
     struct command *command = &collector->command;
 
@@ -107,19 +109,19 @@ static bool choose_exec(struct collector *collector, struct context *contexts, u
 static uint32_t add_output(struct collector *collector, const char *directory, const char *source)
 {
     const struct command *command = &collector->command;
-    const char *base = source ? word_basename(source) : "";
+    const char *base = source ? tw_word_basename(source) : "";
     const char *dot = strrchr(base, '.');
 
     if (command->output)
         return database_add_path(collector->database, directory, command->output);
     if (command->stage == STAGE_LINK)
         return database_add_path(collector->database, directory, "a.out");
-    buffer_clear(&collector->name);
-    buffer_add(&collector->name, base, dot ? (size_t)(dot - base) : strlen(base));
-    buffer_add_string(&collector->name, command->stage == STAGE_ASSEMBLY ? ".s" : ".o");
-    return collector->name.failed
-               ? 0
-               : database_add_path(collector->database, directory, buffer_string(&collector->name));
+    tw_buffer_clear(&collector->name);
+    tw_buffer_add(&collector->name, base, dot ? (size_t)(dot - base) : strlen(base));
+    tw_buffer_add_string(&collector->name, command->stage == STAGE_ASSEMBLY ? ".s" : ".o");
+    return collector->name.failed ? 0
+                                  : database_add_path(collector->database, directory,
+                                                      tw_buffer_string(&collector->name));
 }
 
 /* Adds the entry for one of the command's sources or, with NULL, for its link. */
@@ -127,7 +129,7 @@ static bool add_entry(struct collector *collector, const char *directory, const 
 {
     struct database *database = collector->database;
     const struct command *command = &collector->command;
-    struct buffer *json = &collector->json;
+    struct tw_buffer *json = &collector->json;
     struct entry entry = {
         .directory = database_add_path(database, directory, "."),
         .output = add_output(collector, directory, source ? source->text : NULL),
@@ -137,41 +139,41 @@ static bool add_entry(struct collector *collector, const char *directory, const 
     if (!entry.directory || !entry.file || !entry.output)
         return false;
 
-    const char *file = intern_get(&database->texts, entry.file, NULL);
+    const char *file = tw_intern_get(&database->texts, entry.file, NULL);
     if (source && access(file, F_OK) < 0 && errno == ENOENT && access(directory, F_OK) == 0) {
         collector->omissions->vanished++;
         return true;
     }
-    buffer_clear(json);
-    json_write_open(json, NULL, '{');
-    json_write_string(json, "directory", directory);
-    json_write_string(json, "file", file);
-    json_write_string(json, "output", intern_get(&database->texts, entry.output, NULL));
-    json_write_open(json, "arguments", '[');
+    tw_buffer_clear(json);
+    tw_json_write_open(json, NULL, '{');
+    tw_json_write_string(json, "directory", directory);
+    tw_json_write_string(json, "file", file);
+    tw_json_write_string(json, "output", tw_intern_get(&database->texts, entry.output, NULL));
+    tw_json_write_open(json, "arguments", '[');
     for (uint32_t i = 0; i < command->words.count; i++) {
         const struct word *word = &command->words.items[i];
 
         if (word->role == ROLE_OTHER || word == source || !source)
-            json_write_string(json, NULL, word->text);
+            tw_json_write_string(json, NULL, word->text);
     }
-    buffer_add_string(json, "]}");
-    entry.json = json->failed ? 0 : intern_add(&database->texts, json->data, json->length);
+    tw_buffer_add_string(json, "]}");
+    entry.json = json->failed ? 0 : tw_intern_add(&database->texts, json->data, json->length);
     return entry.json && database_put(database, entry);
 }
 
 static bool is_utf8(const struct command *command, const char *directory)
 {
     for (uint32_t i = 0; i < command->words.count; i++) {
-        if (!text_is_utf8(command->words.items[i].text, strlen(command->words.items[i].text)))
+        if (!tw_text_is_utf8(command->words.items[i].text, strlen(command->words.items[i].text)))
             return false;
     }
-    return text_is_utf8(directory, strlen(directory));
+    return tw_text_is_utf8(directory, strlen(directory));
 }
 
 static bool add_command(struct collector *collector, uint32_t index, bool in_configure, bool links)
 {
-    const struct exec_node *node = exec_tree_node(collector->tree, index);
-    const char *directory = exec_tree_text(collector->tree, node->cwd);
+    const struct tw_exec_node *node = tw_exec_tree_node(collector->tree, index);
+    const char *directory = tw_exec_tree_text(collector->tree, node->cwd);
     struct omissions *omissions = collector->omissions;
     struct command *command = &collector->command;
 
@@ -202,7 +204,7 @@ static bool add_command(struct collector *collector, uint32_t index, bool in_con
     return !links || add_entry(collector, directory, NULL);
 }
 
-bool collect_entries(struct database *database, const struct exec_tree *tree, bool links,
+bool collect_entries(struct database *database, const struct tw_exec_tree *tree, bool links,
                      struct omissions *omissions)
 {
     struct collector collector = {.database = database, .tree = tree, .omissions = omissions};
@@ -215,7 +217,7 @@ bool collect_entries(struct database *database, const struct exec_tree *tree, bo
         ok = !contexts[i].is_command || add_command(&collector, i, contexts[i].in_configure, links);
     free(contexts);
     free(collector.command.words.items);
-    buffer_finish(&collector.json);
-    buffer_finish(&collector.name);
+    tw_buffer_finish(&collector.json);
+    tw_buffer_finish(&collector.name);
     return ok;
 }

@@ -2,8 +2,8 @@
 #ifndef COMPDB_COLLECT_H
 #define COMPDB_COLLECT_H
 
-#include "common/exec_tree.h"
 #include "database.h"
+#include <tracewire/sdk/exec/exec_tree.h>
 
 /* How many compiler runs were left out, and why. */
 struct omissions {
@@ -15,7 +15,7 @@ struct omissions {
 };
 
 /* With `links`, link and ar commands too. False without memory. */
-bool collect_entries(struct database *database, const struct exec_tree *tree, bool links,
+bool collect_entries(struct database *database, const struct tw_exec_tree *tree, bool links,
                      struct omissions *omissions);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
-#include "common/exec_name.h"
-#include "common/words.h"
+#include <tracewire/sdk/base/words.h>
+#include <tracewire/sdk/exec/exec_name.h>
 
 #define COMPILERS                                                                                  \
     "cc c++ CC gcc g++ clang clang++ c89 c99 c11 tcc pcc icc icpc icx icpx nvc nvc++ nvcc hipcc "  \
@@ -21,7 +21,7 @@
 static enum tool find_tool(const char *path)
 {
     char name[128];
-    const char *base = word_basename(path);
+    const char *base = tw_word_basename(path);
     size_t length = strlen(base);
 
     if (length >= sizeof(name))
@@ -31,13 +31,13 @@ static enum tool find_tool(const char *path)
         dash = strrchr(name, '-');
         char *last = dash ? dash + 1 : name;
 
-        if (word_is_in(last, COMPILERS))
+        if (tw_word_is_in(last, COMPILERS))
             return TOOL_COMPILER;
-        if (word_is_in(last, "ld ld.bfd ld.gold ld.lld ld.mold mold"))
+        if (tw_word_is_in(last, "ld ld.bfd ld.gold ld.lld ld.mold mold"))
             return TOOL_LINKER;
         if (strcmp(last, "ar") == 0)
             return TOOL_ARCHIVER;
-        if (dash && (isdigit((unsigned char)*last) || word_is_in(last, "posix win32 new")))
+        if (dash && (isdigit((unsigned char)*last) || tw_word_is_in(last, "posix win32 new")))
             continue;
 
         /* The BSDs write "gcc12". */
@@ -45,7 +45,7 @@ static enum tool find_tool(const char *path)
         if (digits[strspn(digits, "0123456789.")] != '\0')
             return TOOL_NONE;
         *digits = '\0';
-        return word_is_in(last, "gcc g++ clang clang++ gfortran") ? TOOL_COMPILER : TOOL_NONE;
+        return tw_word_is_in(last, "gcc g++ clang clang++ gfortran") ? TOOL_COMPILER : TOOL_NONE;
     }
 }
 
@@ -62,20 +62,20 @@ static void read_mode(struct command *command, const char *option)
         lower_stage(command, STAGE_ASSEMBLY);
     else if (strcmp(option, "-fsyntax-only") == 0)
         lower_stage(command, STAGE_CHECK);
-    else if (word_is_in(option, "-E -M -MM -### -cc1 -cc1as -fc1 --version --help -dumpversion "
-                                "-dumpmachine") ||
-             word_starts_with(option, "-print-") || word_starts_with(option, "--print-"))
+    else if (tw_word_is_in(option, "-E -M -MM -### -cc1 -cc1as -fc1 --version --help -dumpversion "
+                                   "-dumpmachine") ||
+             tw_word_starts_with(option, "-print-") || tw_word_starts_with(option, "--print-"))
         lower_stage(command, STAGE_NONE);
 }
 
 /* `language` is what -x last said. */
 static bool is_source(const char *operand, const char *language)
 {
-    if (*operand == '@' || word_starts_with(operand, "/dev/") ||
-        word_starts_with(operand, "/proc/"))
+    if (*operand == '@' || tw_word_starts_with(operand, "/dev/") ||
+        tw_word_starts_with(operand, "/proc/"))
         return false;
-    return strcmp(language, "none") != 0 || exec_name_is_source(operand) ||
-           word_is_in(word_extension(operand), "h hh hpp hxx cppm ixx");
+    return strcmp(language, "none") != 0 || tw_exec_name_is_source(operand) ||
+           tw_word_is_in(tw_word_extension(operand), "h hh hpp hxx cppm ixx");
 }
 
 static void read_compiler_arguments(struct command *command)
@@ -96,13 +96,13 @@ static void read_compiler_arguments(struct command *command)
             const char *value = text[2] || !has_next ? text + 2 : command->words.items[++i].text;
 
             *(text[1] == 'o' ? &command->output : &language) = value;
-        } else if (word_is_in(text, "-MF -MT -MQ -MJ") && has_next) {
+        } else if (tw_word_is_in(text, "-MF -MT -MQ -MJ") && has_next) {
             word->role = command->words.items[++i].role = ROLE_DEPENDENCY;
-        } else if (word_is_in(text, "-MD -MMD -MP") || word_starts_with(text, "-Wp,-MD,") ||
-                   word_starts_with(text, "-Wp,-MMD,") ||
+        } else if (tw_word_is_in(text, "-MD -MMD -MP") || tw_word_starts_with(text, "-Wp,-MD,") ||
+                   tw_word_starts_with(text, "-Wp,-MMD,") ||
                    (text[1] == 'M' && text[2] && strchr("FTQJ", text[2]))) {
             word->role = ROLE_DEPENDENCY;
-        } else if (word_is_in(text, OPTIONS_WITH_VALUE)) {
+        } else if (tw_word_is_in(text, OPTIONS_WITH_VALUE)) {
             i++;
         } else {
             read_mode(command, text);
@@ -130,8 +130,8 @@ static void read_archiver_arguments(struct command *command)
     for (uint32_t i = 1; i < command->words.count && !command->output; i++) {
         const char *text = command->words.items[i].text;
 
-        if (word_starts_with(text, "--")) {
-            i += word_is_in(text, "--plugin --target --output");
+        if (tw_word_starts_with(text, "--")) {
+            i += tw_word_is_in(text, "--plugin --target --output");
         } else if (!has_keys || *text == '-') {
             has_keys = true;
             adds |= strpbrk(text, "rq") != NULL;
@@ -143,29 +143,30 @@ static void read_archiver_arguments(struct command *command)
         command->stage = STAGE_NONE;
 }
 
-bool command_read(struct command *command, const struct exec_tree *tree, uint32_t index)
+bool command_read(struct command *command, const struct tw_exec_tree *tree, uint32_t index)
 {
-    const struct exec_node *node = exec_tree_node(tree, index);
-    struct exec_list args = exec_tree_list(tree, node->args);
-    const char *program = exec_tree_text(tree, node->filename);
+    const struct tw_exec_node *node = tw_exec_tree_node(tree, index);
+    struct tw_exec_list args = tw_exec_tree_list(tree, node->args);
+    const char *program = tw_exec_tree_text(tree, node->filename);
     uint32_t first = 0;
 
     *command = (struct command){.words = {command->words.items, 0, command->words.capacity}};
     if (args.count == 0)
         return true;
     /* On a cache hit no compiler runs, so the launcher's own line has to do. */
-    while (word_is_in(word_basename(program), LAUNCHERS) && first + 1 < args.count)
-        program = exec_tree_text(tree, args.items[++first]);
+    while (tw_word_is_in(tw_word_basename(program), LAUNCHERS) && first + 1 < args.count)
+        program = tw_exec_tree_text(tree, args.items[++first]);
     command->tool = find_tool(program);
     if (command->tool == TOOL_NONE && first == 0)
-        command->tool = find_tool(program = exec_tree_text(tree, args.items[0]));
+        command->tool = find_tool(program = tw_exec_tree_text(tree, args.items[0]));
     if (command->tool == TOOL_NONE)
         return true;
 
     for (uint32_t i = first; i < args.count; i++) {
-        struct word word = {i == first ? program : exec_tree_text(tree, args.items[i]), ROLE_OTHER};
+        struct word word = {i == first ? program : tw_exec_tree_text(tree, args.items[i]),
+                            ROLE_OTHER};
 
-        if (!ARRAY_PUSH(&command->words, word))
+        if (!TW_ARRAY_PUSH(&command->words, word))
             return false;
     }
     command->stage = STAGE_LINK;

@@ -2,7 +2,7 @@
 #ifndef COMPDB_COMMAND_H
 #define COMPDB_COMMAND_H
 
-#include "common/exec_tree.h"
+#include <tracewire/sdk/exec/exec_tree.h>
 
 enum tool { TOOL_NONE, TOOL_COMPILER, TOOL_LINKER, TOOL_ARCHIVER };
 
@@ -24,12 +24,12 @@ struct word {
 struct command {
     enum tool tool;
     enum stage stage;
-    ARRAY(struct word) words; /* from the tool on, so without a launcher such as ccache */
-    const char *output;       /* NULL if it names none */
+    TW_ARRAY(struct word) words; /* from the tool on, so without a launcher such as ccache */
+    const char *output;          /* NULL if it names none */
     uint32_t sources;
 };
 
 /* Replaces the command with that of an exec. False without memory. */
-bool command_read(struct command *command, const struct exec_tree *tree, uint32_t node);
+bool command_read(struct command *command, const struct tw_exec_tree *tree, uint32_t node);
 
 #endif

@@ -6,54 +6,55 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/words.h"
+#include <tracewire/sdk/base/words.h>
 
 #define ADVICE "; mend or remove it, or give --no-merge"
 
 void database_finish(struct database *database)
 {
-    intern_finish(&database->texts);
+    tw_intern_finish(&database->texts);
     free(database->entries.items);
-    idmap_finish(&database->by_output);
-    idmap_finish(&database->by_directory);
-    buffer_finish(&database->path);
+    tw_idmap_finish(&database->by_output);
+    tw_idmap_finish(&database->by_directory);
+    tw_buffer_finish(&database->path);
 }
 
 /* A traced directory has no symbolic link in it, so a ".." may undo a part of it but of no other.
  */
 uint32_t database_add_path(struct database *database, const char *directory, const char *path)
 {
-    struct buffer *out = &database->path;
+    struct tw_buffer *out = &database->path;
     size_t length = *path == '/' ? 0 : strlen(directory);
     bool within_directory = true;
 
-    buffer_clear(out);
-    buffer_add(out, directory, length - (length > 0 && directory[length - 1] == '/'));
+    tw_buffer_clear(out);
+    tw_buffer_add(out, directory, length - (length > 0 && directory[length - 1] == '/'));
     for (; *(path += strspn(path, "/")); path += length) {
         length = strcspn(path, "/");
-        if (length == 2 && word_starts_with(path, "..") && within_directory) {
+        if (length == 2 && tw_word_starts_with(path, "..") && within_directory) {
             while (out->length > 0 && out->data[--out->length] != '/')
                 continue;
         } else if (length != 1 || *path != '.') {
-            buffer_add_char(out, '/');
-            buffer_add(out, path, length);
+            tw_buffer_add_char(out, '/');
+            tw_buffer_add(out, path, length);
             within_directory = false;
         }
     }
-    return out->failed ? 0 : intern_add(&database->texts, out->data, out->length);
+    return out->failed ? 0 : tw_intern_add(&database->texts, out->data, out->length);
 }
 
 bool database_put(struct database *database, struct entry entry)
 {
-    uint32_t place = idmap_get(&database->by_output, idmap_key(entry.file, entry.output));
+    uint32_t place = tw_idmap_get(&database->by_output, tw_idmap_key(entry.file, entry.output));
 
     if (place)
         database->entries.items[place - 1] = entry;
-    else if (ARRAY_PUSH(&database->entries, entry))
+    else if (TW_ARRAY_PUSH(&database->entries, entry))
         place = database->entries.count;
     return place &&
-           idmap_put(&database->by_output, idmap_key(entry.file, entry.output), place) == 0 &&
-           idmap_put(&database->by_directory, idmap_key(entry.file, entry.directory), place) == 0;
+           tw_idmap_put(&database->by_output, tw_idmap_key(entry.file, entry.output), place) == 0 &&
+           tw_idmap_put(&database->by_directory, tw_idmap_key(entry.file, entry.directory),
+                        place) == 0;
 }
 
 static const char *member(const json_t *object, const char *key)
@@ -64,9 +65,9 @@ static const char *member(const json_t *object, const char *key)
 static bool is_replaced(const struct database *database, struct entry entry)
 {
     /* Some tools name no output, CMake 3.25 among them. */
-    return idmap_get(&database->by_output, idmap_key(entry.file, entry.output)) ||
+    return tw_idmap_get(&database->by_output, tw_idmap_key(entry.file, entry.output)) ||
            (!entry.output &&
-            idmap_get(&database->by_directory, idmap_key(entry.file, entry.directory)));
+            tw_idmap_get(&database->by_directory, tw_idmap_key(entry.file, entry.directory)));
 }
 
 static bool keep_entry(struct database *database, const json_t *object, bool prune)
@@ -81,15 +82,15 @@ static bool keep_entry(struct database *database, const json_t *object, bool pru
     if (!entry.directory || !entry.file || (output && !entry.output))
         return false;
     if (is_replaced(database, entry) ||
-        (prune && access(intern_get(&database->texts, entry.file, NULL), F_OK) < 0 &&
+        (prune && access(tw_intern_get(&database->texts, entry.file, NULL), F_OK) < 0 &&
          (errno == ENOENT || errno == ENOTDIR)))
         return true;
 
     char *json = json_dumps(object, JSON_COMPACT);
-    entry.json = json ? intern_add(&database->texts, json, strlen(json)) : 0;
+    entry.json = json ? tw_intern_add(&database->texts, json, strlen(json)) : 0;
     free(json);
     database->kept++;
-    return entry.json && ARRAY_PUSH(&database->entries, entry);
+    return entry.json && TW_ARRAY_PUSH(&database->entries, entry);
 }
 
 static int keep_entries(struct database *database, struct tw_host *host, const char *path,
@@ -132,9 +133,9 @@ int database_merge(struct database *database, struct tw_host *host, const char *
     return error;
 }
 
-static int compare_texts(const struct intern *texts, uint32_t a, uint32_t b)
+static int compare_texts(const struct tw_intern *texts, uint32_t a, uint32_t b)
 {
-    return strcmp(intern_get(texts, a, NULL), intern_get(texts, b, NULL));
+    return strcmp(tw_intern_get(texts, a, NULL), tw_intern_get(texts, b, NULL));
 }
 
 static int compare_entries(const void *left, const void *right, void *texts)
@@ -154,6 +155,6 @@ void database_write(struct database *database, struct tw_output *output)
     tw_output_write(output, "[", 1);
     for (uint32_t i = 0; i < database->entries.count; i++)
         tw_output_printf(output, "%s\n  %s", i ? "," : "",
-                         intern_get(&database->texts, database->entries.items[i].json, NULL));
+                         tw_intern_get(&database->texts, database->entries.items[i].json, NULL));
     tw_output_write(output, "\n]\n", 3);
 }

@@ -4,10 +4,10 @@
 
 #include <tracewire/plugin.h>
 
-#include "common/array.h"
-#include "common/buffer.h"
-#include "common/idmap.h"
-#include "common/intern.h"
+#include <tracewire/sdk/base/array.h>
+#include <tracewire/sdk/base/buffer.h>
+#include <tracewire/sdk/base/idmap.h>
+#include <tracewire/sdk/base/intern.h>
 
 /* All are texts in the database's pool. The paths are absolute. */
 struct entry {
@@ -19,11 +19,11 @@ struct entry {
 
 /* All zeros is an empty database. */
 struct database {
-    struct intern texts;
-    ARRAY(struct entry) entries;
-    struct idmap by_output;    /* by file and output: a place in `entries`, from 1 */
-    struct idmap by_directory; /* by file and directory: the same */
-    struct buffer path;
+    struct tw_intern texts;
+    TW_ARRAY(struct entry) entries;
+    struct tw_idmap by_output;    /* by file and output: a place in `entries`, from 1 */
+    struct tw_idmap by_directory; /* by file and directory: the same */
+    struct tw_buffer path;
     uint32_t kept; /* entries that are there only from the earlier file */
 };
 

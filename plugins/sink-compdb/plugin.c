@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "collect.h"
-#include "common/report.h"
-#include "common/text.h"
+#include <tracewire/sdk/report/report.h>
+#include <tracewire/sdk/text/text.h>
 
 static const struct tw_option options[] = {
     TW_OPTION(BOOL, "links", NULL, NULL,
@@ -13,12 +13,12 @@ static const struct tw_option options[] = {
               "Keep the entries of the existing file that this build did not replace."),
     TW_OPTION(BOOL, "prune", NULL, NULL, "Of those, drop the ones whose source is gone."),
     TW_OPTION(BOOL, "quiet", NULL, NULL, "Say nothing, unless the trace has gaps."),
-    REPORT_OPTION_FORMAT,
+    TW_REPORT_OPTION_FORMAT,
 };
 
 static int compdb_create(struct tw_host *host, void **instance)
 {
-    return report_create(host, sizeof(struct report), EXEC_KEEP_CWD, instance);
+    return tw_report_create(host, sizeof(struct tw_report), TW_EXEC_KEEP_CWD, instance);
 }
 
 static int merge_existing(struct tw_host *host, struct database *database)
@@ -33,7 +33,7 @@ static int merge_existing(struct tw_host *host, struct database *database)
 /* A file that cannot be merged is better found before a long build than after it. */
 static int compdb_start(void *instance)
 {
-    struct report *report = instance;
+    struct tw_report *report = instance;
     struct database trial = {0};
     int error = 0;
 
@@ -43,59 +43,59 @@ static int compdb_start(void *instance)
     return error;
 }
 
-static void print_tally(struct report *report, const struct database *database,
+static void print_tally(struct tw_report *report, const struct database *database,
                         const struct omissions *omissions)
 {
     const char *path = tw_output_path(tw_sink_output(report->host));
     uint32_t count = database->entries.count;
 
     if (path) {
-        text_escape(&report->out, path, strlen(path));
-        buffer_add_string(&report->out, ": ");
+        tw_text_escape(&report->out, path, strlen(path));
+        tw_buffer_add_string(&report->out, ": ");
     }
-    report_count(report, count, "command");
-    report_say(report, STYLE_PLAIN, ", %" PRIu32 " from this build", count - database->kept);
+    tw_report_count(report, count, "command");
+    tw_report_say(report, TW_STYLE_PLAIN, ", %" PRIu32 " from this build", count - database->kept);
     if (omissions->probes > 0) {
-        report_say(report, STYLE_PLAIN, "; left out ");
-        report_count(report, omissions->probes, "probe");
+        tw_report_say(report, TW_STYLE_PLAIN, "; left out ");
+        tw_report_count(report, omissions->probes, "probe");
     }
     if (omissions->vanished > 0) {
-        report_say(report, STYLE_PLAIN, "; left out ");
-        report_count(report, omissions->vanished, "deleted source");
+        tw_report_say(report, TW_STYLE_PLAIN, "; left out ");
+        tw_report_count(report, omissions->vanished, "deleted source");
     }
-    buffer_add_char(&report->out, '\n');
+    tw_buffer_add_char(&report->out, '\n');
 }
 
-static void write_tally(struct buffer *out, const struct database *database,
+static void write_tally(struct tw_buffer *out, const struct database *database,
                         const struct omissions *omissions)
 {
-    json_write_uint(out, "entries", database->entries.count);
-    json_write_uint(out, "kept", database->kept);
-    json_write_uint(out, "probes", omissions->probes);
-    json_write_uint(out, "deleted_sources", omissions->vanished);
+    tw_json_write_uint(out, "entries", database->entries.count);
+    tw_json_write_uint(out, "kept", database->kept);
+    tw_json_write_uint(out, "probes", omissions->probes);
+    tw_json_write_uint(out, "deleted_sources", omissions->vanished);
 }
 
 static int compdb_finish(void *instance)
 {
-    struct report *report = instance;
+    struct tw_report *report = instance;
     struct database database = {0};
     struct omissions omissions = {0};
 
-    report_begin(report, "compdb");
+    tw_report_begin(report, "compdb");
     report->color = false; /* that answer is about the database, not about standard error */
 
     bool ok = collect_entries(&database, &report->tree, tw_host_option_int(report->host, "links"),
                               &omissions);
     int error = ok ? merge_existing(report->host, &database) : 0;
     if (error == 0) {
-        report_caveat(report, omissions.unreadable, "command", "left out, as not known in full");
-        report_caveat(report, omissions.not_utf8, "command", "left out, as not valid UTF-8");
-        report_unread_response_files(report, omissions.unexpanded);
+        tw_report_caveat(report, omissions.unreadable, "command", "left out, as not known in full");
+        tw_report_caveat(report, omissions.not_utf8, "command", "left out, as not valid UTF-8");
+        tw_report_unread_response_files(report, omissions.unexpanded);
         if (report->json)
             write_tally(&report->out, &database, &omissions);
         else
             print_tally(report, &database, &omissions);
-        error = report_complete(report, ok);
+        error = tw_report_complete(report, ok);
     }
     if (error == 0) {
         database_write(&database, tw_sink_output(report->host));
@@ -114,10 +114,10 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .summary = "Write compile_commands.json for any build.",
         .options = options,
         .option_count = sizeof(options) / sizeof(options[0]),
-        .default_filter = REPORT_FILTER,
+        .default_filter = TW_REPORT_FILTER,
         .create = compdb_create,
-        .destroy = report_destroy,
-        .write = report_write,
+        .destroy = tw_report_destroy,
+        .write = tw_report_write,
         .finish = compdb_finish,
         .start = compdb_start,
         .flags = TW_SINK_MACHINE_OUTPUT | TW_SINK_REPLACES_OUTPUT,

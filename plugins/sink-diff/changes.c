@@ -1,7 +1,7 @@
 #include "changes.h"
 
-#include "common/exec_env.h"
-#include "common/hash.h"
+#include <tracewire/sdk/base/hash.h>
+#include <tracewire/sdk/exec/exec_env.h>
 
 /* Counts in `balance` are offset by this, since a map holds no 0. */
 #define EVEN ((uint64_t)1 << 32)
@@ -14,25 +14,25 @@ void changes_finish(struct changes *changes)
     free(changes->words.items);
     free(changes->trail.items);
     free(changes->atoms.items);
-    idmap_finish(&changes->by_signature);
-    idmap_finish(&changes->explained);
-    idmap_finish(&changes->balance);
+    tw_idmap_finish(&changes->by_signature);
+    tw_idmap_finish(&changes->explained);
+    tw_idmap_finish(&changes->balance);
 }
 
 void changes_leave(struct changes *changes, uint32_t trail_length)
 {
     while (changes->trail.count > trail_length)
-        idmap_remove(&changes->explained, changes->trail.items[--changes->trail.count]);
+        tw_idmap_remove(&changes->explained, changes->trail.items[--changes->trail.count]);
 }
 
 struct change *changes_add(struct changes *changes, struct change change, uint64_t signature)
 {
-    signature = hash_add(signature, idmap_key(change.kind, change.cause));
+    signature = tw_hash_add(signature, tw_idmap_key(change.kind, change.cause));
 
-    uint32_t place = idmap_get(&changes->by_signature, signature);
+    uint32_t place = tw_idmap_get(&changes->by_signature, signature);
     if (!place) {
-        if (!ARRAY_PUSH(&changes->list, change) ||
-            idmap_put(&changes->by_signature, signature, changes->list.count) < 0) {
+        if (!TW_ARRAY_PUSH(&changes->list, change) ||
+            tw_idmap_put(&changes->by_signature, signature, changes->list.count) < 0) {
             changes->failed = true;
             return NULL;
         }
@@ -52,11 +52,11 @@ struct change *changes_add(struct changes *changes, struct change change, uint64
 
 static void weigh_atom(struct changes *changes, uint64_t atom, enum side side)
 {
-    uint64_t weight = idmap_get(&changes->balance, atom);
+    uint64_t weight = tw_idmap_get(&changes->balance, atom);
 
-    changes->failed |= !weight && !ARRAY_PUSH(&changes->atoms, atom);
+    changes->failed |= !weight && !TW_ARRAY_PUSH(&changes->atoms, atom);
     weight = (weight ? weight : EVEN) + (side == BAD ? 1 : -1);
-    changes->failed |= idmap_put(&changes->balance, atom, weight) < 0;
+    changes->failed |= tw_idmap_put(&changes->balance, atom, weight) < 0;
 }
 
 static void weigh_word(struct changes *changes, const char *at, enum side side)
@@ -66,11 +66,11 @@ static void weigh_word(struct changes *changes, const char *at, enum side side)
     for (size_t length; (length = next_atom(&at)); at += length) {
         /* GCC hands -DNAME to cc1 as -D NAME. */
         size_t option = at[0] == '-' && (at[1] == 'D' || at[1] == 'I') ? 2 : 0;
-        uint64_t atom = hash_bytes(at + option, length - option);
+        uint64_t atom = tw_hash_bytes(at + option, length - option);
 
         /* A value such as 1 turns up by chance, so it counts only together with its name. */
         if (previous && at[-1] == '=' && length <= SHORT_VALUE && *at != '-')
-            atom = hash_add(previous, atom);
+            atom = tw_hash_add(previous, atom);
         if (length > option)
             weigh_atom(changes, atom, side);
         previous = atom;
@@ -89,23 +89,23 @@ static void find_atoms(struct changes *changes, struct normalizer *normalizer,
     changes->atoms.count = 0;
     if (difference->kind == CHANGE_VARIABLE) {
         enum side side = difference->words[GOOD].count ? GOOD : BAD;
-        const char *entry = exec_tree_text(normalizer->tree, difference->words[side].items[0]);
+        const char *entry = tw_exec_tree_text(normalizer->tree, difference->words[side].items[0]);
 
-        weigh_atom(changes, ~hash_bytes(entry, exec_env_name_length(entry)), BAD);
+        weigh_atom(changes, ~tw_hash_bytes(entry, tw_exec_env_name_length(entry)), BAD);
     }
     for (int side = 0; side < SIDES; side++) {
         for (uint32_t i = 0; i < difference->words[side].count; i++) {
             uint32_t form = normalizer_form(normalizer, difference->nodes[side],
                                             difference->words[side].items[i]);
 
-            weigh_word(changes, exec_tree_text(normalizer->tree, form), side);
+            weigh_word(changes, tw_exec_tree_text(normalizer->tree, form), side);
         }
     }
     for (uint32_t i = 0; i < changes->atoms.count; i++) {
-        uint64_t weight = idmap_remove(&changes->balance, changes->atoms.items[i]);
+        uint64_t weight = tw_idmap_remove(&changes->balance, changes->atoms.items[i]);
 
         if (weight != EVEN)
-            changes->atoms.items[kept++] = hash_add(changes->atoms.items[i], weight > EVEN);
+            changes->atoms.items[kept++] = tw_hash_add(changes->atoms.items[i], weight > EVEN);
     }
     changes->atoms.count = kept;
 }
@@ -114,7 +114,7 @@ static void find_atoms(struct changes *changes, struct normalizer *normalizer,
 static uint32_t find_cause(const struct changes *changes, const struct difference *difference,
                            uint64_t atom)
 {
-    uint64_t node_and_cause = idmap_get(&changes->explained, atom);
+    uint64_t node_and_cause = tw_idmap_get(&changes->explained, atom);
     bool is_beside = node_and_cause >> 32 == difference->nodes[BAD];
 
     return difference->kind == CHANGE_VARIABLE && is_beside ? 0 : (uint32_t)node_and_cause;
@@ -125,9 +125,10 @@ static void explain_atoms(struct changes *changes, uint32_t node, uint32_t cause
     for (uint32_t i = 0; i < changes->atoms.count; i++) {
         uint64_t atom = changes->atoms.items[i];
 
-        if (!idmap_get(&changes->explained, atom))
-            changes->failed |= !ARRAY_PUSH(&changes->trail, atom) ||
-                               idmap_put(&changes->explained, atom, idmap_key(node, cause)) < 0;
+        if (!tw_idmap_get(&changes->explained, atom))
+            changes->failed |=
+                !TW_ARRAY_PUSH(&changes->trail, atom) ||
+                tw_idmap_put(&changes->explained, atom, tw_idmap_key(node, cause)) < 0;
     }
 }
 
@@ -138,7 +139,7 @@ static void keep_words(struct changes *changes, struct change *change,
     for (int side = 0; side < SIDES; side++) {
         change->words[side] = difference->words[side].count;
         for (uint32_t i = 0; i < difference->words[side].count; i++)
-            changes->failed |= !ARRAY_PUSH(&changes->words, difference->words[side].items[i]);
+            changes->failed |= !TW_ARRAY_PUSH(&changes->words, difference->words[side].items[i]);
     }
 }
 
@@ -165,7 +166,7 @@ uint32_t changes_add_difference(struct changes *changes, struct normalizer *norm
     }
     new.cause = new.cause ? new.cause : above;
     if (!signature)
-        signature = exec_tree_node(normalizer->tree, new.nodes[BAD])->program;
+        signature = tw_exec_tree_node(normalizer->tree, new.nodes[BAD])->program;
 
     struct change *change = changes_add(changes, new, signature);
     if (!change)

@@ -26,17 +26,17 @@ struct change {
 
 /* All zeros is empty. */
 struct changes {
-    ARRAY(struct change) list;
-    ARRAY(uint32_t) words;
+    TW_ARRAY(struct change) list;
+    TW_ARRAY(uint32_t) words;
     uint32_t causes;               /* changes that follow neither from another nor from a failure */
     uint32_t first_outcome[SIDES]; /* the pair that was the first to end differently */
     uint32_t pairs;
 
-    struct idmap by_signature;
-    struct idmap explained; /* by atom and side: the exec and change that brought it in */
-    ARRAY(uint64_t) trail;  /* the keys of `explained`, in order of arrival */
-    struct idmap balance;   /* by atom, while a difference is taken apart */
-    ARRAY(uint64_t) atoms;
+    struct tw_idmap by_signature;
+    struct tw_idmap explained; /* by atom and side: the exec and change that brought it in */
+    TW_ARRAY(uint64_t) trail;  /* the keys of `explained`, in order of arrival */
+    struct tw_idmap balance;   /* by atom, while a difference is taken apart */
+    TW_ARRAY(uint64_t) atoms;
     bool failed; /* memory ran out */
 };
 

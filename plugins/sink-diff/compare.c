@@ -1,9 +1,9 @@
 /* Walks both trees together, depth first, and compares each exec with its partner. */
 #include "changes.h"
 
-#include "common/exec_env.h"
-#include "common/hash.h"
 #include "match.h"
+#include <tracewire/sdk/base/hash.h>
+#include <tracewire/sdk/exec/exec_env.h>
 
 /* A pair on the path from the roots. */
 struct frame {
@@ -17,12 +17,12 @@ struct frame {
 struct walk {
     struct changes *changes;
     struct normalizer *normalizer;
-    const struct exec_tree *tree;
+    const struct tw_exec_tree *tree;
     const uint32_t *partners;
     uint32_t *sizes; /* by node: how many execs are below it */
-    ARRAY(struct frame) path;
+    TW_ARRAY(struct frame) path;
     struct difference difference;
-    struct exec_env_delta delta;
+    struct tw_exec_env_delta delta;
     uint64_t delta_of; /* the two environments, which the next pair most often has too */
     uint64_t first_outcome_ns;
 };
@@ -38,8 +38,8 @@ static uint32_t file_difference(struct walk *walk, const struct frame *frame)
 static uint32_t compare_texts(struct walk *walk, const struct frame *frame, enum change_kind kind,
                               uint32_t good, uint32_t bad)
 {
-    if ((good && exec_store_state(&walk->tree->store, good) != TW_OK) ||
-        (bad && exec_store_state(&walk->tree->store, bad) != TW_OK) ||
+    if ((good && tw_exec_store_state(&walk->tree->store, good) != TW_OK) ||
+        (bad && tw_exec_store_state(&walk->tree->store, bad) != TW_OK) ||
         (good && bad ? normalizer_are_equal(walk->normalizer, frame->nodes, good, bad)
                      : kind != CHANGE_VARIABLE))
         return 0;
@@ -52,19 +52,19 @@ static uint32_t compare_texts(struct walk *walk, const struct frame *frame, enum
 static void compare_environments(struct walk *walk, const struct frame *frame,
                                  const struct frame *parent)
 {
-    const struct exec_tree *tree = walk->tree;
-    uint32_t good = exec_tree_node(tree, frame->nodes[GOOD])->env;
-    uint32_t bad = exec_tree_node(tree, frame->nodes[BAD])->env;
+    const struct tw_exec_tree *tree = walk->tree;
+    uint32_t good = tw_exec_tree_node(tree, frame->nodes[GOOD])->env;
+    uint32_t bad = tw_exec_tree_node(tree, frame->nodes[BAD])->env;
 
     /* What is only handed on differed above already. */
-    if (good == exec_tree_node(tree, parent->nodes[GOOD])->env &&
-        bad == exec_tree_node(tree, parent->nodes[BAD])->env)
+    if (good == tw_exec_tree_node(tree, parent->nodes[GOOD])->env &&
+        bad == tw_exec_tree_node(tree, parent->nodes[BAD])->env)
         return;
-    if (walk->delta_of != idmap_key(good, bad))
-        walk->changes->failed |= !exec_env_compare(&walk->delta, &tree->store, good, bad);
-    walk->delta_of = idmap_key(good, bad);
+    if (walk->delta_of != tw_idmap_key(good, bad))
+        walk->changes->failed |= !tw_exec_env_compare(&walk->delta, &tree->store, good, bad);
+    walk->delta_of = tw_idmap_key(good, bad);
     for (uint32_t i = 0; i < walk->delta.changes.count; i++) {
-        struct exec_env_change change = walk->delta.changes.items[i];
+        struct tw_exec_env_change change = walk->delta.changes.items[i];
         uint32_t entry = change.after ? change.after : change.before;
 
         if (!normalizer_ignores_variable(walk->normalizer, entry))
@@ -74,10 +74,11 @@ static void compare_environments(struct walk *walk, const struct frame *frame,
 
 static uint32_t compare_arguments(struct walk *walk, const struct frame *frame)
 {
-    const struct exec_tree *tree = walk->tree;
+    const struct tw_exec_tree *tree = walk->tree;
     uint32_t good = match_arguments(tree, frame->nodes[GOOD], frame->nodes[BAD]);
     uint32_t bad = match_arguments(tree, frame->nodes[BAD], frame->nodes[GOOD]);
-    const struct exec_list args[SIDES] = {exec_tree_list(tree, good), exec_tree_list(tree, bad)};
+    const struct tw_exec_list args[SIDES] = {tw_exec_tree_list(tree, good),
+                                             tw_exec_tree_list(tree, bad)};
 
     if (good == bad || args[GOOD].state != TW_OK || args[BAD].state != TW_OK ||
         !difference_of_arguments(&walk->difference, walk->normalizer, frame->nodes, args))
@@ -87,8 +88,8 @@ static uint32_t compare_arguments(struct walk *walk, const struct frame *frame)
 
 static void compare_pair(struct walk *walk, struct frame *frame, const struct frame *parent)
 {
-    const struct exec_node *good = exec_tree_node(walk->tree, frame->nodes[GOOD]);
-    const struct exec_node *bad = exec_tree_node(walk->tree, frame->nodes[BAD]);
+    const struct tw_exec_node *good = tw_exec_tree_node(walk->tree, frame->nodes[GOOD]);
+    const struct tw_exec_node *bad = tw_exec_tree_node(walk->tree, frame->nodes[BAD]);
 
     compare_environments(walk, frame, parent);
     compare_texts(walk, frame, CHANGE_DIRECTORY, good->cwd, bad->cwd);
@@ -113,13 +114,13 @@ static bool outcomes_differ(const struct walk *walk, const struct frame *frame)
 
 static void add_outcome(struct walk *walk, const struct frame *frame)
 {
-    const struct exec_tree *tree = walk->tree;
+    const struct tw_exec_tree *tree = walk->tree;
     uint32_t good = frame->nodes[GOOD], bad = frame->nodes[BAD];
-    uint64_t end_ns = exec_tree_node(tree, bad)->end_ns;
-    uint64_t signature = hash_add(match_outcome(tree, good), match_outcome(tree, bad));
+    uint64_t end_ns = tw_exec_tree_node(tree, bad)->end_ns;
+    uint64_t signature = tw_hash_add(match_outcome(tree, good), match_outcome(tree, bad));
 
     changes_add(walk->changes, (struct change){.kind = CHANGE_OUTCOME, .nodes = {good, bad}},
-                hash_add(signature, exec_tree_node(tree, bad)->program));
+                tw_hash_add(signature, tw_exec_tree_node(tree, bad)->program));
     if (!walk->changes->first_outcome[BAD] || end_ns < walk->first_outcome_ns) {
         memcpy(walk->changes->first_outcome, frame->nodes, sizeof(frame->nodes));
         walk->first_outcome_ns = end_ns;
@@ -129,30 +130,30 @@ static void add_outcome(struct walk *walk, const struct frame *frame)
 static void add_unpaired(struct walk *walk, const struct frame *parent, enum side side,
                          uint32_t node)
 {
-    const struct exec_tree *tree = walk->tree;
+    const struct tw_exec_tree *tree = walk->tree;
     struct change new = {.kind = CHANGE_UNPAIRED, .cause = parent->above};
-    uint32_t name = normalizer_form(walk->normalizer, node, exec_tree_node(tree, node)->name);
+    uint32_t name = normalizer_form(walk->normalizer, node, tw_exec_tree_node(tree, node)->name);
 
     /* All that a failed run never got to is one change. */
     new.after_failure = outcomes_differ(walk, parent) &&
-                        !exec_process_failed(exec_tree_process(tree, parent->nodes[side]));
+                        !tw_exec_process_failed(tw_exec_tree_process(tree, parent->nodes[side]));
     new.cause = new.after_failure ? 0 : new.cause;
     new.nodes[side] = node;
 
     struct change *change =
-        changes_add(walk->changes, new, idmap_key(side, new.after_failure ? 0 : name));
+        changes_add(walk->changes, new, tw_idmap_key(side, new.after_failure ? 0 : name));
     if (change)
         change->reached += walk->sizes[node];
 }
 
 static void leave_pair(struct walk *walk)
 {
-    const struct exec_tree *tree = walk->tree;
+    const struct tw_exec_tree *tree = walk->tree;
     struct frame *frame = &walk->path.items[--walk->path.count];
 
     for (uint32_t side = 0; side < SIDES; side++) {
-        for (uint32_t at = exec_tree_node(tree, frame->nodes[side])->first_child; at;
-             at = exec_tree_node(tree, at)->next_sibling) {
+        for (uint32_t at = tw_exec_tree_node(tree, frame->nodes[side])->first_child; at;
+             at = tw_exec_tree_node(tree, at)->next_sibling) {
             if (!walk->partners[at] && side_of(tree, at) == side)
                 add_unpaired(walk, frame, side, at);
         }
@@ -175,32 +176,32 @@ static void take_step(struct walk *walk)
         leave_pair(walk);
         return;
     }
-    parent->next_child = exec_tree_node(walk->tree, good)->next_sibling;
+    parent->next_child = tw_exec_tree_node(walk->tree, good)->next_sibling;
     if (!bad || bad == MATCH_IGNORED || side_of(walk->tree, good) != GOOD)
         return;
 
     struct frame frame = {
         .nodes = {good, bad},
-        .next_child = exec_tree_node(walk->tree, good)->first_child,
+        .next_child = tw_exec_tree_node(walk->tree, good)->first_child,
         .trail_length = walk->changes->trail.count,
         .above = parent->above,
     };
     walk->changes->pairs++;
     compare_pair(walk, &frame, parent);
-    walk->changes->failed |= !ARRAY_PUSH(&walk->path, frame);
+    walk->changes->failed |= !TW_ARRAY_PUSH(&walk->path, frame);
 }
 
 bool changes_find(struct changes *changes, struct normalizer *normalizer, const uint32_t *partners)
 {
-    const struct exec_tree *tree = normalizer->tree;
+    const struct tw_exec_tree *tree = normalizer->tree;
     struct walk walk = {.changes = changes, .normalizer = normalizer, .tree = tree};
-    struct frame top = {.next_child = exec_tree_node(tree, 0)->first_child};
+    struct frame top = {.next_child = tw_exec_tree_node(tree, 0)->first_child};
 
     walk.partners = partners;
     walk.sizes = calloc(tree->nodes.count, sizeof(*walk.sizes));
-    changes->failed = !walk.sizes || !ARRAY_PUSH(&walk.path, top);
+    changes->failed = !walk.sizes || !TW_ARRAY_PUSH(&walk.path, top);
     for (uint32_t i = tree->nodes.count - 1; !changes->failed && i > 0; i--)
-        walk.sizes[exec_tree_node(tree, i)->parent] +=
+        walk.sizes[tw_exec_tree_node(tree, i)->parent] +=
             walk.sizes[i] + (partners[i] != MATCH_IGNORED);
     while (!changes->failed && walk.path.count > 0)
         take_step(&walk);

@@ -7,7 +7,7 @@ void difference_finish(struct difference *difference)
 {
     free(difference->words[GOOD].items);
     free(difference->words[BAD].items);
-    idmap_finish(&difference->counts);
+    tw_idmap_finish(&difference->counts);
 }
 
 void difference_begin(struct difference *difference, enum change_kind kind,
@@ -22,7 +22,7 @@ void difference_begin(struct difference *difference, enum change_kind kind,
 
 void difference_add_word(struct difference *difference, enum side side, uint32_t word)
 {
-    difference->failed |= word && !ARRAY_PUSH(&difference->words[side], word);
+    difference->failed |= word && !TW_ARRAY_PUSH(&difference->words[side], word);
 }
 
 /* Removes the words that both sides have from the difference. */
@@ -34,24 +34,24 @@ static void cancel_words(struct difference *difference, struct normalizer *norma
     for (uint32_t i = 0; i < difference->words[BAD].count; i++) {
         uint32_t form = normalizer_form(normalizer, difference->nodes[BAD], bad[i]);
 
-        difference->failed |=
-            idmap_put(&difference->counts, form, idmap_get(&difference->counts, form) + 1) < 0;
+        difference->failed |= tw_idmap_put(&difference->counts, form,
+                                           tw_idmap_get(&difference->counts, form) + 1) < 0;
     }
     for (uint32_t i = 0; i < difference->words[GOOD].count; i++) {
         uint32_t form = normalizer_form(normalizer, difference->nodes[GOOD], good[i]);
-        uint64_t count = idmap_get(&difference->counts, form);
+        uint64_t count = tw_idmap_get(&difference->counts, form);
 
         if (count)
-            idmap_put(&difference->counts, form, count - 1);
+            tw_idmap_put(&difference->counts, form, count - 1);
         else
             good[goods++] = good[i];
     }
     for (uint32_t i = 0; i < difference->words[BAD].count; i++) {
         uint32_t form = normalizer_form(normalizer, difference->nodes[BAD], bad[i]);
-        uint64_t count = idmap_get(&difference->counts, form);
+        uint64_t count = tw_idmap_get(&difference->counts, form);
 
         if (count) {
-            idmap_put(&difference->counts, form, count - 1);
+            tw_idmap_put(&difference->counts, form, count - 1);
             bad[bads++] = bad[i];
         }
     }
@@ -87,7 +87,7 @@ static void cancel_alike_words(struct difference *difference, struct normalizer 
 /* Puts the arguments in the difference, less those at both ends that are equal. False if all are.
  */
 static bool load_arguments(struct difference *difference, struct normalizer *normalizer,
-                           const struct exec_list args[SIDES])
+                           const struct tw_exec_list args[SIDES])
 {
     uint32_t head = 0;
 
@@ -116,7 +116,7 @@ static bool load_arguments(struct difference *difference, struct normalizer *nor
 }
 
 bool difference_of_arguments(struct difference *difference, struct normalizer *normalizer,
-                             const uint32_t nodes[SIDES], const struct exec_list args[SIDES])
+                             const uint32_t nodes[SIDES], const struct tw_exec_list args[SIDES])
 {
     difference_begin(difference, CHANGE_ARGUMENTS, nodes);
     if (!load_arguments(difference, normalizer, args))

@@ -18,9 +18,9 @@ enum change_kind {
 struct difference {
     enum change_kind kind;
     uint32_t nodes[SIDES];
-    ARRAY(uint32_t) words[SIDES];
-    struct idmap counts; /* by normal form, while arguments are compared */
-    bool failed;         /* memory ran out */
+    TW_ARRAY(uint32_t) words[SIDES];
+    struct tw_idmap counts; /* by normal form, while arguments are compared */
+    bool failed;            /* memory ran out */
 };
 
 void difference_finish(struct difference *difference);
@@ -32,6 +32,6 @@ void difference_add_word(struct difference *difference, enum side side, uint32_t
 
 /* Starts afresh with how two lists of arguments differ. False if they don't. */
 bool difference_of_arguments(struct difference *difference, struct normalizer *normalizer,
-                             const uint32_t nodes[SIDES], const struct exec_list args[SIDES]);
+                             const uint32_t nodes[SIDES], const struct tw_exec_list args[SIDES]);
 
 #endif

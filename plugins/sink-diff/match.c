@@ -7,8 +7,8 @@
 
 #include <signal.h>
 
-#include "common/exec_env.h"
-#include "common/hash.h"
+#include <tracewire/sdk/base/hash.h>
+#include <tracewire/sdk/exec/exec_env.h>
 
 /* How many execs of the same program the last round looks at for the most similar one. */
 #define SIMILAR_WINDOW 16
@@ -26,34 +26,34 @@ enum round {
 
 struct matcher {
     struct normalizer *normalizer;
-    const struct exec_tree *tree;
+    const struct tw_exec_tree *tree;
     uint32_t *partners;
     uint64_t *subtrees;
     uint32_t *next_alike; /* by node, in the current round */
-    ARRAY(uint32_t) left[SIDES];
-    struct exec_env_delta delta;
-    struct idmap deltas; /* hashes, by the two environments */
+    TW_ARRAY(uint32_t) left[SIDES];
+    struct tw_exec_env_delta delta;
+    struct tw_idmap deltas; /* hashes, by the two environments */
     bool failed;
 };
 
-uint64_t match_outcome(const struct exec_tree *tree, uint32_t node)
+uint64_t match_outcome(const struct tw_exec_tree *tree, uint32_t node)
 {
-    const struct exec_process *process = exec_tree_process(tree, node);
+    const struct tw_exec_process *process = tw_exec_tree_process(tree, node);
 
-    if (exec_tree_node(tree, node)->result != 0)
-        return idmap_key(3, exec_tree_node(tree, node)->result);
+    if (tw_exec_tree_node(tree, node)->result != 0)
+        return tw_idmap_key(3, tw_exec_tree_node(tree, node)->result);
     /* Whether the left of `a | head` dies of it is a race. */
     if (process->signal == SIGPIPE)
-        return idmap_key(1, 0);
+        return tw_idmap_key(1, 0);
     if (process->signal)
-        return idmap_key(2, process->signal);
-    return process->exit_code >= 0 ? idmap_key(1, process->exit_code) : 0;
+        return tw_idmap_key(2, process->signal);
+    return process->exit_code >= 0 ? tw_idmap_key(1, process->exit_code) : 0;
 }
 
-uint32_t match_arguments(const struct exec_tree *tree, uint32_t node, uint32_t partner)
+uint32_t match_arguments(const struct tw_exec_tree *tree, uint32_t node, uint32_t partner)
 {
-    const struct exec_node *own = exec_tree_node(tree, node),
-                           *other = exec_tree_node(tree, partner);
+    const struct tw_exec_node *own = tw_exec_tree_node(tree, node),
+                              *other = tw_exec_tree_node(tree, partner);
 
     return other->has_unread_file && other->args == other->argv ? own->argv : own->args;
 }
@@ -65,13 +65,14 @@ static uint32_t form(struct matcher *matcher, uint32_t node, uint32_t text)
 
 static uint64_t hash_command(struct matcher *matcher, uint32_t index)
 {
-    const struct exec_node *node = exec_tree_node(matcher->tree, index);
-    struct exec_list args = exec_tree_list(matcher->tree, node->args);
-    uint64_t hash = idmap_key(form(matcher, index, node->program), form(matcher, index, node->cwd));
+    const struct tw_exec_node *node = tw_exec_tree_node(matcher->tree, index);
+    struct tw_exec_list args = tw_exec_tree_list(matcher->tree, node->args);
+    uint64_t hash =
+        tw_idmap_key(form(matcher, index, node->program), form(matcher, index, node->cwd));
 
     for (uint32_t i = 0; i < args.count; i++) {
         if (!normalizer_ignores_argument(matcher->normalizer, args.items[i]))
-            hash = hash_add(hash, form(matcher, index, args.items[i]));
+            hash = tw_hash_add(hash, form(matcher, index, args.items[i]));
     }
     return hash;
 }
@@ -79,39 +80,40 @@ static uint64_t hash_command(struct matcher *matcher, uint32_t index)
 /* Only the changes, so that one variable more at the root does not set every exec apart. */
 static uint64_t hash_environment(struct matcher *matcher, uint32_t index)
 {
-    const struct exec_node *node = exec_tree_node(matcher->tree, index);
-    uint32_t before = exec_tree_node(matcher->tree, node->parent)->env;
-    uint64_t key = hash_add(idmap_key(before, node->env), side_of(matcher->tree, index));
-    uint64_t hash = before == node->env ? 1 : idmap_get(&matcher->deltas, key);
+    const struct tw_exec_node *node = tw_exec_tree_node(matcher->tree, index);
+    uint32_t before = tw_exec_tree_node(matcher->tree, node->parent)->env;
+    uint64_t key = tw_hash_add(tw_idmap_key(before, node->env), side_of(matcher->tree, index));
+    uint64_t hash = before == node->env ? 1 : tw_idmap_get(&matcher->deltas, key);
 
     if (hash)
         return hash;
     hash = 1;
-    matcher->failed |= !exec_env_compare(&matcher->delta, &matcher->tree->store, before, node->env);
+    matcher->failed |=
+        !tw_exec_env_compare(&matcher->delta, &matcher->tree->store, before, node->env);
     for (uint32_t i = 0; i < matcher->delta.changes.count; i++) {
-        struct exec_env_change change = matcher->delta.changes.items[i];
+        struct tw_exec_env_change change = matcher->delta.changes.items[i];
         uint32_t entry = change.after ? change.after : change.before;
 
         if (!normalizer_ignores_variable(matcher->normalizer, entry))
-            hash += hash_add(form(matcher, index, entry), !change.after);
+            hash += tw_hash_add(form(matcher, index, entry), !change.after);
     }
-    matcher->failed |= idmap_put(&matcher->deltas, key, hash) < 0;
+    matcher->failed |= tw_idmap_put(&matcher->deltas, key, hash) < 0;
     return hash;
 }
 
 /* The atoms of the arguments that look like files, which covers those within `sh -c`; 0 if none. */
 static uint64_t hash_files(struct matcher *matcher, uint32_t index)
 {
-    struct exec_list args =
-        exec_tree_list(matcher->tree, exec_tree_node(matcher->tree, index)->args);
+    struct tw_exec_list args =
+        tw_exec_tree_list(matcher->tree, tw_exec_tree_node(matcher->tree, index)->args);
     uint64_t hash = 0;
 
     for (uint32_t i = 1; i < args.count; i++) {
-        const char *at = exec_tree_text(matcher->tree, form(matcher, index, args.items[i]));
+        const char *at = tw_exec_tree_text(matcher->tree, form(matcher, index, args.items[i]));
 
         for (size_t length; (length = next_atom(&at)); at += length) {
             if (*at != '-' && memchr(at, '.', length))
-                hash = hash_add(hash, hash_bytes(at, length));
+                hash = tw_hash_add(hash, tw_hash_bytes(at, length));
         }
     }
     return hash;
@@ -120,7 +122,7 @@ static uint64_t hash_files(struct matcher *matcher, uint32_t index)
 /* 0 keeps the exec out of that round. */
 static uint64_t round_key(struct matcher *matcher, enum round round, uint32_t index)
 {
-    const struct exec_node *node = exec_tree_node(matcher->tree, index);
+    const struct tw_exec_node *node = tw_exec_tree_node(matcher->tree, index);
     uint32_t cwd = form(matcher, index, node->cwd);
     uint64_t files;
 
@@ -128,14 +130,14 @@ static uint64_t round_key(struct matcher *matcher, enum round round, uint32_t in
     case ROUND_SUBTREE:
         return matcher->subtrees[index];
     case ROUND_CALL:
-        return hash_add(hash_command(matcher, index), hash_environment(matcher, index));
+        return tw_hash_add(hash_command(matcher, index), hash_environment(matcher, index));
     case ROUND_COMMAND:
         return hash_command(matcher, index);
     case ROUND_OPERANDS:
         files = hash_files(matcher, index);
-        return files ? hash_add(files, idmap_key(node->program, cwd)) : 0;
+        return files ? tw_hash_add(files, tw_idmap_key(node->program, cwd)) : 0;
     case ROUND_NAME:
-        return idmap_key(form(matcher, index, node->name), cwd);
+        return tw_idmap_key(form(matcher, index, node->name), cwd);
     case ROUND_FILES:
         return hash_files(matcher, index);
     default:
@@ -146,8 +148,10 @@ static uint64_t round_key(struct matcher *matcher, enum round round, uint32_t in
 /* How many arguments the two have in common at their starts and ends. */
 static uint32_t similarity(struct matcher *matcher, uint32_t good, uint32_t bad)
 {
-    struct exec_list a = exec_tree_list(matcher->tree, exec_tree_node(matcher->tree, good)->args);
-    struct exec_list b = exec_tree_list(matcher->tree, exec_tree_node(matcher->tree, bad)->args);
+    struct tw_exec_list a =
+        tw_exec_tree_list(matcher->tree, tw_exec_tree_node(matcher->tree, good)->args);
+    struct tw_exec_list b =
+        tw_exec_tree_list(matcher->tree, tw_exec_tree_node(matcher->tree, bad)->args);
     const uint32_t nodes[SIDES] = {good, bad};
     uint32_t score = 0;
 
@@ -201,24 +205,24 @@ static void drop_paired(struct matcher *matcher)
 
 static void run_round(struct matcher *matcher, enum round round)
 {
-    struct idmap firsts = {0};
+    struct tw_idmap firsts = {0};
 
     for (uint32_t i = matcher->left[BAD].count; i-- > 0;) {
         uint32_t bad = matcher->left[BAD].items[i];
         uint64_t key = round_key(matcher, round, bad);
 
-        matcher->next_alike[bad] = idmap_get(&firsts, key);
-        matcher->failed |= key && idmap_put(&firsts, key, bad) < 0;
+        matcher->next_alike[bad] = tw_idmap_get(&firsts, key);
+        matcher->failed |= key && tw_idmap_put(&firsts, key, bad) < 0;
     }
     for (uint32_t i = 0; i < matcher->left[GOOD].count; i++) {
         uint32_t good = matcher->left[GOOD].items[i];
         uint64_t key = round_key(matcher, round, good);
-        uint32_t first = idmap_get(&firsts, key);
+        uint32_t first = tw_idmap_get(&firsts, key);
 
         if (first)
-            idmap_put(&firsts, key, take_partner(matcher, round, good, first));
+            tw_idmap_put(&firsts, key, take_partner(matcher, round, good, first));
     }
-    idmap_finish(&firsts);
+    tw_idmap_finish(&firsts);
     drop_paired(matcher);
 }
 
@@ -238,14 +242,14 @@ static void pair_ends(struct matcher *matcher)
 
 static void match_children(struct matcher *matcher, const uint32_t parents[SIDES])
 {
-    const struct exec_tree *tree = matcher->tree;
+    const struct tw_exec_tree *tree = matcher->tree;
 
     for (uint32_t side = 0; side < SIDES; side++) {
         matcher->left[side].count = 0;
-        for (uint32_t at = exec_tree_node(tree, parents[side])->first_child; at;
-             at = exec_tree_node(tree, at)->next_sibling) {
+        for (uint32_t at = tw_exec_tree_node(tree, parents[side])->first_child; at;
+             at = tw_exec_tree_node(tree, at)->next_sibling) {
             if (!matcher->partners[at] && side_of(tree, at) == side)
-                matcher->failed |= !ARRAY_PUSH(&matcher->left[side], at);
+                matcher->failed |= !TW_ARRAY_PUSH(&matcher->left[side], at);
         }
     }
     pair_ends(matcher);
@@ -259,26 +263,27 @@ static void match_children(struct matcher *matcher, const uint32_t parents[SIDES
 
 static void hash_subtrees(struct matcher *matcher)
 {
-    const struct exec_tree *tree = matcher->tree;
+    const struct tw_exec_tree *tree = matcher->tree;
 
     for (uint32_t i = tree->nodes.count - 1; i > 0; i--) {
-        const struct exec_node *node = exec_tree_node(tree, i);
+        const struct tw_exec_node *node = tw_exec_tree_node(tree, i);
 
         /* A failed exec counts only as the last word of its process: the others search PATH. */
-        if (node->result != 0 && exec_tree_process(tree, i)->attempt != i) {
+        if (node->result != 0 && tw_exec_tree_process(tree, i)->attempt != i) {
             matcher->partners[i] = MATCH_IGNORED;
             continue;
         }
         /* Until now this held the sum of the children's, which has no order. */
-        matcher->subtrees[i] = hash_add(hash_add(matcher->subtrees[i], match_outcome(tree, i)),
-                                        round_key(matcher, ROUND_CALL, i));
+        matcher->subtrees[i] =
+            tw_hash_add(tw_hash_add(matcher->subtrees[i], match_outcome(tree, i)),
+                        round_key(matcher, ROUND_CALL, i));
         matcher->subtrees[node->parent] += matcher->subtrees[i];
     }
 }
 
 uint32_t *match_execs(struct normalizer *normalizer)
 {
-    const struct exec_tree *tree = normalizer->tree;
+    const struct tw_exec_tree *tree = normalizer->tree;
     struct matcher matcher = {
         .normalizer = normalizer,
         .tree = tree,
@@ -303,7 +308,7 @@ uint32_t *match_execs(struct normalizer *normalizer)
     free(matcher.left[GOOD].items);
     free(matcher.left[BAD].items);
     free(matcher.delta.changes.items);
-    idmap_finish(&matcher.deltas);
+    tw_idmap_finish(&matcher.deltas);
     if (!matcher.failed)
         return matcher.partners;
     free(matcher.partners);

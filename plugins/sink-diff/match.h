@@ -12,9 +12,9 @@
 uint32_t *match_execs(struct normalizer *normalizer);
 
 /* The arguments by which to compare an exec with its partner: expanded only if both are. */
-uint32_t match_arguments(const struct exec_tree *tree, uint32_t node, uint32_t partner);
+uint32_t match_arguments(const struct tw_exec_tree *tree, uint32_t node, uint32_t partner);
 
 /* A number for how an exec ended, equal for equal endings; 0 if the trace does not say. */
-uint64_t match_outcome(const struct exec_tree *tree, uint32_t node);
+uint64_t match_outcome(const struct tw_exec_tree *tree, uint32_t node);
 
 #endif

@@ -3,8 +3,8 @@
 #include <fnmatch.h>
 #include <time.h>
 
-#include "common/exec_env.h"
-#include "common/words.h"
+#include <tracewire/sdk/base/words.h>
+#include <tracewire/sdk/exec/exec_env.h>
 
 #define SECONDS_PER_DAY 86400
 #define NS_PER_SECOND   1000000000
@@ -23,11 +23,11 @@ struct scan {
     bool depends_on_exec;
 };
 
-static void init_side(struct normalizer *normalizer, const struct exec_source *source)
+static void init_side(struct normalizer *normalizer, const struct tw_exec_source *source)
 {
     if (!source->cwd || *normalizer->sides[source->input].root)
         return;
-    normalizer->sides[source->input].root = exec_tree_text(normalizer->tree, source->cwd);
+    normalizer->sides[source->input].root = tw_exec_tree_text(normalizer->tree, source->cwd);
     if (!source->wall_offset_ns)
         return;
     normalizer->sides[source->input].first_second =
@@ -36,7 +36,8 @@ static void init_side(struct normalizer *normalizer, const struct exec_source *s
         (source->wall_offset_ns + source->last_ns) / NS_PER_SECOND;
 }
 
-bool normalizer_init(struct normalizer *normalizer, struct exec_tree *tree, struct ignored ignored)
+bool normalizer_init(struct normalizer *normalizer, struct tw_exec_tree *tree,
+                     struct ignored ignored)
 {
     *normalizer = (struct normalizer){.tree = tree, .ignored = ignored};
     normalizer->known = tree->store.texts.count;
@@ -55,11 +56,11 @@ bool normalizer_init(struct normalizer *normalizer, struct exec_tree *tree, stru
         normalizer->sides[BAD].root_length = strlen(bad);
     }
     for (uint32_t i = 1; i < tree->processes.count; i++) {
-        const struct exec_process *process = &tree->processes.items[i];
+        const struct tw_exec_process *process = &tree->processes.items[i];
         uint32_t side = tree->sources.items[process->source].input;
 
-        if (idmap_put(&normalizer->pids, idmap_key(side, process->pid), 1) < 0 ||
-            idmap_put(&normalizer->pids, idmap_key(side, process->ppid), 1) < 0)
+        if (tw_idmap_put(&normalizer->pids, tw_idmap_key(side, process->pid), 1) < 0 ||
+            tw_idmap_put(&normalizer->pids, tw_idmap_key(side, process->ppid), 1) < 0)
             return false;
     }
     for (uint32_t i = 1; i < tree->nodes.count; i++) {
@@ -73,9 +74,9 @@ void normalizer_finish(struct normalizer *normalizer)
 {
     for (int side = 0; side < SIDES; side++)
         free(normalizer->sides[side].forms);
-    idmap_finish(&normalizer->templates.known);
-    idmap_finish(&normalizer->pids);
-    buffer_finish(&normalizer->text);
+    tw_idmap_finish(&normalizer->templates.known);
+    tw_idmap_finish(&normalizer->pids);
+    tw_buffer_finish(&normalizer->text);
 }
 
 /* In `shape`, a 9 stands for any digit. */
@@ -148,20 +149,20 @@ static size_t measure_time(const struct scan *scan, const char *at, size_t digit
 /* Whether the number is $$ or $PPID to this exec or to a program above it. */
 static bool is_own_pid(struct scan *scan, const char *at, size_t digits)
 {
-    const struct exec_tree *tree = scan->normalizer->tree;
+    const struct tw_exec_tree *tree = scan->normalizer->tree;
 
     if (digits > MAX_PID_DIGITS || *at == '0' || digits == 1 ||
         (digits < SURE_PID_DIGITS && *scan->word == '-'))
         return false;
 
     int32_t pid = read_number(at, digits);
-    if (!idmap_get(&scan->normalizer->pids, idmap_key(scan->side, pid)))
+    if (!tw_idmap_get(&scan->normalizer->pids, tw_idmap_key(scan->side, pid)))
         return false;
     scan->depends_on_exec = true;
 
-    uint32_t index = exec_tree_node(tree, scan->node)->process;
+    uint32_t index = tw_exec_tree_node(tree, scan->node)->process;
     for (int i = 0; index && i < MAX_ANCESTORS; i++) {
-        const struct exec_process *process = &tree->processes.items[index];
+        const struct tw_exec_process *process = &tree->processes.items[index];
 
         if (process->pid == pid || process->ppid == pid)
             return true;
@@ -183,11 +184,11 @@ static const char *add_number(struct scan *scan, const char *at)
     size_t time_length = measure_time(scan, at, digits);
 
     if (time_length)
-        buffer_add_string(&scan->normalizer->text, "<time>");
+        tw_buffer_add_string(&scan->normalizer->text, "<time>");
     else if (is_own_pid(scan, at, digits))
-        buffer_add_string(&scan->normalizer->text, "<pid>");
+        tw_buffer_add_string(&scan->normalizer->text, "<pid>");
     else
-        buffer_add(&scan->normalizer->text, at, digits);
+        tw_buffer_add(&scan->normalizer->text, at, digits);
     return at + (time_length ? time_length : digits);
 }
 
@@ -200,58 +201,58 @@ static const char *add_run(struct scan *scan, const char *at)
 
     size_t random = temporary_suffix(&scan->normalizer->templates, scan->word, at, end - at);
     if (random) {
-        buffer_add(&scan->normalizer->text, at, end - at - random);
-        buffer_add_string(&scan->normalizer->text, "<random>");
+        tw_buffer_add(&scan->normalizer->text, at, end - at - random);
+        tw_buffer_add_string(&scan->normalizer->text, "<random>");
         return end;
     }
     while (at < end) {
         if (is_digit(*at))
             at = add_number(scan, at);
         else
-            buffer_add_char(&scan->normalizer->text, *at++);
+            tw_buffer_add_char(&scan->normalizer->text, *at++);
     }
     return at;
 }
 
 static const char *add_other(struct scan *scan, const char *at)
 {
-    struct buffer *text = &scan->normalizer->text;
+    struct tw_buffer *text = &scan->normalizer->text;
     const char *root = scan->normalizer->sides[scan->side].root;
     size_t length = scan->normalizer->sides[scan->side].root_length;
 
     if (*at == '/' && length && strncmp(at, root, length) == 0 && !continues_name(at[length])) {
-        buffer_add_string(text, "<start>");
+        tw_buffer_add_string(text, "<start>");
         return at + length;
     }
-    if (*at == '-' && word_starts_with(at, "--jobserver-")) {
-        buffer_add_string(text, "--jobserver");
+    if (*at == '-' && tw_word_starts_with(at, "--jobserver-")) {
+        tw_buffer_add_string(text, "--jobserver");
         return at + strcspn(at, " ");
     }
     if (*at == '/' && has_shape(at, "/fd/9")) {
-        buffer_add_string(text, "/fd/<fd>");
+        tw_buffer_add_string(text, "/fd/<fd>");
         return at + 4 + count_digits(at + 4);
     }
-    buffer_add_char(text, *at);
+    tw_buffer_add_char(text, *at);
     return at + 1;
 }
 
 uint32_t normalizer_form(struct normalizer *normalizer, uint32_t node, uint32_t text)
 {
-    struct exec_store *store = &normalizer->tree->store;
+    struct tw_exec_store *store = &normalizer->tree->store;
     struct scan scan = {normalizer, node, side_of(normalizer->tree, node), NULL, false};
     uint32_t *form = &normalizer->sides[scan.side].forms[text <= normalizer->known ? text : 0];
 
     if (*form)
         return *form;
-    if (text > normalizer->known || exec_store_state(store, text) != TW_OK)
+    if (text > normalizer->known || tw_exec_store_state(store, text) != TW_OK)
         return text;
-    scan.word = exec_store_text(store, text);
-    buffer_clear(&normalizer->text);
+    scan.word = tw_exec_store_text(store, text);
+    tw_buffer_clear(&normalizer->text);
     for (const char *at = scan.word; *at;)
         at = is_letter_or_digit(*at) ? add_run(&scan, at) : add_other(&scan, at);
     store->out_of_memory |= normalizer->text.failed;
 
-    uint32_t made = exec_store_add_text(store, normalizer->text.data, normalizer->text.length);
+    uint32_t made = tw_exec_store_add_text(store, normalizer->text.data, normalizer->text.length);
     *form = scan.depends_on_exec ? 0 : made;
     return made;
 }
@@ -259,7 +260,7 @@ uint32_t normalizer_form(struct normalizer *normalizer, uint32_t node, uint32_t 
 bool normalizer_are_equal(struct normalizer *normalizer, const uint32_t nodes[SIDES], uint32_t good,
                           uint32_t bad)
 {
-    const struct exec_tree *tree = normalizer->tree;
+    const struct tw_exec_tree *tree = normalizer->tree;
 
     if (good == bad)
         return true;
@@ -268,8 +269,9 @@ bool normalizer_are_equal(struct normalizer *normalizer, const uint32_t nodes[SI
     uint32_t bad_form = normalizer_form(normalizer, nodes[BAD], bad);
     /* A random name may by chance have a pid in it, or miss a pattern, in one run only. */
     return good_form == bad_form ||
-           temporary_are_alike(exec_tree_text(tree, good_form), exec_tree_text(tree, bad_form)) ||
-           temporary_are_alike(exec_tree_text(tree, good), exec_tree_text(tree, bad));
+           temporary_are_alike(tw_exec_tree_text(tree, good_form),
+                               tw_exec_tree_text(tree, bad_form)) ||
+           temporary_are_alike(tw_exec_tree_text(tree, good), tw_exec_tree_text(tree, bad));
 }
 
 static bool matches_any(const struct tw_value *patterns, const char *text)
@@ -285,18 +287,19 @@ static bool matches_any(const struct tw_value *patterns, const char *text)
 
 bool normalizer_ignores_argument(const struct normalizer *normalizer, uint32_t argument)
 {
-    return matches_any(normalizer->ignored.arguments, exec_tree_text(normalizer->tree, argument));
+    return matches_any(normalizer->ignored.arguments,
+                       tw_exec_tree_text(normalizer->tree, argument));
 }
 
 bool normalizer_ignores_variable(struct normalizer *normalizer, uint32_t entry)
 {
-    const char *text = exec_tree_text(normalizer->tree, entry);
+    const char *text = tw_exec_tree_text(normalizer->tree, entry);
 
-    buffer_clear(&normalizer->text);
-    buffer_add(&normalizer->text, text, exec_env_name_length(text));
+    tw_buffer_clear(&normalizer->text);
+    tw_buffer_add(&normalizer->text, text, tw_exec_env_name_length(text));
 
-    const char *name = buffer_string(&normalizer->text);
+    const char *name = tw_buffer_string(&normalizer->text);
     /* Shells, make and GCC keep these in step with what is compared anyway. */
-    return word_is_in(name, "_ PWD OLDPWD SHLVL MAKEOVERRIDES COLLECT_GCC_OPTIONS") ||
+    return tw_word_is_in(name, "_ PWD OLDPWD SHLVL MAKEOVERRIDES COLLECT_GCC_OPTIONS") ||
            matches_any(normalizer->ignored.variables, name);
 }

@@ -5,8 +5,8 @@
 #ifndef DIFF_NORMAL_H
 #define DIFF_NORMAL_H
 
-#include "common/exec_tree.h"
 #include "temporary.h"
+#include <tracewire/sdk/exec/exec_tree.h>
 
 enum side { GOOD, BAD, SIDES };
 
@@ -17,11 +17,11 @@ struct ignored {
 };
 
 struct normalizer {
-    struct exec_tree *tree; /* whose store takes the normal forms */
+    struct tw_exec_tree *tree; /* whose store takes the normal forms */
     struct ignored ignored;
     struct templates templates;
-    struct idmap pids; /* by side and pid */
-    struct buffer text;
+    struct tw_idmap pids; /* by side and pid */
+    struct tw_buffer text;
 
     uint32_t known; /* how many texts the store had at the start */
     struct {
@@ -33,7 +33,8 @@ struct normalizer {
 };
 
 /* False without memory; call finish either way. Later failures set the store's out_of_memory. */
-bool normalizer_init(struct normalizer *normalizer, struct exec_tree *tree, struct ignored ignored);
+bool normalizer_init(struct normalizer *normalizer, struct tw_exec_tree *tree,
+                     struct ignored ignored);
 void normalizer_finish(struct normalizer *normalizer);
 
 /* The normal form of one of an exec's texts, as another text. */
@@ -47,9 +48,9 @@ bool normalizer_ignores_argument(const struct normalizer *normalizer, uint32_t a
 bool normalizer_ignores_variable(struct normalizer *normalizer, uint32_t entry);
 
 /* The input that an exec is from. */
-static inline uint32_t side_of(const struct exec_tree *tree, uint32_t node)
+static inline uint32_t side_of(const struct tw_exec_tree *tree, uint32_t node)
 {
-    return exec_tree_source(tree, node)->input;
+    return tw_exec_tree_source(tree, node)->input;
 }
 
 /*

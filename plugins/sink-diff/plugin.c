@@ -8,47 +8,48 @@
 static const struct tw_option options[] = {
     TW_OPTION(LIST, "ignore-env", "PATTERN", NULL, "Do not compare variables with such names."),
     TW_OPTION(LIST, "ignore-arg", "PATTERN", NULL, "Do not compare such arguments."),
-    REPORT_OPTION_FORMAT,
-    REPORT_OPTION_TOP,
+    TW_REPORT_OPTION_FORMAT,
+    TW_REPORT_OPTION_TOP,
 };
 
 static int diff_create(struct tw_host *host, void **instance)
 {
     if (tw_host_query(host, TW_QUERY_SOURCE_COUNT) != SIDES)
         return tw_host_fail(host, -EINVAL, "needs two runs to compare: -i GOOD -i BAD");
-    return report_create(host, sizeof(struct report),
-                         EXEC_KEEP_CWD | EXEC_KEEP_ENV | EXEC_KEEP_RECORDED_IDS, instance);
+    return tw_report_create(host, sizeof(struct tw_report),
+                            TW_EXEC_KEEP_CWD | TW_EXEC_KEEP_ENV | TW_EXEC_KEEP_RECORDED_IDS,
+                            instance);
 }
 
 /* Returns 0, or a negative errno if a run has nothing to compare. */
-static int check_sources(struct report *report)
+static int check_sources(struct tw_report *report)
 {
     uint32_t execs[SIDES] = {0};
 
     for (uint32_t i = 0; i < report->tree.sources.count; i++) {
-        const struct exec_source *source = &report->tree.sources.items[i];
+        const struct tw_exec_source *source = &report->tree.sources.items[i];
 
         execs[source->input] += source->exec_count;
     }
     if (!execs[GOOD] || !execs[BAD])
         return tw_host_fail(report->host, -EINVAL, "the %s run has no exec to compare",
                             execs[GOOD] ? "second" : "first");
-    report_caveat(report, report->tree.gaps.unfinished, "process",
-                  "still running at the end, so with no outcome");
-    report_unread_response_files(report, report->tree.gaps.unexpanded);
+    tw_report_caveat(report, report->tree.gaps.unfinished, "process",
+                     "still running at the end, so with no outcome");
+    tw_report_unread_response_files(report, report->tree.gaps.unexpanded);
     return 0;
 }
 
 static int diff_finish(void *instance)
 {
-    struct report *report = instance;
+    struct tw_report *report = instance;
     struct ignored ignored = {tw_host_option(report->host, "ignore-env"),
                               tw_host_option(report->host, "ignore-arg")};
     struct normalizer normalizer;
     struct changes changes = {0};
     uint32_t *partners = NULL;
 
-    report_begin(report, "diff");
+    tw_report_begin(report, "diff");
     int error = check_sources(report);
     if (error < 0)
         return error;
@@ -63,7 +64,7 @@ static int diff_finish(void *instance)
     free(partners);
     changes_finish(&changes);
     normalizer_finish(&normalizer);
-    error = report_end(report, ok);
+    error = tw_report_end(report, ok);
     return error < 0 ? error : verdict;
 }
 
@@ -75,10 +76,10 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .summary = "Say what changed between two runs, and exit with 1 if anything did.",
         .options = options,
         .option_count = sizeof(options) / sizeof(options[0]),
-        .default_filter = REPORT_FILTER,
+        .default_filter = TW_REPORT_FILTER,
         .create = diff_create,
-        .destroy = report_destroy,
-        .write = report_write,
+        .destroy = tw_report_destroy,
+        .write = tw_report_write,
         .finish = diff_finish,
     };
 

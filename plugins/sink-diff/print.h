@@ -2,10 +2,10 @@
 #define DIFF_PRINT_H
 
 #include "changes.h"
-#include "common/report.h"
+#include <tracewire/sdk/report/report.h>
 
-void changes_print_text(struct report *report, const struct changes *changes);
-void changes_print_json(struct report *report, const struct changes *changes);
+void changes_print_text(struct tw_report *report, const struct changes *changes);
+void changes_print_json(struct tw_report *report, const struct changes *changes);
 
 /* The words that only that side has. */
 static inline const uint32_t *change_words(const struct changes *changes,

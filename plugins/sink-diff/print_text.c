@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "common/text.h"
+#include <tracewire/sdk/text/text.h>
 
 /* So many bytes that two long words share are kept on either side of where they differ. */
 #define CONTEXT 24
@@ -10,15 +10,15 @@
 #define MAX_PATH_STEPS 3
 
 /* "#1 make > #5 gcc x.c", with the steps nearest to the exec. */
-static void print_path(struct report *report, uint32_t node, int steps)
+static void print_path(struct tw_report *report, uint32_t node, int steps)
 {
-    uint32_t parent = exec_tree_node(&report->tree, node)->parent;
+    uint32_t parent = tw_exec_tree_node(&report->tree, node)->parent;
 
     if (parent && steps > 1)
         print_path(report, parent, steps - 1);
     if (parent)
-        report_say(report, STYLE_FAINT, steps > 1 ? " > " : "... > ");
-    report_exec(report, node);
+        tw_report_say(report, TW_STYLE_FAINT, steps > 1 ? " > " : "... > ");
+    tw_report_exec(report, node);
 }
 
 static bool is_continuation(char byte)
@@ -27,7 +27,7 @@ static bool is_continuation(char byte)
 }
 
 /* Prints the part of a word where it differs from another. */
-static void print_excerpt(struct report *report, const char *word, const char *other)
+static void print_excerpt(struct tw_report *report, const char *word, const char *other)
 {
     size_t length = strlen(word), other_length = strlen(other), head = 0, tail = 0;
 
@@ -43,18 +43,18 @@ static void print_excerpt(struct report *report, const char *word, const char *o
         start--;
     while (is_continuation(word[end]))
         end++;
-    buffer_add_string(&report->out, start > 0 ? "..." : "");
-    text_quote(&report->out, word + start, end - start);
-    buffer_add_string(&report->out, end < length ? "..." : "");
+    tw_buffer_add_string(&report->out, start > 0 ? "..." : "");
+    tw_text_quote(&report->out, word + start, end - start);
+    tw_buffer_add_string(&report->out, end < length ? "..." : "");
 }
 
-static void print_mark(struct report *report, int indent, enum side side)
+static void print_mark(struct tw_report *report, int indent, enum side side)
 {
-    report_style(report, side == GOOD ? STYLE_REMOVED : STYLE_ADDED);
-    buffer_printf(&report->out, "%*s  %c", indent, "", side == GOOD ? '-' : '+');
+    tw_report_style(report, side == GOOD ? TW_STYLE_REMOVED : TW_STYLE_ADDED);
+    tw_buffer_printf(&report->out, "%*s  %c", indent, "", side == GOOD ? '-' : '+');
 }
 
-static void print_words(struct report *report, const struct changes *changes,
+static void print_words(struct tw_report *report, const struct changes *changes,
                         const struct change *change, int indent)
 {
     for (int side = 0; side < SIDES; side++) {
@@ -67,23 +67,23 @@ static void print_words(struct report *report, const struct changes *changes,
                                  ? change_words(changes, change, !side)[i]
                                  : 0;
 
-            buffer_add_char(&report->out, ' ');
-            print_excerpt(report, exec_tree_text(&report->tree, word),
-                          exec_tree_text(&report->tree, other));
+            tw_buffer_add_char(&report->out, ' ');
+            print_excerpt(report, tw_exec_tree_text(&report->tree, word),
+                          tw_exec_tree_text(&report->tree, other));
         }
-        report_style(report, STYLE_PLAIN);
-        buffer_add_char(&report->out, '\n');
+        tw_report_style(report, TW_STYLE_PLAIN);
+        tw_buffer_add_char(&report->out, '\n');
     }
 }
 
-static void print_outcomes(struct report *report, const uint32_t nodes[SIDES], int indent)
+static void print_outcomes(struct tw_report *report, const uint32_t nodes[SIDES], int indent)
 {
     for (int side = 0; side < SIDES; side++) {
         print_mark(report, indent, side);
-        report_style(report, STYLE_PLAIN);
-        buffer_add_char(&report->out, ' ');
-        report_outcome(report, nodes[side], exec_tree_process(&report->tree, nodes[side]));
-        buffer_add_char(&report->out, '\n');
+        tw_report_style(report, TW_STYLE_PLAIN);
+        tw_buffer_add_char(&report->out, ' ');
+        tw_report_outcome(report, nodes[side], tw_exec_tree_process(&report->tree, nodes[side]));
+        tw_buffer_add_char(&report->out, '\n');
     }
 }
 
@@ -102,43 +102,43 @@ static const char *title_of(const struct change *change)
     return change->nodes[GOOD] ? "Only in the first run:" : "Only in the second run:";
 }
 
-static void print_change(struct report *report, const struct changes *changes,
+static void print_change(struct tw_report *report, const struct changes *changes,
                          const struct change *change, int indent)
 {
-    report_say(report, STYLE_PLAIN, "%*s%s ", indent, "", title_of(change));
+    tw_report_say(report, TW_STYLE_PLAIN, "%*s%s ", indent, "", title_of(change));
     print_path(report, change->nodes[change->nodes[BAD] ? BAD : GOOD], MAX_PATH_STEPS);
     if (change->times > 1)
-        report_say(report, STYLE_PLAIN, " and %" PRIu32 " more", change->times - 1);
+        tw_report_say(report, TW_STYLE_PLAIN, " and %" PRIu32 " more", change->times - 1);
     if (change->reached > 0) {
-        buffer_add_string(&report->out,
-                          change->kind == CHANGE_UNPAIRED ? ", with " : "; seen again in ");
-        report_count(report, change->reached, "exec");
-        buffer_add_string(&report->out, change->kind == CHANGE_UNPAIRED ? " below" : "");
+        tw_buffer_add_string(&report->out,
+                             change->kind == CHANGE_UNPAIRED ? ", with " : "; seen again in ");
+        tw_report_count(report, change->reached, "exec");
+        tw_buffer_add_string(&report->out, change->kind == CHANGE_UNPAIRED ? " below" : "");
     }
-    buffer_add_char(&report->out, '\n');
+    tw_buffer_add_char(&report->out, '\n');
     if (change->kind == CHANGE_OUTCOME)
         print_outcomes(report, change->nodes, indent);
     else
         print_words(report, changes, change, indent);
 }
 
-static void print_cause(struct report *report, const struct changes *changes,
+static void print_cause(struct tw_report *report, const struct changes *changes,
                         const struct change *cause)
 {
     uint32_t effects = 0;
 
     print_change(report, changes, cause, 0);
     if (cause->next_effect)
-        report_say(report, STYLE_FAINT, "  Below that:\n");
+        tw_report_say(report, TW_STYLE_FAINT, "  Below that:\n");
     for (uint32_t at = cause->next_effect; at; at = changes->list.items[at - 1].next_effect) {
         if (effects++ < report->top)
             print_change(report, changes, &changes->list.items[at - 1], 4);
     }
-    report_more(report, 4, effects);
-    buffer_add_char(&report->out, '\n');
+    tw_report_more(report, 4, effects);
+    tw_buffer_add_char(&report->out, '\n');
 }
 
-void changes_print_text(struct report *report, const struct changes *changes)
+void changes_print_text(struct tw_report *report, const struct changes *changes)
 {
     uint32_t causes = 0;
 
@@ -150,21 +150,21 @@ void changes_print_text(struct report *report, const struct changes *changes)
         if (!change->cause && !is_first_outcome && !change->after_failure && causes++ < report->top)
             print_cause(report, changes, change);
     }
-    report_more(report, 0, causes);
+    tw_report_more(report, 0, causes);
     if (changes->first_outcome[BAD]) {
-        report_say(report, STYLE_STRONG, "First different outcome: ");
+        tw_report_say(report, TW_STYLE_STRONG, "First different outcome: ");
         print_path(report, changes->first_outcome[BAD], MAX_PATH_STEPS);
-        buffer_add_char(&report->out, '\n');
+        tw_buffer_add_char(&report->out, '\n');
         print_outcomes(report, changes->first_outcome, 0);
-        buffer_add_char(&report->out, '\n');
+        tw_buffer_add_char(&report->out, '\n');
     }
     for (uint32_t i = 0; i < changes->list.count; i++) {
         if (changes->list.items[i].after_failure)
             print_cause(report, changes, &changes->list.items[i]);
     }
     if (changes->causes > 0)
-        report_count(report, changes->causes, "difference");
-    report_say(report, STYLE_PLAIN, "%s in ", changes->causes ? "" : "No difference");
-    report_count(report, changes->pairs, "matched exec");
-    buffer_add_string(&report->out, ".\n");
+        tw_report_count(report, changes->causes, "difference");
+    tw_report_say(report, TW_STYLE_PLAIN, "%s in ", changes->causes ? "" : "No difference");
+    tw_report_count(report, changes->pairs, "matched exec");
+    tw_buffer_add_string(&report->out, ".\n");
 }

@@ -1,7 +1,7 @@
 #include "temporary.h"
 
-#include "common/hash.h"
-#include "common/words.h"
+#include <tracewire/sdk/base/hash.h>
+#include <tracewire/sdk/base/words.h>
 
 #define HEX_DIGITS "0123456789abcdef"
 
@@ -16,22 +16,22 @@ static uint64_t template_key(const char *word, const char *end, size_t random)
 
     while (start > word && end - start < MAX_PREFIX && !strchr("/= '\"", start[-1]))
         start--;
-    return start == end ? 0 : hash_add(hash_bytes(start, end - start), random);
+    return start == end ? 0 : tw_hash_add(tw_hash_bytes(start, end - start), random);
 }
 
-bool templates_learn(struct templates *templates, const struct exec_tree *tree, uint32_t index)
+bool templates_learn(struct templates *templates, const struct tw_exec_tree *tree, uint32_t index)
 {
-    const struct exec_node *node = exec_tree_node(tree, index);
-    struct exec_list args = exec_tree_list(tree, node->args);
+    const struct tw_exec_node *node = tw_exec_tree_node(tree, index);
+    struct tw_exec_list args = tw_exec_tree_list(tree, node->args);
 
-    if (strcmp(exec_tree_text(tree, node->program), "mktemp") != 0)
+    if (strcmp(tw_exec_tree_text(tree, node->program), "mktemp") != 0)
         return true;
     for (uint32_t i = 1; i < args.count; i++) {
-        const char *template = exec_tree_text(tree, args.items[i]);
-        const char *xs = strstr(word_basename(template), "XXX");
+        const char *template = tw_exec_tree_text(tree, args.items[i]);
+        const char *xs = strstr(tw_word_basename(template), "XXX");
         uint64_t key = xs ? template_key(template, xs, strspn(xs, "X")) : 0;
 
-        if (key && idmap_put(&templates->known, key, 1) < 0)
+        if (key && tw_idmap_put(&templates->known, key, 1) < 0)
             return false;
     }
     return true;
@@ -58,24 +58,24 @@ size_t temporary_suffix(const struct templates *templates, const char *word, con
     bool is_hex = strspn(run, HEX_DIGITS) >= length;
 
     /* GCC's; Clang's; Python's; mktemp's default; CMake's; make's. */
-    if (length == 8 && word_starts_with(run, "cc") && follows(word, run, "tmp/"))
+    if (length == 8 && tw_word_starts_with(run, "cc") && follows(word, run, "tmp/"))
         return 6;
     if (length == 6 && is_hex && follows(word, run, "-") && *after == '.' &&
         is_in_temporary_folder(word, run))
         return 6;
-    if (length == 11 && word_starts_with(run, "tmp") &&
+    if (length == 11 && tw_word_starts_with(run, "tmp") &&
         (follows(word, run, "tmp/") || follows(word, run, "meson-private/")))
         return 8;
     if ((length == 10 && follows(word, run, "tmp.")) ||
         (length == 5 && is_hex && follows(word, run, "cmTC_")) ||
         (length == 6 && follows(word, run, "TryCompile-")))
         return length;
-    if (word_starts_with(run, "GMfifo"))
+    if (tw_word_starts_with(run, "GMfifo"))
         return length - strlen("GMfifo");
 
     for (size_t random = 3; templates->known.count && random <= length && random <= MAX_RANDOM;
          random++) {
-        if (idmap_get(&templates->known, template_key(word, after - random, random)))
+        if (tw_idmap_get(&templates->known, template_key(word, after - random, random)))
             return random;
     }
     return 0;

@@ -2,15 +2,15 @@
 #ifndef DIFF_TEMPORARY_H
 #define DIFF_TEMPORARY_H
 
-#include "common/exec_tree.h"
+#include <tracewire/sdk/exec/exec_tree.h>
 
-/* The templates that a trace gave to mktemp. All zeros is empty; finish with idmap_finish. */
+/* The templates that a trace gave to mktemp. All zeros is empty; finish with tw_idmap_finish. */
 struct templates {
-    struct idmap known; /* by the end of the prefix and the number of Xs */
+    struct tw_idmap known; /* by the end of the prefix and the number of Xs */
 };
 
 /* Learns from an exec, if it is mktemp. False without memory. */
-bool templates_learn(struct templates *templates, const struct exec_tree *tree, uint32_t node);
+bool templates_learn(struct templates *templates, const struct tw_exec_tree *tree, uint32_t node);
 
 /*
  * `run` is a whole run of letters and digits within `word`. Returns how many of its last bytes are

@@ -3,20 +3,20 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "common/hash.h"
-#include "common/words.h"
+#include <tracewire/sdk/base/hash.h>
+#include <tracewire/sdk/base/words.h>
 
 /* An inherited file's status is 1 + an excuse, or else FIRST_LEAK + a place in the list. */
 #define FIRST_LEAK (EXCUSE_COUNT + 1)
 
 struct finder {
     struct leaks *leaks;
-    const struct exec_tree *tree;
-    struct idmap excuses;  /* by file: the status that it has wherever it turns up */
-    struct idmap counted;  /* the files in `excused` */
-    struct idmap statuses; /* by exec and file */
-    struct idmap places;   /* by path and program */
-    struct idmap groups;   /* by program */
+    const struct tw_exec_tree *tree;
+    struct tw_idmap excuses;  /* by file: the status that it has wherever it turns up */
+    struct tw_idmap counted;  /* the files in `excused` */
+    struct tw_idmap statuses; /* by exec and file */
+    struct tw_idmap places;   /* by path and program */
+    struct tw_idmap groups;   /* by program */
 };
 
 void leaks_finish(struct leaks *leaks)
@@ -26,52 +26,54 @@ void leaks_finish(struct leaks *leaks)
     free(leaks->output_holders.items);
 }
 
-static struct exec_fds fds_of(const struct exec_tree *tree, uint32_t node)
+static struct tw_exec_fds fds_of(const struct tw_exec_tree *tree, uint32_t node)
 {
-    return exec_store_fds(&tree->store, exec_tree_node(tree, node)->fds);
+    return tw_exec_store_fds(&tree->store, tw_exec_tree_node(tree, node)->fds);
 }
 
-static bool is_pipe(const struct exec_tree *tree, struct exec_fd fd)
+static bool is_pipe(const struct tw_exec_tree *tree, struct tw_exec_fd fd)
 {
-    return word_starts_with(exec_tree_text(tree, fd.path), "pipe:");
+    return tw_word_starts_with(tw_exec_tree_text(tree, fd.path), "pipe:");
 }
 
 /* An open file, whatever its number and though it be renamed. Each end of a pipe is one. */
-static uint64_t file_key(const struct exec_tree *tree, uint32_t node, struct exec_fd fd)
+static uint64_t file_key(const struct tw_exec_tree *tree, uint32_t node, struct tw_exec_fd fd)
 {
-    uint64_t key = hash_add(exec_tree_process(tree, node)->source, fd.flags & O_ACCMODE);
+    uint64_t key = tw_hash_add(tw_exec_tree_process(tree, node)->source, fd.flags & O_ACCMODE);
 
     /* All eventfds, timerfds and the like share one inode. */
-    if (!fd.inode || word_starts_with(exec_tree_text(tree, fd.path), "anon_inode:"))
-        return hash_add(key, fd.path);
-    return hash_add(hash_add(key, fd.inode), fd.mount_id);
+    if (!fd.inode || tw_word_starts_with(tw_exec_tree_text(tree, fd.path), "anon_inode:"))
+        return tw_hash_add(key, fd.path);
+    return tw_hash_add(tw_hash_add(key, fd.inode), fd.mount_id);
 }
 
-static bool excuse_file(struct finder *finder, uint32_t node, struct exec_fd fd, enum excuse excuse)
+static bool excuse_file(struct finder *finder, uint32_t node, struct tw_exec_fd fd,
+                        enum excuse excuse)
 {
-    return idmap_put(&finder->excuses, file_key(finder->tree, node, fd), excuse + 1) == 0;
+    return tw_idmap_put(&finder->excuses, file_key(finder->tree, node, fd), excuse + 1) == 0;
 }
 
 /* The root of a trace got all that it has from outside. */
 static bool excuse_outside(struct finder *finder, uint32_t root)
 {
-    struct exec_fds fds = fds_of(finder->tree, root);
+    struct tw_exec_fds fds = fds_of(finder->tree, root);
 
     for (uint32_t i = 0; i < fds.count; i++) {
-        if (!excuse_file(finder, root, exec_fds_get(fds, i), EXCUSE_OUTSIDE))
+        if (!excuse_file(finder, root, tw_exec_fds_get(fds, i), EXCUSE_OUTSIDE))
             return false;
     }
     return true;
 }
 
 /* What follows the last jobserver option in a variable; NULL if it has none. */
-static const char *find_jobserver(const struct exec_tree *tree, uint32_t node, const char *name)
+static const char *find_jobserver(const struct tw_exec_tree *tree, uint32_t node, const char *name)
 {
-    uint32_t entry = exec_store_getenv(&tree->store, exec_tree_node(tree, node)->env, name);
+    uint32_t entry = tw_exec_store_getenv(&tree->store, tw_exec_tree_node(tree, node)->env, name);
     const char *found = NULL;
 
-    for (const char *at = exec_tree_text(tree, entry); (at = strstr(at, "--jobserver-")); at++) {
-        if (word_starts_with(at, "--jobserver-auth=") || word_starts_with(at, "--jobserver-fds="))
+    for (const char *at = tw_exec_tree_text(tree, entry); (at = strstr(at, "--jobserver-")); at++) {
+        if (tw_word_starts_with(at, "--jobserver-auth=") ||
+            tw_word_starts_with(at, "--jobserver-fds="))
             found = strchr(at, '=') + 1;
     }
     return found;
@@ -80,22 +82,22 @@ static const char *find_jobserver(const struct exec_tree *tree, uint32_t node, c
 /* make names the numbers even to commands for which it closed them, so they must be one pipe. */
 static bool excuse_jobserver(struct finder *finder, uint32_t node, const char *auth)
 {
-    struct exec_fds fds = fds_of(finder->tree, node);
-    struct exec_fd ends[2] = {0};
+    struct tw_exec_fds fds = fds_of(finder->tree, node);
+    struct tw_exec_fd ends[2] = {0};
     char *rest;
 
     if (!auth)
         return true;
     long read_fd = strtol(auth, &rest, 10);
     long write_fd = *rest == ',' ? strtol(rest + 1, NULL, 10) : -1;
-    const char *fifo = word_starts_with(auth, "fifo:") ? auth + strlen("fifo:") : NULL;
+    const char *fifo = tw_word_starts_with(auth, "fifo:") ? auth + strlen("fifo:") : NULL;
 
     for (uint32_t i = 0; i < fds.count; i++) {
-        struct exec_fd fd = exec_fds_get(fds, i);
-        const char *path = exec_tree_text(finder->tree, fd.path);
+        struct tw_exec_fd fd = tw_exec_fds_get(fds, i);
+        const char *path = tw_exec_tree_text(finder->tree, fd.path);
 
-        if (fifo && *path && strlen(path) == strcspn(fifo, " ") && word_starts_with(fifo, path) &&
-            !excuse_file(finder, node, fd, EXCUSE_JOBSERVER))
+        if (fifo && *path && strlen(path) == strcspn(fifo, " ") &&
+            tw_word_starts_with(fifo, path) && !excuse_file(finder, node, fd, EXCUSE_JOBSERVER))
             return false;
         if (fd.fd == read_fd || fd.fd == write_fd)
             ends[fd.fd == write_fd] = fd;
@@ -107,12 +109,12 @@ static bool excuse_jobserver(struct finder *finder, uint32_t node, const char *a
 }
 
 /* Whether an argument names the descriptor, as after `diff <(a) <(b)`. */
-static bool is_named(const struct exec_tree *tree, uint32_t node, int32_t fd)
+static bool is_named(const struct tw_exec_tree *tree, uint32_t node, int32_t fd)
 {
-    struct exec_list args = exec_tree_list(tree, exec_tree_node(tree, node)->args);
+    struct tw_exec_list args = tw_exec_tree_list(tree, tw_exec_tree_node(tree, node)->args);
 
     for (uint32_t i = 0; i < args.count; i++) {
-        const char *arg = exec_tree_text(tree, args.items[i]);
+        const char *arg = tw_exec_tree_text(tree, args.items[i]);
         const char *at = strstr(arg, "/dev/fd/");
 
         if (at ? strtol(at + strlen("/dev/fd/"), NULL, 10) == fd
@@ -125,27 +127,28 @@ static bool is_named(const struct exec_tree *tree, uint32_t node, int32_t fd)
 
 /* Returns the status of a file that this exec's parent was the first to pass on; 0 without memory.
  */
-static uint64_t add_leak(struct finder *finder, uint32_t node, struct exec_fd fd)
+static uint64_t add_leak(struct finder *finder, uint32_t node, struct tw_exec_fd fd)
 {
-    const struct exec_tree *tree = finder->tree;
-    struct leak leak = {.path = exec_tree_text(tree, fd.path), .fd = fd, .to = node};
-    bool nameless = is_pipe(tree, fd) || word_starts_with(leak.path, "socket:");
+    const struct tw_exec_tree *tree = finder->tree;
+    struct leak leak = {.path = tw_exec_tree_text(tree, fd.path), .fd = fd, .to = node};
+    bool nameless = is_pipe(tree, fd) || tw_word_starts_with(leak.path, "socket:");
 
-    leak.by = exec_tree_node(tree, node)->parent;
+    leak.by = tw_exec_tree_node(tree, node)->parent;
     leak.path_length = nameless ? strcspn(leak.path, ":") : strlen(leak.path);
 
-    uint32_t program = exec_tree_node(tree, leak.by)->program;
-    uint64_t key = hash_add(hash_bytes(leak.path, leak.path_length), program);
-    uint64_t status = idmap_get(&finder->places, key);
+    uint32_t program = tw_exec_tree_node(tree, leak.by)->program;
+    uint64_t key = tw_hash_add(tw_hash_bytes(leak.path, leak.path_length), program);
+    uint64_t status = tw_idmap_get(&finder->places, key);
     if (status)
         return status;
 
-    leak.group = idmap_get(&finder->groups, program);
+    leak.group = tw_idmap_get(&finder->groups, program);
     if (!leak.group)
         leak.group = finder->groups.count + 1;
     status = FIRST_LEAK + finder->leaks->list.count;
-    if (!ARRAY_PUSH(&finder->leaks->list, leak) || idmap_put(&finder->places, key, status) < 0 ||
-        idmap_put(&finder->groups, program, leak.group) < 0)
+    if (!TW_ARRAY_PUSH(&finder->leaks->list, leak) ||
+        tw_idmap_put(&finder->places, key, status) < 0 ||
+        tw_idmap_put(&finder->groups, program, leak.group) < 0)
         return 0;
     return status;
 }
@@ -164,36 +167,36 @@ static void count_heir(struct leak *leak, uint32_t node, uint32_t program)
         leak->more_programs = true;
 }
 
-static bool add_inherited(struct finder *finder, uint32_t index, struct exec_fd fd)
+static bool add_inherited(struct finder *finder, uint32_t index, struct tw_exec_fd fd)
 {
-    const struct exec_node *node = exec_tree_node(finder->tree, index);
+    const struct tw_exec_node *node = tw_exec_tree_node(finder->tree, index);
     uint64_t file = file_key(finder->tree, index, fd);
-    uint64_t status = idmap_get(&finder->excuses, file);
+    uint64_t status = tw_idmap_get(&finder->excuses, file);
 
     if (!status) {
-        status = idmap_get(&finder->statuses, hash_add(file, node->parent));
+        status = tw_idmap_get(&finder->statuses, tw_hash_add(file, node->parent));
         if (!status)
             status = is_named(finder->tree, index, fd.fd) ? EXCUSE_NAMED + 1
                                                           : add_leak(finder, index, fd);
-        if (!status || idmap_put(&finder->statuses, hash_add(file, index), status) < 0)
+        if (!status || tw_idmap_put(&finder->statuses, tw_hash_add(file, index), status) < 0)
             return false;
     }
     if (status >= FIRST_LEAK) {
         count_heir(&finder->leaks->list.items[status - FIRST_LEAK], index, node->program);
         return true;
     }
-    finder->leaks->excused[status - 1] += !idmap_get(&finder->counted, file);
-    return idmap_put(&finder->counted, file, 1) == 0;
+    finder->leaks->excused[status - 1] += !tw_idmap_get(&finder->counted, file);
+    return tw_idmap_put(&finder->counted, file, 1) == 0;
 }
 
 static bool find_excuses(struct finder *finder, uint32_t index)
 {
-    const struct exec_tree *tree = finder->tree;
-    struct exec_fds fds = fds_of(tree, index);
+    const struct tw_exec_tree *tree = finder->tree;
+    struct tw_exec_fds fds = fds_of(tree, index);
 
-    if (!exec_tree_node(tree, index)->parent)
+    if (!tw_exec_tree_node(tree, index)->parent)
         return excuse_outside(finder, index);
-    if (fds.count == 0 || exec_fds_get(fds, fds.count - 1).fd <= STDERR_FILENO)
+    if (fds.count == 0 || tw_exec_fds_get(fds, fds.count - 1).fd <= STDERR_FILENO)
         return true;
     return excuse_jobserver(finder, index, find_jobserver(tree, index, "MAKEFLAGS")) &&
            excuse_jobserver(finder, index, find_jobserver(tree, index, "CARGO_MAKEFLAGS"));
@@ -201,10 +204,10 @@ static bool find_excuses(struct finder *finder, uint32_t index)
 
 static bool find_inherited(struct finder *finder, uint32_t index)
 {
-    struct exec_fds fds = fds_of(finder->tree, index);
+    struct tw_exec_fds fds = fds_of(finder->tree, index);
 
     for (uint32_t i = 0; i < fds.count; i++) {
-        struct exec_fd fd = exec_fds_get(fds, i);
+        struct tw_exec_fd fd = tw_exec_fds_get(fds, i);
 
         if (fd.fd > STDERR_FILENO && !add_inherited(finder, index, fd))
             return false;
@@ -214,16 +217,16 @@ static bool find_inherited(struct finder *finder, uint32_t index)
 
 static bool find_held(struct finder *finder, uint32_t index, const struct open_files *open)
 {
-    const struct exec_tree *tree = finder->tree;
-    const struct exec_process *process = &tree->processes.items[index];
-    const struct exec_process *command =
+    const struct tw_exec_tree *tree = finder->tree;
+    const struct tw_exec_process *process = &tree->processes.items[index];
+    const struct tw_exec_process *command =
         &tree->processes.items[tree->sources.items[process->source].root];
-    struct exec_fds fds = fds_of(tree, process->running);
+    struct tw_exec_fds fds = fds_of(tree, process->running);
 
     if (!command->ended || (process->ended && process->end_ns <= command->end_ns))
         return true;
     for (uint32_t i = 0; i < fds.count; i++) {
-        struct exec_fd fd = exec_fds_get(fds, i);
+        struct tw_exec_fd fd = tw_exec_fds_get(fds, i);
         uint64_t file = file_key(tree, process->running, fd);
         int is_open = open_files_has(open, index, fd);
         struct holder holder = {index, fd, is_open > 0};
@@ -231,12 +234,12 @@ static bool find_held(struct finder *finder, uint32_t index, const struct open_f
         if (!is_open)
             continue;
         if (fd.fd > STDERR_FILENO &&
-            idmap_get(&finder->statuses, hash_add(file, process->running)) >= FIRST_LEAK) {
-            if (!ARRAY_PUSH(&finder->leaks->holders, holder))
+            tw_idmap_get(&finder->statuses, tw_hash_add(file, process->running)) >= FIRST_LEAK) {
+            if (!TW_ARRAY_PUSH(&finder->leaks->holders, holder))
                 return false;
-        } else if (idmap_get(&finder->excuses, file) == EXCUSE_OUTSIDE + 1 && is_pipe(tree, fd) &&
-                   (fd.flags & O_ACCMODE) == O_WRONLY) {
-            if (!ARRAY_PUSH(&finder->leaks->output_holders, holder))
+        } else if (tw_idmap_get(&finder->excuses, file) == EXCUSE_OUTSIDE + 1 &&
+                   is_pipe(tree, fd) && (fd.flags & O_ACCMODE) == O_WRONLY) {
+            if (!TW_ARRAY_PUSH(&finder->leaks->output_holders, holder))
                 return false;
         }
     }
@@ -248,31 +251,31 @@ static int compare_leaks(const void *left, const void *right)
     const struct leak *a = left, *b = right;
 
     if (a->group != b->group)
-        return ARRAY_ORDER(a->group, b->group);
+        return TW_ARRAY_ORDER(a->group, b->group);
     if (a->execs != b->execs)
-        return ARRAY_ORDER(b->execs, a->execs);
+        return TW_ARRAY_ORDER(b->execs, a->execs);
     /* A build's own files then come before those in its scratch folders. */
     if (a->path_length != b->path_length)
-        return ARRAY_ORDER(a->path_length, b->path_length);
-    return a->to != b->to ? ARRAY_ORDER(a->to, b->to) : ARRAY_ORDER(a->fd.fd, b->fd.fd);
+        return TW_ARRAY_ORDER(a->path_length, b->path_length);
+    return a->to != b->to ? TW_ARRAY_ORDER(a->to, b->to) : TW_ARRAY_ORDER(a->fd.fd, b->fd.fd);
 }
 
-bool leaks_find(struct leaks *leaks, const struct exec_tree *tree, const struct open_files *open)
+bool leaks_find(struct leaks *leaks, const struct tw_exec_tree *tree, const struct open_files *open)
 {
     struct finder finder = {.leaks = leaks, .tree = tree};
     bool ok = true;
 
     for (uint32_t i = 1; ok && i < tree->nodes.count; i++)
-        ok = exec_tree_node(tree, i)->result != 0 || find_excuses(&finder, i);
+        ok = tw_exec_tree_node(tree, i)->result != 0 || find_excuses(&finder, i);
     for (uint32_t i = 1; ok && i < tree->nodes.count; i++)
-        ok = exec_tree_node(tree, i)->result != 0 || find_inherited(&finder, i);
+        ok = tw_exec_tree_node(tree, i)->result != 0 || find_inherited(&finder, i);
     for (uint32_t i = 1; ok && i < tree->processes.count; i++)
         ok = find_held(&finder, i, open);
-    ARRAY_SORT(&leaks->list, compare_leaks);
-    idmap_finish(&finder.excuses);
-    idmap_finish(&finder.counted);
-    idmap_finish(&finder.statuses);
-    idmap_finish(&finder.places);
-    idmap_finish(&finder.groups);
+    TW_ARRAY_SORT(&leaks->list, compare_leaks);
+    tw_idmap_finish(&finder.excuses);
+    tw_idmap_finish(&finder.counted);
+    tw_idmap_finish(&finder.statuses);
+    tw_idmap_finish(&finder.places);
+    tw_idmap_finish(&finder.groups);
     return ok;
 }

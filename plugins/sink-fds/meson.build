@@ -1,1 +1,2 @@
 plugin_sources = files('leaks.c', 'open_files.c', 'plugin.c', 'print.c')
+plugin_deps = [linux_dep]

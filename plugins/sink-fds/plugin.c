@@ -4,19 +4,20 @@
 #include <errno.h>
 
 struct fds {
-    struct report report;
+    struct tw_report report;
     struct open_files open;
 };
 
 static const struct tw_option options[] = {
     TW_OPTION(BOOL, "fail-on-leak", NULL, NULL, "Exit with 1 if a descriptor leaked."),
-    REPORT_OPTION_FORMAT,
-    REPORT_OPTION_TOP,
+    TW_REPORT_OPTION_FORMAT,
+    TW_REPORT_OPTION_TOP,
 };
 
 static int fds_create(struct tw_host *host, void **instance)
 {
-    return report_create(host, sizeof(struct fds), EXEC_KEEP_ENV | EXEC_KEEP_FDS, instance);
+    return tw_report_create(host, sizeof(struct fds), TW_EXEC_KEEP_ENV | TW_EXEC_KEEP_FDS,
+                            instance);
 }
 
 static void fds_destroy(void *instance)
@@ -24,14 +25,14 @@ static void fds_destroy(void *instance)
     struct fds *fds = instance;
 
     open_files_finish(&fds->open);
-    report_destroy(fds);
+    tw_report_destroy(fds);
 }
 
 static int fds_write(void *instance, const struct tw_message *message)
 {
     struct fds *fds = instance;
-    const struct exec_tree *tree = &fds->report.tree;
-    int error = report_write(fds, message);
+    const struct tw_exec_tree *tree = &fds->report.tree;
+    int error = tw_report_write(fds, message);
 
     if (error < 0 || !tw_message_is(message, TW_CLASS_STATE, TW_STATE_EXIT) || !tree->last_ended)
         return error;
@@ -47,16 +48,16 @@ static int fds_write(void *instance, const struct tw_message *message)
 static int fds_finish(void *instance)
 {
     struct fds *fds = instance;
-    struct report *report = &fds->report;
+    struct tw_report *report = &fds->report;
     struct leaks leaks = {0};
 
-    report_begin(report, "fds");
+    tw_report_begin(report, "fds");
     bool ok = leaks_find(&leaks, &report->tree, &fds->open);
     if (ok)
         (report->json ? leaks_print_json : leaks_print_text)(report, &leaks);
 
     int verdict = leaks.list.count > 0 && tw_host_option_int(report->host, "fail-on-leak");
-    int error = report_end(report, ok);
+    int error = tw_report_end(report, ok);
     leaks_finish(&leaks);
     return error < 0 ? error : verdict;
 }
@@ -69,7 +70,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .summary = "Find the descriptors that programs inherit, and who passed them on.",
         .options = options,
         .option_count = sizeof(options) / sizeof(options[0]),
-        .default_filter = REPORT_FILTER,
+        .default_filter = TW_REPORT_FILTER,
         .create = fds_create,
         .destroy = fds_destroy,
         .write = fds_write,

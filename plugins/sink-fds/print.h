@@ -1,10 +1,10 @@
 #ifndef FDS_PRINT_H
 #define FDS_PRINT_H
 
-#include "common/report.h"
 #include "leaks.h"
+#include <tracewire/sdk/report/report.h>
 
-void leaks_print_text(struct report *report, const struct leaks *leaks);
-void leaks_print_json(struct report *report, const struct leaks *leaks);
+void leaks_print_text(struct tw_report *report, const struct leaks *leaks);
+void leaks_print_json(struct tw_report *report, const struct leaks *leaks);
 
 #endif

@@ -1,8 +1,8 @@
 /* sink-json: writes a recording, one record a line, or one document of the execs. */
 #include "record_writer.h"
 
-#include "common/json_writer.h"
-#include "common/record.h"
+#include <tracewire/sdk/text/json_writer.h>
+#include <tracewire/sdk/text/record.h>
 
 #include <tracewire/plugin.h>
 
@@ -12,7 +12,7 @@
 struct json_sink {
     struct tw_host *host;
     struct tw_output *output;
-    struct buffer text;
+    struct tw_buffer text;
     bool is_document;
 
     /* What a document needs for its end. */
@@ -46,7 +46,7 @@ static void sink_destroy(void *instance)
     tw_message_unref(sink->command_exit);
     tw_message_unref(sink->first_fatal);
     tw_message_unref(sink->end);
-    buffer_finish(&sink->text);
+    tw_buffer_finish(&sink->text);
     free(sink);
 }
 
@@ -57,25 +57,25 @@ static int send_text(struct json_sink *sink)
 
     if (!failed)
         tw_output_write(sink->output, sink->text.data, sink->text.length);
-    buffer_clear(&sink->text);
+    tw_buffer_clear(&sink->text);
     return failed ? tw_host_fail(sink->host, -ENOMEM, "out of memory") : 0;
 }
 
 static int sink_start(void *instance)
 {
     struct json_sink *sink = instance;
-    struct buffer *out = &sink->text;
+    struct tw_buffer *out = &sink->text;
 
     sink->output = tw_sink_output(sink->host);
-    json_write_open(out, NULL, '{');
+    tw_json_write_open(out, NULL, '{');
     if (!sink->is_document)
-        json_write_string(out, "type", "header");
-    json_write_int(out, "schema", RECORD_SCHEMA);
-    json_write_string(out, "version", tw_version());
+        tw_json_write_string(out, "type", "header");
+    tw_json_write_int(out, "schema", TW_RECORD_SCHEMA);
+    tw_json_write_string(out, "version", tw_version());
     if (sink->is_document)
-        json_write_open(out, "events", '[');
+        tw_json_write_open(out, "events", '[');
     else
-        buffer_add_string(out, "}\n");
+        tw_buffer_add_string(out, "}\n");
     return send_text(sink);
 }
 
@@ -88,7 +88,7 @@ static void keep_first(const struct tw_message **kept, const struct tw_message *
 static int document_write(struct json_sink *sink, const struct tw_message *message)
 {
     if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_EXEC)) {
-        buffer_add_string(&sink->text, sink->has_events ? ",\n" : "\n");
+        tw_buffer_add_string(&sink->text, sink->has_events ? ",\n" : "\n");
         record_write(&sink->text, message);
         sink->has_events = sink->has_events || !sink->text.failed;
         return send_text(sink);
@@ -110,7 +110,7 @@ static int sink_write(void *instance, const struct tw_message *message)
         return document_write(sink, message);
     if (!record_write(&sink->text, message))
         return 0;
-    buffer_add_char(&sink->text, '\n');
+    tw_buffer_add_char(&sink->text, '\n');
     return send_text(sink);
 }
 
@@ -123,17 +123,17 @@ static int sink_finish(void *instance)
 {
     struct json_sink *sink = instance;
     const struct tw_message *ending = sink->command_exit ? sink->command_exit : sink->end;
-    struct buffer *out = &sink->text;
+    struct tw_buffer *out = &sink->text;
 
     if (!sink->is_document)
         return 0;
-    buffer_add_string(out, "\n]");
-    json_write_value(out, TW_FIELD_EXIT_CODE, field_of(ending, TW_FIELD_EXIT_CODE));
-    json_write_value(out, TW_FIELD_SIGNAL, field_of(ending, TW_FIELD_SIGNAL));
-    json_write_value(out, TW_FIELD_EXIT_STATUS, field_of(sink->end, TW_FIELD_EXIT_STATUS));
-    json_write_value(out, TW_FIELD_LOST, field_of(sink->end, TW_FIELD_LOST));
-    json_write_value(out, TW_FATAL, field_of(sink->first_fatal, TW_FIELD_MESSAGE));
-    buffer_add_string(out, "}\n");
+    tw_buffer_add_string(out, "\n]");
+    tw_json_write_value(out, TW_FIELD_EXIT_CODE, field_of(ending, TW_FIELD_EXIT_CODE));
+    tw_json_write_value(out, TW_FIELD_SIGNAL, field_of(ending, TW_FIELD_SIGNAL));
+    tw_json_write_value(out, TW_FIELD_EXIT_STATUS, field_of(sink->end, TW_FIELD_EXIT_STATUS));
+    tw_json_write_value(out, TW_FIELD_LOST, field_of(sink->end, TW_FIELD_LOST));
+    tw_json_write_value(out, TW_FATAL, field_of(sink->first_fatal, TW_FIELD_MESSAGE));
+    tw_buffer_add_string(out, "}\n");
     return send_text(sink);
 }
 

@@ -2,11 +2,11 @@
 #ifndef SINK_JSON_RECORD_WRITER_H
 #define SINK_JSON_RECORD_WRITER_H
 
-#include "common/buffer.h"
+#include <tracewire/sdk/base/buffer.h>
 
 #include <tracewire/message.h>
 
 /* Adds one object, without a newline. Returns false, and adds nothing, for an unknown class. */
-bool record_write(struct buffer *out, const struct tw_message *message);
+bool record_write(struct tw_buffer *out, const struct tw_message *message);
 
 #endif

@@ -28,14 +28,14 @@ void ancestry_finish(struct ancestry *ancestry)
 {
     struct ancestor *ancestor;
 
-    for (size_t cursor = 0; (ancestor = idmap_next_ptr(&ancestry->by_id, &cursor, NULL));)
+    for (size_t cursor = 0; (ancestor = tw_idmap_next_ptr(&ancestry->by_id, &cursor, NULL));)
         ancestor_destroy(ancestor);
-    idmap_finish(&ancestry->by_id);
+    tw_idmap_finish(&ancestry->by_id);
 }
 
 const struct ancestor *ancestry_find(struct ancestry *ancestry, uint64_t id)
 {
-    struct ancestor *ancestor = idmap_get_ptr(&ancestry->by_id, id);
+    struct ancestor *ancestor = tw_idmap_get_ptr(&ancestry->by_id, id);
 
     if (ancestor && ancestor->size) {
         TAILQ_REMOVE(&ancestry->ended, ancestor, ended_link);
@@ -46,11 +46,11 @@ const struct ancestor *ancestry_find(struct ancestry *ancestry, uint64_t id)
 
 int ancestry_add(struct ancestry *ancestry, const struct tw_message *exec, size_t depth)
 {
-    if (idmap_get(&ancestry->by_id, tw_message_id(exec)))
+    if (tw_idmap_get(&ancestry->by_id, tw_message_id(exec)))
         return 0;
 
     struct ancestor *ancestor = malloc(sizeof(*ancestor));
-    if (!ancestor || idmap_put_ptr(&ancestry->by_id, tw_message_id(exec), ancestor) < 0) {
+    if (!ancestor || tw_idmap_put_ptr(&ancestry->by_id, tw_message_id(exec), ancestor) < 0) {
         free(ancestor);
         return -ENOMEM;
     }
@@ -75,7 +75,7 @@ static size_t size_of_strings(const struct tw_value *list)
 
 void ancestry_end(struct ancestry *ancestry, uint64_t id)
 {
-    struct ancestor *ancestor = idmap_get_ptr(&ancestry->by_id, id);
+    struct ancestor *ancestor = tw_idmap_get_ptr(&ancestry->by_id, id);
 
     if (!ancestor || ancestor->size)
         return;
@@ -85,7 +85,7 @@ void ancestry_end(struct ancestry *ancestry, uint64_t id)
         struct ancestor *next = TAILQ_NEXT(oldest, ended_link);
 
         TAILQ_REMOVE(&ancestry->ended, oldest, ended_link);
-        idmap_remove(&ancestry->by_id, tw_message_id(oldest->exec));
+        tw_idmap_remove(&ancestry->by_id, tw_message_id(oldest->exec));
         ancestry->ended_size -= oldest->size;
         ancestor_destroy(oldest);
         oldest = next;

@@ -2,7 +2,7 @@
 #ifndef SINK_LOG_ANCESTRY_H
 #define SINK_LOG_ANCESTRY_H
 
-#include "common/idmap.h"
+#include <tracewire/sdk/base/idmap.h>
 
 #include <tracewire/message.h>
 
@@ -21,7 +21,7 @@ struct ancestor {
  * ended programs are kept too, up to a fixed size, and the one longest unused goes first.
  */
 struct ancestry {
-    struct idmap by_id;
+    struct tw_idmap by_id;
     TAILQ_HEAD(, ancestor) ended;
     size_t ended_size;
 };

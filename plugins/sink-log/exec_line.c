@@ -1,9 +1,9 @@
 #include "exec_line.h"
 
-#include "common/describe.h"
-#include "common/env_diff.h"
-#include "common/fd_diff.h"
-#include "common/text.h"
+#include <tracewire/sdk/exec/env_diff.h>
+#include <tracewire/sdk/exec/fd_diff.h>
+#include <tracewire/sdk/text/describe.h>
+#include <tracewire/sdk/text/text.h>
 
 #include <tracewire/names.h>
 
@@ -19,15 +19,15 @@ struct group {
 
 static void add_label(struct line *line, const char *label)
 {
-    buffer_add_char(&line->text, ' ');
+    tw_buffer_add_char(&line->text, ' ');
     line_add(line, STYLE_FAINT, label);
-    buffer_add_char(&line->text, ' ');
+    tw_buffer_add_char(&line->text, ' ');
 }
 
 static void group_next(struct group *group)
 {
     if (group->is_open) {
-        buffer_add_char(&group->line->text, ' ');
+        tw_buffer_add_char(&group->line->text, ' ');
         return;
     }
     group->is_open = true;
@@ -80,20 +80,21 @@ static bool group_find_baseline(struct group *group, const struct exec_view *vie
 }
 
 static void add_variable(struct line *line, const char *style, const char *sign,
-                         const struct env_change *change)
+                         const struct tw_env_change *change)
 {
     const char *entry = change->name;
     size_t length = change->name_length;
 
     tw_value_bytes(change->after, &entry, &length);
     line_style(line, style);
-    buffer_add_string(&line->text, sign);
-    text_quote(&line->text, entry, change->name_length);
+    tw_buffer_add_string(&line->text, sign);
+    tw_text_quote(&line->text, entry, change->name_length);
     line_style(line, STYLE_PLAIN);
     if (length > change->name_length)
-        buffer_add_char(&line->text, '=');
+        tw_buffer_add_char(&line->text, '=');
     if (length > change->name_length + 1)
-        text_quote(&line->text, entry + change->name_length + 1, length - change->name_length - 1);
+        tw_text_quote(&line->text, entry + change->name_length + 1,
+                      length - change->name_length - 1);
     if (change->after)
         line_add_state(line, change->after);
 }
@@ -101,7 +102,7 @@ static void add_variable(struct line *line, const char *style, const char *sign,
 static void add_whole_env(struct group *group, const struct tw_value *env)
 {
     for (const struct tw_value *item = tw_value_first(env); item; item = tw_value_next(item)) {
-        struct env_change entry = {.after = item};
+        struct tw_env_change entry = {.after = item};
 
         if (tw_value_bytes(item, &entry.name, NULL) < TW_ERROR) {
             entry.name_length = strcspn(entry.name, "=");
@@ -114,12 +115,12 @@ static void add_whole_env(struct group *group, const struct tw_value *env)
 static void add_env_changes(struct group *group, const struct tw_value *before,
                             const struct tw_value *after)
 {
-    struct env_diff diff = {0};
+    struct tw_env_diff diff = {0};
 
-    if (env_diff_compute(&diff, before, after) < 0)
+    if (tw_env_diff_compute(&diff, before, after) < 0)
         group->line->text.failed = true;
     for (size_t i = 0; i < diff.count; i++) {
-        const struct env_change *change = &diff.changes[i];
+        const struct tw_env_change *change = &diff.changes[i];
 
         group_next(group);
         if (!change->after)
@@ -129,7 +130,7 @@ static void add_env_changes(struct group *group, const struct tw_value *before,
         else
             add_variable(group->line, STYLE_GOOD, "+", change);
     }
-    env_diff_finish(&diff);
+    tw_env_diff_finish(&diff);
 }
 
 static void add_env(struct line *line, const struct exec_view *view, enum baseline baseline)
@@ -146,14 +147,14 @@ static void add_env(struct line *line, const struct exec_view *view, enum baseli
     group_close(&group, env);
 }
 
-static void add_fd_change(struct line *line, const struct fd_change *change)
+static void add_fd_change(struct line *line, const struct tw_fd_change *change)
 {
     const struct tw_value *path = tw_value_get(change->after, TW_FIELD_PATH);
-    const char *symbol = fd_operator(change->after);
+    const char *symbol = tw_fd_operator(change->after);
 
     line_style(line, !change->after ? STYLE_BAD : change->before ? STYLE_CHANGED : STYLE_GOOD);
-    buffer_add_int(&line->text, change->fd);
-    buffer_add_string(&line->text, !change->after ? ">&-" : symbol ? symbol : "=");
+    tw_buffer_add_int(&line->text, change->fd);
+    tw_buffer_add_string(&line->text, !change->after ? ">&-" : symbol ? symbol : "=");
     line_style(line, STYLE_PLAIN);
 
     /* The kernel's own names, such as pipe:[123], read better bare. */
@@ -171,12 +172,13 @@ static void add_fds(struct line *line, const struct exec_view *view, enum baseli
 {
     const struct tw_value *fds = tw_message_get(view->exec, TW_FIELD_FDS), *before;
     struct group group = {.line = line, .label = TW_FIELD_FDS};
-    struct fd_change change;
+    struct tw_fd_change change;
 
     if (!fds || baseline == BASELINE_HIDDEN)
         return;
     if (group_find_baseline(&group, view, baseline, &before)) {
-        for (struct fd_diff diff = fd_diff_start(before, fds); fd_diff_next(&diff, &change);) {
+        for (struct tw_fd_diff diff = tw_fd_diff_start(before, fds);
+             tw_fd_diff_next(&diff, &change);) {
             group_next(&group);
             add_fd_change(line, &change);
         }
@@ -195,7 +197,7 @@ void exec_line_add_interpreters(struct line *line, const struct tw_message *exec
         add_label(line, "via");
         line_add_value(line, STYLE_PLACE, path ? path : link);
         if (argument) {
-            buffer_add_char(&line->text, ' ');
+            tw_buffer_add_char(&line->text, ' ');
             line_add_value(line, NULL, argument);
         }
     }
@@ -211,7 +213,7 @@ void exec_line_add_words(struct line *line, const struct tw_value *list)
 
     if (!list)
         return;
-    buffer_add_char(&line->text, ' ');
+    tw_buffer_add_char(&line->text, ' ');
     if (tw_value_type(list) != TW_TYPE_LIST) {
         line_add_value(line, NULL, list);
         return;
@@ -219,7 +221,7 @@ void exec_line_add_words(struct line *line, const struct tw_value *list)
     line_add(line, STYLE_FAINT, "[");
     for (const struct tw_value *item = first; item; item = tw_value_next(item)) {
         if (item != first)
-            buffer_add_char(&line->text, ' ');
+            tw_buffer_add_char(&line->text, ' ');
         line_add_value(line, NULL, item);
     }
     line_add(line, STYLE_FAINT, "]");
@@ -245,9 +247,9 @@ void exec_line_add_result(struct line *line, const struct tw_message *exec)
         const char *meaning = result < 0 && result > INT_MIN ? strerrordesc_np((int)-result) : NULL;
 
         line_style(line, STYLE_BAD);
-        buffer_printf(&line->text, " failed: %s", describe_errno(result).text);
+        tw_buffer_printf(&line->text, " failed: %s", tw_describe_errno(result).text);
         if (meaning)
-            buffer_printf(&line->text, " (%s)", meaning);
+            tw_buffer_printf(&line->text, " (%s)", meaning);
         line_style(line, STYLE_PLAIN);
     }
 }
@@ -261,7 +263,7 @@ static void add_descriptor(struct line *line, const struct tw_message *exec)
     if (tw_value_int(tw_message_get(exec, TW_FIELD_DIRFD), &dirfd) != TW_OK || dirfd == AT_FDCWD)
         return;
     add_label(line, "at fd");
-    buffer_add_int(&line->text, dirfd);
+    tw_buffer_add_int(&line->text, dirfd);
     if (exe) {
         add_label(line, "is");
         line_add_value(line, STYLE_NAME, exe);

@@ -1,6 +1,6 @@
 #include "format_listing.h"
 
-#include "common/text.h"
+#include <tracewire/sdk/text/text.h>
 
 #include <tracewire/names.h>
 
@@ -18,9 +18,10 @@ static size_t add_cell(struct line *line, const struct tw_value *field, size_t c
     if (field)
         line_add_text(&plain, NULL, tw_value_get(field, columns[column]));
     else
-        buffer_add_string(&plain.text, columns[column]);
+        tw_buffer_add_string(&plain.text, columns[column]);
     line->text = plain.text;
-    return plain.text.failed ? 0 : text_width(plain.text.data + start, plain.text.length - start);
+    return plain.text.failed ? 0
+                             : tw_text_width(plain.text.data + start, plain.text.length - start);
 }
 
 static void measure_row(struct line *line, const struct tw_value *field, size_t *widths)
@@ -41,7 +42,7 @@ static void add_row(struct line *line, const struct tw_value *field, const size_
     size_t gap = 2;
 
     for (size_t column = 0; column < COLUMN_COUNT; column++) {
-        buffer_add_repeated(&line->text, ' ', gap);
+        tw_buffer_add_repeated(&line->text, ' ', gap);
 
         size_t width = add_cell(line, field, column);
         gap = 2 + (width < widths[column] ? widths[column] - width : 0);
@@ -56,36 +57,36 @@ void format_listing_add(struct line *line, const struct tw_message *format, cons
     const struct tw_value *first = tw_value_first(tw_message_get(format, TW_FIELD_FIELDS));
     size_t widths[COLUMN_COUNT] = {0};
 
-    buffer_add_string(&line->text, prefix);
+    tw_buffer_add_string(&line->text, prefix);
     if (system) {
         line_add_text(line, STYLE_NAME, system);
-        buffer_add_char(&line->text, ':');
+        tw_buffer_add_char(&line->text, ':');
     }
     line_add_text(line, STYLE_NAME, tw_message_get(format, TW_FIELD_NAME));
     if (id) {
-        buffer_add_string(&line->text, " id ");
+        tw_buffer_add_string(&line->text, " id ");
         line_add_value(line, NULL, id);
     }
-    buffer_add_char(&line->text, '\n');
+    tw_buffer_add_char(&line->text, '\n');
 
     measure_row(line, NULL, widths);
     for (const struct tw_value *field = first; field; field = tw_value_next(field))
         measure_row(line, field, widths);
-    buffer_add_string(&line->text, prefix);
+    tw_buffer_add_string(&line->text, prefix);
     line_style(line, STYLE_FAINT);
     add_row(line, NULL, widths);
     line_style(line, STYLE_PLAIN);
-    buffer_add_char(&line->text, '\n');
+    tw_buffer_add_char(&line->text, '\n');
     for (const struct tw_value *field = first; field; field = tw_value_next(field)) {
-        buffer_add_string(&line->text, prefix);
+        tw_buffer_add_string(&line->text, prefix);
         add_row(line, field, widths);
-        buffer_add_char(&line->text, '\n');
+        tw_buffer_add_char(&line->text, '\n');
     }
 
     if (print_fmt) {
-        buffer_add_string(&line->text, prefix);
+        tw_buffer_add_string(&line->text, prefix);
         line_add(line, STYLE_FAINT, "  print fmt: ");
         line_add_text(line, NULL, print_fmt);
-        buffer_add_char(&line->text, '\n');
+        tw_buffer_add_char(&line->text, '\n');
     }
 }

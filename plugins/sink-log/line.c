@@ -1,7 +1,7 @@
 #include "line.h"
 
-#include "common/describe.h"
-#include "common/text.h"
+#include <tracewire/sdk/text/describe.h>
+#include <tracewire/sdk/text/text.h>
 
 #define NS_PER_SECOND 1000000000
 
@@ -10,7 +10,7 @@
 
 static inline void add_value(struct line *line, const struct tw_value *value)
 {
-    describe_value_in_hex(&line->text, value, line->prefers_hex ? FIRST_ADDRESS : UINT64_MAX);
+    tw_describe_value_in_hex(&line->text, value, line->prefers_hex ? FIRST_ADDRESS : UINT64_MAX);
 }
 
 void line_add_value(struct line *line, const char *style, const struct tw_value *value)
@@ -40,7 +40,7 @@ void line_add_text(struct line *line, const char *style, const struct tw_value *
     }
     if (style)
         line_style(line, style);
-    text_escape(&line->text, data, length);
+    tw_text_escape(&line->text, data, length);
     if (style)
         line_style(line, STYLE_PLAIN);
     if (state != TW_OK)
@@ -52,18 +52,18 @@ void line_add_state(struct line *line, const struct tw_value *value)
     if (tw_value_state(value) == TW_OK)
         return;
     line_style(line, STYLE_DOUBT);
-    describe_state(&line->text, value);
+    tw_describe_state(&line->text, value);
     line_style(line, STYLE_PLAIN);
 }
 
 void line_add_fields(struct line *line, const struct tw_value *map)
 {
-    struct buffer *out = &line->text;
+    struct tw_buffer *out = &line->text;
 
     if (!map)
         return;
     if (tw_value_type(map) != TW_TYPE_MAP) {
-        buffer_add_char(out, ' ');
+        tw_buffer_add_char(out, ' ');
         line_add_value(line, NULL, map);
         return;
     }
@@ -71,15 +71,15 @@ void line_add_fields(struct line *line, const struct tw_value *map)
         size_t length;
         const char *key = tw_value_key(item, &length);
 
-        buffer_add_char(out, ' ');
+        tw_buffer_add_char(out, ' ');
         line_style(line, STYLE_FAINT);
-        text_escape(out, key, length);
-        buffer_add_char(out, '=');
+        tw_text_escape(out, key, length);
+        tw_buffer_add_char(out, '=');
         line_style(line, STYLE_PLAIN);
         line_add_value(line, NULL, item);
     }
     if (tw_value_state(map) != TW_OK) {
-        buffer_add_char(out, ' ');
+        tw_buffer_add_char(out, ' ');
         line_add_state(line, map);
     }
 }
@@ -90,11 +90,11 @@ void line_add_seconds(struct line *line, int64_t time_ns, size_t width, bool wit
     uint64_t fraction = amount % NS_PER_SECOND;
 
     if (time_ns < 0)
-        buffer_add_char(&line->text, '-');
-    buffer_add_padded(&line->text, amount / NS_PER_SECOND, time_ns < 0 ? 0 : width, ' ');
-    buffer_add_char(&line->text, '.');
+        tw_buffer_add_char(&line->text, '-');
+    tw_buffer_add_padded(&line->text, amount / NS_PER_SECOND, time_ns < 0 ? 0 : width, ' ');
+    tw_buffer_add_char(&line->text, '.');
     if (with_nanoseconds)
-        buffer_add_padded(&line->text, fraction, 9, '0');
+        tw_buffer_add_padded(&line->text, fraction, 9, '0');
     else
-        buffer_add_padded(&line->text, fraction / 1000, 6, '0');
+        tw_buffer_add_padded(&line->text, fraction / 1000, 6, '0');
 }

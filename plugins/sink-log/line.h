@@ -2,7 +2,7 @@
 #ifndef SINK_LOG_LINE_H
 #define SINK_LOG_LINE_H
 
-#include "common/buffer.h"
+#include <tracewire/sdk/base/buffer.h>
 
 #include <tracewire/value.h>
 
@@ -17,7 +17,7 @@
 #define STYLE_TASK    "\033[36m"
 
 struct line {
-    struct buffer text;
+    struct tw_buffer text;
     bool color;
     bool prefers_hex; /* large numbers are most likely addresses or flags */
 };
@@ -26,14 +26,14 @@ struct line {
 static inline void line_style(struct line *line, const char *style)
 {
     if (line->color)
-        buffer_add_string(&line->text, style);
+        tw_buffer_add_string(&line->text, style);
 }
 
 /* Adds the program's own words in a style. */
 static inline void line_add(struct line *line, const char *style, const char *words)
 {
     line_style(line, style);
-    buffer_add_string(&line->text, words);
+    tw_buffer_add_string(&line->text, words);
     line_style(line, STYLE_PLAIN);
 }
 

@@ -2,8 +2,8 @@
 
 #include "exec_line.h"
 
-#include "common/describe.h"
-#include "common/text.h"
+#include <tracewire/sdk/text/describe.h>
+#include <tracewire/sdk/text/text.h>
 
 #include <tracewire/names.h>
 
@@ -25,14 +25,14 @@ static void add_loss(struct line *line, const struct tw_message *loss)
 
     line_style(line, STYLE_CHANGED);
     if (tw_value_uint(tw_message_get(loss, TW_FIELD_COUNT), &count) == TW_OK)
-        buffer_printf(&line->text, "lost %" PRIu64 " record%s", count, count == 1 ? "" : "s");
+        tw_buffer_printf(&line->text, "lost %" PRIu64 " record%s", count, count == 1 ? "" : "s");
     else
-        buffer_add_string(&line->text, "lost an unknown number of records");
+        tw_buffer_add_string(&line->text, "lost an unknown number of records");
     if (tw_value_uint(tw_message_get(loss, TW_FIELD_CPU), &cpu) == TW_OK)
-        buffer_printf(&line->text, " on CPU %" PRIu64, cpu);
+        tw_buffer_printf(&line->text, " on CPU %" PRIu64, cpu);
     line_style(line, STYLE_PLAIN);
     if (reason) {
-        buffer_add_string(&line->text, ": ");
+        tw_buffer_add_string(&line->text, ": ");
         line_add_text(line, NULL, reason);
     }
 }
@@ -60,7 +60,7 @@ static void add_ending(struct line *line, const struct tw_message *message)
 
     tw_value_int(tw_message_get(message, TW_FIELD_EXIT_CODE), &code);
     line_add(line, code != 0 || tw_message_get(message, TW_FIELD_SIGNAL) ? STYLE_BAD : STYLE_GOOD,
-             describe_ending(message).text);
+             tw_describe_ending(message).text);
 }
 
 static void add_usage(struct line *line, const struct tw_value *usage)
@@ -71,9 +71,9 @@ static void add_usage(struct line *line, const struct tw_value *usage)
     if (tw_value_int(tw_value_get(usage, TW_FIELD_USER_NS), &user_ns) == TW_OK &&
         tw_value_int(tw_value_get(usage, TW_FIELD_SYSTEM_NS), &system_ns) == TW_OK &&
         !__builtin_add_overflow(user_ns, system_ns, &cpu_ns))
-        buffer_printf(&line->text, ", CPU %s", describe_duration(cpu_ns).text);
+        tw_buffer_printf(&line->text, ", CPU %s", tw_describe_duration(cpu_ns).text);
     if (tw_value_uint(tw_value_get(usage, TW_FIELD_MAX_RSS_KB), &peak_kb) == TW_OK)
-        buffer_printf(&line->text, ", peak memory %s", describe_size(peak_kb * 1024).text);
+        tw_buffer_printf(&line->text, ", peak memory %s", tw_describe_size(peak_kb * 1024).text);
 }
 
 void exit_line_add(struct line *line, const struct tw_message *update,
@@ -82,11 +82,11 @@ void exit_line_add(struct line *line, const struct tw_message *update,
     int64_t start_ns, end_ns, duration_ns;
 
     line_add_value(line, NULL, tw_message_get(exec, TW_FIELD_FILENAME));
-    buffer_add_char(&line->text, ' ');
+    tw_buffer_add_char(&line->text, ' ');
     add_ending(line, update);
     if (tw_message_time(exec, &start_ns) == TW_OK && tw_message_time(update, &end_ns) == TW_OK &&
         !__builtin_sub_overflow(end_ns, start_ns, &duration_ns))
-        buffer_printf(&line->text, " after %s", describe_duration(duration_ns).text);
+        tw_buffer_printf(&line->text, " after %s", tw_describe_duration(duration_ns).text);
     add_usage(line, tw_message_get(update, TW_FIELD_USAGE));
 }
 
@@ -95,17 +95,17 @@ void other_line_add(struct line *line, const struct tw_message *message)
     const char *kind = tw_message_kind(message);
 
     if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_TRACEE_EXIT)) {
-        buffer_add_string(&line->text, "command ");
+        tw_buffer_add_string(&line->text, "command ");
         add_ending(line, message);
     } else if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_TRACEE_SPAWN)) {
-        buffer_add_string(&line->text, "command started");
+        tw_buffer_add_string(&line->text, "command started");
         exec_line_add_words(line, tw_message_get(message, TW_FIELD_ARGV));
     } else if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_NEW_CHILD)) {
-        buffer_add_string(&line->text, "forked from ");
+        tw_buffer_add_string(&line->text, "forked from ");
         line_add_value(line, NULL, tw_message_get(message, TW_FIELD_PPID));
     } else {
         line_style(line, STYLE_NAME);
-        text_escape(&line->text, kind, strlen(kind));
+        tw_text_escape(&line->text, kind, strlen(kind));
         line_style(line, STYLE_PLAIN);
         line_add_fields(line, tw_message_fields(message));
     }

@@ -1,7 +1,7 @@
 /* sink-log: one line an event, for people. */
 #include "printer.h"
 
-#include "common/reproduce.h"
+#include <tracewire/sdk/exec/reproduce.h>
 
 #include <tracewire/plugin.h>
 
@@ -83,9 +83,9 @@ static struct printer_settings read_settings(const struct tw_host *host)
     };
 
     if (with_redirections)
-        settings.reproduce_flags |= REPRODUCE_FDS;
+        settings.reproduce_flags |= TW_REPRODUCE_FDS;
     if (settings.exec.env == BASELINE_EMPTY)
-        settings.reproduce_flags |= REPRODUCE_WHOLE_ENV;
+        settings.reproduce_flags |= TW_REPRODUCE_WHOLE_ENV;
     return settings;
 }
 
@@ -119,7 +119,7 @@ static void sink_destroy(void *instance)
     sources_finish(&printer->sources);
     ancestry_finish(&printer->ancestry);
     table_finish(&printer->table);
-    buffer_finish(&printer->line.text);
+    tw_buffer_finish(&printer->line.text);
     free(sink);
 }
 
@@ -176,12 +176,12 @@ static void set_table_timer(struct log_sink *sink, long delay_ns)
 
 static int send_text(struct log_sink *sink)
 {
-    struct buffer *text = &sink->printer.line.text;
+    struct tw_buffer *text = &sink->printer.line.text;
     bool failed = text->failed;
 
     if (!failed && text->length > 0)
         tw_output_write(sink->output, text->data, text->length);
-    buffer_clear(text);
+    tw_buffer_clear(text);
     return failed ? tw_host_fail(sink->host, -ENOMEM, "out of memory") : 0;
 }
 

@@ -3,7 +3,7 @@
 #include "format_listing.h"
 #include "other_line.h"
 
-#include "common/reproduce.h"
+#include <tracewire/sdk/exec/reproduce.h>
 
 #include <tracewire/names.h>
 
@@ -21,7 +21,7 @@ static size_t indent_of(const struct printer *printer, uint64_t depth)
 
 static void add_indent(struct printer *printer, size_t depth)
 {
-    buffer_add_repeated(&printer->line.text, ' ', indent_of(printer, depth));
+    tw_buffer_add_repeated(&printer->line.text, ' ', indent_of(printer, depth));
 }
 
 /* That of a function_graph event; 0 for any other. */
@@ -52,19 +52,19 @@ static void add_head(struct printer *printer, const struct tw_message *message, 
     if (tw_message_pid(message, &pid) == TW_OK) {
         line_style(line, exec_failed(message) ? STYLE_BAD : STYLE_GOOD);
         if (tw_message_source(message) != 0) {
-            buffer_add_uint(&line->text, tw_message_source(message));
-            buffer_add_char(&line->text, ':');
+            tw_buffer_add_uint(&line->text, tw_message_source(message));
+            tw_buffer_add_char(&line->text, ':');
         }
-        buffer_add_int(&line->text, pid);
+        tw_buffer_add_int(&line->text, pid);
         line_style(line, STYLE_PLAIN);
-        buffer_add_char(&line->text, ' ');
+        tw_buffer_add_char(&line->text, ' ');
     }
     if (comm) {
         line_style(line, STYLE_TASK);
-        buffer_add_char(&line->text, '<');
+        tw_buffer_add_char(&line->text, '<');
         line_add_text(line, NULL, comm);
         line_add(line, STYLE_TASK, ">");
-        buffer_add_char(&line->text, ' ');
+        tw_buffer_add_char(&line->text, ' ');
     }
 }
 
@@ -72,7 +72,7 @@ static void add_head(struct printer *printer, const struct tw_message *message, 
 static void begin_comment(struct printer *printer)
 {
     if (printer->settings.show_cmdline)
-        buffer_add_string(&printer->line.text, "# ");
+        tw_buffer_add_string(&printer->line.text, "# ");
 }
 
 static void begin_line(struct printer *printer, const struct tw_message *message, size_t depth)
@@ -86,7 +86,7 @@ static void begin_line(struct printer *printer, const struct tw_message *message
 /* In a table, moves what the line holds to a row: the message's, or with NULL a plain one. */
 static void move_to_table(struct printer *printer, const struct tw_message *message)
 {
-    struct buffer *text = &printer->line.text;
+    struct tw_buffer *text = &printer->line.text;
 
     if (!printer->settings.as_table || text->failed)
         return;
@@ -94,7 +94,7 @@ static void move_to_table(struct printer *printer, const struct tw_message *mess
         table_add_event(&printer->table, message, text);
     else
         table_add_line(&printer->table, text);
-    buffer_clear(text);
+    tw_buffer_clear(text);
 }
 
 static void end_line(struct printer *printer, const struct tw_message *message)
@@ -102,7 +102,7 @@ static void end_line(struct printer *printer, const struct tw_message *message)
     bool is_row = printer->settings.as_table && !message_is_notice(message);
 
     if (!is_row)
-        buffer_add_char(&printer->line.text, '\n');
+        tw_buffer_add_char(&printer->line.text, '\n');
     move_to_table(printer, is_row ? message : NULL);
 }
 
@@ -137,7 +137,7 @@ static void print_trace(struct printer *printer, const struct tw_message *event)
     size_t indent = printer->settings.indent ? indent_of(printer, call_depth(&view)) : 0;
     begin_comment(printer);
     trace_line_add(&printer->line, &view, indent, &printer->needs_nanoseconds);
-    buffer_add_char(&printer->line.text, '\n');
+    tw_buffer_add_char(&printer->line.text, '\n');
 }
 
 static void print_format(struct printer *printer, const struct tw_message *format)
@@ -156,8 +156,8 @@ static void print_command(struct printer *printer, const struct exec_view *view,
     struct line *line = &printer->line;
 
     add_indent(printer, depth);
-    reproduce_exec(&line->text, view->exec, view->start, printer->settings.reproduce_flags);
-    buffer_add_string(&line->text, "  # ");
+    tw_reproduce_exec(&line->text, view->exec, view->start, printer->settings.reproduce_flags);
+    tw_buffer_add_string(&line->text, "  # ");
     add_head(printer, view->exec, 0);
     line->text.length -= !line->text.failed; /* the head's last space */
     exec_line_add_result(line, view->exec);

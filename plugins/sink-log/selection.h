@@ -2,17 +2,17 @@
 #ifndef SINK_LOG_SELECTION_H
 #define SINK_LOG_SELECTION_H
 
-#include "common/buffer.h"
-#include "common/idmap.h"
+#include <tracewire/sdk/base/buffer.h>
+#include <tracewire/sdk/base/idmap.h>
 
 #include <tracewire/value.h>
 
 /* All zeros picks everything. */
 struct selection {
-    struct buffer patterns; /* each ends in a NUL */
-    bool picks_by_default;  /* all the patterns are exclusions */
-    struct idmap verdicts;  /* by a hash of the names, since fnmatch is slow */
-    struct buffer full_name;
+    struct tw_buffer patterns; /* each ends in a NUL */
+    bool picks_by_default;     /* all the patterns are exclusions */
+    struct tw_idmap verdicts;  /* by a hash of the names, since fnmatch is slow */
+    struct tw_buffer full_name;
 };
 
 /* Takes a list of comma-separated patterns. Returns 0, -ENOMEM, or -EINVAL if one is empty. */

@@ -25,17 +25,17 @@ void sources_finish(struct sources *sources)
 {
     struct source *source;
 
-    for (size_t cursor = 0; (source = idmap_next_ptr(&sources->by_number, &cursor, NULL));)
+    for (size_t cursor = 0; (source = tw_idmap_next_ptr(&sources->by_number, &cursor, NULL));)
         source_destroy(source);
-    idmap_finish(&sources->by_number);
+    tw_idmap_finish(&sources->by_number);
 }
 
 int sources_add(struct sources *sources, const struct tw_message *start)
 {
     struct source *source = calloc(1, sizeof(*source));
 
-    source_destroy(idmap_remove_ptr(&sources->by_number, tw_message_source(start)));
-    if (!source || idmap_put_ptr(&sources->by_number, tw_message_source(start), source) < 0) {
+    source_destroy(tw_idmap_remove_ptr(&sources->by_number, tw_message_source(start)));
+    if (!source || tw_idmap_put_ptr(&sources->by_number, tw_message_source(start), source) < 0) {
         free(source);
         return -ENOMEM;
     }
@@ -47,7 +47,7 @@ int sources_add(struct sources *sources, const struct tw_message *start)
 const struct tw_message *sources_start_of(const struct sources *sources,
                                           const struct tw_message *message)
 {
-    const struct source *source = idmap_get_ptr(&sources->by_number, tw_message_source(message));
+    const struct source *source = tw_idmap_get_ptr(&sources->by_number, tw_message_source(message));
 
     return source ? source->start : NULL;
 }
@@ -65,19 +65,19 @@ static bool add_wall_time(struct line *line, const struct source *source, int64_
     time_t seconds = (time_t)(wall_ns / NS_PER_SECOND);
     if (!localtime_r(&seconds, &parts))
         return false;
-    buffer_printf(&line->text, "%02d:%02d:%02d.%06d", parts.tm_hour, parts.tm_min, parts.tm_sec,
-                  (int)(wall_ns % NS_PER_SECOND / 1000));
+    tw_buffer_printf(&line->text, "%02d:%02d:%02d.%06d", parts.tm_hour, parts.tm_min, parts.tm_sec,
+                     (int)(wall_ns % NS_PER_SECOND / 1000));
     return true;
 }
 
 void sources_add_time(struct sources *sources, struct line *line, const struct tw_message *message,
                       enum time_format format)
 {
-    struct source *source = idmap_get_ptr(&sources->by_number, tw_message_source(message));
+    struct source *source = tw_idmap_get_ptr(&sources->by_number, tw_message_source(message));
     int64_t time_ns;
 
     if (tw_message_time(message, &time_ns) != TW_OK) {
-        buffer_add_char(&line->text, '?');
+        tw_buffer_add_char(&line->text, '?');
         return;
     }
     if (source && format == TIME_WALL && add_wall_time(line, source, time_ns))

@@ -4,7 +4,7 @@
 
 #include "line.h"
 
-#include "common/idmap.h"
+#include <tracewire/sdk/base/idmap.h>
 
 #include <tracewire/message.h>
 
@@ -12,7 +12,7 @@ enum time_format { TIME_RELATIVE, TIME_WALL, TIME_CLOCK };
 
 /* All zeros is empty. */
 struct sources {
-    struct idmap by_number;
+    struct tw_idmap by_number;
 };
 
 void sources_finish(struct sources *sources);

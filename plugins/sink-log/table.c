@@ -5,7 +5,7 @@
  */
 #include "table.h"
 
-#include "common/text.h"
+#include <tracewire/sdk/text/text.h>
 
 #include <tracewire/names.h>
 
@@ -28,8 +28,8 @@ struct cell {
 
 void table_finish(struct table *table)
 {
-    buffer_finish(&table->cells.text);
-    buffer_finish(&table->keys);
+    tw_buffer_finish(&table->cells.text);
+    tw_buffer_finish(&table->keys);
 }
 
 bool table_is_full(const struct table *table)
@@ -39,12 +39,12 @@ bool table_is_full(const struct table *table)
 
 static void end_cell(struct table *table)
 {
-    buffer_add_char(&table->cells.text, '\t');
+    tw_buffer_add_char(&table->cells.text, '\t');
 }
 
 static void end_row(struct table *table)
 {
-    buffer_add_char(&table->cells.text, '\n');
+    tw_buffer_add_char(&table->cells.text, '\n');
     table->row_count++;
 }
 
@@ -78,7 +78,7 @@ void table_add_trace(struct table *table, const struct trace_view *view)
         size_t length;
         const char *key = tw_value_key(item, &length);
 
-        text_escape(&table->cells.text, key, length);
+        tw_text_escape(&table->cells.text, key, length);
         end_cell(table);
         line_add_value(&table->cells, NULL, item);
         end_cell(table);
@@ -92,26 +92,27 @@ void table_add_trace(struct table *table, const struct trace_view *view)
     end_row(table);
 }
 
-void table_add_event(struct table *table, const struct tw_message *event, const struct buffer *text)
+void table_add_event(struct table *table, const struct tw_message *event,
+                     const struct tw_buffer *text)
 {
     const char *kind = tw_message_kind(event);
     struct trace_view view;
 
     trace_view_read(&view, event);
     begin_row(table, &view);
-    text_escape(&table->cells.text, kind, strlen(kind));
+    tw_text_escape(&table->cells.text, kind, strlen(kind));
     end_cell(table);
     end_cell(table);
-    buffer_add(&table->cells.text, text->data, text->length);
+    tw_buffer_add(&table->cells.text, text->data, text->length);
     end_cell(table);
     end_row(table);
 }
 
-void table_add_line(struct table *table, const struct buffer *text)
+void table_add_line(struct table *table, const struct tw_buffer *text)
 {
-    buffer_add_char(&table->cells.text, PLAIN_LINE);
-    buffer_add(&table->cells.text, text->data, text->length);
-    buffer_add_char(&table->cells.text, '\0');
+    tw_buffer_add_char(&table->cells.text, PLAIN_LINE);
+    tw_buffer_add(&table->cells.text, text->data, text->length);
+    tw_buffer_add_char(&table->cells.text, '\0');
     table->row_count++;
 }
 
@@ -142,7 +143,7 @@ static void match_keys(struct table *table, const char *row)
         column++;
     while (fits && take_cell(&row, &key) && take_cell(&row, &value)) {
         if (!table->has_keys)
-            buffer_add(&table->keys, key.text, key.length + 1);
+            tw_buffer_add(&table->keys, key.text, key.length + 1);
         fits = ++column <= TABLE_MAX_COLUMNS && key.length > 0 &&
                matched + key.length < table->keys.length &&
                memcmp(table->keys.data + matched, key.text, key.length + 1) == 0;
@@ -158,7 +159,7 @@ static void widen(struct table *table, size_t column, struct cell cell)
     if (cell.length <= table->widths[column])
         return;
 
-    size_t width = text_width(cell.text, cell.length);
+    size_t width = tw_text_width(cell.text, cell.length);
     if (width > table->widths[column] && width <= MAX_WIDTH) {
         table->widths[column] = width;
         table->needs_titles = true;
@@ -182,11 +183,11 @@ static void measure_row(struct table *table, const char *row)
 /* Adds a cell after the spaces that the one before it left, and leaves its own. */
 static void print_cell(struct line *out, struct cell cell, size_t width, size_t *spaces)
 {
-    size_t used = text_width(cell.text, cell.length);
+    size_t used = tw_text_width(cell.text, cell.length);
 
     if (cell.length > 0) {
-        buffer_add_repeated(&out->text, ' ', *spaces);
-        buffer_add(&out->text, cell.text, cell.length);
+        tw_buffer_add_repeated(&out->text, ' ', *spaces);
+        tw_buffer_add(&out->text, cell.text, cell.length);
         *spaces = 0;
     }
     *spaces += GAP + (used < width ? width - used : 0);
@@ -198,16 +199,16 @@ static void print_titles(struct table *table, struct line *out, const char *titl
     struct cell title;
 
     if (table->has_titles)
-        buffer_add_char(&out->text, '\n');
+        tw_buffer_add_char(&out->text, '\n');
     line_style(out, STYLE_NAME);
     for (; take_cell(&titles, &title); count++)
         print_cell(out, title, table->widths[count], &spaces);
     line_style(out, STYLE_PLAIN);
     for (size_t column = 0; column < count; column++) {
-        buffer_add_string(&out->text, column == 0 ? "\n" : "  ");
-        buffer_add_repeated(&out->text, '-', table->widths[column]);
+        tw_buffer_add_string(&out->text, column == 0 ? "\n" : "  ");
+        tw_buffer_add_repeated(&out->text, '-', table->widths[column]);
     }
-    buffer_add_char(&out->text, '\n');
+    tw_buffer_add_char(&out->text, '\n');
     table->has_titles = true;
     table->needs_titles = false;
 }
@@ -224,20 +225,21 @@ static void print_row(const struct table *table, struct line *out, const char *r
             print_cell(out, value, table->widths[column++], &spaces);
             continue;
         }
-        buffer_add_repeated(&out->text, ' ', spaces);
+        tw_buffer_add_repeated(&out->text, ' ', spaces);
         if (key.length > 0) {
             line_style(out, STYLE_FAINT);
-            buffer_add(&out->text, key.text, key.length);
-            buffer_add_char(&out->text, '=');
+            tw_buffer_add(&out->text, key.text, key.length);
+            tw_buffer_add_char(&out->text, '=');
             line_style(out, STYLE_PLAIN);
         }
-        buffer_add(&out->text, value.text, value.length);
+        tw_buffer_add(&out->text, value.text, value.length);
         spaces = 1;
     }
 }
 
 /* Fits the columns to the block, and fills in their titles. */
-static void lay_out(struct table *table, const char *first, const char *end, struct buffer *titles)
+static void lay_out(struct table *table, const char *first, const char *end,
+                    struct tw_buffer *titles)
 {
     struct cell title;
 
@@ -250,18 +252,18 @@ static void lay_out(struct table *table, const char *first, const char *end, str
             measure_row(table, row);
     }
 
-    buffer_add_string(titles, COMMON_TITLES);
-    buffer_add_string(titles, table->is_mixed ? MIXED_TITLE : buffer_string(&table->keys));
+    tw_buffer_add_string(titles, COMMON_TITLES);
+    tw_buffer_add_string(titles, table->is_mixed ? MIXED_TITLE : tw_buffer_string(&table->keys));
 
-    const char *at = buffer_string(titles);
+    const char *at = tw_buffer_string(titles);
     for (size_t column = 0; take_cell(&at, &title); column++)
         widen(table, column, title);
 }
 
 void table_print(struct table *table, struct line *out)
 {
-    struct buffer *block = &table->cells.text;
-    struct buffer titles = {0};
+    struct tw_buffer *block = &table->cells.text;
+    struct tw_buffer titles = {0};
 
     if (table->row_count > 0 && !block->failed) {
         const char *end = block->data + block->length;
@@ -269,17 +271,17 @@ void table_print(struct table *table, struct line *out)
         lay_out(table, block->data, end, &titles);
         for (const char *row = block->data; row < end; row = next_row(row)) {
             if (*row == PLAIN_LINE) {
-                buffer_add_string(&out->text, row + 1);
+                tw_buffer_add_string(&out->text, row + 1);
                 continue;
             }
             if (table->needs_titles)
-                print_titles(table, out, buffer_string(&titles));
+                print_titles(table, out, tw_buffer_string(&titles));
             print_row(table, out, row);
-            buffer_add_char(&out->text, '\n');
+            tw_buffer_add_char(&out->text, '\n');
         }
     }
     out->text.failed |= block->failed || titles.failed || table->keys.failed;
-    buffer_finish(&titles);
-    buffer_clear(block);
+    tw_buffer_finish(&titles);
+    tw_buffer_clear(block);
     table->row_count = 0;
 }

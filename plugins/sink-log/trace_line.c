@@ -58,7 +58,7 @@ bool trace_line_add_time(struct line *line, const struct trace_view *view, size_
         return true;
     }
     if (tw_value_uint(view->ticks, &ticks) == TW_OK) {
-        buffer_add_padded(&line->text, ticks, width, ' ');
+        tw_buffer_add_padded(&line->text, ticks, width, ' ');
         return true;
     }
     return false;
@@ -67,7 +67,7 @@ bool trace_line_add_time(struct line *line, const struct trace_view *view, size_
 /* Returns how many bytes the pid took. */
 static size_t add_task(struct line *line, const struct trace_view *view)
 {
-    struct buffer *out = &line->text;
+    struct tw_buffer *out = &line->text;
     int32_t pid;
 
     if (view->comm)
@@ -75,9 +75,9 @@ static size_t add_task(struct line *line, const struct trace_view *view)
 
     size_t start = out->length;
     if (tw_message_pid(view->message, &pid) == TW_OK) {
-        buffer_add_string(out, view->comm ? "-" : "<...>-");
+        tw_buffer_add_string(out, view->comm ? "-" : "<...>-");
         start = out->length - 1;
-        buffer_add_int(out, pid);
+        tw_buffer_add_int(out, pid);
     }
     return out->length - start;
 }
@@ -96,16 +96,16 @@ static void add_aligned_task(struct line *line, const struct trace_view *view)
     if (!view->comm && tw_message_pid(view->message, &pid) != TW_OK)
         return;
     tw_value_bytes(view->comm, &comm, &length);
-    buffer_add_repeated(&line->text, ' ', length < COMM_WIDTH ? COMM_WIDTH - length : 0);
+    tw_buffer_add_repeated(&line->text, ' ', length < COMM_WIDTH ? COMM_WIDTH - length : 0);
     length = add_task(line, view);
-    buffer_add_repeated(&line->text, ' ', length <= PID_WIDTH ? PID_WIDTH + 2 - length : 1);
+    tw_buffer_add_repeated(&line->text, ' ', length <= PID_WIDTH ? PID_WIDTH + 2 - length : 1);
 }
 
 void trace_line_add_name(struct line *line, const struct trace_view *view)
 {
     if (view->instance) {
         line_add_text(line, STYLE_PLACE, view->instance);
-        buffer_add_char(&line->text, '/');
+        tw_buffer_add_char(&line->text, '/');
     }
     line_add_text(line, STYLE_NAME, view->name);
 }
@@ -113,24 +113,24 @@ void trace_line_add_name(struct line *line, const struct trace_view *view)
 void trace_line_add(struct line *line, const struct trace_view *view, size_t indent,
                     bool *needs_nanoseconds)
 {
-    struct buffer *out = &line->text;
+    struct tw_buffer *out = &line->text;
     uint64_t cpu;
 
     add_aligned_task(line, view);
     if (tw_value_uint(view->cpu, &cpu) == TW_OK) {
-        buffer_add_char(out, '[');
-        buffer_add_padded(out, cpu, 3, '0');
-        buffer_add_string(out, "] ");
+        tw_buffer_add_char(out, '[');
+        tw_buffer_add_padded(out, cpu, 3, '0');
+        tw_buffer_add_string(out, "] ");
     }
     if (view->flags) {
         line_add_text(line, STYLE_FAINT, view->flags);
-        buffer_add_char(out, ' ');
+        tw_buffer_add_char(out, ' ');
     }
     if (trace_line_add_time(line, view, SECONDS_WIDTH, needs_nanoseconds))
-        buffer_add_string(out, ": ");
-    buffer_add_repeated(out, ' ', indent);
+        tw_buffer_add_string(out, ": ");
+    tw_buffer_add_repeated(out, ' ', indent);
     trace_line_add_name(line, view);
-    buffer_add_char(out, ':');
+    tw_buffer_add_char(out, ':');
     line->prefers_hex = trace_view_is_syscall(view);
     line_add_fields(line, view->fields);
     line->prefers_hex = false;

@@ -1,8 +1,8 @@
 #include "annotate.h"
 
-#include "common/describe.h"
 #include "proto.h"
 #include "schema.h"
+#include <tracewire/sdk/text/describe.h>
 
 #include <tracewire/names.h>
 
@@ -50,7 +50,7 @@ static void add_state_item(struct writer *writer, const struct tw_value *contain
         mark = open_named(writer, ANNOTATION_DICT_ENTRIES, "<state>");
     else
         mark = proto_open(&writer->packet, ANNOTATION_ARRAY_VALUES);
-    describe_state(writer_text(writer), container);
+    tw_describe_state(writer_text(writer), container);
     add_text(writer);
     proto_close(&writer->packet, mark);
 }
@@ -71,22 +71,22 @@ static void add_container(struct writer *writer, const struct tw_value *containe
 }
 
 /* Adds bytes as they are and anything else as people read it, then the state. */
-static void describe_plainly(struct buffer *out, const struct tw_value *value)
+static void describe_plainly(struct tw_buffer *out, const struct tw_value *value)
 {
     const char *data;
     size_t length;
 
     if (tw_value_bytes(value, &data, &length) > TW_REDACTED) {
-        describe_value(out, value);
+        tw_describe_value(out, value);
         return;
     }
-    buffer_add(out, data, length);
-    describe_state(out, value);
+    tw_buffer_add(out, data, length);
+    tw_describe_state(out, value);
 }
 
 static void add_content(struct writer *writer, const struct tw_value *value)
 {
-    struct buffer *out = &writer->packet;
+    struct tw_buffer *out = &writer->packet;
     int type = tw_value_type(value);
     const char *data;
     size_t length;
@@ -151,23 +151,23 @@ void annotate_items(struct writer *writer, const struct tw_value *map)
 /* The arguments as one line, to read and to paste into a shell. */
 static void annotate_command(struct writer *writer, const struct tw_value *argv)
 {
-    struct buffer *text = writer_text(writer);
+    struct tw_buffer *text = writer_text(writer);
 
     if (!argv)
         return;
     for (const struct tw_value *arg = tw_value_first(argv); arg; arg = tw_value_next(arg)) {
         if (text->length > 0)
-            buffer_add_char(text, ' ');
-        describe_value(text, arg);
+            tw_buffer_add_char(text, ' ');
+        tw_describe_value(text, arg);
     }
     if (text->length > 0 && tw_value_state(argv) != TW_OK)
-        buffer_add_char(text, ' ');
-    describe_state(text, argv);
+        tw_buffer_add_char(text, ' ');
+    tw_describe_state(text, argv);
     add_named_text(writer, EVENT_ANNOTATIONS, "command");
 }
 
 /* "1: /dev/null (O_WRONLY)" */
-static void describe_descriptor(struct buffer *out, const struct tw_value *descriptor)
+static void describe_descriptor(struct tw_buffer *out, const struct tw_value *descriptor)
 {
     const struct tw_value *flags = tw_value_get(descriptor, TW_FIELD_FLAGS);
     int64_t number;
@@ -175,20 +175,20 @@ static void describe_descriptor(struct buffer *out, const struct tw_value *descr
 
     if (tw_value_state(descriptor) != TW_OK ||
         tw_value_int(tw_value_get(descriptor, TW_FIELD_FD), &number) != TW_OK) {
-        describe_value(out, descriptor);
+        tw_describe_value(out, descriptor);
         return;
     }
-    buffer_add_int(out, number);
-    buffer_add_string(out, ": ");
+    tw_buffer_add_int(out, number);
+    tw_buffer_add_string(out, ": ");
     describe_plainly(out, tw_value_get(descriptor, TW_FIELD_PATH));
     if (!flags)
         return;
-    buffer_add_string(out, " (");
+    tw_buffer_add_string(out, " (");
     if (tw_value_uint(flags, &bits) == TW_OK)
-        buffer_add_string(out, describe_open_flags(bits).text);
+        tw_buffer_add_string(out, tw_describe_open_flags(bits).text);
     else
-        describe_value(out, flags);
-    buffer_add_char(out, ')');
+        tw_describe_value(out, flags);
+    tw_buffer_add_char(out, ')');
 }
 
 static void annotate_descriptors(struct writer *writer, const struct tw_value *fds)
@@ -238,8 +238,8 @@ void annotate_exit(struct writer *writer, const struct tw_message *exit)
     if (tw_value_int(tw_value_get(usage, TW_FIELD_USER_NS), &user) == TW_OK &&
         tw_value_int(tw_value_get(usage, TW_FIELD_SYSTEM_NS), &system) == TW_OK &&
         !__builtin_add_overflow(user, system, &user))
-        annotate_string(writer, "cpu_time", describe_duration(user).text);
+        annotate_string(writer, "cpu_time", tw_describe_duration(user).text);
     if (tw_value_int(tw_value_get(usage, TW_FIELD_MAX_RSS_KB), &kilobytes) == TW_OK)
-        annotate_string(writer, "peak_memory", describe_size((uint64_t)kilobytes * 1024).text);
+        annotate_string(writer, "peak_memory", tw_describe_size((uint64_t)kilobytes * 1024).text);
     annotate_items(writer, tw_message_fields(exit));
 }

@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-void *entry_add(struct idmap *map, uint64_t key, size_t size, struct writer *writer)
+void *entry_add(struct tw_idmap *map, uint64_t key, size_t size, struct writer *writer)
 {
     void *entry = calloc(1, size);
 
-    if (entry && idmap_put_ptr(map, key, entry) == 0)
+    if (entry && tw_idmap_put_ptr(map, key, entry) == 0)
         return entry;
     free(entry);
     writer->failed = true;

@@ -1,9 +1,9 @@
 #include "kernel.h"
 
 #include "annotate.h"
-#include "common/describe.h"
 #include "proto.h"
 #include "schema.h"
+#include <tracewire/sdk/text/describe.h>
 
 #include <stdlib.h>
 #include <tracewire/names.h>
@@ -184,8 +184,8 @@ static bool draw_call(const struct drawing *drawing)
     if (!nest_push(nest, writer, depth, time))
         return false;
     if (!name) {
-        describe_value(writer_text(writer), function);
-        name = buffer_string(&writer->text);
+        tw_describe_value(writer_text(writer), function);
+        name = tw_buffer_string(&writer->text);
     }
     writer_name_event(writer, "function", name, strlen(name));
     writer_close(writer);

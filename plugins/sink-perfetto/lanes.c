@@ -15,19 +15,19 @@ void lane_finish(struct lane *root)
 }
 
 /* "1.3.2". The viewer would merge siblings that had the same name. */
-static void add_name(struct buffer *out, const struct lane *lane)
+static void add_name(struct tw_buffer *out, const struct lane *lane)
 {
     if (lane->depth > 1) {
         add_name(out, lane->parent);
-        buffer_add_char(out, '.');
+        tw_buffer_add_char(out, '.');
     }
-    buffer_add_uint(out, lane->index + 1);
+    tw_buffer_add_uint(out, lane->index + 1);
 }
 
 static struct lane *add_child(struct lane *parent, struct writer *writer)
 {
     uint32_t count = parent->child_count;
-    struct buffer *name = writer_text(writer);
+    struct tw_buffer *name = writer_text(writer);
     struct lane *lane;
 
     /* The array is full whenever the count is 0 or a power of two. */
@@ -45,7 +45,8 @@ static struct lane *add_child(struct lane *parent, struct writer *writer)
     *lane = (struct lane){.parent = parent, .index = count, .depth = parent->depth + 1};
     parent->children[parent->child_count++] = lane;
     add_name(name, lane);
-    lane->track = writer_add_track(writer, parent->track, buffer_string(name), (int32_t)count + 1);
+    lane->track =
+        writer_add_track(writer, parent->track, tw_buffer_string(name), (int32_t)count + 1);
     return lane;
 }
 

@@ -25,7 +25,7 @@ static void open_notice(struct notices *notices, uint32_t source, const char *ca
 
 void notices_add(struct notices *notices, const struct tw_message *message, int64_t time)
 {
-    struct buffer *text = writer_text(notices->writer);
+    struct tw_buffer *text = writer_text(notices->writer);
     const char *kind = tw_message_kind(message), *words = kind;
     uint64_t count;
     int32_t pid;
@@ -33,8 +33,9 @@ void notices_add(struct notices *notices, const struct tw_message *message, int6
     if (!tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS)) {
         tw_value_bytes(tw_message_get(message, TW_FIELD_MESSAGE), &words, NULL);
     } else if (tw_value_uint(tw_message_get(message, TW_FIELD_COUNT), &count) == TW_OK) {
-        buffer_printf(text, "lost %llu record%s", (unsigned long long)count, count == 1 ? "" : "s");
-        words = buffer_string(text);
+        tw_buffer_printf(text, "lost %llu record%s", (unsigned long long)count,
+                         count == 1 ? "" : "s");
+        words = tw_buffer_string(text);
     } else {
         words = "lost an unknown number of records";
     }

@@ -1,9 +1,9 @@
 /* sink-perfetto: gives each message its place in time, and hands it to the part that draws it. */
-#include "common/describe.h"
 #include "entry.h"
 #include "kernel.h"
 #include "notices.h"
 #include "programs.h"
+#include <tracewire/sdk/text/describe.h>
 
 #include <errno.h>
 #include <stdio.h>
@@ -22,14 +22,14 @@ struct perfetto {
     struct tw_host *host;
     struct writer writer;
     struct notices notices;
-    struct idmap sources;
+    struct tw_idmap sources;
     const struct source *first; /* the first on the timeline, whose clock the viewer shows */
     int64_t end_signal;
 };
 
 static struct source *get_source(struct perfetto *sink, uint32_t number)
 {
-    struct source *source = idmap_get_ptr(&sink->sources, number);
+    struct source *source = tw_idmap_get_ptr(&sink->sources, number);
 
     if (source)
         return source;
@@ -157,7 +157,7 @@ static int perfetto_write(void *instance, const struct tw_message *message)
 static int perfetto_finish(void *instance)
 {
     struct perfetto *sink = instance;
-    struct description signal = describe_signal(sink->end_signal);
+    struct tw_description signal = tw_describe_signal(sink->end_signal);
     char why[sizeof(signal) + 64] = "still running when the trace ended";
     size_t cursor = 0;
 
@@ -166,7 +166,7 @@ static int perfetto_finish(void *instance)
         return 0;
     if (sink->end_signal)
         snprintf(why, sizeof(why), "still running when the trace ended with %s", signal.text);
-    for (struct source *source; (source = idmap_next_ptr(&sink->sources, &cursor, NULL));) {
+    for (struct source *source; (source = tw_idmap_next_ptr(&sink->sources, &cursor, NULL));) {
         programs_close(&source->programs, source->time, why);
         tasks_close(&source->tasks, source->time, why);
         if (source->tasks.scheduling.has_gap)
@@ -206,13 +206,13 @@ static void perfetto_destroy(void *instance)
     struct perfetto *sink = instance;
     size_t cursor = 0;
 
-    for (struct source *source; (source = idmap_next_ptr(&sink->sources, &cursor, NULL));) {
+    for (struct source *source; (source = tw_idmap_next_ptr(&sink->sources, &cursor, NULL));) {
         tw_message_unref(source->begin);
         programs_finish(&source->programs);
         tasks_finish(&source->tasks);
         free(source);
     }
-    idmap_finish(&sink->sources);
+    tw_idmap_finish(&sink->sources);
     notices_finish(&sink->notices);
     writer_finish(&sink->writer);
     free(sink);

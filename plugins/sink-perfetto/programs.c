@@ -1,10 +1,10 @@
 #include "programs.h"
 
 #include "annotate.h"
-#include "common/describe.h"
-#include "common/exec_name.h"
 #include "entry.h"
 #include "schema.h"
+#include <tracewire/sdk/exec/exec_name.h>
+#include <tracewire/sdk/text/describe.h>
 
 #include <stdlib.h>
 #include <tracewire/names.h>
@@ -24,10 +24,10 @@ void programs_finish(struct programs *programs)
 {
     size_t cursor = 0;
 
-    for (struct process *process; (process = idmap_next_ptr(&programs->by_pid, &cursor, NULL));)
+    for (struct process *process; (process = tw_idmap_next_ptr(&programs->by_pid, &cursor, NULL));)
         free(process);
-    idmap_finish(&programs->by_pid);
-    idmap_finish(&programs->by_exec);
+    tw_idmap_finish(&programs->by_pid);
+    tw_idmap_finish(&programs->by_exec);
     lane_finish(&programs->root);
 }
 
@@ -67,7 +67,7 @@ static void close_slice(struct programs *programs, struct process *process, int6
         annotate_exit(writer, exit);
     writer_close(writer);
     running_change(&programs->running, writer, process->time, -1);
-    idmap_remove(&programs->by_exec, process->exec);
+    tw_idmap_remove(&programs->by_exec, process->exec);
     process->exec = 0;
 }
 
@@ -79,7 +79,7 @@ static void end_process(struct programs *programs, struct process *process, int6
         return;
     close_slice(programs, process, time, why, exit);
     lane_release(process->lane, process->time);
-    idmap_remove(&programs->by_pid, process->key);
+    tw_idmap_remove(&programs->by_pid, process->key);
     free(process);
 }
 
@@ -91,9 +91,10 @@ void programs_fork(struct programs *programs, const struct tw_message *fork, int
 
     if (tw_message_pid(fork, &pid) != TW_OK)
         return;
-    end_process(programs, idmap_get_ptr(&programs->by_pid, key_of(fork)), time, END_NOT_SEEN, NULL);
+    end_process(programs, tw_idmap_get_ptr(&programs->by_pid, key_of(fork)), time, END_NOT_SEEN,
+                NULL);
     if (tw_value_int(tw_message_get(fork, TW_FIELD_PPID), &ppid) == TW_OK)
-        parent = idmap_get_ptr(&programs->by_pid, (uint32_t)ppid);
+        parent = tw_idmap_get_ptr(&programs->by_pid, (uint32_t)ppid);
     /* The parent may be gone by the time that the child execs, so its lane is kept from now on. */
     child = parent ? add_process(programs, key_of(fork)) : NULL;
     if (child) {
@@ -106,12 +107,12 @@ static void add_root(struct programs *programs)
 {
     static const char counter[] = "Running programs";
     struct writer *writer = programs->writer;
-    struct buffer *name = writer_text(writer);
+    struct tw_buffer *name = writer_text(writer);
 
-    buffer_add_string(name, "Programs");
+    tw_buffer_add_string(name, "Programs");
     if (programs->source > 0)
-        buffer_printf(name, " of source %u", programs->source);
-    programs->root.track = writer_add_track(writer, 0, buffer_string(name), 0);
+        tw_buffer_printf(name, " of source %u", programs->source);
+    programs->root.track = writer_add_track(writer, 0, tw_buffer_string(name), 0);
     programs->running.track =
         writer_add_counter(writer, programs->root.track, counter, sizeof(counter) - 1);
 }
@@ -119,10 +120,10 @@ static void add_root(struct programs *programs)
 /* The process that made an exec, on a lane of its own; NULL without memory. */
 static struct process *place(struct programs *programs, const struct tw_message *exec, int64_t time)
 {
-    struct process *process = idmap_get_ptr(&programs->by_pid, key_of(exec));
+    struct process *process = tw_idmap_get_ptr(&programs->by_pid, key_of(exec));
     uint64_t id = 0;
     int link = tw_message_parent(exec, &id);
-    struct process *linked = link == TW_LINK_NONE ? NULL : idmap_get_ptr(&programs->by_exec, id);
+    struct process *linked = link == TW_LINK_NONE ? NULL : tw_idmap_get_ptr(&programs->by_exec, id);
     struct lane *above, *lane;
 
     if (link == TW_LINK_BECOME && linked)
@@ -156,17 +157,17 @@ static void draw_failure(struct programs *programs, struct process *process,
 {
     const struct tw_value *result = tw_message_get(exec, TW_FIELD_RESULT);
     struct writer *writer = programs->writer;
-    struct buffer *text = writer_text(writer);
-    struct exec_name name;
+    struct tw_buffer *text = writer_text(writer);
+    struct tw_exec_name name;
     int64_t error;
 
     if (process->time < time)
         process->time = time;
-    exec_name_init(&name, exec);
-    buffer_add(text, name.text, name.program_length);
-    buffer_printf(text, ": %s",
-                  tw_value_int(result, &error) == TW_OK ? describe_errno(error).text
-                                                        : "result unknown");
+    tw_exec_name_init(&name, exec);
+    tw_buffer_add(text, name.text, name.program_length);
+    tw_buffer_printf(text, ": %s",
+                     tw_value_int(result, &error) == TW_OK ? tw_describe_errno(error).text
+                                                           : "result unknown");
     writer_open_event(writer, EVENT_INSTANT, process->lane->track, process->time);
     writer_name_event(writer, "failed-exec", text->data, text->length);
     annotate_exec(writer, exec);
@@ -177,18 +178,18 @@ static void open_slice(struct programs *programs, struct process *process,
                        const struct tw_message *exec, int64_t time)
 {
     struct writer *writer = programs->writer;
-    struct buffer why = {0};
-    struct exec_name name;
+    struct tw_buffer why = {0};
+    struct tw_exec_name name;
 
-    exec_name_init(&name, exec);
+    tw_exec_name_init(&name, exec);
     if (process->exec)
-        buffer_printf(&why, "became %s", name.text);
+        tw_buffer_printf(&why, "became %s", name.text);
     writer->failed |= why.failed;
-    close_slice(programs, process, time, buffer_string(&why), NULL);
-    buffer_finish(&why);
+    close_slice(programs, process, time, tw_buffer_string(&why), NULL);
+    tw_buffer_finish(&why);
 
     process->exec = tw_message_id(exec);
-    writer->failed |= idmap_put_ptr(&programs->by_exec, process->exec, process) < 0;
+    writer->failed |= tw_idmap_put_ptr(&programs->by_exec, process->exec, process) < 0;
     writer_open_event(writer, EVENT_SLICE_BEGIN, process->lane->track, process->time);
     writer_name_event(writer, TW_EVENT_EXEC, name.text, name.length);
     annotate_exec(writer, exec);
@@ -213,21 +214,21 @@ void programs_end(struct programs *programs, const struct tw_message *update, in
 {
     const struct tw_message *exit =
         tw_message_is(update, TW_CLASS_STATE, TW_STATE_EXIT) ? update : NULL;
-    struct description ending = describe_ending(update);
+    struct tw_description ending = tw_describe_ending(update);
     const char *why = exit ? ending.text : "still running when it was detached";
     size_t count;
     const uint64_t *ids = tw_message_ids(update, &count);
 
     for (size_t i = 0; i < count; i++)
-        end_process(programs, idmap_get_ptr(&programs->by_exec, ids[i]), time, why, exit);
-    end_process(programs, idmap_get_ptr(&programs->by_pid, key_of(update)), time, why, exit);
+        end_process(programs, tw_idmap_get_ptr(&programs->by_exec, ids[i]), time, why, exit);
+    end_process(programs, tw_idmap_get_ptr(&programs->by_pid, key_of(update)), time, why, exit);
 }
 
 void programs_close(struct programs *programs, int64_t time, const char *why)
 {
     size_t cursor = 0;
 
-    for (struct process *process; (process = idmap_next_ptr(&programs->by_pid, &cursor, NULL));)
+    for (struct process *process; (process = tw_idmap_next_ptr(&programs->by_pid, &cursor, NULL));)
         close_slice(programs, process, time, why, NULL);
     running_drain(&programs->running, programs->writer);
 }

@@ -2,9 +2,9 @@
 #ifndef PERFETTO_PROGRAMS_H
 #define PERFETTO_PROGRAMS_H
 
-#include "common/idmap.h"
 #include "lanes.h"
 #include "running.h"
+#include <tracewire/sdk/base/idmap.h>
 
 #include <tracewire/message.h>
 
@@ -12,8 +12,8 @@
 struct programs {
     struct writer *writer;
     uint32_t source;
-    struct idmap by_pid;  /* owns the processes */
-    struct idmap by_exec; /* those with an open slice, by its event's id */
+    struct tw_idmap by_pid;  /* owns the processes */
+    struct tw_idmap by_exec; /* those with an open slice, by its event's id */
     struct lane root;
     struct running running;
 };

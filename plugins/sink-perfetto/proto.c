@@ -1,6 +1,6 @@
 #include "proto.h"
 
-#include "common/text.h"
+#include <tracewire/sdk/text/text.h>
 
 #include <endian.h>
 
@@ -20,46 +20,46 @@ static size_t encode_varint(char *at, uint64_t number)
     return length;
 }
 
-static void add_varint(struct buffer *out, uint64_t number)
+static void add_varint(struct tw_buffer *out, uint64_t number)
 {
-    char *end = buffer_reserve(out, VARINT_MAX);
+    char *end = tw_buffer_reserve(out, VARINT_MAX);
 
     if (end)
         out->length += encode_varint(end, number);
 }
 
-void proto_add_number(struct buffer *out, uint32_t field, uint64_t number)
+void proto_add_number(struct tw_buffer *out, uint32_t field, uint64_t number)
 {
     add_varint(out, field << 3 | WIRE_VARINT);
     add_varint(out, number);
 }
 
-void proto_add_double(struct buffer *out, uint32_t field, double number)
+void proto_add_double(struct tw_buffer *out, uint32_t field, double number)
 {
     uint64_t bits;
 
     memcpy(&bits, &number, sizeof(bits));
     bits = htole64(bits);
     add_varint(out, field << 3 | WIRE_FIXED64);
-    buffer_add(out, &bits, sizeof(bits));
+    tw_buffer_add(out, &bits, sizeof(bits));
 }
 
-void proto_add_bytes(struct buffer *out, uint32_t field, const void *data, size_t length)
+void proto_add_bytes(struct tw_buffer *out, uint32_t field, const void *data, size_t length)
 {
     add_varint(out, field << 3 | WIRE_LENGTH);
     add_varint(out, length);
-    buffer_add(out, data, length);
+    tw_buffer_add(out, data, length);
 }
 
-void proto_add_text(struct buffer *out, uint32_t field, const char *data, size_t length)
+void proto_add_text(struct tw_buffer *out, uint32_t field, const char *data, size_t length)
 {
     size_t mark = proto_open(out, field);
 
-    text_escape(out, data, length);
+    tw_text_escape(out, data, length);
     proto_close(out, mark);
 }
 
-size_t proto_open(struct buffer *out, uint32_t field)
+size_t proto_open(struct tw_buffer *out, uint32_t field)
 {
     /* One byte holds most lengths; close makes room for a longer one. */
     add_varint(out, field << 3 | WIRE_LENGTH);
@@ -67,7 +67,7 @@ size_t proto_open(struct buffer *out, uint32_t field)
     return out->length;
 }
 
-void proto_close(struct buffer *out, size_t mark)
+void proto_close(struct tw_buffer *out, size_t mark)
 {
     size_t length = out->length - mark;
     char prefix[VARINT_MAX];
@@ -77,7 +77,7 @@ void proto_close(struct buffer *out, size_t mark)
         return;
     if (extra == 0) {
         out->data[mark - 1] = prefix[0];
-    } else if (buffer_reserve(out, extra)) {
+    } else if (tw_buffer_reserve(out, extra)) {
         memmove(out->data + mark + extra, out->data + mark, length);
         memcpy(out->data + mark - 1, prefix, extra + 1);
         out->length += extra;

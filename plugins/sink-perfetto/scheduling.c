@@ -101,7 +101,7 @@ static bool read_side(struct side *side, const struct tw_value *fields, const ch
 static void write_switch(struct writer *writer, uint64_t cpu, int64_t time,
                          const struct side *previous, int64_t state, const struct side *next)
 {
-    struct buffer *out = &writer->packet;
+    struct tw_buffer *out = &writer->packet;
     size_t record, payload;
 
     writer_open(writer, PACKET_FTRACE_EVENTS);

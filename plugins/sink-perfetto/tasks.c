@@ -1,9 +1,9 @@
 #include "tasks.h"
 
-#include "common/hash.h"
 #include "entry.h"
 #include "proto.h"
 #include "schema.h"
+#include <tracewire/sdk/base/hash.h>
 
 #include <stdlib.h>
 #include <tracewire/names.h>
@@ -22,41 +22,42 @@ void tasks_finish(struct tasks *tasks)
 {
     size_t cursor = 0;
 
-    for (struct task *task; (task = idmap_next_ptr(&tasks->by_key, &cursor, NULL));)
+    for (struct task *task; (task = tw_idmap_next_ptr(&tasks->by_key, &cursor, NULL));)
         task_destroy(task);
-    idmap_finish(&tasks->by_key);
-    idmap_finish(&tasks->processes);
-    idmap_finish(&tasks->counters);
+    tw_idmap_finish(&tasks->by_key);
+    tw_idmap_finish(&tasks->processes);
+    tw_idmap_finish(&tasks->counters);
     scheduling_finish(&tasks->scheduling);
 }
 
 static void forget_idle_tasks(struct tasks *tasks)
 {
-    struct idmap kept = {0};
+    struct tw_idmap kept = {0};
     size_t cursor = 0;
     uint64_t key;
 
-    for (struct task *task; (task = idmap_next_ptr(&tasks->by_key, &cursor, &key));) {
+    for (struct task *task; (task = tw_idmap_next_ptr(&tasks->by_key, &cursor, &key));) {
         bool busy = task->markers.count > 0 || task->functions.count > 0;
 
-        if (busy && idmap_put_ptr(&kept, key, task) == 0)
+        if (busy && tw_idmap_put_ptr(&kept, key, task) == 0)
             continue;
         tasks->writer->failed |= busy;
         task_destroy(task);
     }
-    idmap_finish(&tasks->by_key);
+    tw_idmap_finish(&tasks->by_key);
     tasks->by_key = kept;
     tasks->sweep_at = 2 * kept.count;
 }
 
-static void remember_track(struct tasks *tasks, struct idmap *tracks, uint64_t key, uint64_t track)
+static void remember_track(struct tasks *tasks, struct tw_idmap *tracks, uint64_t key,
+                           uint64_t track)
 {
     if (tracks->count == TRACK_LIMIT)
-        idmap_finish(tracks);
-    tasks->writer->failed |= idmap_put(tracks, key, track) < 0;
+        tw_idmap_finish(tracks);
+    tasks->writer->failed |= tw_idmap_put(tracks, key, track) < 0;
 }
 
-static void add_comm(struct buffer *out, uint32_t field, const struct tw_value *comm)
+static void add_comm(struct tw_buffer *out, uint32_t field, const struct tw_value *comm)
 {
     const char *data;
     size_t length;
@@ -68,8 +69,8 @@ static void add_comm(struct buffer *out, uint32_t field, const struct tw_value *
 /* `comm` may be NULL. */
 static uint64_t process_track(struct tasks *tasks, int32_t pid, const struct tw_value *comm)
 {
-    struct buffer *out = &tasks->writer->packet;
-    uint64_t track = idmap_get(&tasks->processes, (uint32_t)pid);
+    struct tw_buffer *out = &tasks->writer->packet;
+    uint64_t track = tw_idmap_get(&tasks->processes, (uint32_t)pid);
     size_t mark;
 
     if (track)
@@ -88,7 +89,7 @@ static uint64_t add_thread_track(struct tasks *tasks, const struct tw_message *e
                                  int32_t tgid)
 {
     const struct tw_value *comm = tw_message_get(event, TW_FIELD_COMM);
-    struct buffer *out = &tasks->writer->packet;
+    struct tw_buffer *out = &tasks->writer->packet;
     int64_t stated;
     uint64_t track;
     size_t mark;
@@ -110,12 +111,12 @@ static uint64_t add_thread_track(struct tasks *tasks, const struct tw_message *e
 
 static uint64_t add_cpu_track(struct writer *writer, int64_t cpu, bool idle)
 {
-    struct buffer *name = writer_text(writer);
+    struct tw_buffer *name = writer_text(writer);
 
-    buffer_add_string(name, idle ? "Idle task" : "Unknown task");
+    tw_buffer_add_string(name, idle ? "Idle task" : "Unknown task");
     if (cpu >= 0)
-        buffer_printf(name, " on CPU %lld", (long long)cpu);
-    return writer_add_track(writer, 0, buffer_string(name), 0);
+        tw_buffer_printf(name, " on CPU %lld", (long long)cpu);
+    return writer_add_track(writer, 0, tw_buffer_string(name), 0);
 }
 
 struct task *tasks_get(struct tasks *tasks, const struct tw_message *event, int32_t tgid)
@@ -128,8 +129,8 @@ struct task *tasks_get(struct tasks *tasks, const struct tw_message *event, int3
     /* Every CPU's idle task has pid 0. */
     if (tw_message_pid(event, &tid) != TW_OK || tid <= 0)
         tw_value_int(tw_message_get(event, TW_FIELD_CPU), &cpu);
-    key = idmap_key((uint32_t)cpu, (uint32_t)tid);
-    task = idmap_get_ptr(&tasks->by_key, key);
+    key = tw_idmap_key((uint32_t)cpu, (uint32_t)tid);
+    task = tw_idmap_get_ptr(&tasks->by_key, key);
     if (task)
         return task;
     if (tasks->by_key.count >= TRACK_LIMIT && tasks->by_key.count >= tasks->sweep_at)
@@ -144,8 +145,8 @@ struct task *tasks_get(struct tasks *tasks, const struct tw_message *event, int3
 
 uint64_t tasks_counter(struct tasks *tasks, int32_t pid, const char *name, size_t length)
 {
-    uint64_t key = hash_add(hash_bytes(name, length), (uint32_t)pid);
-    uint64_t track = idmap_get(&tasks->counters, key);
+    uint64_t key = tw_hash_add(tw_hash_bytes(name, length), (uint32_t)pid);
+    uint64_t track = tw_idmap_get(&tasks->counters, key);
 
     if (!track) {
         uint64_t parent = pid > 0 ? process_track(tasks, pid, NULL) : 0;
@@ -160,7 +161,7 @@ void tasks_close(struct tasks *tasks, int64_t time, const char *why)
 {
     size_t cursor = 0;
 
-    for (struct task *task; (task = idmap_next_ptr(&tasks->by_key, &cursor, NULL));) {
+    for (struct task *task; (task = tw_idmap_next_ptr(&tasks->by_key, &cursor, NULL));) {
         nest_unwind(&task->markers, tasks->writer, INT64_MIN, time, why);
         nest_unwind(&task->functions, tasks->writer, INT64_MIN, time, why);
     }

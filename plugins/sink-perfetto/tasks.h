@@ -2,9 +2,9 @@
 #ifndef PERFETTO_TASKS_H
 #define PERFETTO_TASKS_H
 
-#include "common/idmap.h"
 #include "nest.h"
 #include "scheduling.h"
+#include <tracewire/sdk/base/idmap.h>
 
 #include <tracewire/message.h>
 
@@ -21,9 +21,9 @@ struct task {
 /* All zeros but `writer` is empty. */
 struct tasks {
     struct writer *writer;
-    struct idmap by_key;
-    struct idmap processes; /* the track of each pid */
-    struct idmap counters;  /* the track of each hash of a pid and a name */
+    struct tw_idmap by_key;
+    struct tw_idmap processes; /* the track of each pid */
+    struct tw_idmap counters;  /* the track of each hash of a pid and a name */
     size_t sweep_at;
     struct scheduling scheduling;
 };

@@ -12,7 +12,7 @@
 static void forget_strings(struct writer *writer)
 {
     for (int table = 0; table < STRINGS_COUNT; table++)
-        intern_finish(&writer->strings[table]);
+        tw_intern_finish(&writer->strings[table]);
     writer->string_bytes = 0;
     writer->strings_announced = false;
 }
@@ -20,15 +20,15 @@ static void forget_strings(struct writer *writer)
 void writer_finish(struct writer *writer)
 {
     forget_strings(writer);
-    buffer_finish(&writer->packet);
-    buffer_finish(&writer->new_strings);
-    buffer_finish(&writer->text);
+    tw_buffer_finish(&writer->packet);
+    tw_buffer_finish(&writer->new_strings);
+    tw_buffer_finish(&writer->text);
 }
 
 static void open_packet(struct writer *writer)
 {
-    buffer_clear(&writer->packet);
-    buffer_clear(&writer->new_strings);
+    tw_buffer_clear(&writer->packet);
+    tw_buffer_clear(&writer->new_strings);
     writer->packet_mark = proto_open(&writer->packet, TRACE_PACKET);
     proto_add_number(&writer->packet, PACKET_SEQUENCE_ID, SEQUENCE_ID);
 }
@@ -41,7 +41,7 @@ void writer_open(struct writer *writer, uint32_t field)
 
 void writer_open_event(struct writer *writer, int type, uint64_t track, int64_t time)
 {
-    struct buffer *out = &writer->packet;
+    struct tw_buffer *out = &writer->packet;
 
     if (writer->string_bytes > STRING_BYTES_LIMIT)
         forget_strings(writer);
@@ -75,8 +75,8 @@ uint64_t writer_open_track(struct writer *writer, uint64_t parent)
 
 void writer_close(struct writer *writer)
 {
-    struct buffer *out = &writer->packet;
-    struct buffer *strings = &writer->new_strings;
+    struct tw_buffer *out = &writer->packet;
+    struct tw_buffer *strings = &writer->new_strings;
 
     proto_close(out, writer->body_mark);
     if (strings->length > 0)
@@ -108,7 +108,7 @@ uint64_t writer_add_counter(struct writer *writer, uint64_t parent, const char *
     return track;
 }
 
-static void add_reading(struct buffer *out, int clock, int64_t time)
+static void add_reading(struct tw_buffer *out, int clock, int64_t time)
 {
     size_t mark = proto_open(out, SNAPSHOT_CLOCKS);
 
@@ -135,9 +135,9 @@ uint32_t writer_intern(struct writer *writer, enum string_table table, const cha
         [STRINGS_ANNOTATION_NAME] = INTERNED_ANNOTATION_NAMES,
         [STRINGS_ANNOTATION_VALUE] = INTERNED_ANNOTATION_VALUES,
     };
-    struct buffer *out = &writer->new_strings;
+    struct tw_buffer *out = &writer->new_strings;
     uint32_t known = writer->strings[table].count;
-    uint32_t id = intern_add(&writer->strings[table], length ? data : "", length);
+    uint32_t id = tw_intern_add(&writer->strings[table], length ? data : "", length);
 
     if (id > known) {
         size_t mark = proto_open(out, fields[table]);
@@ -151,9 +151,9 @@ uint32_t writer_intern(struct writer *writer, enum string_table table, const cha
     return id;
 }
 
-struct buffer *writer_text(struct writer *writer)
+struct tw_buffer *writer_text(struct writer *writer)
 {
     writer->failed |= writer->text.failed;
-    buffer_clear(&writer->text);
+    tw_buffer_clear(&writer->text);
     return &writer->text;
 }

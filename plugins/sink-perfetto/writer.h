@@ -2,8 +2,8 @@
 #ifndef PERFETTO_WRITER_H
 #define PERFETTO_WRITER_H
 
-#include "common/buffer.h"
-#include "common/intern.h"
+#include <tracewire/sdk/base/buffer.h>
+#include <tracewire/sdk/base/intern.h>
 
 #include <tracewire/stream.h>
 
@@ -21,10 +21,10 @@ enum string_table {
  */
 struct writer {
     struct tw_output *output;
-    struct buffer packet;
-    struct buffer new_strings; /* those that the open packet is the first to use */
-    struct buffer text;        /* for callers to put one string together in */
-    struct intern strings[STRINGS_COUNT];
+    struct tw_buffer packet;
+    struct tw_buffer new_strings; /* those that the open packet is the first to use */
+    struct tw_buffer text;        /* for callers to put one string together in */
+    struct tw_intern strings[STRINGS_COUNT];
     size_t string_bytes;
     size_t packet_mark;
     size_t body_mark;
@@ -62,6 +62,6 @@ uint32_t writer_intern(struct writer *writer, enum string_table table, const cha
                        size_t length);
 
 /* Empties `text` and returns it. */
-struct buffer *writer_text(struct writer *writer);
+struct tw_buffer *writer_text(struct writer *writer);
 
 #endif

@@ -1,31 +1,32 @@
 /* sink-summary: where did the time go? */
 #include "print.h"
 
-static const struct tw_option options[] = {REPORT_OPTION_FORMAT, REPORT_OPTION_TOP};
+static const struct tw_option options[] = {TW_REPORT_OPTION_FORMAT, TW_REPORT_OPTION_TOP};
 
 static int summary_create(struct tw_host *host, void **instance)
 {
-    return report_create(host, sizeof(struct report), 0, instance);
+    return tw_report_create(host, sizeof(struct tw_report), 0, instance);
 }
 
 static int summary_finish(void *instance)
 {
-    struct report *report = instance;
+    struct tw_report *report = instance;
     struct profile profile = {0};
     uint32_t *chain = NULL, length;
 
-    report_begin(report, "summary");
+    tw_report_begin(report, "summary");
     bool ok = profile_compute(&profile, &report->tree) &&
-              (chain = exec_tree_chain(&report->tree, profile.last, &length));
+              (chain = tw_exec_tree_chain(&report->tree, profile.last, &length));
     if (ok) {
-        report_caveat(report, report->tree.gaps.unfinished, "process",
-                      "still running at the end, and timed up to there");
-        report_caveat(report, profile.without_usage, "process", "without CPU and memory figures");
+        tw_report_caveat(report, report->tree.gaps.unfinished, "process",
+                         "still running at the end, and timed up to there");
+        tw_report_caveat(report, profile.without_usage, "process",
+                         "without CPU and memory figures");
         (report->json ? profile_print_json : profile_print_text)(report, &profile, chain, length);
     }
     free(chain);
     profile_finish(&profile);
-    return report_end(report, ok);
+    return tw_report_end(report, ok);
 }
 
 const struct tw_plugin *tw_plugin_entry(uint32_t index)
@@ -37,10 +38,10 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
             "Say where the time went: by program, by step, and where nothing ran in parallel.",
         .options = options,
         .option_count = sizeof(options) / sizeof(options[0]),
-        .default_filter = REPORT_FILTER,
+        .default_filter = TW_REPORT_FILTER,
         .create = summary_create,
-        .destroy = report_destroy,
-        .write = report_write,
+        .destroy = tw_report_destroy,
+        .write = tw_report_write,
         .finish = summary_finish,
     };
 

@@ -1,13 +1,13 @@
 #ifndef SUMMARY_PRINT_H
 #define SUMMARY_PRINT_H
 
-#include "common/report.h"
 #include "profile.h"
+#include <tracewire/sdk/report/report.h>
 
 /* `chain` is the execs from the root down to profile->last. */
-void profile_print_text(struct report *report, const struct profile *profile, const uint32_t *chain,
-                        uint32_t length);
-void profile_print_json(struct report *report, const struct profile *profile, const uint32_t *chain,
-                        uint32_t length);
+void profile_print_text(struct tw_report *report, const struct profile *profile,
+                        const uint32_t *chain, uint32_t length);
+void profile_print_json(struct tw_report *report, const struct profile *profile,
+                        const uint32_t *chain, uint32_t length);
 
 #endif

@@ -16,22 +16,22 @@ static int compare_starts(const void *left, const void *right)
 {
     const struct interval *a = left, *b = right;
 
-    return ARRAY_ORDER(a->start_ns, b->start_ns);
+    return TW_ARRAY_ORDER(a->start_ns, b->start_ns);
 }
 
 static int compare_costs(const void *left, const void *right)
 {
     const struct cost *a = left, *b = right;
 
-    return a->self_ns != b->self_ns ? ARRAY_ORDER(b->self_ns, a->self_ns)
-                                    : ARRAY_ORDER(a->node, b->node);
+    return a->self_ns != b->self_ns ? TW_ARRAY_ORDER(b->self_ns, a->self_ns)
+                                    : TW_ARRAY_ORDER(a->node, b->node);
 }
 
 static int compare_lookups(const void *left, const void *right)
 {
     const struct lookup *a = left, *b = right;
 
-    return a->misses != b->misses ? ARRAY_ORDER(b->misses, a->misses) : strcmp(a->name, b->name);
+    return a->misses != b->misses ? TW_ARRAY_ORDER(b->misses, a->misses) : strcmp(a->name, b->name);
 }
 
 static bool add_self_time(struct profile *profile, uint32_t node, uint64_t start_ns,
@@ -40,29 +40,29 @@ static bool add_self_time(struct profile *profile, uint32_t node, uint64_t start
     if (start_ns >= end_ns)
         return true;
     profile->costs[node].self_ns += end_ns - start_ns;
-    return ARRAY_PUSH(&profile->intervals, (struct interval){start_ns, end_ns, node});
+    return TW_ARRAY_PUSH(&profile->intervals, (struct interval){start_ns, end_ns, node});
 }
 
 /* An exec's self time is its own span less those of the processes in which its children run. */
-static bool find_self_times(struct profile *profile, const struct exec_tree *tree)
+static bool find_self_times(struct profile *profile, const struct tw_exec_tree *tree)
 {
-    ARRAY(struct interval) children = {0};
+    TW_ARRAY(struct interval) children = {0};
     bool ok = true;
 
     for (uint32_t i = 1; ok && i < tree->nodes.count; i++) {
-        const struct exec_node *node = exec_tree_node(tree, i);
+        const struct tw_exec_node *node = tw_exec_tree_node(tree, i);
         uint64_t from_ns = node->start_ns;
 
         children.count = 0;
         for (uint32_t at = node->first_child; ok && at;) {
-            const struct exec_node *child = exec_tree_node(tree, at);
-            struct interval life = {child->start_ns, exec_tree_process(tree, at)->end_ns, at};
+            const struct tw_exec_node *child = tw_exec_tree_node(tree, at);
+            struct interval life = {child->start_ns, tw_exec_tree_process(tree, at)->end_ns, at};
 
             if (child->result == 0 && child->process != node->process)
-                ok = ARRAY_PUSH(&children, life);
+                ok = TW_ARRAY_PUSH(&children, life);
             at = child->next_sibling;
         }
-        ARRAY_SORT(&children, compare_starts);
+        TW_ARRAY_SORT(&children, compare_starts);
         for (uint32_t k = 0; ok && k < children.count; k++) {
             struct interval child = children.items[k];
 
@@ -73,22 +73,22 @@ static bool find_self_times(struct profile *profile, const struct exec_tree *tre
         ok = ok && add_self_time(profile, i, from_ns, node->end_ns);
     }
     free(children.items);
-    ARRAY_SORT(&profile->intervals, compare_starts);
+    TW_ARRAY_SORT(&profile->intervals, compare_starts);
     return ok;
 }
 
 /* The exec that this one replaced in its process; 0 if it is the first. */
-static uint32_t replaced_exec(const struct exec_tree *tree, uint32_t node)
+static uint32_t replaced_exec(const struct tw_exec_tree *tree, uint32_t node)
 {
-    const struct exec_node *exec = exec_tree_node(tree, node);
+    const struct tw_exec_node *exec = tw_exec_tree_node(tree, node);
 
     return exec->link == TW_LINK_BECOME ? exec->parent : 0;
 }
 
 /* The kernel counts CPU by process, so the programs that one ran in turn share it by self time. */
-static void charge_process(struct profile *profile, const struct exec_tree *tree, uint32_t index)
+static void charge_process(struct profile *profile, const struct tw_exec_tree *tree, uint32_t index)
 {
-    const struct exec_process *process = &tree->processes.items[index];
+    const struct tw_exec_process *process = &tree->processes.items[index];
     struct cost *last = &profile->costs[process->running];
     uint64_t left_ns = process->cpu_ns;
     double self_ns = 0;
@@ -101,11 +101,12 @@ static void charge_process(struct profile *profile, const struct exec_tree *tree
     profile->total.cpu_ns += process->cpu_ns;
     profile->total.has_cpu = last->has_cpu = true;
 
-    for (uint32_t at = process->running; exec_tree_node(tree, at)->process == index;) {
+    for (uint32_t at = process->running; tw_exec_tree_node(tree, at)->process == index;) {
         self_ns += profile->costs[at].self_ns;
         at = replaced_exec(tree, at);
     }
-    for (uint32_t at = process->running; self_ns > 0 && exec_tree_node(tree, at)->process == index;
+    for (uint32_t at = process->running;
+         self_ns > 0 && tw_exec_tree_node(tree, at)->process == index;
          at = replaced_exec(tree, at)) {
         double share = (double)process->cpu_ns * ((double)profile->costs[at].self_ns / self_ns);
         uint64_t share_ns = share < (double)left_ns ? (uint64_t)share : left_ns;
@@ -125,23 +126,23 @@ static void add_cost(struct cost *sum, const struct cost *cost)
         sum->max_rss_kb = cost->max_rss_kb;
 }
 
-static bool rank_costs(struct profile *profile, const struct exec_tree *tree)
+static bool rank_costs(struct profile *profile, const struct tw_exec_tree *tree)
 {
-    struct idmap by_name = {0};
+    struct tw_idmap by_name = {0};
     bool ok = true;
 
     for (uint32_t i = 1; ok && i < tree->nodes.count; i++) {
-        const struct exec_node *node = exec_tree_node(tree, i);
+        const struct tw_exec_node *node = tw_exec_tree_node(tree, i);
         struct cost *cost = &profile->costs[i];
-        uint32_t place = idmap_get(&by_name, node->program);
+        uint32_t place = tw_idmap_get(&by_name, node->program);
 
         if (node->result != 0)
             continue;
         cost->node = i;
-        if (!place && ARRAY_PUSH(&profile->programs, (struct cost){.node = i}))
+        if (!place && TW_ARRAY_PUSH(&profile->programs, (struct cost){.node = i}))
             place = profile->programs.count;
-        ok = place && idmap_put(&by_name, node->program, place) == 0 &&
-             ARRAY_PUSH(&profile->steps, *cost);
+        ok = place && tw_idmap_put(&by_name, node->program, place) == 0 &&
+             TW_ARRAY_PUSH(&profile->steps, *cost);
         if (!ok)
             break;
         add_cost(&profile->total, cost);
@@ -149,14 +150,14 @@ static bool rank_costs(struct profile *profile, const struct exec_tree *tree)
         profile->programs.items[place - 1].cpu_ns += cost->cpu_ns;
         profile->programs.items[place - 1].has_cpu |= cost->has_cpu;
     }
-    idmap_finish(&by_name);
-    ARRAY_SORT(&profile->steps, compare_costs);
-    ARRAY_SORT(&profile->programs, compare_costs);
+    tw_idmap_finish(&by_name);
+    TW_ARRAY_SORT(&profile->steps, compare_costs);
+    TW_ARRAY_SORT(&profile->programs, compare_costs);
     return ok;
 }
 
 /* From the roots down, follows the child whose part of the tree ended last. */
-static bool find_last_chain(struct profile *profile, const struct exec_tree *tree)
+static bool find_last_chain(struct profile *profile, const struct tw_exec_tree *tree)
 {
     struct ending {
         uint64_t end_ns;
@@ -166,7 +167,7 @@ static bool find_last_chain(struct profile *profile, const struct exec_tree *tre
     if (!latest)
         return false;
     for (uint32_t i = tree->nodes.count - 1; i > 0; i--) {
-        const struct exec_node *node = exec_tree_node(tree, i);
+        const struct tw_exec_node *node = tw_exec_tree_node(tree, i);
         uint64_t end_ns = latest[i].end_ns > node->end_ns ? latest[i].end_ns : node->end_ns;
         struct ending *parent = &latest[node->parent];
 
@@ -180,23 +181,23 @@ static bool find_last_chain(struct profile *profile, const struct exec_tree *tre
 }
 
 /* execvp goes on to the next folder after these errors, and leaves the bare name in argv[0]. */
-static bool is_missed_lookup(const struct exec_tree *tree, const struct exec_node *node)
+static bool is_missed_lookup(const struct tw_exec_tree *tree, const struct tw_exec_node *node)
 {
-    struct exec_list argv = exec_tree_list(tree, node->argv);
+    struct tw_exec_list argv = tw_exec_tree_list(tree, node->argv);
 
     return (node->result == -ENOENT || node->result == -ENOTDIR || node->result == -EACCES) &&
-           (argv.count == 0 || !strchr(exec_tree_text(tree, argv.items[0]), '/'));
+           (argv.count == 0 || !strchr(tw_exec_tree_text(tree, argv.items[0]), '/'));
 }
 
-static bool count_lookups(struct profile *profile, const struct exec_tree *tree)
+static bool count_lookups(struct profile *profile, const struct tw_exec_tree *tree)
 {
-    struct idmap by_name = {0}, searching = {0}; /* the latter by process */
+    struct tw_idmap by_name = {0}, searching = {0}; /* the latter by process */
     bool ok = true;
 
     for (uint32_t i = 1; ok && i < tree->nodes.count; i++) {
-        const struct exec_node *node = exec_tree_node(tree, i);
-        uint32_t place = idmap_get(&by_name, node->program);
-        bool continues = idmap_remove(&searching, node->process) == place && place;
+        const struct tw_exec_node *node = tw_exec_tree_node(tree, i);
+        uint32_t place = tw_idmap_get(&by_name, node->program);
+        bool continues = tw_idmap_remove(&searching, node->process) == place && place;
 
         profile->failed_execs += node->result != 0;
         if (!is_missed_lookup(tree, node)) {
@@ -204,23 +205,23 @@ static bool count_lookups(struct profile *profile, const struct exec_tree *tree)
                 profile->lookups.items[place - 1].found++;
             continue;
         }
-        if (!place && ARRAY_PUSH(&profile->lookups,
-                                 (struct lookup){.name = exec_tree_text(tree, node->program)}))
+        if (!place && TW_ARRAY_PUSH(&profile->lookups, (struct lookup){.name = tw_exec_tree_text(
+                                                                           tree, node->program)}))
             place = profile->lookups.count;
-        ok = place && idmap_put(&by_name, node->program, place) == 0 &&
-             idmap_put(&searching, node->process, place) == 0;
+        ok = place && tw_idmap_put(&by_name, node->program, place) == 0 &&
+             tw_idmap_put(&searching, node->process, place) == 0;
         if (!ok)
             break;
         profile->lookups.items[place - 1].misses++;
         profile->lookups.items[place - 1].searches += !continues;
     }
-    idmap_finish(&by_name);
-    idmap_finish(&searching);
-    ARRAY_SORT(&profile->lookups, compare_lookups);
+    tw_idmap_finish(&by_name);
+    tw_idmap_finish(&searching);
+    TW_ARRAY_SORT(&profile->lookups, compare_lookups);
     return ok;
 }
 
-bool profile_compute(struct profile *profile, const struct exec_tree *tree)
+bool profile_compute(struct profile *profile, const struct tw_exec_tree *tree)
 {
     profile->costs = calloc(tree->nodes.count, sizeof(*profile->costs));
     if (!profile->costs || !find_self_times(profile, tree))

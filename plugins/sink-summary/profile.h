@@ -2,7 +2,7 @@
 #ifndef SUMMARY_PROFILE_H
 #define SUMMARY_PROFILE_H
 
-#include "common/exec_tree.h"
+#include <tracewire/sdk/exec/exec_tree.h>
 
 /* What one exec, or all of one program's, used. */
 struct cost {
@@ -44,21 +44,21 @@ struct profile {
     uint32_t last;          /* the deepest exec of the chain that ended last */
     uint64_t serial_ns;     /* how long at most one program ran */
 
-    struct cost *costs;               /* by node */
-    ARRAY(struct interval) intervals; /* by start */
+    struct cost *costs;                  /* by node */
+    TW_ARRAY(struct interval) intervals; /* by start */
 
     /* Each has the largest first. */
-    ARRAY(struct cost) steps;
-    ARRAY(struct cost) programs;
-    ARRAY(struct stretch) stretches;
-    ARRAY(struct lookup) lookups;
+    TW_ARRAY(struct cost) steps;
+    TW_ARRAY(struct cost) programs;
+    TW_ARRAY(struct stretch) stretches;
+    TW_ARRAY(struct lookup) lookups;
 };
 
 /* Fills a profile that is all zeros. False without memory; call finish either way. */
-bool profile_compute(struct profile *profile, const struct exec_tree *tree);
+bool profile_compute(struct profile *profile, const struct tw_exec_tree *tree);
 void profile_finish(struct profile *profile);
 
 /* The part of profile_compute that finds serial_ns and the stretches, from the intervals. */
-bool profile_find_stretches(struct profile *profile, const struct exec_tree *tree);
+bool profile_find_stretches(struct profile *profile, const struct tw_exec_tree *tree);
 
 #endif

@@ -23,7 +23,7 @@ static bool close_stretch(struct sweep *sweep)
     bool worth_it = sweep->best > 0 && length_ns >= sweep->span_ns * SHORTEST_STRETCH;
 
     sweep->score = sweep->best = 0;
-    return !worth_it || ARRAY_PUSH(&sweep->profile->stretches, sweep->stretch);
+    return !worth_it || TW_ARRAY_PUSH(&sweep->profile->stretches, sweep->stretch);
 }
 
 static bool add_period(struct sweep *sweep, uint64_t start_ns, uint64_t end_ns, uint32_t running)
@@ -49,10 +49,10 @@ static int compare_times(const void *left, const void *right)
 {
     const uint64_t *a = left, *b = right;
 
-    return ARRAY_ORDER(*a, *b);
+    return TW_ARRAY_ORDER(*a, *b);
 }
 
-static bool sweep_intervals(struct profile *profile, const struct exec_tree *tree)
+static bool sweep_intervals(struct profile *profile, const struct tw_exec_tree *tree)
 {
     const struct interval *intervals = profile->intervals.items;
     uint32_t count = profile->intervals.count;
@@ -80,7 +80,7 @@ static bool sweep_intervals(struct profile *profile, const struct exec_tree *tre
 }
 
 /* `shares` has room for a number for each node. */
-static void name_stretch(const struct profile *profile, const struct exec_tree *tree,
+static void name_stretch(const struct profile *profile, const struct tw_exec_tree *tree,
                          struct stretch *stretch, uint64_t *shares)
 {
     uint64_t total_ns = 0;
@@ -102,19 +102,19 @@ static void name_stretch(const struct profile *profile, const struct exec_tree *
     for (uint32_t i = tree->nodes.count - 1; i > 0 && !stretch->node; i--) {
         if (shares[i] > total_ns / 2)
             stretch->node = i;
-        shares[exec_tree_node(tree, i)->parent] += shares[i];
+        shares[tw_exec_tree_node(tree, i)->parent] += shares[i];
     }
 }
 
 static int compare_stretches(const void *left, const void *right)
 {
     const struct stretch *a = left, *b = right;
-    int order = ARRAY_ORDER(b->end_ns - b->start_ns, a->end_ns - a->start_ns);
+    int order = TW_ARRAY_ORDER(b->end_ns - b->start_ns, a->end_ns - a->start_ns);
 
-    return order ? order : ARRAY_ORDER(a->start_ns, b->start_ns);
+    return order ? order : TW_ARRAY_ORDER(a->start_ns, b->start_ns);
 }
 
-bool profile_find_stretches(struct profile *profile, const struct exec_tree *tree)
+bool profile_find_stretches(struct profile *profile, const struct tw_exec_tree *tree)
 {
     uint64_t *shares = calloc(tree->nodes.count, sizeof(*shares));
     bool ok = shares && sweep_intervals(profile, tree);
@@ -123,6 +123,6 @@ bool profile_find_stretches(struct profile *profile, const struct exec_tree *tre
     for (uint32_t i = 0; ok && i < profile->stretches.count; i++)
         name_stretch(profile, tree, &profile->stretches.items[i], shares);
     free(shares);
-    ARRAY_SORT(&profile->stretches, compare_stretches);
+    TW_ARRAY_SORT(&profile->stretches, compare_stretches);
     return ok;
 }

@@ -23,7 +23,7 @@ static size_t backtrace_count(const struct tui *tui, const struct popup *popup)
 }
 
 static void backtrace_write_line(struct tui *tui, const struct popup *popup, size_t index,
-                                 struct buffer *out)
+                                 struct tw_buffer *out)
 {
     row_number number = chain_row(popup, index);
     const struct row *row = store_row(&tui->store, number);
@@ -40,7 +40,7 @@ static void backtrace_write_line(struct tui *tui, const struct popup *popup, siz
     store_markup(&tui->store, number, PART_COMMAND, out);
 }
 
-static void backtrace_write_title(struct tui *tui, const struct popup *popup, struct buffer *out)
+static void backtrace_write_title(struct tui *tui, const struct popup *popup, struct tw_buffer *out)
 {
     (void)tui;
     (void)popup;
@@ -76,10 +76,10 @@ void backtrace_open(struct tui *tui, row_number number)
         return;
     }
     popup = popup_open(&tui->popups, &type, number);
-    buffer_add(&popup->data, &number, sizeof(number));
+    tw_buffer_add(&popup->data, &number, sizeof(number));
     for (; row && row->link != TW_LINK_NONE; row = store_row(&tui->store, row->parent))
-        buffer_add(&popup->data, &row->parent, sizeof(row->parent));
+        tw_buffer_add(&popup->data, &row->parent, sizeof(row->parent));
     if (popup->data.failed)
-        buffer_clear(&popup->data);
+        tw_buffer_clear(&popup->data);
     popup->selected = (int64_t)chain_length(popup) - 1;
 }

@@ -45,7 +45,7 @@ static size_t breakpoints_count(const struct tui *tui, const struct popup *popup
 }
 
 static void breakpoints_write_line(struct tui *tui, const struct popup *popup, size_t index,
-                                   struct buffer *out)
+                                   struct tw_buffer *out)
 {
     const struct entry *breakpoint = entry_at(tui->control.breakpoints, index);
     bool enabled = is_enabled(breakpoint);

@@ -140,17 +140,17 @@ void control_resume(struct tui *tui, struct entry *hit)
 
 static char *substitute_pid(const char *command, int64_t pid)
 {
-    struct buffer out = {0};
+    struct tw_buffer out = {0};
     char *result;
 
     for (const char *at; (at = strstr(command, PID_PLACEHOLDER));
          command = at + strlen(PID_PLACEHOLDER)) {
-        buffer_add(&out, command, at - command);
-        buffer_add_int(&out, pid);
+        tw_buffer_add(&out, command, at - command);
+        tw_buffer_add_int(&out, pid);
     }
-    buffer_add(&out, command, strlen(command) + 1);
+    tw_buffer_add(&out, command, strlen(command) + 1);
     result = out.failed ? NULL : strdup(out.data);
-    buffer_finish(&out);
+    tw_buffer_finish(&out);
     return result;
 }
 

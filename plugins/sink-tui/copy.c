@@ -1,16 +1,16 @@
 /* The menu of what can be copied from a row, and the way to the clipboard. */
 #include <errno.h>
 
-#include "common/describe.h"
-#include "common/reproduce.h"
 #include "popups.h"
 #include "row_text.h"
 #include "shell.h"
+#include <tracewire/sdk/exec/reproduce.h>
+#include <tracewire/sdk/text/describe.h>
 
 #define FIRST_ITEM ACTION_COPY_COMMAND
 #define ITEM_COUNT (ACTION_COPY_ROW - FIRST_ITEM + 1)
 
-static void add_base64(struct buffer *out, const struct buffer *bytes)
+static void add_base64(struct tw_buffer *out, const struct tw_buffer *bytes)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
@@ -21,25 +21,25 @@ static void add_base64(struct buffer *out, const struct buffer *bytes)
         for (size_t i = 0; i < 3; i++)
             group = group << 8 | (i < count ? (unsigned char)bytes->data[at + i] : 0);
         for (size_t i = 0; i < 4; i++)
-            buffer_add_char(out, i <= count ? digits[group >> (18 - 6 * i) & 63] : '=');
+            tw_buffer_add_char(out, i <= count ? digits[group >> (18 - 6 * i) & 63] : '=');
     }
 }
 
-static int send_to_terminal(struct tui *tui, const struct buffer *text)
+static int send_to_terminal(struct tui *tui, const struct tw_buffer *text)
 {
-    struct buffer *sequence = &tui->piece;
+    struct tw_buffer *sequence = &tui->piece;
 
-    buffer_clear(sequence);
-    buffer_add_string(sequence, "\033]52;c;");
+    tw_buffer_clear(sequence);
+    tw_buffer_add_string(sequence, "\033]52;c;");
     add_base64(sequence, text);
-    buffer_add_char(sequence, '\a');
+    tw_buffer_add_char(sequence, '\a');
     if (sequence->failed)
         return -ENOMEM;
     screen_send(&tui->screen, sequence->data, sequence->length);
     return 0;
 }
 
-static int send_to_clipboard(struct tui *tui, const struct buffer *text)
+static int send_to_clipboard(struct tui *tui, const struct tw_buffer *text)
 {
     const char *command = tw_host_option_string(tui->host, "clipboard");
 
@@ -51,7 +51,7 @@ static int send_to_clipboard(struct tui *tui, const struct buffer *text)
     return shell_run_with_input(command, text, &tui->copier);
 }
 
-static void add_list(const struct tw_value *list, const char *separator, struct buffer *out)
+static void add_list(const struct tw_value *list, const char *separator, struct tw_buffer *out)
 {
     const struct tw_value *first = tw_value_first(list);
 
@@ -61,17 +61,17 @@ static void add_list(const struct tw_value *list, const char *separator, struct 
 }
 
 static void add_env_diff(struct tui *tui, const struct row *row, const struct tw_value *env,
-                         struct buffer *out)
+                         struct tw_buffer *out)
 {
     const struct tw_value *start = tui_source_field(tui, row->source, TW_FIELD_ENV);
 
-    out->failed |= env_diff_compute(&tui->env_diff, start, env) < 0;
+    out->failed |= tw_env_diff_compute(&tui->env_diff, start, env) < 0;
     for (size_t i = 0; i < tui->env_diff.count && !out->failed; i++)
         row_text_env_change(&tui->env_diff.changes[i], i ? "\n" : "", out);
     markup_state(out, out->length ? "\n" : "", env);
 }
 
-static void add_row(struct tui *tui, row_number number, struct buffer *out)
+static void add_row(struct tui *tui, row_number number, struct tw_buffer *out)
 {
     const struct row *row = store_row(&tui->store, number);
 
@@ -79,26 +79,26 @@ static void add_row(struct tui *tui, row_number number, struct buffer *out)
     for (enum part part = 0; part < PART_COUNT; part++) {
         if (row_text_parts(tui) & 1U << part && row->parts[part]) {
             store_markup(&tui->store, number, part, out);
-            buffer_add_string(out, part == PART_COMMAND ? "" : " ");
+            tw_buffer_add_string(out, part == PART_COMMAND ? "" : " ");
         }
     }
 }
 
 static void add_item(struct tui *tui, row_number number, const struct tw_message *message,
-                     enum action item, struct buffer *out)
+                     enum action item, struct tw_buffer *out)
 {
     const struct row *row = store_row(&tui->store, number);
     const struct tw_message *source = tui_source_begin(tui, row->source);
 
     switch (item) {
     case ACTION_COPY_COMMAND:
-        reproduce_exec(out, message, source, 0);
+        tw_reproduce_exec(out, message, source, 0);
         break;
     case ACTION_COPY_COMMAND_ENV:
-        reproduce_exec(out, message, source, REPRODUCE_WHOLE_ENV);
+        tw_reproduce_exec(out, message, source, TW_REPRODUCE_WHOLE_ENV);
         break;
     case ACTION_COPY_COMMAND_STDIO:
-        reproduce_exec(out, message, source, REPRODUCE_STDIO);
+        tw_reproduce_exec(out, message, source, TW_REPRODUCE_STDIO);
         break;
     case ACTION_COPY_ARGV:
         add_list(tw_message_get(message, TW_FIELD_ARGV), " ", out);
@@ -123,15 +123,15 @@ static void add_item(struct tui *tui, row_number number, const struct tw_message
 static void copy_item(struct tui *tui, row_number number, enum action item)
 {
     const struct tw_message *message = store_message(&tui->store, number);
-    struct buffer *text = &tui->line;
+    struct tw_buffer *text = &tui->line;
     int error;
 
     if (!message) {
         tui_notice(tui, STYLE_WARNING, "This event has been evicted");
         return;
     }
-    buffer_clear(&tui->piece);
-    buffer_clear(text);
+    tw_buffer_clear(&tui->piece);
+    tw_buffer_clear(text);
     add_item(tui, number, message, item, &tui->piece);
     tw_message_unref(message);
     markup_strip(&tui->piece, text);
@@ -144,7 +144,7 @@ static void copy_item(struct tui *tui, row_number number, enum action item)
         tui_notice(tui, STYLE_FAILURE, "Cannot copy: %s", strerror(-error));
     else
         tui_notice(tui, STYLE_SUCCESS, "Copied: %s, %s", action_help(item),
-                   describe_size(text->length).text);
+                   tw_describe_size(text->length).text);
 }
 
 static size_t copy_count(const struct tui *tui, const struct popup *popup)
@@ -155,11 +155,11 @@ static size_t copy_count(const struct tui *tui, const struct popup *popup)
 }
 
 static void copy_write_line(struct tui *tui, const struct popup *popup, size_t index,
-                            struct buffer *out)
+                            struct tw_buffer *out)
 {
     (void)popup;
     tui_add_key(tui, out, FIRST_ITEM + index, "  ");
-    buffer_add_string(out, action_help(FIRST_ITEM + index));
+    tw_buffer_add_string(out, action_help(FIRST_ITEM + index));
 }
 
 static void copy_act(struct tui *tui, struct popup *popup, enum action action)

@@ -1,11 +1,11 @@
 /* The details of one row, and the tabs that compare an exec with the start or with its parent. */
 #include <inttypes.h>
 
-#include "common/describe.h"
-#include "common/fd_diff.h"
 #include "list.h"
 #include "popups.h"
 #include "row_text.h"
+#include <tracewire/sdk/exec/fd_diff.h>
+#include <tracewire/sdk/text/describe.h>
 
 enum tab { TAB_INFO, TAB_ENV, TAB_FDS, TAB_COUNT };
 
@@ -17,11 +17,11 @@ static bool is_exec(const struct tui *tui, row_number number)
 }
 
 static void write_env(struct tui *tui, const struct tw_value *before, const struct tw_value *env,
-                      struct buffer *out)
+                      struct tw_buffer *out)
 {
-    const struct env_diff *diff = &tui->env_diff;
+    const struct tw_env_diff *diff = &tui->env_diff;
 
-    if (before && env_diff_compute(&tui->env_diff, before, env) < 0) {
+    if (before && tw_env_diff_compute(&tui->env_diff, before, env) < 0) {
         out->failed = true;
         return;
     }
@@ -29,7 +29,7 @@ static void write_env(struct tui *tui, const struct tw_value *before, const stru
         row_text_env_change(&diff->changes[i], "  \t", out);
         if (diff->changes[i].before && diff->changes[i].after)
             markup_word(out, STYLE_DIM, "\n   was \t", diff->changes[i].before);
-        buffer_add_char(out, '\n');
+        tw_buffer_add_char(out, '\n');
     }
     if (before && diff->incomplete)
         markup_add(out, STYLE_WARNING, "  Part of an environment is unknown: there may be more\n");
@@ -42,30 +42,31 @@ static void write_env(struct tui *tui, const struct tw_value *before, const stru
 }
 
 static void write_fd(const struct tw_value *entry, enum style style, const char *mark,
-                     struct buffer *out)
+                     struct tw_buffer *out)
 {
     static const char *const numbers[] = {TW_FIELD_OFFSET, TW_FIELD_INODE, TW_FIELD_MOUNT_ID};
     uint64_t number;
 
-    markup_printf(out, style, "%s%3" PRId64 " \t", mark, fd_number(entry));
+    markup_printf(out, style, "%s%3" PRId64 " \t", mark, tw_fd_number(entry));
     markup_word(out, style, "",
                 tw_value_type(entry) == TW_TYPE_MAP ? tw_value_get(entry, TW_FIELD_PATH) : entry);
     if (tw_value_uint(tw_value_get(entry, TW_FIELD_FLAGS), &number) == TW_OK)
-        markup_printf(out, STYLE_DIM, "  %s", describe_open_flags(number).text);
+        markup_printf(out, STYLE_DIM, "  %s", tw_describe_open_flags(number).text);
     for (size_t i = 0; i < sizeof(numbers) / sizeof(numbers[0]); i++) {
         if (tw_value_uint(tw_value_get(entry, numbers[i]), &number) == TW_OK)
             markup_printf(out, STYLE_DIM, " %s=%" PRIu64, numbers[i], number);
     }
-    buffer_add_char(out, '\n');
+    tw_buffer_add_char(out, '\n');
 }
 
-static void write_fds(const struct tw_value *before, const struct tw_value *fds, struct buffer *out)
+static void write_fds(const struct tw_value *before, const struct tw_value *fds,
+                      struct tw_buffer *out)
 {
-    struct fd_diff diff = fd_diff_start(before, fds);
-    struct fd_change change;
+    struct tw_fd_diff diff = tw_fd_diff_start(before, fds);
+    struct tw_fd_change change;
     size_t count = 0;
 
-    for (; before && fd_diff_next(&diff, &change); count++) {
+    for (; before && tw_fd_diff_next(&diff, &change); count++) {
         if (!change.after)
             write_fd(change.before, STYLE_REMOVED, "  -", out);
         else if (!change.before)
@@ -77,13 +78,13 @@ static void write_fds(const struct tw_value *before, const struct tw_value *fds,
         markup_add(out, STYLE_DIM, "  None\n");
     markup_printf(out, STYLE_TITLE, "\nAll %zu that it inherits", tw_value_count(fds));
     markup_state(out, " ", fds);
-    buffer_add_char(out, '\n');
+    tw_buffer_add_char(out, '\n');
     for (const struct tw_value *entry = tw_value_first(fds); entry; entry = tw_value_next(entry))
         write_fd(entry, STYLE_TEXT, "   ", out);
 }
 
 static void write_comparison(struct tui *tui, const struct popup *popup,
-                             const struct tw_message *exec, struct buffer *out)
+                             const struct tw_message *exec, struct tw_buffer *out)
 {
     const struct row *row = store_row(&tui->store, popup->row);
     const char *key = popup->tab == TAB_ENV ? TW_FIELD_ENV : TW_FIELD_FDS;
@@ -108,7 +109,7 @@ static void write_comparison(struct tui *tui, const struct popup *popup,
     tw_message_unref(parent);
 }
 
-static void details_write(struct tui *tui, struct popup *popup, struct buffer *out)
+static void details_write(struct tui *tui, struct popup *popup, struct tw_buffer *out)
 {
     const struct tw_message *message = store_message(&tui->store, popup->row);
 
@@ -123,7 +124,7 @@ static void details_write(struct tui *tui, struct popup *popup, struct buffer *o
     tw_message_unref(message);
 }
 
-static void details_write_title(struct tui *tui, const struct popup *popup, struct buffer *out)
+static void details_write_title(struct tui *tui, const struct popup *popup, struct tw_buffer *out)
 {
     static const char *const names[TAB_COUNT] = {"Info", "Environment", "Descriptors"};
 

@@ -3,72 +3,72 @@
 #include <inttypes.h>
 #include <pwd.h>
 
-#include "common/describe.h"
-#include "common/reproduce.h"
-#include "common/text.h"
 #include "popups.h"
 #include "row_text.h"
+#include <tracewire/sdk/exec/reproduce.h>
+#include <tracewire/sdk/text/describe.h>
+#include <tracewire/sdk/text/text.h>
 
 #define LABEL_WIDTH 13
 
-static void begin_line(struct buffer *out, const char *indent, const char *label)
+static void begin_line(struct tw_buffer *out, const char *indent, const char *label)
 {
     size_t start, length;
 
     if (out->length)
-        buffer_add_char(out, '\n');
+        tw_buffer_add_char(out, '\n');
     markup_style(out, STYLE_TITLE);
     start = out->length;
-    buffer_add_string(out, indent);
-    text_escape(out, label, strlen(label));
+    tw_buffer_add_string(out, indent);
+    tw_text_escape(out, label, strlen(label));
     length = out->length - start;
-    buffer_add_repeated(out, ' ', length < LABEL_WIDTH ? LABEL_WIDTH - length : 1);
+    tw_buffer_add_repeated(out, ' ', length < LABEL_WIDTH ? LABEL_WIDTH - length : 1);
     markup_add(out, STYLE_TEXT, "\t");
 }
 
-static void write_label(struct buffer *out, const char *label)
+static void write_label(struct tw_buffer *out, const char *label)
 {
     begin_line(out, "", label);
 }
 
-static void write_field(struct buffer *out, const char *label, const struct tw_message *message,
+static void write_field(struct tw_buffer *out, const char *label, const struct tw_message *message,
                         const char *key)
 {
     write_label(out, label);
     markup_word(out, STYLE_TEXT, "", tw_message_get(message, key));
 }
 
-static void add_if_present(struct buffer *out, const char *prefix, const struct tw_value *value)
+static void add_if_present(struct tw_buffer *out, const char *prefix, const struct tw_value *value)
 {
     if (value)
         markup_word(out, STYLE_TEXT, prefix, value);
 }
 
-void details_write_result(const struct row *row, struct buffer *out)
+void details_write_result(const struct row *row, struct tw_buffer *out)
 {
     if (row->result == RESULT_UNKNOWN)
         markup_add(out, STYLE_DIM, "unknown");
     else if (row->result == 0)
         markup_add(out, STYLE_SUCCESS, "0 (Success)");
     else
-        markup_printf(out, STYLE_FAILURE, "%s (%s)", describe_errno(row->result).text,
+        markup_printf(out, STYLE_FAILURE, "%s (%s)", tw_describe_errno(row->result).text,
                       strerror(-row->result));
 }
 
-static void write_usage(const struct row *row, struct buffer *out)
+static void write_usage(const struct row *row, struct tw_buffer *out)
 {
     if (row->user_ns >= 0 && row->system_ns >= 0) {
         write_label(out, "CPU");
-        buffer_printf(out, "%s user, %s system", describe_duration(row->user_ns).text,
-                      describe_duration(row->system_ns).text);
+        tw_buffer_printf(out, "%s user, %s system", tw_describe_duration(row->user_ns).text,
+                         tw_describe_duration(row->system_ns).text);
     }
     if (row->peak_kb >= 0) {
         write_label(out, "Peak memory");
-        buffer_add_string(out, describe_size((uint64_t)row->peak_kb * 1024).text);
+        tw_buffer_add_string(out, tw_describe_size((uint64_t)row->peak_kb * 1024).text);
     }
 }
 
-static void write_life(const struct tui *tui, const struct row *row, struct buffer *out)
+static void write_life(const struct tui *tui, const struct row *row, struct tw_buffer *out)
 {
     struct row process = *row;
     int64_t duration_ns;
@@ -89,13 +89,13 @@ static void write_life(const struct tui *tui, const struct row *row, struct buff
         write_label(out, "Ended");
         row_text_time(tui, row, row->end_ns, true, out);
         write_label(out, "Duration");
-        buffer_add_string(out, describe_duration(duration_ns).text);
+        tw_buffer_add_string(out, tw_describe_duration(duration_ns).text);
     }
     write_usage(row, out);
 }
 
 /* Adds a number, with its name on this machine. */
-static void add_id(struct buffer *out, const char *prefix, const struct tw_value *value,
+static void add_id(struct tw_buffer *out, const char *prefix, const struct tw_value *value,
                    bool is_group)
 {
     char storage[16384];
@@ -114,13 +114,13 @@ static void add_id(struct buffer *out, const char *prefix, const struct tw_value
     name = found_group ? group.gr_name : found_user ? user.pw_name : NULL;
     if (!name)
         return;
-    buffer_add_string(out, " (");
-    text_escape(out, name, strlen(name));
-    buffer_add_char(out, ')');
+    tw_buffer_add_string(out, " (");
+    tw_text_escape(out, name, strlen(name));
+    tw_buffer_add_char(out, ')');
 }
 
 /* The real id, and those of the others that differ from it. */
-static void write_ids(struct buffer *out, const struct tw_value *cred, bool is_group)
+static void write_ids(struct tw_buffer *out, const struct tw_value *cred, bool is_group)
 {
     static const char *const keys[2][4] = {{"uid", "euid", "suid", "fsuid"},
                                            {"gid", "egid", "sgid", "fsgid"}};
@@ -139,7 +139,7 @@ static void write_ids(struct buffer *out, const struct tw_value *cred, bool is_g
     }
 }
 
-static void write_credentials(const struct tw_value *cred, struct buffer *out)
+static void write_credentials(const struct tw_value *cred, struct tw_buffer *out)
 {
     const struct tw_value *groups = tw_value_get(cred, "groups"), *first = tw_value_first(groups);
 
@@ -158,7 +158,7 @@ static void write_credentials(const struct tw_value *cred, struct buffer *out)
     markup_state(out, first ? " " : "", groups);
 }
 
-static void write_interpreters(const struct tw_value *chain, struct buffer *out)
+static void write_interpreters(const struct tw_value *chain, struct tw_buffer *out)
 {
     for (const struct tw_value *item = tw_value_first(chain); item; item = tw_value_next(item)) {
         write_label(out, "Interpreter");
@@ -172,7 +172,7 @@ static void write_interpreters(const struct tw_value *chain, struct buffer *out)
     }
 }
 
-static void write_parent(const struct tui *tui, const struct row *row, struct buffer *out)
+static void write_parent(const struct tui *tui, const struct row *row, struct tw_buffer *out)
 {
     write_label(out, row->link == TW_LINK_BECOME ? "Was before" : "Spawned by");
     if (store_row(&tui->store, row->parent))
@@ -183,7 +183,7 @@ static void write_parent(const struct tui *tui, const struct row *row, struct bu
         markup_add(out, STYLE_WARNING, "an exec that was evicted or never seen");
 }
 
-static void write_arguments(const struct tw_value *argv, struct buffer *out)
+static void write_arguments(const struct tw_value *argv, struct tw_buffer *out)
 {
     size_t index = 0;
 
@@ -201,12 +201,12 @@ static void write_arguments(const struct tw_value *argv, struct buffer *out)
 }
 
 static void write_exec(struct tui *tui, row_number number, const struct tw_message *exec,
-                       struct buffer *out)
+                       struct tw_buffer *out)
 {
     const struct row *row = store_row(&tui->store, number);
 
     write_label(out, "Command");
-    reproduce_exec(out, exec, tui_source_begin(tui, row->source), 0);
+    tw_reproduce_exec(out, exec, tui_source_begin(tui, row->source), 0);
     write_field(out, "Filename", exec, TW_FIELD_FILENAME);
     if (row->result >= 0)
         write_field(out, "Program", exec, TW_FIELD_EXE);
@@ -217,7 +217,7 @@ static void write_exec(struct tui *tui, row_number number, const struct tw_messa
     add_if_present(out, ", dirfd ", tw_message_get(exec, TW_FIELD_DIRFD));
     add_if_present(out, ", flags ", tw_message_get(exec, TW_FIELD_FLAGS));
     write_label(out, "Process");
-    buffer_printf(out, row->pid == NO_PID ? "unknown" : "%d", row->pid);
+    tw_buffer_printf(out, row->pid == NO_PID ? "unknown" : "%d", row->pid);
     add_if_present(out, ", thread ", tw_message_get(exec, TW_FIELD_TID));
     add_if_present(out, ", parent ", tw_message_get(exec, TW_FIELD_PPID));
     add_if_present(out, ", comm before ", tw_message_get(exec, TW_FIELD_COMM));
@@ -229,7 +229,7 @@ static void write_exec(struct tui *tui, row_number number, const struct tw_messa
     write_arguments(tw_message_get(exec, TW_FIELD_ARGV), out);
 }
 
-static void write_items(const struct tw_value *map, const char *indent, struct buffer *out)
+static void write_items(const struct tw_value *map, const char *indent, struct tw_buffer *out)
 {
     for (const struct tw_value *item = tw_value_first(map); item; item = tw_value_next(item)) {
         begin_line(out, indent, tw_value_key(item, NULL));
@@ -243,7 +243,7 @@ static void write_items(const struct tw_value *map, const char *indent, struct b
 }
 
 void details_write_info(struct tui *tui, row_number number, const struct tw_message *message,
-                        struct buffer *out)
+                        struct tw_buffer *out)
 {
     const struct row *row = store_row(&tui->store, number);
     const char *kind = tw_message_kind(message);
@@ -253,14 +253,14 @@ void details_write_info(struct tui *tui, row_number number, const struct tw_mess
         return;
     }
     write_label(out, "kind");
-    text_escape(out, kind, strlen(kind));
+    tw_text_escape(out, kind, strlen(kind));
     if (row->time_ns != NO_TIME) {
         write_label(out, "time");
         row_text_time(tui, row, row->time_ns, true, out);
     }
     if (row->pid != NO_PID) {
         write_label(out, "pid");
-        buffer_add_int(out, row->pid);
+        tw_buffer_add_int(out, row->pid);
     }
     write_items(tw_message_fields(message), "", out);
 }

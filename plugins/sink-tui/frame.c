@@ -82,9 +82,9 @@ static void draw_hints(struct tui *tui, struct rect area)
     for (size_t i = 0; i < hints.count; i++) {
         if (!tui->keymap.keys[hints.items[i].action][0])
             continue;
-        buffer_clear(&tui->line);
+        tw_buffer_clear(&tui->line);
         tui_add_key(tui, &tui->line, hints.items[i].action, " ");
-        buffer_add_string(&tui->line, hints.items[i].label);
+        tw_buffer_add_string(&tui->line, hints.items[i].label);
         if (pen.column + pen_measure(&tui->screen, &tui->line) > area.width)
             pen_text(&pen, STYLE_TEXT, "\n");
         pen_write(&pen, &tui->line);
@@ -93,7 +93,7 @@ static void draw_hints(struct tui *tui, struct rect area)
 }
 
 /* Such as "3/17". */
-static void write_match_count(const struct tui *tui, struct buffer *out)
+static void write_match_count(const struct tui *tui, struct tw_buffer *out)
 {
     const struct search *search = &tui->search;
     size_t rank = search_rank(search, tui->view.selected);
@@ -104,24 +104,24 @@ static void write_match_count(const struct tui *tui, struct buffer *out)
         return;
     markup_style(out, search_count(search) ? STYLE_TITLE : STYLE_WARNING);
     if (search_count(search) && search_match(search, rank) != tui->view.selected)
-        buffer_add_char(out, '-');
+        tw_buffer_add_char(out, '-');
     else
-        buffer_add_uint(out, rank);
-    buffer_printf(out, "/%zu%s", search_count(search),
-                  search_is_busy(search, &tui->store) ? " so far" : "");
+        tw_buffer_add_uint(out, rank);
+    tw_buffer_printf(out, "/%zu%s", search_count(search),
+                     search_is_busy(search, &tui->store) ? " so far" : "");
     if (search->undecided)
         markup_printf(out, STYLE_WARNING, ", too slow for %" PRIu64 " rows", search->undecided);
 }
 
-static void write_prompt_help(const struct tui *tui, struct buffer *out)
+static void write_prompt_help(const struct tui *tui, struct tw_buffer *out)
 {
     if (tui->notice.length) {
-        buffer_add(out, tui->notice.data, tui->notice.length);
+        tw_buffer_add(out, tui->notice.data, tui->notice.length);
     } else if (tui->prompt.type->help) {
         markup_add(out, STYLE_DIM, tui->prompt.type->help);
     } else {
         write_match_count(tui, out);
-        buffer_add_string(out, out->length ? "  " : "");
+        tw_buffer_add_string(out, out->length ? "  " : "");
         tui_add_key(tui, out, ACTION_REGEX, tui->search.regex ? " Regex  " : " Literal  ");
         tui_add_key(tui, out, ACTION_CASE,
                     tui->search.match_case ? " Match case  " : " Any case  ");
@@ -132,12 +132,12 @@ static void write_prompt_help(const struct tui *tui, struct buffer *out)
     }
 }
 
-static void write_status(const struct tui *tui, struct buffer *out)
+static void write_status(const struct tui *tui, struct tw_buffer *out)
 {
     size_t held = entry_count(tui->control.hits);
 
     if (tui->notice.length) {
-        buffer_add(out, tui->notice.data, tui->notice.length);
+        tw_buffer_add(out, tui->notice.data, tui->notice.length);
         return;
     }
     if (held) {
@@ -150,8 +150,8 @@ static void write_status(const struct tui *tui, struct buffer *out)
     if (tui->search.query.length) {
         markup_add(out, STYLE_KEY, "Search: ");
         markup_style(out, STYLE_TEXT);
-        buffer_add(out, tui->search.query.data, tui->search.query.length);
-        buffer_add_string(out, "  ");
+        tw_buffer_add(out, tui->search.query.data, tui->search.query.length);
+        tw_buffer_add_string(out, "  ");
         write_match_count(tui, out);
     }
 }
@@ -161,7 +161,7 @@ static void draw_footer(struct tui *tui, struct rect area)
     struct pen first = pen_on_line(&tui->screen, area, 0);
     struct pen second = pen_on_line(&tui->screen, area, 1);
 
-    buffer_clear(&tui->line);
+    tw_buffer_clear(&tui->line);
     if (tui->prompt.type) {
         prompt_draw(tui, &first);
         write_prompt_help(tui, &tui->line);
@@ -178,7 +178,7 @@ static void draw_too_small(struct tui *tui)
     struct screen *screen = &tui->screen;
     struct pen pen = pen_in(screen, (struct rect){0, 0, screen->height, screen->width});
 
-    buffer_clear(&tui->line);
+    tw_buffer_clear(&tui->line);
     markup_printf(&tui->line, STYLE_WARNING, "Too small: %dx%d. tracewire needs %dx%d.",
                   screen->width, screen->height, MIN_WIDTH, MIN_HEIGHT);
     pen.wrap = true;

@@ -13,15 +13,15 @@
 #define DIGIT_LIMIT    4
 
 static void pass_character(struct guard *guard, const char *bytes, size_t length,
-                           struct buffer *out)
+                           struct tw_buffer *out)
 {
     memcpy(guard->last, bytes, length);
     guard->last_length = length;
-    buffer_add(out, bytes, length);
+    tw_buffer_add(out, bytes, length);
 }
 
 /* A whole CSI sequence is held. */
-static void pass_csi(const struct guard *guard, struct buffer *out)
+static void pass_csi(const struct guard *guard, struct tw_buffer *out)
 {
     size_t arguments = 1, digits = 0;
 
@@ -34,18 +34,18 @@ static void pass_csi(const struct guard *guard, struct buffer *out)
             return;
     }
     if (guard->held[guard->held_length - 1] != 'b') {
-        buffer_add(out, guard->held, guard->held_length);
+        tw_buffer_add(out, guard->held, guard->held_length);
         return;
     }
     /* libvterm repeats for ever a character that has no width. */
     long count = strtol(guard->held + 2, NULL, 10);
     do
-        buffer_add(out, guard->last, guard->last_length);
+        tw_buffer_add(out, guard->last, guard->last_length);
     while (--count > 0);
 }
 
 /* A whole sequence of any other kind is held. */
-static void pass_escape(struct guard *guard, struct buffer *out)
+static void pass_escape(struct guard *guard, struct tw_buffer *out)
 {
     char kind = guard->held[1];
 
@@ -57,13 +57,13 @@ static void pass_escape(struct guard *guard, struct buffer *out)
     /* libvterm takes these for the start of a longer sequence even after an intermediate byte. */
     if (guard->held_length == 3 && strchr("[]P_^X", guard->held[2]))
         return;
-    buffer_add(out, guard->held, guard->held_length);
+    tw_buffer_add(out, guard->held, guard->held_length);
     /* A restored cursor may be outside a screen that has shrunk. Any CSI brings it back in. */
     if (kind == '8')
-        buffer_add_string(out, "\033[?0l");
+        tw_buffer_add_string(out, "\033[?0l");
 }
 
-static void continue_sequence(struct guard *guard, char byte, struct buffer *out)
+static void continue_sequence(struct guard *guard, char byte, struct tw_buffer *out)
 {
     bool is_csi;
 
@@ -79,7 +79,7 @@ static void continue_sequence(struct guard *guard, char byte, struct buffer *out
     guard->held_length = 0;
 }
 
-static void continue_character(struct guard *guard, char byte, struct buffer *out)
+static void continue_character(struct guard *guard, char byte, struct tw_buffer *out)
 {
     struct key decoded;
 
@@ -93,7 +93,7 @@ static void continue_character(struct guard *guard, char byte, struct buffer *ou
     guard->held_length = 0;
 }
 
-static void filter_byte(struct guard *guard, unsigned char byte, struct buffer *out)
+static void filter_byte(struct guard *guard, unsigned char byte, struct tw_buffer *out)
 {
     bool in_sequence = guard->held_length && guard->held[0] == ESC;
 
@@ -109,7 +109,7 @@ static void filter_byte(struct guard *guard, unsigned char byte, struct buffer *
     } else if (guard->in_string) {
         guard->in_string = byte != '\a';
     } else if (byte < ' ' || byte == 0x7f) {
-        buffer_add_char(out, (char)byte);
+        tw_buffer_add_char(out, (char)byte);
     } else if (in_sequence) {
         continue_sequence(guard, (char)byte, out);
     } else {
@@ -117,7 +117,7 @@ static void filter_byte(struct guard *guard, unsigned char byte, struct buffer *
     }
 }
 
-void guard_filter(struct guard *guard, const char *bytes, size_t length, struct buffer *out)
+void guard_filter(struct guard *guard, const char *bytes, size_t length, struct tw_buffer *out)
 {
     for (size_t i = 0; i < length; i++)
         filter_byte(guard, bytes[i], out);

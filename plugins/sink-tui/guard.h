@@ -5,7 +5,7 @@
 #ifndef TUI_GUARD_H
 #define TUI_GUARD_H
 
-#include "common/buffer.h"
+#include <tracewire/sdk/base/buffer.h>
 
 /* All zeros is the start. */
 struct guard {
@@ -17,6 +17,6 @@ struct guard {
 };
 
 /* Appends what libvterm may have of these bytes, which is only whole characters and sequences. */
-void guard_filter(struct guard *guard, const char *bytes, size_t length, struct buffer *out);
+void guard_filter(struct guard *guard, const char *bytes, size_t length, struct tw_buffer *out);
 
 #endif

@@ -23,7 +23,7 @@ static const struct {
     {STYLE_TITLE, "S, B", "In a backtrace: spawned by the line above, or what it became"},
 };
 
-static void write_action(struct tui *tui, enum action action, struct buffer *out)
+static void write_action(struct tui *tui, enum action action, struct tw_buffer *out)
 {
     const uint32_t *keys = tui->keymap.keys[action];
     char label[KEY_LABEL_SIZE];
@@ -31,15 +31,15 @@ static void write_action(struct tui *tui, enum action action, struct buffer *out
 
     markup_style(out, STYLE_KEY);
     for (size_t i = 0; i < KEYS_PER_ACTION && keys[i]; i++) {
-        buffer_printf(out, "%s ", key_label(keys[i], label));
+        tw_buffer_printf(out, "%s ", key_label(keys[i], label));
         width += (int)strlen(label) + 1;
     }
-    buffer_add_repeated(out, ' ', width < KEYS_WIDTH ? KEYS_WIDTH - width : 0);
+    tw_buffer_add_repeated(out, ' ', width < KEYS_WIDTH ? KEYS_WIDTH - width : 0);
     markup_printf(out, STYLE_TEXT, "\t%-*s", HELP_WIDTH, action_help(action));
     markup_printf(out, STYLE_DIM, "%s\n", action_name(action));
 }
 
-static void help_write(struct tui *tui, struct popup *popup, struct buffer *out)
+static void help_write(struct tui *tui, struct popup *popup, struct tw_buffer *out)
 {
     (void)popup;
     markup_add(out, STYLE_TITLE, "Legend\n");

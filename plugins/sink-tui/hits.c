@@ -33,7 +33,7 @@ static size_t hits_count(const struct tui *tui, const struct popup *popup)
 }
 
 static void hits_write_line(struct tui *tui, const struct popup *popup, size_t index,
-                            struct buffer *out)
+                            struct tw_buffer *out)
 {
     const struct entry *hit = entry_at(tui->control.hits, index);
 
@@ -83,10 +83,10 @@ void hits_open(struct tui *tui)
     popup_open(&tui->popups, &type, 0);
 }
 
-static void warning_write(struct tui *tui, struct popup *popup, struct buffer *out)
+static void warning_write(struct tui *tui, struct popup *popup, struct tw_buffer *out)
 {
     (void)tui;
-    buffer_add(out, popup->data.data, popup->data.length);
+    tw_buffer_add(out, popup->data.data, popup->data.length);
 }
 
 static void warning_act(struct tui *tui, struct popup *popup, enum action action)

@@ -41,7 +41,7 @@ static void take_key(struct tui *tui, const struct key *key)
     if (!tui->pasting)
         action = keymap_find(&tui->keymap, context, key->code);
     if (!key->released)
-        buffer_clear(&tui->notice);
+        tw_buffer_clear(&tui->notice);
     if ((key->code & KEYCODE_MASK) == KEYCODE_MOUSE)
         take_mouse(tui, key);
     else if (context == CONTEXT_PROMPT)

@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/describe.h"
 #include "field.h"
 #include "panes.h"
 #include "row_text.h"
+#include <tracewire/sdk/text/describe.h>
 
 static int add_row(struct tui *tui, const struct tw_message *message)
 {
@@ -44,12 +44,12 @@ static void end_trace(struct tui *tui, const struct tw_message *end)
     const struct tw_value *lost = tw_message_get(end, TW_FIELD_LOST);
     int64_t signal_number = field_int(end, TW_FIELD_SIGNAL, 0);
     int64_t status = field_int(end, TW_FIELD_EXIT_STATUS, 0);
-    struct buffer *out = &tui->outcome;
+    struct tw_buffer *out = &tui->outcome;
 
     tui->trace_ended = true;
     panes_trace_ended(tui);
     if (signal_number)
-        markup_printf(out, STYLE_FAILURE, "ended by %s", describe_signal(signal_number).text);
+        markup_printf(out, STYLE_FAILURE, "ended by %s", tw_describe_signal(signal_number).text);
     else if (status || tui->has_command)
         markup_printf(out, status ? STYLE_FAILURE : STYLE_SUCCESS, "ended with status %" PRId64,
                       status);

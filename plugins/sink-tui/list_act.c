@@ -13,8 +13,8 @@ static void restart_search(struct tui *tui)
 
 static void search_changed(struct tui *tui, const char *text)
 {
-    buffer_clear(&tui->search.query);
-    buffer_add_string(&tui->search.query, text);
+    tw_buffer_clear(&tui->search.query);
+    tw_buffer_add_string(&tui->search.query, text);
     restart_search(tui);
     if (tui->search.pattern)
         tui->search_origin = tui->view.follow ? tui->store.first : tui->view.selected;
@@ -30,7 +30,7 @@ static void search_act(struct tui *tui, enum action action)
 {
     tui->search.regex ^= action == ACTION_REGEX;
     tui->search.match_case ^= action == ACTION_CASE;
-    search_changed(tui, buffer_string(&tui->prompt.text));
+    search_changed(tui, tw_buffer_string(&tui->prompt.text));
 }
 
 static const struct prompt_type search_prompt = {

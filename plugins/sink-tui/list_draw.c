@@ -30,8 +30,8 @@ static void draw_guides(struct tui *tui, struct pen *pen, const struct row *row)
 
 static void draw_part(struct tui *tui, struct pen *pen, row_number number, enum part part)
 {
-    buffer_clear(&tui->piece);
-    buffer_clear(&tui->line);
+    tw_buffer_clear(&tui->piece);
+    tw_buffer_clear(&tui->line);
     store_markup(&tui->store, number, part, &tui->piece);
     search_highlight(&tui->search, &tui->piece, &tui->line);
     pen_write(pen, &tui->line);
@@ -57,7 +57,7 @@ static void draw_body(struct tui *tui, struct pen *pen, row_number number)
     }
     draw_part(tui, pen, number, PART_COMMAND);
     if (row->misses && view_is_tree(&tui->view) && !tui->view.show_misses) {
-        buffer_clear(&tui->line);
+        tw_buffer_clear(&tui->line);
         markup_printf(&tui->line, STYLE_DIM, "  (%u PATH miss%s)", row->misses,
                       row->misses == 1 ? "" : "es");
         pen_write(pen, &tui->line);
@@ -70,7 +70,7 @@ static void draw_row(struct tui *tui, struct pen pen, row_number number)
 
     pen.selected = selected && !tui->panes.terminal_focused;
     pen_text(&pen, STYLE_KEY, selected ? ">" : " ");
-    buffer_clear(&tui->line);
+    tw_buffer_clear(&tui->line);
     row_text_head(tui, number, &tui->line);
     pen_write(&pen, &tui->line);
     if (pen.cut)
@@ -97,7 +97,7 @@ static void widen_columns(struct tui *tui, row_number number)
 
     if (width > columns->pid_width)
         columns->pid_width = width;
-    buffer_clear(&tui->piece);
+    tw_buffer_clear(&tui->piece);
     store_markup(&tui->store, number, PART_COMM, &tui->piece);
     width = pen_measure(&tui->screen, &tui->piece);
     if (width > columns->comm_width && width <= COMM_WIDTH_LIMIT)
@@ -108,9 +108,9 @@ static void draw_captions(struct tui *tui, struct rect box)
 {
     const struct store *store = &tui->store;
     const struct view *view = &tui->view;
-    struct buffer *line = &tui->line;
+    struct tw_buffer *line = &tui->line;
 
-    buffer_clear(line);
+    tw_buffer_clear(line);
     markup_add(line, tui->panes.terminal_focused ? STYLE_TITLE : STYLE_FOCUS, "Events");
     markup_printf(line, STYLE_TEXT, " %" PRIu64 " of %" PRIu64, view->selected, store->end - 1);
     if (store->first > 1)

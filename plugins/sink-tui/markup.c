@@ -1,7 +1,7 @@
 #include "markup.h"
 
-#include "common/describe.h"
-#include "common/text.h"
+#include <tracewire/sdk/text/describe.h>
+#include <tracewire/sdk/text/text.h>
 
 static enum style style_of(const struct tw_value *value, enum style whole)
 {
@@ -18,7 +18,7 @@ static enum style style_of(const struct tw_value *value, enum style whole)
 }
 
 /* A whole value shares a piece with its prefix. A flawed one's underline stays off the spaces. */
-static void begin_value(struct buffer *out, enum style style, const char *prefix,
+static void begin_value(struct tw_buffer *out, enum style style, const char *prefix,
                         const struct tw_value *value)
 {
     markup_add(out, style, prefix);
@@ -26,14 +26,14 @@ static void begin_value(struct buffer *out, enum style style, const char *prefix
         markup_style(out, style_of(value, style));
 }
 
-void markup_word(struct buffer *out, enum style style, const char *prefix,
+void markup_word(struct tw_buffer *out, enum style style, const char *prefix,
                  const struct tw_value *value)
 {
     begin_value(out, style, prefix, value);
-    describe_value(out, value);
+    tw_describe_value(out, value);
 }
 
-void markup_prose(struct buffer *out, enum style style, const char *prefix,
+void markup_prose(struct tw_buffer *out, enum style style, const char *prefix,
                   const struct tw_value *value)
 {
     const char *data;
@@ -41,19 +41,19 @@ void markup_prose(struct buffer *out, enum style style, const char *prefix,
 
     begin_value(out, style, prefix, value);
     if (tw_value_bytes(value, &data, &length) <= TW_REDACTED) {
-        text_escape(out, data, length);
-        describe_state(out, value);
+        tw_text_escape(out, data, length);
+        tw_describe_state(out, value);
     } else {
-        describe_value(out, value);
+        tw_describe_value(out, value);
     }
 }
 
-void markup_state(struct buffer *out, const char *prefix, const struct tw_value *value)
+void markup_state(struct tw_buffer *out, const char *prefix, const struct tw_value *value)
 {
     if (tw_value_state(value) == TW_OK)
         return;
     begin_value(out, STYLE_TEXT, prefix, value);
-    describe_state(out, value);
+    tw_describe_state(out, value);
 }
 
 size_t markup_piece_length(const char *markup, size_t length)
@@ -63,13 +63,13 @@ size_t markup_piece_length(const char *markup, size_t length)
     return next ? (size_t)(next - markup) : length;
 }
 
-void markup_strip(const struct buffer *markup, struct buffer *out)
+void markup_strip(const struct tw_buffer *markup, struct tw_buffer *out)
 {
     out->failed |= markup->failed;
     for (size_t at = 0, length; at < markup->length; at += length) {
         size_t tag = markup->data[at] == MARKUP_TAG ? MARKUP_TAG_SIZE : 0;
 
         length = markup_piece_length(markup->data + at, markup->length - at);
-        buffer_add(out, markup->data + at + tag, length - tag);
+        tw_buffer_add(out, markup->data + at + tag, length - tag);
     }
 }

@@ -7,8 +7,8 @@
 
 #include <tracewire/value.h>
 
-#include "common/buffer.h"
 #include "theme.h"
+#include <tracewire/sdk/base/buffer.h>
 
 /* A tag is this byte and one that stands for the style. */
 #define MARKUP_TAG      '\1'
@@ -17,11 +17,11 @@
 /* Takes no room. The rest of a wrapped line is indented to here. */
 #define MARKUP_INDENT '\t'
 
-static inline void markup_style(struct buffer *out, enum style style)
+static inline void markup_style(struct tw_buffer *out, enum style style)
 {
     char tag[MARKUP_TAG_SIZE] = {MARKUP_TAG, (char)('A' + style)};
 
-    buffer_add(out, tag, sizeof(tag));
+    tw_buffer_add(out, tag, sizeof(tag));
 }
 
 static inline enum style markup_tag_style(const char *tag)
@@ -30,30 +30,31 @@ static inline enum style markup_tag_style(const char *tag)
 }
 
 /* Adds text of our own. */
-static inline void markup_add(struct buffer *out, enum style style, const char *text)
+static inline void markup_add(struct tw_buffer *out, enum style style, const char *text)
 {
     markup_style(out, style);
-    buffer_add_string(out, text);
+    tw_buffer_add_string(out, text);
 }
 
-#define markup_printf(out, style, ...) (markup_style(out, style), buffer_printf(out, __VA_ARGS__))
+#define markup_printf(out, style, ...)                                                             \
+    (markup_style(out, style), tw_buffer_printf(out, __VA_ARGS__))
 
 /*
  * Add a prefix and a value: as a shell word, or as prose. Both are in `style` only if the value is
  * whole, and say what is wrong with it if not.
  */
-void markup_word(struct buffer *out, enum style style, const char *prefix,
+void markup_word(struct tw_buffer *out, enum style style, const char *prefix,
                  const struct tw_value *value);
-void markup_prose(struct buffer *out, enum style style, const char *prefix,
+void markup_prose(struct tw_buffer *out, enum style style, const char *prefix,
                   const struct tw_value *value);
 
 /* Adds a prefix and what is wrong with a value; nothing if it is whole. */
-void markup_state(struct buffer *out, const char *prefix, const struct tw_value *value);
+void markup_state(struct tw_buffer *out, const char *prefix, const struct tw_value *value);
 
 /* The length of a tag and of the text up to the next. */
 size_t markup_piece_length(const char *markup, size_t length);
 
 /* Appends the text alone. */
-void markup_strip(const struct buffer *markup, struct buffer *out);
+void markup_strip(const struct tw_buffer *markup, struct tw_buffer *out);
 
 #endif

@@ -10,16 +10,16 @@
 #define STATE_SHIFT 4
 
 struct packer {
-    struct intern *pool;
-    struct buffer *out;
+    struct tw_intern *pool;
+    struct tw_buffer *out;
     bool failed;
 };
 
 static void put_number(struct packer *packer, uint64_t number)
 {
     for (; number >= 0x80; number >>= 7)
-        buffer_add_char(packer->out, (char)(number | 0x80));
-    buffer_add_char(packer->out, (char)number);
+        tw_buffer_add_char(packer->out, (char)(number | 0x80));
+    tw_buffer_add_char(packer->out, (char)number);
 }
 
 static uint64_t take_number(const char **at)
@@ -37,7 +37,7 @@ static uint64_t take_number(const char **at)
 
 static uint32_t keep(struct packer *packer, const char *data, size_t length)
 {
-    uint32_t id = packer->out->failed ? 0 : intern_add(packer->pool, data, length);
+    uint32_t id = packer->out->failed ? 0 : tw_intern_add(packer->pool, data, length);
 
     packer->failed |= !id;
     return id;
@@ -113,27 +113,28 @@ static void put_items(struct packer *packer, const struct tw_value *container)
     }
 }
 
-uint32_t pack_message(struct intern *pool, const struct tw_message *message, struct buffer *scratch)
+uint32_t pack_message(struct tw_intern *pool, const struct tw_message *message,
+                      struct tw_buffer *scratch)
 {
     struct packer packer = {pool, scratch, false};
     const char *kind = tw_message_kind(message);
     uint32_t id;
 
-    buffer_clear(scratch);
+    tw_buffer_clear(scratch);
     put_number(&packer, keep(&packer, kind, strlen(kind)));
     put_items(&packer, tw_message_fields(message));
     id = keep_since(&packer, 0);
     return packer.failed ? 0 : id;
 }
 
-static void build_items(const struct intern *pool, const char *at, const char *end, bool keyed,
+static void build_items(const struct tw_intern *pool, const char *at, const char *end, bool keyed,
                         struct tw_builder *builder);
 
-static void build_content(const struct intern *pool, const char *key, int type, uint64_t content,
+static void build_content(const struct tw_intern *pool, const char *key, int type, uint64_t content,
                           struct tw_builder *builder)
 {
     size_t length = 0;
-    const char *data = type >= TW_TYPE_BYTES ? intern_get(pool, content, &length) : "";
+    const char *data = type >= TW_TYPE_BYTES ? tw_intern_get(pool, content, &length) : "";
     double real;
 
     switch (type) {
@@ -164,14 +165,14 @@ static void build_content(const struct intern *pool, const char *key, int type, 
     }
 }
 
-static void build_items(const struct intern *pool, const char *at, const char *end, bool keyed,
+static void build_items(const struct tw_intern *pool, const char *at, const char *end, bool keyed,
                         struct tw_builder *builder)
 {
     while (at < end) {
-        const char *key = keyed ? intern_get(pool, take_number(&at), NULL) : "";
+        const char *key = keyed ? tw_intern_get(pool, take_number(&at), NULL) : "";
         int tag = (int)take_number(&at);
         int state = tag >> STATE_SHIFT;
-        const char *reason = state == TW_OK ? NULL : intern_get(pool, take_number(&at), NULL);
+        const char *reason = state == TW_OK ? NULL : tw_intern_get(pool, take_number(&at), NULL);
 
         build_content(pool, key, tag & ((1 << STATE_SHIFT) - 1), take_number(&at), builder);
         if (reason)
@@ -179,12 +180,12 @@ static void build_items(const struct intern *pool, const char *at, const char *e
     }
 }
 
-void unpack_message(const struct intern *pool, uint32_t id, struct tw_builder *builder)
+void unpack_message(const struct tw_intern *pool, uint32_t id, struct tw_builder *builder)
 {
     size_t length;
-    const char *at = intern_get(pool, id, &length);
+    const char *at = tw_intern_get(pool, id, &length);
     const char *end = at + length;
 
-    tw_build_begin(builder, TW_CLASS_EVENT, intern_get(pool, take_number(&at), NULL));
+    tw_build_begin(builder, TW_CLASS_EVENT, tw_intern_get(pool, take_number(&at), NULL));
     build_items(pool, at, end, true, builder);
 }

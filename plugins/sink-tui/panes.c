@@ -4,9 +4,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "common/text.h"
 #include "pen.h"
 #include "shell.h"
+#include <tracewire/sdk/text/text.h>
 
 #define SIDE_BY_SIDE_WIDTH 200 /* from which on the automatic layout does not stack */
 #define PERCENT_STEP       10
@@ -62,7 +62,7 @@ static struct terminal *add_terminal(struct tui *tui, const char *title)
                             tw_host_option_int(tui->host, "scrollback"), &tui->screen.modes);
     if (!*link)
         return NULL;
-    text_escape(&(*link)->title, title, strlen(title));
+    tw_text_escape(&(*link)->title, title, strlen(title));
     if (!panes->shown)
         panes->shown = *link;
     panes_arrange(tui);
@@ -262,11 +262,11 @@ void panes_draw_terminal(struct tui *tui)
 {
     const struct panes *panes = &tui->panes;
     const struct terminal *shown = panes->shown;
-    struct buffer *line = &tui->line;
+    struct tw_buffer *line = &tui->line;
     int count = 0, place = 0;
 
     pen_box(&tui->screen, panes->terminal, panes->terminal_focused ? STYLE_FOCUS : STYLE_BORDER);
-    buffer_clear(line);
+    tw_buffer_clear(line);
     for (const struct terminal *terminal = panes->terminals; terminal; terminal = terminal->next) {
         count++;
         place = terminal == shown ? count : place;
@@ -274,9 +274,9 @@ void panes_draw_terminal(struct tui *tui)
     if (count > 1)
         markup_printf(line, STYLE_TEXT, "%d of %d: ", place, count);
     markup_style(line, panes->terminal_focused ? STYLE_FOCUS : STYLE_TITLE);
-    buffer_add(line, shown->title.data, shown->title.length);
+    tw_buffer_add(line, shown->title.data, shown->title.length);
     pen_caption(&tui->screen, panes->terminal, 0, false, line);
-    buffer_clear(line);
+    tw_buffer_clear(line);
     if (shown->scrolled)
         markup_printf(line, STYLE_WARNING, "%zu lines back", shown->scrolled);
     else if (shown->ended)

@@ -1,6 +1,6 @@
 #include "pen.h"
 
-#include "common/text.h"
+#include <tracewire/sdk/text/text.h>
 
 #define LONGEST_KEPT_WORD 40 /* a longer one is broken where the line ends */
 
@@ -78,14 +78,14 @@ static void write_bytes(struct pen *pen, const char *at, const char *end)
         } else if (*at == ' ' && pen->wrap && next_word_overflows(pen, at + 1, end)) {
             break_line(pen);
         } else {
-            size = text_decode(at, end - at, &code);
+            size = tw_text_decode(at, end - at, &code);
             put_character(pen, size ? code : '?');
             size += !size;
         }
     }
 }
 
-void pen_write(struct pen *pen, const struct buffer *markup)
+void pen_write(struct pen *pen, const struct tw_buffer *markup)
 {
     pen->style = STYLE_TEXT;
     if (markup->failed)
@@ -107,7 +107,7 @@ void pen_pad(struct pen *pen, int column)
         put_cell(pen, L' ', 1);
 }
 
-int pen_measure(struct screen *screen, const struct buffer *markup)
+int pen_measure(struct screen *screen, const struct tw_buffer *markup)
 {
     struct pen pen = pen_in(screen, (struct rect){.width = screen->width});
 
@@ -135,7 +135,7 @@ void pen_box(struct screen *screen, struct rect area, enum style style)
 }
 
 void pen_caption(struct screen *screen, struct rect box, int line, bool right,
-                 const struct buffer *markup)
+                 const struct tw_buffer *markup)
 {
     struct pen pen = pen_in(screen, (struct rect){box.y + line, box.x + 2, 1, box.width - 4});
     int spare = pen.area.width - pen_measure(screen, markup) - 2;

@@ -63,13 +63,13 @@ static void tui_destroy(void *instance)
         free(source);
     }
     for (enum part part = 0; part < PART_COUNT; part++)
-        buffer_finish(&tui->parts[part]);
-    buffer_finish(&tui->line);
-    buffer_finish(&tui->piece);
-    buffer_finish(&tui->notice);
-    buffer_finish(&tui->outcome);
-    buffer_finish(&tui->prompt.text);
-    env_diff_finish(&tui->env_diff);
+        tw_buffer_finish(&tui->parts[part]);
+    tw_buffer_finish(&tui->line);
+    tw_buffer_finish(&tui->piece);
+    tw_buffer_finish(&tui->notice);
+    tw_buffer_finish(&tui->outcome);
+    tw_buffer_finish(&tui->prompt.text);
+    tw_env_diff_finish(&tui->env_diff);
     if (tui->timer >= 0)
         close(tui->timer);
     if (tui->locale)

@@ -18,7 +18,7 @@ struct popup *popup_open(struct popups *popups, const struct popup_type *type, r
 
 void popup_close(struct popups *popups)
 {
-    buffer_finish(&popups->stack[--popups->count].data);
+    tw_buffer_finish(&popups->stack[--popups->count].data);
 }
 
 void popup_close_all(struct popups *popups)
@@ -53,14 +53,14 @@ static struct rect text_area(struct rect box)
 static void draw_box(struct tui *tui, struct popup *popup, struct rect room, int64_t lines)
 {
     struct rect *box = &popup->box;
-    struct buffer *caption = &tui->piece;
+    struct tw_buffer *caption = &tui->piece;
 
     box->height = popup->type->tall ? room.height : (int)clamp(lines + 2, 3, room.height);
     box->y = room.y + (room.height - box->height) / 2;
     box->x = room.x + (room.width - box->width) / 2;
     popup->top = clamp(popup->top, 0, lines - (box->height - 2));
     pen_box(&tui->screen, *box, STYLE_FOCUS);
-    buffer_clear(caption);
+    tw_buffer_clear(caption);
     markup_add(caption, STYLE_FOCUS, popup->type->title);
     if (popup->type->write_title)
         popup->type->write_title(tui, popup, caption);
@@ -71,7 +71,7 @@ static void draw_position(struct tui *tui, const struct popup *popup, int64_t li
 {
     int64_t last = popup->top + popup->box.height - 2;
 
-    buffer_clear(&tui->piece);
+    tw_buffer_clear(&tui->piece);
     if (popup->top || last < lines)
         markup_printf(&tui->piece, STYLE_DIM, "lines %" PRId64 "-%" PRId64 " of %" PRId64,
                       popup->top + 1, last, lines);
@@ -83,7 +83,7 @@ static void draw_page(struct tui *tui, struct popup *popup, struct rect room)
     struct pen pen = pen_in(&tui->screen, (struct rect){.width = text_area(popup->box).width});
     int lines;
 
-    buffer_clear(&tui->line);
+    tw_buffer_clear(&tui->line);
     popup->type->write(tui, popup, &tui->line);
     pen.wrap = true;
     pen_write(&pen, &tui->line);
@@ -112,7 +112,7 @@ static void draw_menu(struct tui *tui, struct popup *popup, struct rect room)
             pen_text(&pen, STYLE_DIM, popup->type->empty);
             break;
         }
-        buffer_clear(&tui->line);
+        tw_buffer_clear(&tui->line);
         popup->type->write_line(tui, popup, popup->top + line, &tui->line);
         pen.selected = popup->top + line == popup->selected;
         pen_pad(&pen, area.width);

@@ -24,16 +24,16 @@ struct popup_type {
     const struct hint *hints;
 
     /* A page. */
-    void (*write)(struct tui *tui, struct popup *popup, struct buffer *out);
+    void (*write)(struct tui *tui, struct popup *popup, struct tw_buffer *out);
 
     /* A menu. */
     size_t (*count)(const struct tui *tui, const struct popup *popup);
     void (*write_line)(struct tui *tui, const struct popup *popup, size_t index,
-                       struct buffer *out);
+                       struct tw_buffer *out);
     const char *empty;
 
     /* These may be NULL. Act gets what the popup does not handle itself, and sees ACTION_CLOSE. */
-    void (*write_title)(struct tui *tui, const struct popup *popup, struct buffer *out);
+    void (*write_title)(struct tui *tui, const struct popup *popup, struct tw_buffer *out);
     void (*act)(struct tui *tui, struct popup *popup, enum action action);
 };
 
@@ -48,7 +48,7 @@ struct popup {
     int64_t subject;
     int tab;
     bool against_parent;
-    struct buffer data;
+    struct tw_buffer data;
 };
 
 #define POPUP_DEPTH 4

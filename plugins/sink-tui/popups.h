@@ -10,10 +10,10 @@ void details_open(struct tui *tui, row_number number);
 
 /* The first tab of the details. */
 void details_write_info(struct tui *tui, row_number number, const struct tw_message *message,
-                        struct buffer *out);
+                        struct tw_buffer *out);
 
 /* Adds an exec's result, such as "ENOENT (No such file or directory)". */
-void details_write_result(const struct row *row, struct buffer *out);
+void details_write_result(const struct row *row, struct tw_buffer *out);
 
 void backtrace_open(struct tui *tui, row_number number);
 void copy_open(struct tui *tui, row_number number);

@@ -1,14 +1,14 @@
 #include "prompt.h"
 
-#include "common/text.h"
 #include "tui.h"
+#include <tracewire/sdk/text/text.h>
 
 #define TEXT_LIMIT 4096
 
 static void report_change(struct tui *tui)
 {
     if (tui->prompt.type->changed)
-        tui->prompt.type->changed(tui, buffer_string(&tui->prompt.text));
+        tui->prompt.type->changed(tui, tw_buffer_string(&tui->prompt.text));
 }
 
 void prompt_open(struct tui *tui, const struct prompt_type *type, const char *text)
@@ -16,8 +16,8 @@ void prompt_open(struct tui *tui, const struct prompt_type *type, const char *te
     struct prompt *prompt = &tui->prompt;
 
     if (text) {
-        buffer_clear(&prompt->text);
-        text_escape(&prompt->text, text, strlen(text));
+        tw_buffer_clear(&prompt->text);
+        tw_text_escape(&prompt->text, text, strlen(text));
     }
     prompt->type = type;
     prompt->cursor = prompt->text.length;
@@ -25,7 +25,7 @@ void prompt_open(struct tui *tui, const struct prompt_type *type, const char *te
 }
 
 /* The start of the character before (-1) or after (1) a place. */
-static size_t step(const struct buffer *text, size_t at, int direction)
+static size_t step(const struct tw_buffer *text, size_t at, int direction)
 {
     if (at == (direction < 0 ? 0 : text->length))
         return at;
@@ -35,7 +35,7 @@ static size_t step(const struct buffer *text, size_t at, int direction)
     return at;
 }
 
-static size_t word_start(const struct buffer *text, size_t at)
+static size_t word_start(const struct tw_buffer *text, size_t at)
 {
     while (at && text->data[at - 1] == ' ')
         at--;
@@ -46,9 +46,9 @@ static size_t word_start(const struct buffer *text, size_t at)
 
 static void replace(struct tui *tui, size_t from, size_t to, const char *bytes, size_t length)
 {
-    struct buffer *text = &tui->prompt.text;
+    struct tw_buffer *text = &tui->prompt.text;
 
-    if ((length && text->length >= TEXT_LIMIT) || !buffer_reserve(text, length))
+    if ((length && text->length >= TEXT_LIMIT) || !tw_buffer_reserve(text, length))
         return;
     memmove(text->data + from + length, text->data + to, text->length - to);
     memcpy(text->data + from, bytes, length);
@@ -60,7 +60,7 @@ static void replace(struct tui *tui, size_t from, size_t to, const char *bytes, 
 static void edit(struct tui *tui, const struct key *key)
 {
     struct prompt *prompt = &tui->prompt;
-    const struct buffer *text = &prompt->text;
+    const struct tw_buffer *text = &prompt->text;
     uint32_t code = key->code;
     size_t at = prompt->cursor;
 
@@ -80,7 +80,7 @@ static void edit(struct tui *tui, const struct key *key)
         replace(tui, 0, at, "", 0);
     else if (code == (KEYCODE_CTRL | 'k'))
         replace(tui, at, text->length, "", 0);
-    else if (code < KEYCODE_UNKNOWN && text_is_utf8(key->bytes, key->length))
+    else if (code < KEYCODE_UNKNOWN && tw_text_is_utf8(key->bytes, key->length))
         replace(tui, at, at, key->bytes, key->length);
 }
 
@@ -97,7 +97,7 @@ void prompt_key(struct tui *tui, const struct key *key)
     } else if (key->code == KEYCODE_ENTER) {
         tui->prompt.type = NULL;
         if (type->accept)
-            type->accept(tui, buffer_string(&tui->prompt.text));
+            type->accept(tui, tw_buffer_string(&tui->prompt.text));
     } else if (key->code == KEYCODE_ESCAPE || key->code == (KEYCODE_CTRL | 'c')) {
         tui->prompt.type = NULL;
         if (type->cancel)
@@ -111,7 +111,7 @@ void prompt_draw(struct tui *tui, struct pen *pen)
 {
     const struct prompt *prompt = &tui->prompt;
     struct pen ruler = pen_in(pen->screen, (struct rect){.width = INT16_MAX});
-    struct buffer before = {.data = prompt->text.data, .length = prompt->cursor};
+    struct tw_buffer before = {.data = prompt->text.data, .length = prompt->cursor};
 
     pen_text(pen, STYLE_KEY, prompt->type->label);
     pen_text(pen, STYLE_KEY, ": ");

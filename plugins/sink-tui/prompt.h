@@ -2,10 +2,10 @@
 #ifndef TUI_PROMPT_H
 #define TUI_PROMPT_H
 
-#include "common/buffer.h"
 #include "key.h"
 #include "keymap.h"
 #include "pen.h"
+#include <tracewire/sdk/base/buffer.h>
 
 struct tui;
 
@@ -21,7 +21,7 @@ struct prompt_type {
 
 struct prompt {
     const struct prompt_type *type; /* NULL while it is closed */
-    struct buffer text;             /* UTF-8, without controls; it outlasts the prompt */
+    struct tw_buffer text;          /* UTF-8, without controls; it outlasts the prompt */
     size_t cursor;
 };
 

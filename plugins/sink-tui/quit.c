@@ -1,9 +1,9 @@
 /* Quitting while the command runs. The interface stays until the trace has ended. */
 #include <signal.h>
 
-#include "common/describe.h"
 #include "panes.h"
 #include "popups.h"
+#include <tracewire/sdk/text/describe.h>
 
 void quit_without_backend(struct tui *tui)
 {
@@ -18,12 +18,12 @@ static void send_signal(struct tui *tui, int signal_number)
         quit_without_backend(tui);
 }
 
-static void quit_write(struct tui *tui, struct popup *popup, struct buffer *out)
+static void quit_write(struct tui *tui, struct popup *popup, struct tw_buffer *out)
 {
     (void)popup;
     markup_add(out, STYLE_TEXT, "Waiting for the command to end.");
     if (tui->quit_signal)
-        buffer_printf(out, " It was sent %s.", describe_signal(tui->quit_signal).text);
+        tw_buffer_printf(out, " It was sent %s.", tw_describe_signal(tui->quit_signal).text);
 }
 
 static void quit_act(struct tui *tui, struct popup *popup, enum action action)

@@ -37,8 +37,8 @@ static void drop_pattern(struct search *search)
 void search_finish(struct search *search)
 {
     drop_pattern(search);
-    buffer_finish(&search->query);
-    buffer_finish(&search->text);
+    tw_buffer_finish(&search->query);
+    tw_buffer_finish(&search->text);
     free(search->matches);
 }
 
@@ -98,12 +98,12 @@ static void collect_text(struct search *search, const struct store *store, row_n
 {
     int32_t pid = store_row(store, number)->pid;
 
-    buffer_clear(&search->text);
+    tw_buffer_clear(&search->text);
     if (pid != NO_PID)
-        buffer_add_int(&search->text, pid);
+        tw_buffer_add_int(&search->text, pid);
     for (enum part part = 0; part < PART_COUNT; part++) {
         if (search->parts & 1U << part) {
-            buffer_add_char(&search->text, '\n');
+            tw_buffer_add_char(&search->text, '\n');
             store_text(store, number, part, &search->text);
         }
     }
@@ -179,12 +179,12 @@ row_number search_match(const struct search *search, size_t rank)
     return rank && rank <= search_count(search) ? search->matches[search->start + rank - 1] : 0;
 }
 
-void search_highlight(struct search *search, const struct buffer *markup, struct buffer *out)
+void search_highlight(struct search *search, const struct tw_buffer *markup, struct tw_buffer *out)
 {
     enum style style = STYLE_TEXT;
     size_t at = 0, plain = 0; /* the same place in the markup and in its text */
 
-    buffer_clear(&search->text);
+    tw_buffer_clear(&search->text);
     if (search->pattern)
         markup_strip(markup, &search->text);
     for (int count = 0; count < HIGHLIGHT_LIMIT && match_text(search, plain, PCRE2_NOTEMPTY) >= 0;
@@ -200,10 +200,10 @@ void search_highlight(struct search *search, const struct buffer *markup, struct
             }
             if (plain++ == range[0])
                 markup_style(out, STYLE_MATCH);
-            buffer_add_char(out, markup->data[at]);
+            tw_buffer_add_char(out, markup->data[at]);
         }
         markup_style(out, style);
     }
     if (at < markup->length)
-        buffer_add(out, markup->data + at, markup->length - at);
+        tw_buffer_add(out, markup->data + at, markup->length - at);
 }

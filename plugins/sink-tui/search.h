@@ -7,7 +7,7 @@
 /* All zeros is no search. */
 struct search {
     bool regex, match_case;
-    struct buffer query;
+    struct tw_buffer query;
     char problem[96]; /* why the query is no regex, or "" */
     struct pattern *pattern;
     unsigned parts;     /* a bit for each part that is searched */
@@ -15,7 +15,7 @@ struct search {
     uint64_t undecided; /* rows on which the regex gave up */
     row_number *matches;
     size_t start, end, capacity; /* matches before start were evicted */
-    struct buffer text;
+    struct tw_buffer text;
 };
 
 void search_finish(struct search *search);
@@ -39,6 +39,6 @@ static inline size_t search_count(const struct search *search)
 }
 
 /* Appends markup to `out`, with what matches in it restyled. */
-void search_highlight(struct search *search, const struct buffer *markup, struct buffer *out);
+void search_highlight(struct search *search, const struct tw_buffer *markup, struct tw_buffer *out);
 
 #endif

@@ -53,7 +53,7 @@ int shell_run_on_terminal(const char *command, int master, pid_t *child)
     return error ? -error : run(command, path, -1, child);
 }
 
-int shell_run_with_input(const char *command, const struct buffer *input, pid_t *child)
+int shell_run_with_input(const char *command, const struct tw_buffer *input, pid_t *child)
 {
     /* Unlike a pipe, a file never makes us wait for its reader. */
     int fd = memfd_create("clipboard", MFD_CLOEXEC), error;

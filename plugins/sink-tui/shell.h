@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "common/buffer.h"
+#include <tracewire/sdk/base/buffer.h>
 
 /* These return 0 or a negative errno. */
 
@@ -12,7 +12,7 @@
 int shell_run_on_terminal(const char *command, int master, pid_t *child);
 
 /* With that input, and its output discarded. */
-int shell_run_with_input(const char *command, const struct buffer *input, pid_t *child);
+int shell_run_with_input(const char *command, const struct tw_buffer *input, pid_t *child);
 
 /* Collects a child if it has ended, and forgets it either way. Takes 0. */
 void shell_reap(pid_t *child);

@@ -8,16 +8,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/hash.h"
-#include "common/words.h"
 #include "field.h"
 #include "markup.h"
 #include "pack.h"
+#include <tracewire/sdk/base/hash.h>
+#include <tracewire/sdk/base/words.h>
 
 #define BLOCK_ROWS 4096
 
 struct block {
-    struct intern pool;
+    struct tw_intern pool;
     struct row rows[BLOCK_ROWS];
 };
 
@@ -29,7 +29,7 @@ int store_init(struct store *store, uint64_t limit)
 
 static void block_destroy(struct block *block)
 {
-    intern_finish(&block->pool);
+    tw_intern_finish(&block->pool);
     free(block);
 }
 
@@ -38,9 +38,9 @@ void store_finish(struct store *store)
     for (size_t i = 0; i < store->block_count; i++)
         block_destroy(store->blocks[i]);
     free(store->blocks);
-    idmap_finish(&store->latest);
+    tw_idmap_finish(&store->latest);
     tw_builder_destroy(store->builder);
-    buffer_finish(&store->scratch);
+    tw_buffer_finish(&store->scratch);
 }
 
 static struct block *block_of(const struct store *store, row_number number)
@@ -87,7 +87,7 @@ static void join(const struct store *store, struct branch *branch, row_number le
 static void evict_oldest(struct store *store)
 {
     const struct row *row = row_at(store, store->first);
-    uint64_t process = idmap_key(row->source, row->pid);
+    uint64_t process = tw_idmap_key(row->source, row->pid);
 
     if (row->children.first) {
         join(store, &store->roots, row->previous, row->children.first);
@@ -95,8 +95,8 @@ static void evict_oldest(struct store *store)
     } else {
         join(store, &store->roots, row->previous, row->next);
     }
-    if (idmap_get(&store->latest, process) == store->first)
-        idmap_remove(&store->latest, process);
+    if (tw_idmap_get(&store->latest, process) == store->first)
+        tw_idmap_remove(&store->latest, process);
     if (++store->first % BLOCK_ROWS == 0) {
         block_destroy(store->blocks[0]);
         memmove(store->blocks, store->blocks + 1, --store->block_count * sizeof(struct block *));
@@ -117,30 +117,30 @@ static int reserve_row(struct store *store)
     if (!blocks[store->block_count])
         return -ENOMEM;
     if (store->block_count)
-        intern_seal(&blocks[store->block_count - 1]->pool);
+        tw_intern_seal(&blocks[store->block_count - 1]->pool);
     store->block_count++;
     return 0;
 }
 
 /* Keeps markup as a list of its pieces' ids, since words repeat far more often than lines. */
-static int keep_part(struct intern *pool, const struct buffer *markup, struct buffer *ids,
+static int keep_part(struct tw_intern *pool, const struct tw_buffer *markup, struct tw_buffer *ids,
                      uint32_t *part)
 {
     if (markup->failed)
         return -ENOMEM;
     if (!markup->length)
         return 0;
-    buffer_clear(ids);
+    tw_buffer_clear(ids);
     for (size_t at = 0, length; at < markup->length; at += length) {
         uint32_t id;
 
         length = markup_piece_length(markup->data + at, markup->length - at);
-        id = intern_add(pool, markup->data + at, length);
+        id = tw_intern_add(pool, markup->data + at, length);
         if (!id)
             return -ENOMEM;
-        buffer_add(ids, &id, sizeof(id));
+        tw_buffer_add(ids, &id, sizeof(id));
     }
-    *part = ids->failed ? 0 : intern_add(pool, ids->data, ids->length);
+    *part = ids->failed ? 0 : tw_intern_add(pool, ids->data, ids->length);
     return *part ? 0 : -ENOMEM;
 }
 
@@ -165,13 +165,13 @@ static bool may_be_path_miss(int result)
 /* Relates a new exec to its parent, and to the attempt before it in the same process. */
 static int link_exec(struct store *store, struct row *row, const struct tw_message *message)
 {
-    const char *name = word_basename(field_string(message, TW_FIELD_FILENAME));
+    const char *name = tw_word_basename(field_string(message, TW_FIELD_FILENAME));
     int64_t result = field_int(message, TW_FIELD_RESULT, RESULT_UNKNOWN);
-    uint64_t process = idmap_key(row->source, row->pid);
-    struct row *before = store_row(store, idmap_get(&store->latest, process));
+    uint64_t process = tw_idmap_key(row->source, row->pid);
+    struct row *before = store_row(store, tw_idmap_get(&store->latest, process));
 
     row->result = result <= 0 && result > INT32_MIN ? (int32_t)result : RESULT_UNKNOWN;
-    row->name_hash = (uint32_t)hash_bytes(name, strlen(name));
+    row->name_hash = (uint32_t)tw_hash_bytes(name, strlen(name));
     row->link = tw_message_parent(message, &row->parent_id);
     if (row->link != TW_LINK_NONE)
         row->parent = find_exec(store, row->parent_id);
@@ -184,15 +184,15 @@ static int link_exec(struct store *store, struct row *row, const struct tw_messa
         before->is_miss = true;
         row->misses = before->misses + 1;
     }
-    return row->pid == NO_PID ? 0 : idmap_put(&store->latest, process, store->end);
+    return row->pid == NO_PID ? 0 : tw_idmap_put(&store->latest, process, store->end);
 }
 
 int store_add(struct store *store, const struct tw_message *message,
-              const struct buffer parts[PART_COUNT])
+              const struct tw_buffer parts[PART_COUNT])
 {
     const struct row *newest = store_row(store, store->end - 1);
     struct branch *branch;
-    struct intern *pool;
+    struct tw_intern *pool;
     struct row *row;
     int error = reserve_row(store);
 
@@ -255,7 +255,7 @@ void store_update(struct store *store, const struct tw_message *update)
     int32_t pid;
 
     if (exited && tw_message_pid(update, &pid) == TW_OK)
-        idmap_remove(&store->latest, idmap_key(tw_message_source(update), pid));
+        tw_idmap_remove(&store->latest, tw_idmap_key(tw_message_source(update), pid));
     for (size_t i = 0; i < count; i++) {
         struct row *row = store_row(store, find_exec(store, ids[i]));
 
@@ -273,26 +273,27 @@ void store_update(struct store *store, const struct tw_message *update)
 }
 
 static void add_pieces(const struct store *store, row_number number, enum part part, size_t skip,
-                       struct buffer *out)
+                       struct tw_buffer *out)
 {
-    const struct intern *pool = &block_of(store, number)->pool;
+    const struct tw_intern *pool = &block_of(store, number)->pool;
     size_t size, length;
-    const void *list = intern_get(pool, row_at(store, number)->parts[part], &size);
+    const void *list = tw_intern_get(pool, row_at(store, number)->parts[part], &size);
     const uint32_t *ids = list;
 
     for (size_t i = 0; i < size / sizeof(*ids); i++) {
-        const char *piece = intern_get(pool, ids[i], &length);
+        const char *piece = tw_intern_get(pool, ids[i], &length);
 
-        buffer_add(out, piece + skip, length - skip);
+        tw_buffer_add(out, piece + skip, length - skip);
     }
 }
 
-void store_markup(const struct store *store, row_number number, enum part part, struct buffer *out)
+void store_markup(const struct store *store, row_number number, enum part part,
+                  struct tw_buffer *out)
 {
     add_pieces(store, number, part, 0, out);
 }
 
-void store_text(const struct store *store, row_number number, enum part part, struct buffer *out)
+void store_text(const struct store *store, row_number number, enum part part, struct tw_buffer *out)
 {
     add_pieces(store, number, part, MARKUP_TAG_SIZE, out);
 }

@@ -6,9 +6,9 @@
 #include <stdint.h>
 #include <tracewire/plugin.h>
 
-#include "common/buffer.h"
-#include "common/idmap.h"
-#include "common/intern.h"
+#include <tracewire/sdk/base/buffer.h>
+#include <tracewire/sdk/base/idmap.h>
+#include <tracewire/sdk/base/intern.h>
 
 /* Rows are numbered from 1 as they arrive, and keep their number. 0 is no row. */
 typedef uint64_t row_number;
@@ -61,9 +61,9 @@ struct store {
     struct block **blocks;
     size_t block_count;
     struct branch roots;
-    struct idmap latest; /* from a live process to its last exec's row */
+    struct tw_idmap latest; /* from a live process to its last exec's row */
     struct tw_builder *builder;
-    struct buffer scratch;
+    struct tw_buffer scratch;
 };
 
 /* Returns 0 or -ENOMEM. Finish also takes a store of zeros. */
@@ -72,7 +72,7 @@ void store_finish(struct store *store);
 
 /* Adds a row, given the markup of each part, and evicts the oldest beyond the limit. */
 int store_add(struct store *store, const struct tw_message *message,
-              const struct buffer parts[PART_COUNT]);
+              const struct tw_buffer parts[PART_COUNT]);
 
 /* Applies a state update to every row of its process. */
 void store_update(struct store *store, const struct tw_message *update);
@@ -81,8 +81,10 @@ void store_update(struct store *store, const struct tw_message *update);
 struct row *store_row(const struct store *store, row_number number);
 
 /* Append a part of a row that is kept: as markup, or as plain text. */
-void store_markup(const struct store *store, row_number number, enum part part, struct buffer *out);
-void store_text(const struct store *store, row_number number, enum part part, struct buffer *out);
+void store_markup(const struct store *store, row_number number, enum part part,
+                  struct tw_buffer *out);
+void store_text(const struct store *store, row_number number, enum part part,
+                struct tw_buffer *out);
 
 /* A row's message, to be unreferenced. NULL if it was evicted, or without memory. */
 const struct tw_message *store_message(const struct store *store, row_number number);

@@ -97,7 +97,7 @@ static void queue_input(const char *bytes, size_t length, void *data)
     struct terminal *terminal = data;
 
     if (!terminal->ended && terminal->input.length < INPUT_LIMIT)
-        buffer_add(&terminal->input, bytes, length);
+        tw_buffer_add(&terminal->input, bytes, length);
 }
 
 static int start_emulator(struct terminal *terminal, struct rect size)
@@ -154,9 +154,9 @@ void terminal_destroy(struct terminal *terminal)
     for (size_t i = 0; i < terminal->history_count; i++)
         free(*history_slot(terminal, i));
     free(terminal->history);
-    buffer_finish(&terminal->filtered);
-    buffer_finish(&terminal->input);
-    buffer_finish(&terminal->title);
+    tw_buffer_finish(&terminal->filtered);
+    tw_buffer_finish(&terminal->input);
+    tw_buffer_finish(&terminal->title);
     free(terminal);
 }
 
@@ -167,7 +167,7 @@ int terminal_open_slave(const struct terminal *terminal)
 
 void terminal_feed(struct terminal *terminal, const char *bytes, size_t length)
 {
-    buffer_clear(&terminal->filtered);
+    tw_buffer_clear(&terminal->filtered);
     guard_filter(&terminal->guard, bytes, length, &terminal->filtered);
     if (terminal->filtered.length && !terminal->filtered.failed)
         vterm_input_write(terminal->emulator, terminal->filtered.data, terminal->filtered.length);
@@ -175,7 +175,7 @@ void terminal_feed(struct terminal *terminal, const char *bytes, size_t length)
 
 void terminal_pump(struct terminal *terminal)
 {
-    struct buffer *input = &terminal->input;
+    struct tw_buffer *input = &terminal->input;
     char bytes[READ_SIZE];
     ssize_t count = read(terminal->fd, bytes, sizeof(bytes));
 

@@ -16,8 +16,8 @@ struct terminal {
     int height, width;
     VTerm *emulator;
     struct guard guard;
-    struct buffer filtered;
-    struct buffer input; /* typed, and not yet taken by the program */
+    struct tw_buffer filtered;
+    struct tw_buffer input; /* typed, and not yet taken by the program */
     bool cursor_visible, alternate_screen, wants_mouse;
 
     struct saved_line **history; /* a ring of the lines that scrolled off the top */
@@ -25,7 +25,7 @@ struct terminal {
     size_t scrolled; /* how far back the user is looking */
 
     /* For the command of a hit. */
-    struct buffer title;
+    struct tw_buffer title;
     pid_t child;
     int target; /* a pidfd of the process that was left stopped for it; -1 if none */
 };

@@ -2,8 +2,8 @@
 
 #include <stdarg.h>
 
-#include "common/text.h"
 #include "markup.h"
+#include <tracewire/sdk/text/text.h>
 
 struct source *tui_source(const struct tui *tui, uint32_t number)
 {
@@ -36,9 +36,9 @@ void tui_notice(struct tui *tui, enum style style, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof(text), format, arguments);
     va_end(arguments);
-    buffer_clear(&tui->notice);
+    tw_buffer_clear(&tui->notice);
     markup_style(&tui->notice, style);
-    text_escape(&tui->notice, text, strlen(text));
+    tw_text_escape(&tui->notice, text, strlen(text));
     tui->dirty = true;
 }
 
@@ -53,7 +53,7 @@ enum context tui_context(const struct tui *tui)
     return tui->panes.terminal_focused ? CONTEXT_TERMINAL : CONTEXT_LIST;
 }
 
-void tui_add_key(const struct tui *tui, struct buffer *out, enum action action, const char *text)
+void tui_add_key(const struct tui *tui, struct tw_buffer *out, enum action action, const char *text)
 {
     uint32_t code = tui->keymap.keys[action][0];
     char label[KEY_LABEL_SIZE];

@@ -4,7 +4,6 @@
 
 #include <locale.h>
 
-#include "common/env_diff.h"
 #include "control.h"
 #include "keymap.h"
 #include "popup.h"
@@ -12,6 +11,7 @@
 #include "screen.h"
 #include "terminal.h"
 #include "view.h"
+#include <tracewire/sdk/exec/env_diff.h>
 
 struct source {
     struct source *next;
@@ -44,7 +44,7 @@ struct tui {
     struct columns columns;
     struct popups popups;
     struct prompt prompt;
-    struct buffer notice; /* markup, shown until the next key */
+    struct tw_buffer notice; /* markup, shown until the next key */
 
     struct source *sources;
     struct store store;
@@ -55,7 +55,7 @@ struct tui {
 
     bool has_command, trace_ended, quitting;
     int quit_signal;
-    struct buffer outcome; /* markup: how the trace ended */
+    struct tw_buffer outcome; /* markup: how the trace ended */
 
     int timer;
     bool dirty;
@@ -67,8 +67,8 @@ struct tui {
     pid_t copier;
 
     /* Scratch space. */
-    struct buffer parts[PART_COUNT], line, piece;
-    struct env_diff env_diff;
+    struct tw_buffer parts[PART_COUNT], line, piece;
+    struct tw_env_diff env_diff;
 };
 
 /* NULL for a source that has not begun. */
@@ -86,6 +86,7 @@ void tui_notice(struct tui *tui, enum style style, const char *format, ...)
 enum context tui_context(const struct tui *tui);
 
 /* Adds the label of an action's first key, and then text. */
-void tui_add_key(const struct tui *tui, struct buffer *out, enum action action, const char *text);
+void tui_add_key(const struct tui *tui, struct tw_buffer *out, enum action action,
+                 const char *text);
 
 #endif

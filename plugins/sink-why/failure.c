@@ -2,9 +2,9 @@
 
 #include <signal.h>
 
-#include "common/exec_env.h"
-#include "common/exec_name.h"
-#include "common/words.h"
+#include <tracewire/sdk/base/words.h>
+#include <tracewire/sdk/exec/exec_env.h>
+#include <tracewire/sdk/exec/exec_name.h>
 
 /* How many commands a script may run to tidy up before it passes on a child's status. */
 #define MAX_CLEANUP_STEPS 4
@@ -16,9 +16,9 @@ struct family {
 };
 
 struct finder {
-    const struct exec_tree *tree;
-    struct family *families;  /* by process */
-    ARRAY(uint32_t) suspects; /* processes that are still to be followed down */
+    const struct tw_exec_tree *tree;
+    struct family *families;     /* by process */
+    TW_ARRAY(uint32_t) suspects; /* processes that are still to be followed down */
     struct failures *failures;
 };
 
@@ -27,8 +27,8 @@ enum blame { BLAME_NONE, BLAME_POSSIBLE, BLAME_LIKELY, BLAME_SAME_STATUS };
 
 /* The children that a process started as the program that it ended as, in order of their start. */
 struct brood {
-    const struct exec_process *parent;
-    ARRAY(uint32_t) children;
+    const struct tw_exec_process *parent;
+    TW_ARRAY(uint32_t) children;
     bool is_shell, is_builder, keeps_going;
 };
 
@@ -38,42 +38,43 @@ void failures_finish(struct failures *failures)
     free(failures->others.items);
 }
 
-static const struct exec_process *process_at(const struct finder *finder, uint32_t index)
+static const struct tw_exec_process *process_at(const struct finder *finder, uint32_t index)
 {
     return &finder->tree->processes.items[index];
 }
 
-static bool asks_to_keep_going(const struct exec_tree *tree, const struct exec_node *node)
+static bool asks_to_keep_going(const struct tw_exec_tree *tree, const struct tw_exec_node *node)
 {
-    struct exec_list args = exec_tree_list(tree, node->args);
-    const char *flags = exec_env_value(
-        exec_tree_text(tree, exec_store_getenv(&tree->store, node->env, "MAKEFLAGS")));
+    struct tw_exec_list args = tw_exec_tree_list(tree, node->args);
+    const char *flags = tw_exec_env_value(
+        tw_exec_tree_text(tree, tw_exec_store_getenv(&tree->store, node->env, "MAKEFLAGS")));
 
     for (uint32_t i = 1; i < args.count; i++) {
-        const char *arg = exec_tree_text(tree, args.items[i]);
+        const char *arg = tw_exec_tree_text(tree, args.items[i]);
 
         if (strcmp(arg, "--keep-going") == 0 ||
             (arg[0] == '-' && arg[1 + strspn(arg + 1, "BLRSeinrstw")] == 'k'))
             return true;
     }
     /* make hands its one-letter options down as the first word. */
-    return memchr(flags, 'k', strcspn(flags, " =")) && !word_starts_with(flags, "--");
+    return memchr(flags, 'k', strcspn(flags, " =")) && !tw_word_starts_with(flags, "--");
 }
 
 static bool brood_init(struct brood *brood, const struct finder *finder, uint32_t index)
 {
-    const struct exec_process *parent = process_at(finder, index);
-    const struct exec_node *node = exec_tree_node(finder->tree, parent->running);
-    const char *program = exec_tree_text(finder->tree, node->program);
+    const struct tw_exec_process *parent = process_at(finder, index);
+    const struct tw_exec_node *node = tw_exec_tree_node(finder->tree, parent->running);
+    const char *program = tw_exec_tree_text(finder->tree, node->program);
 
     *brood = (struct brood){.parent = parent};
-    brood->is_builder = word_is_in(program, "make gmake bmake ninja samu");
+    brood->is_builder = tw_word_is_in(program, "make gmake bmake ninja samu");
     brood->keeps_going = brood->is_builder && asks_to_keep_going(finder->tree, node);
-    brood->is_shell = exec_name_is_shell(program) ||
-                      exec_name_is_shell(word_basename(exec_tree_text(finder->tree, node->exe)));
+    brood->is_shell =
+        tw_exec_name_is_shell(program) ||
+        tw_exec_name_is_shell(tw_word_basename(tw_exec_tree_text(finder->tree, node->exe)));
     for (uint32_t at = finder->families[index].first_child; at;) {
         if (process_at(finder, at)->inherited == parent->running &&
-            !ARRAY_PUSH(&brood->children, at))
+            !TW_ARRAY_PUSH(&brood->children, at))
             return false;
         at = finder->families[at].next_sibling;
     }
@@ -98,10 +99,10 @@ static uint32_t count_later(const struct brood *brood, const struct finder *find
 }
 
 /* `overlapped` says whether a sibling was running when the child ended. */
-static enum blame judge_child(const struct brood *brood, const struct exec_process *child,
+static enum blame judge_child(const struct brood *brood, const struct tw_exec_process *child,
                               uint32_t later, bool overlapped)
 {
-    const struct exec_process *parent = brood->parent;
+    const struct tw_exec_process *parent = brood->parent;
     bool same = child->exit_code == parent->exit_code && child->signal == parent->signal;
 
     /* A wrapper raises its child's fault again, but these come from outside, to everyone. */
@@ -153,12 +154,12 @@ static bool find_cause(struct finder *finder, uint32_t index, struct verdict *ve
     *verdict = (struct verdict){0};
     for (uint32_t i = 0; ok && i < brood.children.count; i++) {
         uint32_t at = brood.children.items[i];
-        const struct exec_process *child = process_at(finder, at);
+        const struct tw_exec_process *child = process_at(finder, at);
         uint32_t later = count_later(&brood, finder, child->end_ns);
         bool overlapped = busy_until_ns > child->start_ns || i + 1 + later < brood.children.count;
 
         busy_until_ns = child->end_ns > busy_until_ns ? child->end_ns : busy_until_ns;
-        if (!exec_process_failed(child) || child->start_ns > brood.parent->end_ns ||
+        if (!tw_exec_process_failed(child) || child->start_ns > brood.parent->end_ns ||
             (child->end_ns > brood.parent->end_ns && brood.is_shell))
             continue;
 
@@ -166,7 +167,7 @@ static bool find_cause(struct finder *finder, uint32_t index, struct verdict *ve
         if (is_better_cause(finder, *verdict, at, blame))
             *verdict = (struct verdict){.cause = at, .blame = blame};
         if (brood.is_builder && (blame == BLAME_LIKELY || brood.keeps_going))
-            ok = ARRAY_PUSH(&finder->suspects, at);
+            ok = TW_ARRAY_PUSH(&finder->suspects, at);
         verdict->last_failed = at;
     }
     free(brood.children.items);
@@ -174,7 +175,7 @@ static bool find_cause(struct finder *finder, uint32_t index, struct verdict *ve
 }
 
 /* The exec that stands for a process: its last, even if that one could not be run. */
-static uint32_t last_exec(const struct exec_process *process)
+static uint32_t last_exec(const struct tw_exec_process *process)
 {
     return process->attempt ? process->attempt : process->running;
 }
@@ -185,12 +186,12 @@ static bool follow_failure(struct finder *finder, uint32_t root, struct failure 
 
     *failure = (struct failure){0};
     while (verdict.cause) {
-        const struct exec_process *process = process_at(finder, verdict.cause);
+        const struct tw_exec_process *process = process_at(finder, verdict.cause);
 
         failure->process = verdict.cause;
         failure->culprit = last_exec(process);
         finder->families[verdict.cause].explained = true;
-        if (exec_tree_node(finder->tree, failure->culprit)->result != 0)
+        if (tw_exec_tree_node(finder->tree, failure->culprit)->result != 0)
             return true;
         if (!find_cause(finder, verdict.cause, &verdict))
             return false;
@@ -204,21 +205,21 @@ static bool follow_failure(struct finder *finder, uint32_t root, struct failure 
 static bool explain_root(struct finder *finder, uint32_t root)
 {
     struct failures *failures = finder->failures;
-    const struct exec_process *process = process_at(finder, root);
+    const struct tw_exec_process *process = process_at(finder, root);
     struct failure failure;
 
     failures->roots++;
     failures->unknown_roots += process->exit_code < 0 && !process->signal;
-    if (!exec_process_failed(process))
+    if (!tw_exec_process_failed(process))
         return true;
-    if (!follow_failure(finder, root, &failure) || !ARRAY_PUSH(&failures->list, failure))
+    if (!follow_failure(finder, root, &failure) || !TW_ARRAY_PUSH(&failures->list, failure))
         return false;
     for (uint32_t i = 0; i < finder->suspects.count; i++) {
         uint32_t suspect = finder->suspects.items[i];
 
         if (!finder->families[suspect].explained &&
             (!follow_failure(finder, suspect, &failure) ||
-             !ARRAY_PUSH(&failures->others, failure.culprit)))
+             !TW_ARRAY_PUSH(&failures->others, failure.culprit)))
             return false;
     }
     finder->suspects.count = 0;
@@ -226,15 +227,15 @@ static bool explain_root(struct finder *finder, uint32_t root)
 }
 
 /* The command's process or, where there is none, each whose program has no parent in the trace. */
-static bool is_root(const struct exec_tree *tree, uint32_t index)
+static bool is_root(const struct tw_exec_tree *tree, uint32_t index)
 {
-    const struct exec_process *process = &tree->processes.items[index];
+    const struct tw_exec_process *process = &tree->processes.items[index];
     uint32_t command = tree->sources.items[process->source].root;
 
     return process->attempt && (command ? index == command : !process->inherited);
 }
 
-bool failures_find(struct failures *failures, const struct exec_tree *tree)
+bool failures_find(struct failures *failures, const struct tw_exec_tree *tree)
 {
     struct finder finder = {.tree = tree, .failures = failures};
 
@@ -250,7 +251,7 @@ bool failures_find(struct failures *failures, const struct exec_tree *tree)
         if (is_root(tree, i))
             ok = explain_root(&finder, i);
         failures->harmless +=
-            exec_process_failed(&tree->processes.items[i]) && !finder.families[i].explained;
+            tw_exec_process_failed(&tree->processes.items[i]) && !finder.families[i].explained;
     }
     free(finder.families);
     free(finder.suspects.items);

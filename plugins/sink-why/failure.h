@@ -5,7 +5,7 @@
 #ifndef WHY_FAILURE_H
 #define WHY_FAILURE_H
 
-#include "common/exec_tree.h"
+#include <tracewire/sdk/exec/exec_tree.h>
 
 struct failure {
     uint32_t culprit; /* the exec where it began, which may be one that could not be run */
@@ -15,15 +15,15 @@ struct failure {
 };
 
 struct failures {
-    ARRAY(struct failure) list; /* one for each root that failed */
-    ARRAY(uint32_t) others;     /* execs where a failure began that could as well be the cause */
+    TW_ARRAY(struct failure) list; /* one for each root that failed */
+    TW_ARRAY(uint32_t) others;     /* execs where a failure began that could as well be the cause */
     uint32_t roots;
     uint32_t unknown_roots; /* they had not ended, or the trace does not say how */
     uint32_t harmless;      /* processes that failed, but in none of those chains */
 };
 
 /* Fills failures that are all zeros. False without memory; call finish either way. */
-bool failures_find(struct failures *failures, const struct exec_tree *tree);
+bool failures_find(struct failures *failures, const struct tw_exec_tree *tree);
 void failures_finish(struct failures *failures);
 
 #endif

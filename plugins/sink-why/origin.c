@@ -1,9 +1,9 @@
 #include "origin.h"
 
-#include "common/exec_env.h"
-#include "common/exec_name.h"
-#include "common/hash.h"
-#include "common/words.h"
+#include <tracewire/sdk/base/hash.h>
+#include <tracewire/sdk/base/words.h>
+#include <tracewire/sdk/exec/exec_env.h>
+#include <tracewire/sdk/exec/exec_name.h>
 
 /* What may stand on either side of a word within a shell script or a compound option. */
 #define WORD_BREAKS " \t\n'\"`=,;:()|&<>\\"
@@ -18,11 +18,11 @@ struct mark {
 
 struct search {
     struct origins *origins;
-    const struct exec_tree *tree;
+    const struct tw_exec_tree *tree;
     const char *text;
     struct mark *marks; /* by node */
-    struct idmap groups;
-    struct idmap answers; /* by list, one more than the item that was found in it */
+    struct tw_idmap groups;
+    struct tw_idmap answers; /* by list, one more than the item that was found in it */
 };
 
 static bool has_text(const char *in, const char *text, bool inside_words)
@@ -40,13 +40,13 @@ static bool has_text(const char *in, const char *text, bool inside_words)
 }
 
 /* The first item of the list with the text; 0 if there is none. */
-static uint32_t find_text(const struct exec_tree *tree, uint32_t list, const char *text,
+static uint32_t find_text(const struct tw_exec_tree *tree, uint32_t list, const char *text,
                           bool inside_words)
 {
-    struct exec_list words = exec_tree_list(tree, list);
+    struct tw_exec_list words = tw_exec_tree_list(tree, list);
 
     for (uint32_t i = 0; i < words.count; i++) {
-        if (has_text(exec_tree_text(tree, words.items[i]), text, inside_words))
+        if (has_text(tw_exec_tree_text(tree, words.items[i]), text, inside_words))
             return words.items[i];
     }
     return 0;
@@ -55,20 +55,20 @@ static uint32_t find_text(const struct exec_tree *tree, uint32_t list, const cha
 /* Remembering is only an optimisation, so a failure to is no error. */
 static uint32_t remember(struct search *search, uint32_t list, uint32_t item)
 {
-    idmap_put(&search->answers, list, (uint64_t)item + 1);
+    tw_idmap_put(&search->answers, list, (uint64_t)item + 1);
     return item;
 }
 
 /* Programs are alike if they have one name or, for interpreters, run one script. */
-static uint64_t program_key(const struct exec_tree *tree, uint32_t index)
+static uint64_t program_key(const struct tw_exec_tree *tree, uint32_t index)
 {
-    const struct exec_node *node = exec_tree_node(tree, index);
-    const char *program = exec_tree_text(tree, node->program);
-    const char *subject = exec_tree_text(tree, node->name) + strlen(program);
-    bool runs_script = exec_name_is_shell(program) || word_starts_with(program, "python") ||
-                       word_is_in(program, "perl ruby node");
+    const struct tw_exec_node *node = tw_exec_tree_node(tree, index);
+    const char *program = tw_exec_tree_text(tree, node->program);
+    const char *subject = tw_exec_tree_text(tree, node->name) + strlen(program);
+    bool runs_script = tw_exec_name_is_shell(program) || tw_word_starts_with(program, "python") ||
+                       tw_word_is_in(program, "perl ruby node");
 
-    return runs_script && !word_starts_with(subject, " -c") ? node->name : node->program;
+    return runs_script && !tw_word_starts_with(subject, " -c") ? node->name : node->program;
 }
 
 /* Counts the change, and marks the exec that shows it. */
@@ -76,12 +76,12 @@ static bool add_origin(struct search *search, struct origin origin, uint64_t key
 {
     struct origins *origins = search->origins;
 
-    key = hash_add(hash_add(key, program_key(search->tree, origin.by)),
-                   program_key(search->tree, origin.hint_by));
-    uint32_t place = idmap_get(&search->groups, key);
+    key = tw_hash_add(tw_hash_add(key, program_key(search->tree, origin.by)),
+                      program_key(search->tree, origin.hint_by));
+    uint32_t place = tw_idmap_get(&search->groups, key);
     if (!place) {
-        if (!ARRAY_PUSH(&origins->list, origin) ||
-            idmap_put(&search->groups, key, origins->list.count) < 0)
+        if (!TW_ARRAY_PUSH(&origins->list, origin) ||
+            tw_idmap_put(&search->groups, key, origins->list.count) < 0)
             return false;
         place = origins->list.count;
     }
@@ -97,13 +97,13 @@ static void search_finish(struct search *search)
             search->origins->list.items[search->marks[i].origin - 1].reached++;
     }
     free(search->marks);
-    idmap_finish(&search->groups);
-    idmap_finish(&search->answers);
+    tw_idmap_finish(&search->groups);
+    tw_idmap_finish(&search->answers);
 }
 
 static void mark_hint(struct search *search, uint32_t node, bool has_hint)
 {
-    uint32_t earlier = search->marks[exec_tree_node(search->tree, node)->parent].hint;
+    uint32_t earlier = search->marks[tw_exec_tree_node(search->tree, node)->parent].hint;
 
     search->marks[node].hint = !has_hint ? 0 : earlier ? earlier : node;
 }
@@ -112,22 +112,22 @@ static void mark_hint(struct search *search, uint32_t node, bool has_hint)
 static bool mark_variable(struct search *search, uint32_t index, const char *assignment,
                           const char *only)
 {
-    const struct exec_tree *tree = search->tree;
-    const struct exec_node *node = exec_tree_node(tree, index);
+    const struct tw_exec_tree *tree = search->tree;
+    const struct tw_exec_node *node = tw_exec_tree_node(tree, index);
     struct mark *mark = &search->marks[index], parent = search->marks[node->parent];
-    uint64_t known = idmap_get(&search->answers, node->env);
+    uint64_t known = tw_idmap_get(&search->answers, node->env);
 
     mark_hint(search, index, find_text(tree, node->args, assignment, false));
     mark->entry = known ? known - 1
                         : remember(search, node->env,
-                                   exec_store_getenv(&tree->store, node->env, search->text));
-    mark->unknown = !mark->entry && !exec_env_is_whole(exec_tree_list(tree, node->env));
+                                   tw_exec_store_getenv(&tree->store, node->env, search->text));
+    mark->unknown = !mark->entry && !tw_exec_env_is_whole(tw_exec_tree_list(tree, node->env));
     if (mark->unknown || mark->entry == parent.entry) {
         mark->entry = parent.entry;
         mark->origin = parent.origin;
         return true;
     }
-    if (only && strcmp(exec_tree_text(tree, mark->entry), only) != 0)
+    if (only && strcmp(tw_exec_tree_text(tree, mark->entry), only) != 0)
         return true;
 
     struct origin origin = {
@@ -136,15 +136,16 @@ static bool mark_variable(struct search *search, uint32_t index, const char *ass
         .before = parent.entry,
         .after = mark->entry,
         .hint = parent.hint && mark->entry ? HINT_ARGUMENTS : HINT_NONE,
-        .hint_by = mark->entry ? exec_tree_node(tree, parent.hint)->parent : 0,
+        .hint_by = mark->entry ? tw_exec_tree_node(tree, parent.hint)->parent : 0,
         .uncertain = parent.unknown,
     };
-    return add_origin(search, origin, idmap_key(origin.before, origin.after));
+    return add_origin(search, origin, tw_idmap_key(origin.before, origin.after));
 }
 
-bool origins_find_variable(struct origins *origins, const struct exec_tree *tree, const char *query)
+bool origins_find_variable(struct origins *origins, const struct tw_exec_tree *tree,
+                           const char *query)
 {
-    size_t length = exec_env_name_length(query);
+    size_t length = tw_exec_env_name_length(query);
     char *name = strndup(query, length);
     char *assignment = malloc(length + 2);
     struct search search = {.origins = origins, .tree = tree, .text = name};
@@ -154,7 +155,7 @@ bool origins_find_variable(struct origins *origins, const struct exec_tree *tree
     if (ok)
         memcpy(mempcpy(assignment, name, length), "=", 2);
     for (uint32_t i = 1; ok && i < tree->nodes.count; i++) {
-        if (exec_tree_node(tree, i)->result == 0)
+        if (tw_exec_tree_node(tree, i)->result == 0)
             ok = mark_variable(&search, i, assignment, query[length] ? query : NULL);
     }
     search_finish(&search);
@@ -166,19 +167,20 @@ bool origins_find_variable(struct origins *origins, const struct exec_tree *tree
 /* The variable whose value has the text, preferring one that people set to a tool's own copy. */
 static uint32_t find_variable_with_text(struct search *search, uint32_t env)
 {
-    uint64_t known = idmap_get(&search->answers, env);
-    struct exec_list entries = exec_tree_list(search->tree, env);
+    uint64_t known = tw_idmap_get(&search->answers, env);
+    struct tw_exec_list entries = tw_exec_tree_list(search->tree, env);
     uint32_t found = 0;
 
     if (known)
         return known - 1;
     for (uint32_t i = 0; i < entries.count; i++) {
-        const char *entry = exec_tree_text(search->tree, entries.items[i]);
+        const char *entry = tw_exec_tree_text(search->tree, entries.items[i]);
 
-        if (!has_text(exec_env_value(entry), search->text, search->origins->inside_words))
+        if (!has_text(tw_exec_env_value(entry), search->text, search->origins->inside_words))
             continue;
         found = entries.items[i];
-        if (!word_starts_with(entry, "MAKEFLAGS=") && !word_starts_with(entry, "COLLECT_GCC_"))
+        if (!tw_word_starts_with(entry, "MAKEFLAGS=") &&
+            !tw_word_starts_with(entry, "COLLECT_GCC_"))
             break;
     }
     return remember(search, env, found);
@@ -186,15 +188,15 @@ static uint32_t find_variable_with_text(struct search *search, uint32_t env)
 
 static bool mark_argument(struct search *search, uint32_t index)
 {
-    const struct exec_tree *tree = search->tree;
-    const struct exec_node *node = exec_tree_node(tree, index);
-    const struct exec_node *by = exec_tree_node(tree, node->parent);
+    const struct tw_exec_tree *tree = search->tree;
+    const struct tw_exec_node *node = tw_exec_tree_node(tree, index);
+    const struct tw_exec_node *by = tw_exec_tree_node(tree, node->parent);
     struct mark *mark = &search->marks[index], parent = search->marks[node->parent];
     bool inside_words = search->origins->inside_words;
 
     mark_hint(search, index, find_variable_with_text(search, node->env));
     mark->entry = find_text(tree, node->args, search->text, inside_words);
-    mark->unknown = !mark->entry && exec_tree_list(tree, node->args).state != TW_OK;
+    mark->unknown = !mark->entry && tw_exec_tree_list(tree, node->args).state != TW_OK;
     if (!mark->entry || parent.entry) {
         mark->origin = mark->entry ? parent.origin : 0;
         return true;
@@ -206,28 +208,29 @@ static bool mark_argument(struct search *search, uint32_t index)
         .after = mark->entry,
         .hint = parent.hint ? HINT_VARIABLE : HINT_NONE,
         .hint_entry = find_variable_with_text(search, by->env),
-        .hint_by = exec_tree_node(tree, parent.hint)->parent,
+        .hint_by = tw_exec_tree_node(tree, parent.hint)->parent,
         .in_response_file = !find_text(tree, node->argv, search->text, inside_words),
         .uncertain = parent.unknown,
     };
-    return add_origin(search, origin, idmap_key(by->cwd, origin.hint_entry));
+    return add_origin(search, origin, tw_idmap_key(by->cwd, origin.hint_entry));
 }
 
-bool origins_find_argument(struct origins *origins, const struct exec_tree *tree, const char *text)
+bool origins_find_argument(struct origins *origins, const struct tw_exec_tree *tree,
+                           const char *text)
 {
     struct search search = {.origins = origins, .tree = tree, .text = text};
 
     /* So that -g finds -g and not x86_64-linux-gnu, while NDEBUG still finds -DNDEBUG. */
     origins->inside_words = true;
     for (uint32_t i = 1; origins->inside_words && i < tree->nodes.count; i++) {
-        const struct exec_node *node = exec_tree_node(tree, i);
+        const struct tw_exec_node *node = tw_exec_tree_node(tree, i);
 
         origins->inside_words = node->result != 0 || !find_text(tree, node->args, text, false);
     }
     search.marks = calloc(tree->nodes.count, sizeof(*search.marks));
     bool ok = search.marks != NULL;
     for (uint32_t i = 1; ok && i < tree->nodes.count; i++) {
-        if (exec_tree_node(tree, i)->result == 0)
+        if (tw_exec_tree_node(tree, i)->result == 0)
             ok = mark_argument(&search, i);
     }
     search_finish(&search);

@@ -5,7 +5,7 @@
 #ifndef WHY_ORIGIN_H
 #define WHY_ORIGIN_H
 
-#include "common/exec_tree.h"
+#include <tracewire/sdk/exec/exec_tree.h>
 
 /* Where the blamed program most likely got it from. */
 enum hint {
@@ -31,16 +31,17 @@ struct origin {
 };
 
 struct origins {
-    ARRAY(struct origin) list; /* in order of first appearance */
-    bool inside_words;         /* no argument has the text as a word, so any part of one counts */
+    TW_ARRAY(struct origin) list; /* in order of first appearance */
+    bool inside_words; /* no argument has the text as a word, so any part of one counts */
 };
 
 /*
  * Fill origins that are all zeros; free `list.items` when done. `query` is NAME or NAME=VALUE.
  * False without memory.
  */
-bool origins_find_variable(struct origins *origins, const struct exec_tree *tree,
+bool origins_find_variable(struct origins *origins, const struct tw_exec_tree *tree,
                            const char *query);
-bool origins_find_argument(struct origins *origins, const struct exec_tree *tree, const char *text);
+bool origins_find_argument(struct origins *origins, const struct tw_exec_tree *tree,
+                           const char *text);
 
 #endif

@@ -13,8 +13,8 @@ static const struct tw_option options[] = {
     TW_OPTION(BOOL, "whole-env", NULL, NULL,
               "Give that command the whole environment, not only what changed since the start."),
     TW_OPTION(BOOL, "redirect", NULL, NULL, "Give that command the exec's open files too."),
-    REPORT_OPTION_FORMAT,
-    REPORT_OPTION_TOP,
+    TW_REPORT_OPTION_FORMAT,
+    TW_REPORT_OPTION_TOP,
 };
 
 static int why_create(struct tw_host *host, void **instance)
@@ -33,9 +33,9 @@ static int why_create(struct tw_host *host, void **instance)
     if (has_id && tw_host_option_int(host, "id") < 1)
         return tw_host_fail_option(host, "id", "ids start at 1");
 
-    int error =
-        report_create(host, sizeof(struct why),
-                      EXEC_KEEP_CWD | EXEC_KEEP_ENV | (needs_fds ? EXEC_KEEP_FDS : 0), instance);
+    int error = tw_report_create(
+        host, sizeof(struct why),
+        TW_EXEC_KEEP_CWD | TW_EXEC_KEEP_ENV | (needs_fds ? TW_EXEC_KEEP_FDS : 0), instance);
     if (error < 0)
         return error;
 
@@ -46,13 +46,13 @@ static int why_create(struct tw_host *host, void **instance)
     return 0;
 }
 
-static void release_messages(struct idmap *messages)
+static void release_messages(struct tw_idmap *messages)
 {
     const struct tw_message *message;
 
-    for (size_t cursor = 0; (message = idmap_next_ptr(messages, &cursor, NULL));)
+    for (size_t cursor = 0; (message = tw_idmap_next_ptr(messages, &cursor, NULL));)
         tw_message_unref(message);
-    idmap_finish(messages);
+    tw_idmap_finish(messages);
 }
 
 static void why_destroy(void *instance)
@@ -61,15 +61,15 @@ static void why_destroy(void *instance)
 
     release_messages(&why->sources);
     release_messages(&why->execs);
-    report_destroy(why);
+    tw_report_destroy(why);
 }
 
-static int keep_message(struct why *why, struct idmap *messages, uint64_t key,
+static int keep_message(struct why *why, struct tw_idmap *messages, uint64_t key,
                         const struct tw_message *message)
 {
-    const struct tw_message *earlier = idmap_get_ptr(messages, key);
+    const struct tw_message *earlier = tw_idmap_get_ptr(messages, key);
 
-    if (idmap_put_ptr(messages, key, message) < 0)
+    if (tw_idmap_put_ptr(messages, key, message) < 0)
         return tw_host_fail(why->report.host, -ENOMEM, "out of memory");
     tw_message_ref(message);
     tw_message_unref(earlier);
@@ -81,20 +81,20 @@ static void settle_process(struct why *why, uint32_t process)
 {
     uint32_t dropped = process;
 
-    if (exec_process_failed(&why->report.tree.processes.items[process])) {
+    if (tw_exec_process_failed(&why->report.tree.processes.items[process])) {
         uint32_t *slot = &why->failed[why->failed_count++ % KEPT_FAILURES];
 
         dropped = *slot;
         *slot = process;
     }
-    tw_message_unref(idmap_remove_ptr(&why->execs, dropped));
+    tw_message_unref(tw_idmap_remove_ptr(&why->execs, dropped));
 }
 
 static int why_write(void *instance, const struct tw_message *message)
 {
     struct why *why = instance;
-    const struct exec_tree *tree = &why->report.tree;
-    int error = report_write(why, message);
+    const struct tw_exec_tree *tree = &why->report.tree;
+    int error = tw_report_write(why, message);
 
     if (error < 0 || why->variable || why->argument)
         return error;
@@ -106,7 +106,7 @@ static int why_write(void *instance, const struct tw_message *message)
         (why->id && why->id != tw_message_id(message)))
         return 0;
     why->chosen = tree->nodes.count - 1;
-    return keep_message(why, &why->execs, exec_tree_node(tree, why->chosen)->process, message);
+    return keep_message(why, &why->execs, tw_exec_tree_node(tree, why->chosen)->process, message);
 }
 
 static int why_finish(void *instance)
@@ -115,10 +115,10 @@ static int why_finish(void *instance)
 
     if (why->id && !why->chosen)
         return tw_host_fail(why->report.host, -ENOENT, "no exec has the id %" PRIu64, why->id);
-    report_begin(&why->report, "why");
+    tw_report_begin(&why->report, "why");
     if (why->variable || why->argument)
-        return report_end(&why->report, explain_origins(why));
-    return report_end(&why->report, why->id ? explain_chosen(why) : explain_failures(why));
+        return tw_report_end(&why->report, explain_origins(why));
+    return tw_report_end(&why->report, why->id ? explain_chosen(why) : explain_failures(why));
 }
 
 const struct tw_plugin *tw_plugin_entry(uint32_t index)
@@ -129,7 +129,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .summary = "Say who set a variable, who passed an argument, or where a failure began.",
         .options = options,
         .option_count = sizeof(options) / sizeof(options[0]),
-        .default_filter = REPORT_FILTER,
+        .default_filter = TW_REPORT_FILTER,
         .create = why_create,
         .destroy = why_destroy,
         .write = why_write,

@@ -2,21 +2,21 @@
 #ifndef WHY_WHY_H
 #define WHY_WHY_H
 
-#include "common/report.h"
+#include <tracewire/sdk/report/report.h>
 
 /* So many of the latest failures keep their message, from which a command is made to repeat them.
  */
 #define KEPT_FAILURES 1024
 
 struct why {
-    struct report report;
+    struct tw_report report;
     const char *variable;
     const char *argument;
     uint64_t id;
 
     /* Messages, each with a reference. */
-    struct idmap sources; /* by source number */
-    struct idmap execs;   /* by process, its last: for the chosen id, the living and the failed */
+    struct tw_idmap sources; /* by source number */
+    struct tw_idmap execs; /* by process, its last: for the chosen id, the living and the failed */
     uint32_t failed[KEPT_FAILURES]; /* a ring of processes */
     uint32_t failed_count;
 
@@ -35,6 +35,6 @@ struct chain_view {
 };
 
 /* Prints the execs from the root down to `node`, as text or as the JSON member "chain". */
-bool chain_print(struct report *report, uint32_t node, struct chain_view view);
+bool chain_print(struct tw_report *report, uint32_t node, struct chain_view view);
 
 #endif

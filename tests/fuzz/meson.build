@@ -27,14 +27,8 @@ foreach name, plugin : fuzz_targets
     uses_libfuzzer ? [] : 'replay.c',
     objects: objects,
     c_args: '-DFUZZ_FORMATS="@0@"'.format(meson.project_source_root() / 'corpora/x64-7.3-comms'),
-    include_directories: [
-      public_include,
-      '../..',
-      '../../plugins',
-      '../../plugins' / plugin,
-    ],
-    dependencies: [core_deps, plugin_dependencies.get(plugin, [])],
-    link_with: common_library,
+    include_directories: [core_include, '../../plugins' / plugin],
+    dependencies: [core_deps, sdk_dep, plugin_dependencies.get(plugin, [])],
     link_args: uses_libfuzzer ? '-fsanitize=fuzzer' : [],
     export_dynamic: true,
   )

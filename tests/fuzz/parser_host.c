@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/input.h"
-#include "core/run.h"
 #include "fuzz.h"
+#include "io/input.h"
+#include "run/run.h"
 
 const char *fuzz_file(const void *data, size_t size)
 {

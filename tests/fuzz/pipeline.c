@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/pipeline.h"
 #include "fuzz.h"
+#include "pipeline/pipeline.h"
 
 static const struct tw_option options[] = {
     TW_OPTION(BOOL, "flag", NULL, "true", ""),      TW_OPTION(INT, "count", "N", NULL, ""),

@@ -1,21 +1,21 @@
 /* Replays any bytes, and checks that a value which is written reads back as the same value. */
 #include <stdlib.h>
 
-#include "common/describe.h"
-#include "common/json_writer.h"
-#include "common/reproduce.h"
-#include "common/text.h"
 #include "fuzz.h"
 #include "value_builder.h"
+#include <tracewire/sdk/exec/reproduce.h>
+#include <tracewire/sdk/text/describe.h>
+#include <tracewire/sdk/text/json_writer.h>
+#include <tracewire/sdk/text/text.h>
 
 /* Traced text must stay text on a terminal. */
-static void check_printable(const struct buffer *text)
+static void check_printable(const struct tw_buffer *text)
 {
     uint32_t code;
 
     for (size_t at = 0, size; at < text->length; at += size) {
-        size = text_decode(text->data + at, text->length - at, &code);
-        if (size == 0 || text_is_control(code))
+        size = tw_text_decode(text->data + at, text->length - at, &code);
+        if (size == 0 || tw_text_is_control(code))
             abort();
     }
 }
@@ -37,9 +37,9 @@ static struct tw_message *read_fields(const char *text, size_t length)
 }
 
 /* Writes the fields as JSON, and returns what that reads back as. */
-static struct tw_message *write_and_read(struct tw_message *message, struct buffer *text)
+static struct tw_message *write_and_read(struct tw_message *message, struct tw_buffer *text)
 {
-    json_write_value(text, NULL, tw_message_fields(message));
+    tw_json_write_value(text, NULL, tw_message_fields(message));
     check_printable(text);
     tw_message_unref(message);
     message = read_fields(text->data, text->length);
@@ -50,24 +50,24 @@ static struct tw_message *write_and_read(struct tw_message *message, struct buff
 
 static void check_text_forms(struct tw_message *message)
 {
-    struct buffer shown = {0}, second = {0}, third = {0};
+    struct tw_buffer shown = {0}, second = {0}, third = {0};
 
-    describe_value(&shown, tw_message_fields(message));
-    reproduce_exec(&shown, message, NULL, REPRODUCE_FDS);
-    reproduce_exec(&shown, message, message, REPRODUCE_STDIO);
+    tw_describe_value(&shown, tw_message_fields(message));
+    tw_reproduce_exec(&shown, message, NULL, TW_REPRODUCE_FDS);
+    tw_reproduce_exec(&shown, message, message, TW_REPRODUCE_STDIO);
     check_printable(&shown);
-    buffer_clear(&shown);
+    tw_buffer_clear(&shown);
 
     /* The first pass may merge two keys that were spelt differently. */
     message = write_and_read(message, &shown);
     message = write_and_read(message, &second);
     message = write_and_read(message, &third);
-    if (strcmp(buffer_string(&second), buffer_string(&third)) != 0)
+    if (strcmp(tw_buffer_string(&second), tw_buffer_string(&third)) != 0)
         abort();
     tw_message_unref(message);
-    buffer_finish(&shown);
-    buffer_finish(&second);
-    buffer_finish(&third);
+    tw_buffer_finish(&shown);
+    tw_buffer_finish(&second);
+    tw_buffer_finish(&third);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

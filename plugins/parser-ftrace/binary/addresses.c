@@ -125,12 +125,12 @@ const struct address_name *addresses_find_string(const struct addresses *table, 
     return addresses_find(table, address, 0);
 }
 
-void address_name_print(struct buffer *out, const struct address_name *found, uint64_t address,
+void address_name_print(struct tw_buffer *out, const struct address_name *found, uint64_t address,
                         bool with_offset)
 {
-    buffer_add_string(out, found->name);
+    tw_buffer_add_string(out, found->name);
     if (with_offset) {
-        buffer_add_string(out, "+0x");
-        buffer_add_hex(out, address - found->address);
+        tw_buffer_add_string(out, "+0x");
+        tw_buffer_add_hex(out, address - found->address);
     }
 }

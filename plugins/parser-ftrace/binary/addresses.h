@@ -2,7 +2,7 @@
 #ifndef FTRACE_BINARY_ADDRESSES_H
 #define FTRACE_BINARY_ADDRESSES_H
 
-#include "common/buffer.h"
+#include <tracewire/sdk/base/buffer.h>
 
 struct address_name {
     uint64_t address;
@@ -26,7 +26,7 @@ const struct address_name *addresses_find_symbol(const struct addresses *table, 
 const struct address_name *addresses_find_string(const struct addresses *table, uint64_t address);
 
 /* Adds the name and, with `with_offset`, how far past it the address is: "vfs_read+0x1c". */
-void address_name_print(struct buffer *out, const struct address_name *found, uint64_t address,
+void address_name_print(struct tw_buffer *out, const struct address_name *found, uint64_t address,
                         bool with_offset);
 
 #endif

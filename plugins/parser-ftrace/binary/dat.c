@@ -2,7 +2,7 @@
 
 #include "binary/dat_buffers.h"
 #include "binary/file.h"
-#include "common/buffer.h"
+#include <tracewire/sdk/base/buffer.h>
 
 #include <errno.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@
 struct options {
     uint64_t sections[DAT_BUFFER_TEXT + 1];
     uint64_t next; /* the next section of options */
-    struct buffer stats;
+    struct tw_buffer stats;
     bool has_clock;
     enum trace_clock clock;
     bool has_text;
@@ -144,7 +144,7 @@ static void read_text_option(struct options *options, uint16_t id, struct dat_re
     if (!text)
         return;
     if (id == DAT_CPUSTAT) {
-        buffer_add_string(&options->stats, text);
+        tw_buffer_add_string(&options->stats, text);
     } else if (id == DAT_TRACECLOCK) {
         options->has_clock = true;
         options->clock = capture_use_clock(capture, text);
@@ -380,7 +380,7 @@ int dat_open(struct dat *dat, struct capture *capture, int fd)
         dat->error = -ENOMEM;
     else if (options.stats.length > 0)
         dat_add_stats(dat, span_of(options.stats.data, options.stats.length));
-    buffer_finish(&options.stats);
+    tw_buffer_finish(&options.stats);
 
     if (dat->error == 0 && options.has_text)
         return tw_host_fail(capture->host, -ENOTSUP,

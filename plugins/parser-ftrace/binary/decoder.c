@@ -32,12 +32,12 @@ void decoder_finish(struct decoder *decoder)
 {
     size_t cursor = 0;
 
-    for (struct plan *plan; (plan = idmap_next_ptr(&decoder->plans, &cursor, NULL));)
+    for (struct plan *plan; (plan = tw_idmap_next_ptr(&decoder->plans, &cursor, NULL));)
         free(plan);
-    idmap_finish(&decoder->plans);
+    tw_idmap_finish(&decoder->plans);
     for (int table = 0; table < ADDRESS_TABLES; table++)
         addresses_finish(&decoder->tables[table]);
-    buffer_finish(&decoder->scratch);
+    tw_buffer_finish(&decoder->scratch);
     tasks_finish(&decoder->tasks);
     format_set_finish(&decoder->formats);
     emitter_finish(&decoder->emitter);
@@ -78,14 +78,14 @@ int32_t decoder_pid(const struct decoder *decoder, const struct record *record)
 
 static struct plan *plan_of(struct decoder *decoder, uint16_t type)
 {
-    struct plan *plan = idmap_get_ptr(&decoder->plans, type);
+    struct plan *plan = tw_idmap_get_ptr(&decoder->plans, type);
 
     if (plan)
         return plan;
     const struct event_format *format = format_set_find_id(&decoder->formats, type);
 
     plan = plan_create(format, type, decoder->layout.long_size);
-    if (!plan || idmap_put_ptr(&decoder->plans, type, plan) < 0) {
+    if (!plan || tw_idmap_put_ptr(&decoder->plans, type, plan) < 0) {
         free(plan);
         return NULL;
     }

@@ -6,9 +6,9 @@
 #include "binary/page.h"
 #include "binary/plan.h"
 #include "binary/tasks.h"
-#include "common/buffer.h"
 #include "emitter.h"
 #include "format_set.h"
+#include <tracewire/sdk/base/buffer.h>
 
 enum address_table { TABLE_SYMBOLS, TABLE_STRINGS, ADDRESS_TABLES };
 
@@ -25,10 +25,10 @@ struct decoder {
     bool tracks_tasks;
 
     struct common_fields common; /* of the first format, to find each record's own */
-    struct idmap plans;          /* by id */
+    struct tw_idmap plans;       /* by id */
     struct addresses tables[ADDRESS_TABLES];
     bool has_table[ADDRESS_TABLES];
-    struct buffer scratch;
+    struct tw_buffer scratch;
     struct address_name named[FORMAT_MAX_FIELDS]; /* the open event's fields that became names */
     size_t named_count;
     int error;

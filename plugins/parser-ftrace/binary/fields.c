@@ -107,11 +107,11 @@ static void add_pointer(struct decoder *decoder, const struct planned_field *pla
         tw_build_uint(decoder->emitter.builder, key, address);
         return;
     }
-    buffer_clear(&decoder->scratch);
+    tw_buffer_clear(&decoder->scratch);
     address_name_print(&decoder->scratch, found, address, planned->use == USE_PLACE);
     if (decoder->scratch.failed)
         decoder->error = -ENOMEM;
-    tw_build_string(decoder->emitter.builder, key, buffer_string(&decoder->scratch));
+    tw_build_string(decoder->emitter.builder, key, tw_buffer_string(&decoder->scratch));
     emitter_note(&decoder->emitter, NOTE_SYMBOLIC, key);
     decoder->named[decoder->named_count++] = (struct address_name){address, key};
 }
@@ -160,7 +160,7 @@ static void add_arguments(struct decoder *decoder, const struct plan *plan,
         return;
     }
     bool whole = printk_render(decoder, format->name, bytes);
-    const char *text = buffer_string(&decoder->scratch);
+    const char *text = tw_buffer_string(&decoder->scratch);
 
     add_line(decoder, planned->field->name,
              span_of(text, decoder->scratch.failed ? 0 : decoder->scratch.length));

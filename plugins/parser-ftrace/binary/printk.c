@@ -23,7 +23,7 @@ struct directive {
 
 struct printk {
     struct decoder *decoder;
-    struct buffer *out;
+    struct tw_buffer *out;
     struct span arguments;
     size_t used;
     bool failed;
@@ -113,11 +113,11 @@ static void add_padded(struct printk *printk, const struct directive *directive,
 
     if (printk->failed)
         return;
-    buffer_add_repeated(printk->out, ' ', left ? 0 : spaces);
-    buffer_add_string(printk->out, prefix);
-    buffer_add_repeated(printk->out, '0', zeros);
-    buffer_add(printk->out, text.at, span_length(text));
-    buffer_add_repeated(printk->out, ' ', left ? spaces : 0);
+    tw_buffer_add_repeated(printk->out, ' ', left ? 0 : spaces);
+    tw_buffer_add_string(printk->out, prefix);
+    tw_buffer_add_repeated(printk->out, '0', zeros);
+    tw_buffer_add(printk->out, text.at, span_length(text));
+    tw_buffer_add_repeated(printk->out, ' ', left ? spaces : 0);
 }
 
 static size_t integer_size(const struct printk *printk, struct span length)
@@ -211,7 +211,7 @@ static void add_conversion(struct printk *printk, struct directive *directive)
         directive->precision = (int32_t)take_number(printk, 4);
 
     if (directive->letter == '%') {
-        buffer_add_char(printk->out, '%');
+        tw_buffer_add_char(printk->out, '%');
     } else if (directive->letter == 'c') {
         char byte = take_number(printk, 1);
 
@@ -232,13 +232,13 @@ bool printk_render(struct decoder *decoder, const char *format, struct span argu
     struct printk printk = {.decoder = decoder, .out = &decoder->scratch, .arguments = arguments};
     struct span rest = span_of(format, strnlen(format, TEXT_LIMIT));
 
-    buffer_clear(printk.out);
+    tw_buffer_clear(printk.out);
     while (!span_empty(rest) && !printk.failed) {
         struct directive directive;
         struct span literal;
         bool found = directive_take(&rest, &literal, &directive);
 
-        buffer_add(printk.out, literal.at, span_length(literal));
+        tw_buffer_add(printk.out, literal.at, span_length(literal));
         if (found)
             add_conversion(&printk, &directive);
         printk.failed |= printk.out->length >= TEXT_LIMIT;

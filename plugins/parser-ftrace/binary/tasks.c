@@ -14,13 +14,13 @@ struct task {
 
 void tasks_finish(struct tasks *tasks)
 {
-    buffer_finish(&tasks->entries);
-    idmap_finish(&tasks->by_pid);
+    tw_buffer_finish(&tasks->entries);
+    tw_idmap_finish(&tasks->by_pid);
 }
 
 static struct task *task_find(const struct tasks *tasks, int32_t pid)
 {
-    uint64_t end = idmap_get(&tasks->by_pid, pid);
+    uint64_t end = tw_idmap_get(&tasks->by_pid, pid);
 
     return end ? (struct task *)(tasks->entries.data + end) - 1 : NULL;
 }
@@ -31,8 +31,8 @@ static struct task *task_ensure(struct tasks *tasks, int32_t pid)
 
     if (task)
         return task;
-    buffer_add(&tasks->entries, &(struct task){.tgid = -1}, sizeof(struct task));
-    if (tasks->entries.failed || idmap_put(&tasks->by_pid, pid, tasks->entries.length) < 0)
+    tw_buffer_add(&tasks->entries, &(struct task){.tgid = -1}, sizeof(struct task));
+    if (tasks->entries.failed || tw_idmap_put(&tasks->by_pid, pid, tasks->entries.length) < 0)
         return NULL;
     return task_find(tasks, pid);
 }

@@ -2,14 +2,14 @@
 #ifndef FTRACE_BINARY_TASKS_H
 #define FTRACE_BINARY_TASKS_H
 
-#include "common/buffer.h"
-#include "common/idmap.h"
 #include "emitter.h"
+#include <tracewire/sdk/base/buffer.h>
+#include <tracewire/sdk/base/idmap.h>
 
 /* All zeros knows no task. */
 struct tasks {
-    struct buffer entries;
-    struct idmap by_pid; /* where each one's entry ends */
+    struct tw_buffer entries;
+    struct tw_idmap by_pid; /* where each one's entry ends */
 };
 
 void tasks_finish(struct tasks *tasks);

@@ -1,7 +1,7 @@
 #include "binary/tracefs.h"
 
 #include "binary/file.h"
-#include "common/command_events.h"
+#include "command_events.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -111,7 +111,7 @@ static int pattern_apply(struct tw_host *host, const struct patterns *patterns,
                         patterns->current.whole);
 }
 
-int events_select(const struct instance *instance, struct buffer *selected)
+int events_select(const struct instance *instance, struct tw_buffer *selected)
 {
     char *available = file_read_text(instance->root, "available_events");
 
@@ -127,7 +127,7 @@ int events_select(const struct instance *instance, struct buffer *selected)
         struct span line = span_take_line(&rest);
 
         if (chosen[line.at - available])
-            buffer_add(selected, line.at, rest.at - line.at);
+            tw_buffer_add(selected, line.at, rest.at - line.at);
     }
     free(chosen);
     free(available);

@@ -9,7 +9,7 @@
 int events_check(struct tw_host *host);
 
 /* The names that the option selects, a "system:event" a line. Fails if a pattern matches none. */
-int events_select(const struct instance *instance, struct buffer *selected);
+int events_select(const struct instance *instance, struct tw_buffer *selected);
 
 /* Gives the decoder their formats, and those that name tasks and markers. */
 int events_load(const struct instance *instance, const char *selected, struct decoder *decoder);

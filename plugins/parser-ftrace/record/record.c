@@ -3,7 +3,7 @@
 #include "binary/file.h"
 #include "binary/merge.h"
 #include "binary/tracefs.h"
-#include "common/command_events.h"
+#include "command_events.h"
 #include "record/events.h"
 
 #include <errno.h>
@@ -21,7 +21,7 @@
 struct recorder {
     struct tw_host *host;
     struct instance instance;
-    struct buffer selected;
+    struct tw_buffer selected;
     struct capture *capture;
     struct tracefs tracefs;
     int32_t kernel_pid; /* the command's, outside every pid namespace */
@@ -78,7 +78,7 @@ static void recorder_destroy(void *instance)
     struct recorder *recorder = instance;
 
     recorder_finish(recorder);
-    buffer_finish(&recorder->selected);
+    tw_buffer_finish(&recorder->selected);
     free(recorder);
 }
 
@@ -170,7 +170,7 @@ static int command_follow(struct recorder *recorder)
 static int recorder_start(void *instance)
 {
     struct recorder *recorder = instance;
-    const char *selected = buffer_string(&recorder->selected);
+    const char *selected = tw_buffer_string(&recorder->selected);
     struct capture *capture =
         capture_create(recorder->host, "tracefs", recorder_is_alone(recorder));
 

@@ -156,7 +156,8 @@ static bool list_walk(struct span text, enum value_style style, const struct for
     return true;
 }
 
-/* trace-cmd's ARRAY[] lists bytes, whose order the text does not give: wider elements stay text. */
+/* trace-cmd's TW_ARRAY[] lists bytes, whose order the text does not give: wider elements stay text.
+ */
 static bool emit_list(struct emitter *emitter, const struct format_field *field,
                       const struct cut_value *value)
 {

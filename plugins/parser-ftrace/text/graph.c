@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "common/buffer.h"
 #include "cut.h"
 #include "tracer_event.h"
+#include <tracewire/sdk/base/buffer.h>
 
 /* Beyond these, a call is still sent, but nothing is remembered of it. */
 #define MAX_CPUS  8192
@@ -18,8 +18,8 @@
  */
 struct graph_cpu {
     int32_t pid;
-    struct buffer comm;
-    struct buffer entered[MAX_DEPTH];
+    struct tw_buffer comm;
+    struct tw_buffer entered[MAX_DEPTH];
 };
 
 void graph_finish(struct graph *graph)
@@ -27,22 +27,22 @@ void graph_finish(struct graph *graph)
     struct graph_cpu *cpu;
     size_t cursor = 0;
 
-    while ((cpu = idmap_next_ptr(&graph->cpus, &cursor, NULL))) {
+    while ((cpu = tw_idmap_next_ptr(&graph->cpus, &cursor, NULL))) {
         for (size_t depth = 0; depth < MAX_DEPTH; depth++)
-            buffer_finish(&cpu->entered[depth]);
-        buffer_finish(&cpu->comm);
+            tw_buffer_finish(&cpu->entered[depth]);
+        tw_buffer_finish(&cpu->comm);
         free(cpu);
     }
-    idmap_finish(&graph->cpus);
+    tw_idmap_finish(&graph->cpus);
 }
 
 static int graph_get_cpu(struct graph *graph, int32_t number, struct graph_cpu **cpu)
 {
-    *cpu = idmap_get_ptr(&graph->cpus, (uint64_t)number);
+    *cpu = tw_idmap_get_ptr(&graph->cpus, (uint64_t)number);
     if (*cpu || number >= MAX_CPUS)
         return 0;
     *cpu = calloc(1, sizeof(**cpu));
-    if (!*cpu || idmap_put(&graph->cpus, (uint64_t)number, (uintptr_t)*cpu) < 0) {
+    if (!*cpu || tw_idmap_put(&graph->cpus, (uint64_t)number, (uintptr_t)*cpu) < 0) {
         free(*cpu);
         return -ENOMEM;
     }
@@ -50,11 +50,11 @@ static int graph_get_cpu(struct graph *graph, int32_t number, struct graph_cpu *
     return 0;
 }
 
-static int name_remember(struct buffer *buffer, struct span name)
+static int name_remember(struct tw_buffer *buffer, struct span name)
 {
-    buffer_clear(buffer);
+    tw_buffer_clear(buffer);
     if (span_length(name) <= MAX_NAME)
-        buffer_add(buffer, name.at, span_length(name));
+        tw_buffer_add(buffer, name.at, span_length(name));
     return buffer->failed ? -ENOMEM : 0;
 }
 
@@ -119,7 +119,7 @@ int graph_send_call(struct graph *graph, const struct graph_line *line, struct e
 {
     struct tracer_event event = {.emitter = emitter, .formats = formats, .header = &line->header};
     struct span function = line->text;
-    struct buffer *entered;
+    struct tw_buffer *entered;
     struct graph_cpu *cpu;
     int result = graph_get_cpu(graph, line->header.cpu, &cpu);
 
@@ -134,6 +134,6 @@ int graph_send_call(struct graph *graph, const struct graph_line *line, struct e
         function = span_of(entered->data, entered->length);
     result = exit_send(line, function, event);
     if (entered)
-        buffer_clear(entered);
+        tw_buffer_clear(entered);
     return result;
 }

@@ -2,13 +2,13 @@
 #ifndef FTRACE_TEXT_GRAPH_H
 #define FTRACE_TEXT_GRAPH_H
 
-#include "common/idmap.h"
 #include "format_set.h"
 #include "graph_line.h"
+#include <tracewire/sdk/base/idmap.h>
 
 /* Starts zeroed. */
 struct graph {
-    struct idmap cpus;
+    struct tw_idmap cpus;
 };
 
 void graph_finish(struct graph *graph);

@@ -9,8 +9,8 @@
 
 void held_finish(struct held *held)
 {
-    buffer_finish(&held->names);
-    buffer_finish(&held->text);
+    tw_buffer_finish(&held->names);
+    tw_buffer_finish(&held->text);
 }
 
 static struct span held_text(const struct held *held)
@@ -35,13 +35,13 @@ int held_keep(struct held *held, enum held_kind kind, const struct trace_header 
               struct span body, uint64_t number)
 {
     char *names =
-        buffer_reserve(&held->names, span_length(header->comm) + span_length(header->flags) +
-                                         span_length(header->instance) + 1);
+        tw_buffer_reserve(&held->names, span_length(header->comm) + span_length(header->flags) +
+                                            span_length(header->instance) + 1);
 
-    buffer_clear(&held->text);
-    if (!names || !buffer_reserve(&held->text, span_length(body) + 1))
+    tw_buffer_clear(&held->text);
+    if (!names || !tw_buffer_reserve(&held->text, span_length(body) + 1))
         return -ENOMEM;
-    buffer_add(&held->text, body.at, span_length(body));
+    tw_buffer_add(&held->text, body.at, span_length(body));
     held->kind = kind;
     held->header = *header;
     held->number = number;
@@ -149,8 +149,8 @@ int held_offer(struct held *held, struct span line)
 
     if (!held_takes(held, line))
         return held_release(held);
-    buffer_add_char(&held->text, '\n');
-    buffer_add(&held->text, line.at, span_length(line));
+    tw_buffer_add_char(&held->text, '\n');
+    tw_buffer_add(&held->text, line.at, span_length(line));
     if (held->text.failed)
         return -ENOMEM;
     held->further++;

@@ -4,7 +4,7 @@
 
 #include "account.h"
 #include "body.h"
-#include "common/buffer.h"
+#include <tracewire/sdk/base/buffer.h>
 
 enum held_kind {
     HELD_NOTHING,
@@ -20,9 +20,9 @@ struct held {
     struct account *account;
     enum held_kind kind;
     struct trace_header header;
-    struct buffer names; /* what the header points into */
-    struct buffer text;  /* the body, and each further line after a newline */
-    uint64_t number;     /* of its first line */
+    struct tw_buffer names; /* what the header points into */
+    struct tw_buffer text;  /* the body, and each further line after a newline */
+    uint64_t number;        /* of its first line */
     uint64_t further;
 };
 

@@ -15,7 +15,7 @@ struct text_parser {
     uint64_t number; /* of the latest line */
 
     /* Short lines, each with its newline, that may be the start of a comm with newlines in it. */
-    struct buffer fragments;
+    struct tw_buffer fragments;
     uint64_t fragment_count;
 
     /* Since the latest banner: */
@@ -43,7 +43,7 @@ void text_parser_destroy(struct text_parser *parser)
 {
     if (!parser)
         return;
-    buffer_finish(&parser->fragments);
+    tw_buffer_finish(&parser->fragments);
     held_finish(&parser->held);
     body_sender_finish(&parser->sender);
     free(parser);
@@ -189,21 +189,21 @@ static int parser_release_fragments(struct text_parser *parser, uint64_t next)
     for (; result == 0 && parser->fragment_count > 0; parser->fragment_count--)
         result =
             parser_headless_line(parser, span_take_line(&lines), next - parser->fragment_count);
-    buffer_clear(&parser->fragments);
+    tw_buffer_clear(&parser->fragments);
     return result;
 }
 
 /* Returns 1 if the line goes on from the fragments as one comm, and 0 if they were released. */
 static int parser_join_fragments(struct text_parser *parser, struct span line)
 {
-    struct buffer *fragments = &parser->fragments;
+    struct tw_buffer *fragments = &parser->fragments;
     struct trace_header header;
     struct span body;
     int result;
 
-    buffer_add(fragments, line.at, span_length(line));
+    tw_buffer_add(fragments, line.at, span_length(line));
     if (fragments->length + 1 <= COMM_WIDTH) {
-        buffer_add_char(fragments, '\n');
+        tw_buffer_add_char(fragments, '\n');
         parser->fragment_count++;
         return fragments->failed ? -ENOMEM : 1;
     }
@@ -215,7 +215,7 @@ static int parser_join_fragments(struct text_parser *parser, struct span line)
     parser->account.continued += parser->fragment_count;
     parser->fragment_count = 0;
     result = parser_record(parser, &header, body, parser->number);
-    buffer_clear(fragments);
+    tw_buffer_clear(fragments);
     return result < 0 ? result : 1;
 }
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/buffer.h"
+#include <tracewire/sdk/base/buffer.h>
 
 /* A run of conversions that prints one value, such as a device's "%d,%d". */
 struct group {
@@ -305,19 +305,19 @@ int template_create(const struct event_format *format, const char *print_fmt,
 int template_create_raw(const struct event_format *format, const struct line_template *printed,
                         struct line_template **created)
 {
-    struct buffer source = {0};
+    struct tw_buffer source = {0};
     const char *print_fmt;
     int result;
 
-    buffer_add_char(&source, '"');
+    tw_buffer_add_char(&source, '"');
     for (size_t i = 0; i < format->field_count; i++)
-        buffer_printf(&source, " %s=%%s", format->fields[i].name);
-    buffer_add_char(&source, '"');
+        tw_buffer_printf(&source, " %s=%%s", format->fields[i].name);
+    tw_buffer_add_char(&source, '"');
     for (size_t i = 0; i < format->field_count; i++)
-        buffer_printf(&source, ", REC->%s", format->fields[i].name);
-    print_fmt = buffer_string(&source);
+        tw_buffer_printf(&source, ", REC->%s", format->fields[i].name);
+    print_fmt = tw_buffer_string(&source);
     result = source.failed ? -ENOMEM : template_create(format, print_fmt, created);
-    buffer_finish(&source);
+    tw_buffer_finish(&source);
 
     for (size_t i = 0; result == 0 && i < (*created)->binding_count; i++) {
         struct binding *binding = &(*created)->bindings[i];

@@ -8,7 +8,7 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
-#include "core/channel.h"
+#include "flow/channel.h"
 
 #define SENDERS  4
 #define MESSAGES 20000

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/filter.h"
+#include "flow/filter.h"
 
 #define KINDS 8
 #define SETS  (1U << KINDS)

@@ -7,8 +7,8 @@
 
 #include <tracewire/names.h>
 
-#include "core/filter.h"
-#include "core/linker.h"
+#include "flow/filter.h"
+#include "flow/linker.h"
 
 /* A recorded exec's id and parent, and what they must become. A recorded id of 0 is a live warning.
  */

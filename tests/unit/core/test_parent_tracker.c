@@ -9,7 +9,7 @@
 
 #include <tracewire/message.h>
 
-#include "core/parent_tracker.h"
+#include "flow/parent_tracker.h"
 
 #define STEPS 3000
 #define PIDS  200 /* few, so that they are reused */

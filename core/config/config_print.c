@@ -1,0 +1,238 @@
+/* Writing a pipeline as the YAML that loads back into the same one. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/base64.h"
+#include "pipeline/pipeline.h"
+#include "plugin/option.h"
+
+struct printer {
+    FILE *out;
+    bool failed;
+};
+
+static bool is_utf8(const char *text)
+{
+    for (size_t length; *text; text += length) {
+        length = utf8_length(text);
+        if (!length)
+            return false;
+    }
+    return true;
+}
+
+/* Whether every YAML reader takes it for this same string, unquoted, in a list too. */
+static bool is_plain(const char *text)
+{
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ/_";
+    const char *start = text + strspn(text, "-");
+    bool flag;
+
+    for (const char *each = text; *each; each++) {
+        if (!strchr(letters, *each) && !strchr("0123456789-.+=", *each))
+            return false;
+    }
+    return *start && strchr(letters, *start) && !parse_bool(text, &flag) &&
+           strcasecmp(text, "null") != 0;
+}
+
+static void print_quoted(FILE *out, const char *text)
+{
+    fputc('"', out);
+    for (size_t length; *text; text += length) {
+        unsigned code = (unsigned char)*text;
+
+        length = utf8_length(text);
+        if (length > 1)
+            code &= 0x7fU >> length;
+        for (size_t i = 1; i < length; i++)
+            code = code << 6 | (text[i] & 0x3f);
+        if (code == '"' || code == '\\')
+            fprintf(out, "\\%c", code);
+        else if (code < 0x20 || (code >= 0x7f && code < 0xa0) ||
+                 (code >= 0x2028 && code <= 0x202e) || code == 0xfeff || code == 0xfffe ||
+                 code == 0xffff)
+            fprintf(out, "\\u%04x", code);
+        else
+            fwrite(text, 1, length, out);
+    }
+    fputc('"', out);
+}
+
+static void print_text(struct printer *printer, const char *text)
+{
+    char *encoded;
+
+    if (is_plain(text)) {
+        fputs(text, printer->out);
+    } else if (is_utf8(text)) {
+        print_quoted(printer->out, text);
+    } else if ((encoded = base64_encode(text))) {
+        fprintf(printer->out, "!!binary \"%s\"", encoded);
+        free(encoded);
+    } else {
+        printer->failed = true;
+    }
+}
+
+/* Prints nothing for NULL. */
+static void print_line(struct printer *printer, const char *key, const char *text)
+{
+    if (!text)
+        return;
+    fprintf(printer->out, "%s: ", key);
+    print_text(printer, text);
+    fputc('\n', printer->out);
+}
+
+static void print_list(struct printer *printer, const char *key, const struct strings *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        fprintf(printer->out, "%s%s", i ? "" : key, i ? ", " : ": [");
+        print_text(printer, list->items[i]);
+    }
+    if (list->count)
+        fputs("]\n", printer->out);
+}
+
+static void print_kinds(FILE *out, const char **separator, const char *part, unsigned kinds)
+{
+    const char *comma = "";
+
+    fprintf(out, "%s%s: [%s", *separator, part, kinds == KIND_ALL ? "all" : "");
+    for (unsigned i = 0; kinds != KIND_ALL && filter_name(i); i++) {
+        if (kinds & 1U << i) {
+            fprintf(out, "%s%s", comma, filter_name(i));
+            comma = ", ";
+        }
+    }
+    fputc(']', out);
+    *separator = ", ";
+}
+
+static void print_filter(FILE *out, const char *indent, const struct filter *filter)
+{
+    const char *separator = "";
+
+    if (filter_is_empty(filter))
+        return;
+    fprintf(out, "%sfilter: {", indent);
+    if (filter->has_only)
+        print_kinds(out, &separator, "only", filter->only);
+    if (filter->include)
+        print_kinds(out, &separator, "include", filter->include);
+    if (filter->exclude)
+        print_kinds(out, &separator, "exclude", filter->exclude);
+    fputs("}\n", out);
+}
+
+/* Whether a later KEY=VALUE has the key of number `index`, which a YAML map cannot hold twice. */
+static bool is_overridden(const struct strings *pairs, size_t index)
+{
+    size_t length = strcspn(pairs->items[index], "=") + 1;
+
+    for (size_t i = index + 1; i < pairs->count; i++) {
+        if (strncmp(pairs->items[i], pairs->items[index], length) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void print_pairs(struct printer *printer, const struct strings *pairs)
+{
+    fputs(":\n", printer->out);
+    for (size_t i = 0; i < pairs->count; i++) {
+        char *equals = strchr(pairs->items[i], '=');
+
+        if (is_overridden(pairs, i))
+            continue;
+        *equals = '\0';
+        fputs("        ", printer->out);
+        print_text(printer, pairs->items[i]);
+        print_line(printer, "", equals + 1);
+        *equals = '=';
+    }
+}
+
+static void print_options(struct printer *printer, const struct tw_host *host)
+{
+    if (host->settings)
+        fputs("    options:\n", printer->out);
+    for (size_t i = 0; host->settings && i < host->plugin->option_count; i++) {
+        const struct tw_option *option = &host->plugin->options[i];
+        const struct strings *texts = &host->settings[i].texts;
+
+        if (!texts->count)
+            continue;
+        fprintf(printer->out, "      %s", option->name);
+        if (option->type == TW_OPTION_LIST)
+            print_list(printer, "", texts);
+        else if (option->type == TW_OPTION_MAP)
+            print_pairs(printer, texts);
+        else if (option->type == TW_OPTION_STRING || option->type == TW_OPTION_CHOICE)
+            print_line(printer, "", texts->items[0]);
+        else
+            fprintf(printer->out, ": %s\n", texts->items[0]);
+    }
+}
+
+static void print_hosts(struct printer *printer, const char *key, const struct hosts *hosts)
+{
+    bool command_printed = false;
+
+    fprintf(printer->out, "%s:\n", key);
+    for (size_t i = 0; i < hosts->count; i++) {
+        const struct tw_host *host = hosts->items[i];
+        uint32_t role = host->plugin->role;
+
+        fputs("  - ", printer->out);
+        print_line(printer, role_name(role), host->plugin->name);
+        print_line(printer, role == TW_ROLE_SINK ? "    output" : "    input", host->path);
+        if (role == TW_ROLE_BACKEND && !command_printed)
+            print_list(printer, "    command", &host->pipeline->command);
+        command_printed |= role == TW_ROLE_BACKEND;
+        print_filter(printer->out, "    ", &host->filter);
+        print_options(printer, host);
+    }
+}
+
+static void print_pipeline(struct printer *printer, const struct tw_pipeline *pipeline)
+{
+    static const char *const colors[] = {NULL, "always", "never"};
+
+    fputs("version: 1\n", printer->out);
+    print_line(printer, "until", pipeline->until_root_exit ? "root-exit" : NULL);
+    print_line(printer, "user", pipeline->user_name);
+    print_line(printer, "cwd", pipeline->cwd);
+    print_line(printer, "color", colors[pipeline->color]);
+    print_list(printer, "redact", &pipeline->redact);
+    if (pipeline->channel_limit == SIZE_MAX)
+        fputs("channel: {limit: unlimited}\n", printer->out);
+    else if (pipeline->channel_limit != DEFAULT_CHANNEL_LIMIT)
+        fprintf(printer->out, "channel: {limit: %zu}\n", pipeline->channel_limit);
+    print_hosts(printer, "sources", &pipeline->sources);
+    print_filter(printer->out, "", &pipeline->filter);
+    print_hosts(printer, "sinks", &pipeline->sinks);
+}
+
+int tw_pipeline_print(struct tw_pipeline *pipeline, int fd)
+{
+    char *text = NULL;
+    size_t size;
+    struct printer printer = {.out = open_memstream(&text, &size)};
+    int result = 0;
+
+    if (!printer.out)
+        return error_no_memory(&pipeline->error);
+    print_pipeline(&printer, pipeline);
+    printer.failed |= ferror(printer.out);
+    if (fclose(printer.out) != 0 || printer.failed || !text)
+        result = error_no_memory(&pipeline->error);
+    else if (dprintf(fd, "%s", text) < 0)
+        result =
+            error_set(&pipeline->error, -errno, "cannot write the pipeline: %s", strerror(errno));
+    free(text);
+    return result;
+}

@@ -1,0 +1,111 @@
+#include "flow/linker.h"
+
+#include <tracewire/names.h>
+
+#include "flow/filter.h"
+
+/* What a recorded id is now, or 0 if that exec was not in the recording. */
+static uint64_t translate(const struct linker *linker, uint64_t recorded)
+{
+    uint64_t id = tw_idmap_get(&linker->renumbered, recorded);
+
+    return id || recorded > linker->kept_through ? id : recorded;
+}
+
+static void translate_references(const struct linker *linker, struct tw_message *message)
+{
+    uint64_t *ids = message_ids(message);
+    uint32_t kept = 0;
+
+    if (message->link != TW_LINK_NONE) {
+        message->parent_id = translate(linker, message->parent_id);
+        if (!message->parent_id)
+            message->link = TW_LINK_NONE;
+    }
+    for (uint32_t i = 0; i < message->id_count; i++) {
+        ids[kept] = translate(linker, ids[i]);
+        kept += ids[kept] != 0;
+    }
+    message->size -= (message->id_count - kept) * sizeof(*ids);
+    message->id_count = kept;
+}
+
+/*
+ * Recorded ids are kept for as long as they rise. Once one cannot be, because the records were
+ * reordered or a warning of ours took its number, the rest are renumbered.
+ */
+static bool apply_recorded(struct linker *linker, struct tw_message *message, unsigned kind,
+                           uint64_t *last_id)
+{
+    uint64_t recorded = message->id;
+    bool is_event = message->message_class == TW_CLASS_EVENT;
+
+    if (is_event && (recorded <= *last_id || recorded > INT64_MAX))
+        linker->keeps_ids = false;
+    if (linker->keeps_ids) {
+        if (is_event)
+            linker->kept_through = *last_id = recorded;
+        return true;
+    }
+    translate_references(linker, message);
+    if (!is_event)
+        return true;
+    message->id = ++*last_id;
+    return kind != KIND_EXEC || !recorded ||
+           !tw_idmap_put(&linker->renumbered, recorded, message->id);
+}
+
+static bool link_exec(struct linker *linker, struct tw_message *message)
+{
+    struct parent_link link;
+    int64_t result;
+    bool succeeded =
+        tw_value_int(tw_message_get(message, TW_FIELD_RESULT), &result) == TW_OK && result == 0;
+    bool noted = parent_tracker_exec(&linker->tracker, message->pid, message->id, succeeded, &link);
+
+    message->link = link.kind;
+    message->parent_id = link.id;
+    return noted;
+}
+
+static bool note_fork(struct linker *linker, const struct tw_message *message)
+{
+    int64_t parent;
+
+    if (tw_value_int(tw_message_get(message, TW_FIELD_PPID), &parent) != TW_OK)
+        parent = message->pid; /* which is forgotten first, so the child has no link */
+    return parent_tracker_fork(&linker->tracker, (int32_t)parent, message->pid);
+}
+
+static bool settle(struct linker *linker, struct tw_message **message)
+{
+    size_t count;
+    const uint64_t *ids = parent_tracker_execs(&linker->tracker, (*message)->pid, &count);
+    bool done = !count || message_set_ids(message, ids, count);
+
+    if (tw_message_is(*message, TW_CLASS_STATE, TW_STATE_EXIT))
+        parent_tracker_exit(&linker->tracker, (*message)->pid);
+    return done;
+}
+
+bool linker_apply(struct linker *linker, struct tw_message **message, unsigned kind,
+                  uint64_t *last_id)
+{
+    if ((*message)->recorded)
+        return apply_recorded(linker, *message, kind, last_id);
+    if ((*message)->message_class == TW_CLASS_EVENT)
+        (*message)->id = ++*last_id;
+    if (!(*message)->has_pid)
+        return true;
+    if (kind == KIND_EXEC)
+        return link_exec(linker, *message);
+    if (kind == KIND_NEW_CHILD)
+        return note_fork(linker, *message);
+    return (*message)->message_class != TW_CLASS_STATE || settle(linker, message);
+}
+
+void linker_clear(struct linker *linker)
+{
+    parent_tracker_clear(&linker->tracker);
+    tw_idmap_finish(&linker->renumbered);
+}

@@ -1,0 +1,21 @@
+/* The core's side of a parser's input. */
+#ifndef TW_INPUT_H
+#define TW_INPUT_H
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+#include <tracewire/stream.h>
+
+#include "base/error.h"
+
+/* NULL with the error set. The path is borrowed. Nothing is read yet. */
+struct tw_input *input_open(const char *path, struct error *error);
+void input_close(struct tw_input *input);
+
+const struct stat *input_status(const struct tw_input *input);
+
+/* Has `may_wait` called before each read; once it returns false, the input is cancelled. */
+void input_set_guard(struct tw_input *input, bool (*may_wait)(void *context), void *context);
+
+#endif

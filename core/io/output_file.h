@@ -1,0 +1,32 @@
+/* The file behind an output. Opening it harms nothing, so that a failed start can be undone. */
+#ifndef TW_OUTPUT_FILE_H
+#define TW_OUTPUT_FILE_H
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+#include "io/user.h"
+
+struct output_file {
+    const char *path; /* NULL for a standard stream */
+    int fd;
+    struct stat status; /* of the file at the path */
+    bool created;
+    char *temporary; /* for an atomic replacement: what is being written */
+    char *target;    /* and what it is renamed to */
+};
+
+/* These return 0 or a negative errno. After a failed open, the file must still be discarded. */
+int output_file_borrow(struct output_file *file, int fd);
+int output_file_open(struct output_file *file, const char *path, bool replace_atomically);
+
+/* The point of no return: empties the file, and makes it private to `owner` (NULL for us). */
+int output_file_claim(struct output_file *file, const struct user *owner);
+
+/* Closes it, and puts a replacement in place. */
+int output_file_commit(struct output_file *file);
+
+/* Closes it, and removes a replacement, or a file that was made but never claimed. */
+void output_file_discard(struct output_file *file);
+
+#endif

@@ -1,0 +1,136 @@
+/* Reading values. */
+#include <string.h>
+
+#include "message/layout.h"
+
+static const char *content_of(const struct tw_value *value)
+{
+    return (const char *)value + VALUE_HEAD(value->key_length);
+}
+
+/* The item that starts there, or NULL if an end mark does. */
+static const struct tw_value *item_at(const char *place)
+{
+    uint32_t size;
+
+    memcpy(&size, place, sizeof(size));
+    return size ? (const struct tw_value *)place : NULL;
+}
+
+static bool has_items(const struct tw_value *value)
+{
+    return value && (value->type == TW_TYPE_LIST || value->type == TW_TYPE_MAP);
+}
+
+/* What a getter for that type returns. */
+static int state_as(const struct tw_value *value, int type)
+{
+    if (!value)
+        return TW_ABSENT;
+    if (value->state >= TW_ERROR || value->type == type)
+        return value->state;
+    return TW_WRONG_TYPE;
+}
+
+static int read_word(const struct tw_value *value, int type, void *out)
+{
+    int state = state_as(value, type);
+
+    if (state < TW_ERROR)
+        memcpy(out, content_of(value), sizeof(uint64_t));
+    return state;
+}
+
+int tw_value_type(const struct tw_value *value)
+{
+    return value ? value->type : TW_TYPE_NULL;
+}
+
+int tw_value_state(const struct tw_value *value)
+{
+    return value ? value->state : TW_ABSENT;
+}
+
+const char *tw_value_reason(const struct tw_value *value)
+{
+    if (!value || !value->reason_size)
+        return "";
+    return (const char *)value + value->size - value->reason_size;
+}
+
+int tw_value_bool(const struct tw_value *value, int *out)
+{
+    int state = state_as(value, TW_TYPE_BOOL);
+
+    if (state < TW_ERROR)
+        *out = value->length != 0;
+    return state;
+}
+
+int tw_value_int(const struct tw_value *value, int64_t *out)
+{
+    return read_word(value, TW_TYPE_INT, out);
+}
+
+int tw_value_uint(const struct tw_value *value, uint64_t *out)
+{
+    int64_t number;
+    int state = read_word(value, TW_TYPE_INT, &number);
+
+    if (state >= TW_ERROR)
+        return read_word(value, TW_TYPE_UINT, out);
+    if (number < 0)
+        return TW_WRONG_TYPE;
+    *out = (uint64_t)number;
+    return state;
+}
+
+int tw_value_real(const struct tw_value *value, double *out)
+{
+    return read_word(value, TW_TYPE_REAL, out);
+}
+
+int tw_value_bytes(const struct tw_value *value, const char **data, size_t *length)
+{
+    int state = state_as(value, TW_TYPE_BYTES);
+
+    if (state < TW_ERROR) {
+        *data = content_of(value);
+        if (length)
+            *length = value->length;
+    }
+    return state;
+}
+
+size_t tw_value_count(const struct tw_value *value)
+{
+    return has_items(value) ? value->length : 0;
+}
+
+const struct tw_value *tw_value_first(const struct tw_value *value)
+{
+    return has_items(value) ? item_at(content_of(value)) : NULL;
+}
+
+const struct tw_value *tw_value_next(const struct tw_value *item)
+{
+    return item ? item_at((const char *)item + item->size) : NULL;
+}
+
+const char *tw_value_key(const struct tw_value *item, size_t *length)
+{
+    if (length)
+        *length = item ? item->key_length : 0;
+    return item ? item->key : "";
+}
+
+const struct tw_value *tw_value_get(const struct tw_value *map, const char *key)
+{
+    if (!map || map->type != TW_TYPE_MAP)
+        return NULL;
+    for (const struct tw_value *item = tw_value_first(map); item; item = tw_value_next(item)) {
+        if (item->key[0] == key[0] && strcmp(item->key, key) == 0)
+            return item;
+    }
+    return NULL;
+}

@@ -1,0 +1,232 @@
+#include "pipeline/command.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND  127
+
+enum step { STEP_SETUP, STEP_TERMINAL, STEP_USER, STEP_CWD, STEP_FIND, STEP_EXEC, STEP_PARKED };
+
+/* From the child: a source's setup result, that it is parked, or the errno of the step that failed.
+ */
+struct report {
+    int step;
+    int value;
+};
+
+void hold_standard_descriptors(void)
+{
+    for (int fd = 0; fd < 3; fd++) {
+        /* The wrong direction, so that using it fails as it would have. */
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+    }
+}
+
+static int status_for(enum step step, int error)
+{
+    if (step != STEP_FIND && step != STEP_EXEC)
+        return TW_EXIT_FAILURE;
+    return error == ENOENT || error == ENOTDIR ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+static void tell(int gate, enum step step, int value)
+{
+    send(gate, &(struct report){step, value}, sizeof(struct report), MSG_NOSIGNAL);
+}
+
+static _Noreturn void give_up(int gate, enum step step, int error)
+{
+    tell(gate, step, error);
+    _exit(status_for(step, error));
+}
+
+/* The errno that exec would give for the file's type and mode. */
+static int check_program(const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) < 0)
+        return errno;
+    if (!S_ISREG(status.st_mode))
+        return S_ISDIR(status.st_mode) ? EISDIR : EACCES;
+    return eaccess(path, X_OK) < 0 ? errno : 0;
+}
+
+/*
+ * Searches PATH as execvp does, but ahead of time: a missing command then fails before any output
+ * is touched, and the trace starts with the command rather than with our misses.
+ */
+static int find_program(const char *name, char path[PATH_MAX])
+{
+    const char *folders = getenv("PATH");
+    int error = ENOENT;
+
+    if (!*name || strchr(name, '/'))
+        return snprintf(path, PATH_MAX, "%s", name) >= PATH_MAX ? ENAMETOOLONG
+                                                                : check_program(path);
+    for (folders = folders ? folders : "/bin:/usr/bin";; folders++) {
+        int length = (int)strcspn(folders, ":");
+
+        if (snprintf(path, PATH_MAX, "%.*s/%s", length ? length : 1, length ? folders : ".", name) <
+            PATH_MAX) {
+            if (check_program(path) == 0)
+                return 0;
+            if (check_program(path) == EACCES && access(path, F_OK) == 0)
+                error = EACCES;
+        }
+        folders += length;
+        if (!*folders)
+            return error;
+    }
+}
+
+static int take_terminal(int terminal)
+{
+    if (setsid() < 0 || (ioctl(terminal, TIOCSCTTY, 0) < 0 && errno != ENOTTY))
+        return -1;
+    for (int fd = 0; fd < 3; fd++) {
+        if (dup2(terminal, fd) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static _Noreturn void run_child(int gate, int terminal, const struct tw_pipeline *pipeline,
+                                const struct inheritance *inheritance)
+{
+    char path[PATH_MAX], go;
+    int error;
+
+    if (terminal >= 0 && take_terminal(terminal) < 0)
+        give_up(gate, STEP_TERMINAL, errno);
+    for (size_t i = 0; i < pipeline->sources.count; i++) {
+        const struct tw_host *source = pipeline->sources.items[i];
+        int (*setup)(void *) = source->plugin->setup_command;
+
+        tell(gate, STEP_SETUP, setup ? setup(source->instance) : 0);
+    }
+    if (pipeline->user_name && (error = user_become(&pipeline->user)))
+        give_up(gate, STEP_USER, -error);
+    if (pipeline->cwd && chdir(pipeline->cwd) < 0)
+        give_up(gate, STEP_CWD, errno);
+    error = find_program(pipeline->command.items[0], path);
+    if (error)
+        give_up(gate, STEP_FIND, error);
+
+    tell(gate, STEP_PARKED, 0);
+    if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
+        _exit(TW_EXIT_FAILURE);
+    sigaction(SIGCHLD, &inheritance->on_child, NULL);
+    sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
+    execvp(path, pipeline->command.items); /* for its fallback to sh: the path has a slash */
+    give_up(gate, STEP_EXEC, errno);
+}
+
+static int explain(struct tw_pipeline *pipeline, struct report report)
+{
+    const char *name = pipeline->command.items[0], *cause = strerror(report.value);
+    struct error *error = &pipeline->error;
+
+    if (report.step == STEP_TERMINAL)
+        error_set(error, 0, "cannot give the command its terminal: %s", cause);
+    else if (report.step == STEP_USER)
+        error_set(error, 0, "cannot run the command as %s: %s%s", pipeline->user_name, cause,
+                  geteuid() ? "; only root can do that" : "");
+    else if (report.step == STEP_CWD)
+        error_set(error, 0, "cannot run the command in %s: %s", pipeline->cwd, cause);
+    else if (report.step == STEP_FIND && report.value == ENOENT && !strchr(name, '/'))
+        error_set(error, 0, "%s: command not found", name);
+    else if (report.step == STEP_EXEC && report.value == ENOENT)
+        error_set(error, 0, "cannot run %s: its interpreter or loader does not exist", name);
+    else if (report.step == STEP_SETUP)
+        error_set(error, 0, "cannot start %s: %s", name, cause);
+    else
+        error_set(error, 0, "cannot run %s: %s", name, cause);
+    return status_for(report.step, report.value);
+}
+
+static int await_parking(struct command *command, struct tw_pipeline *pipeline)
+{
+    struct report report;
+
+    for (size_t i = 0;; i++) {
+        if (TEMP_FAILURE_RETRY(recv(command->gate, &report, sizeof(report), 0)) != sizeof(report)) {
+            report = (struct report){STEP_SETUP, ESRCH};
+            break;
+        }
+        if (report.step != STEP_SETUP)
+            break;
+        command->setup_results[i] = report.value;
+    }
+    if (report.step == STEP_PARKED)
+        return 0;
+    waitpid(command->pid, NULL, 0);
+    command->pid = 0;
+    return explain(pipeline, report);
+}
+
+int command_spawn(struct command *command, struct tw_pipeline *pipeline,
+                  const struct inheritance *inheritance)
+{
+    int ends[2], error;
+    pid_t pid;
+
+    command->setup_results = calloc(pipeline->sources.count, sizeof(*command->setup_results));
+    if (!command->setup_results || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return explain(pipeline, (struct report){STEP_SETUP, errno});
+    pid = fork();
+    error = errno;
+    if (pid == 0) {
+        close(ends[0]);
+        run_child(ends[1], command->terminal, pipeline, inheritance);
+    }
+    close(ends[1]);
+    command->gate = ends[0];
+    command->has_own_session = command->terminal >= 0;
+    if (command->terminal >= 0)
+        close(command->terminal);
+    command->terminal = -1;
+    if (pid < 0)
+        return explain(pipeline, (struct report){STEP_SETUP, error});
+    command->pid = pid;
+    return await_parking(command, pipeline);
+}
+
+void command_release(struct command *command)
+{
+    if (command->pid)
+        send(command->gate, "", 1, MSG_NOSIGNAL);
+}
+
+bool command_exec_failed(struct command *command, struct tw_pipeline *pipeline)
+{
+    struct report report;
+
+    if (!command->pid ||
+        recv(command->gate, &report, sizeof(report), MSG_DONTWAIT) != sizeof(report))
+        return false;
+    explain(pipeline, report);
+    return true;
+}
+
+void command_finish(struct command *command)
+{
+    if (command->gate >= 0)
+        close(command->gate);
+    if (command->terminal >= 0)
+        close(command->terminal);
+    free(command->setup_results);
+    command->gate = command->terminal = -1;
+    command->setup_results = NULL;
+}

@@ -1,0 +1,93 @@
+/* A pipeline as the user described it. run.h has what exists only while it runs. */
+#ifndef TW_PIPELINE_H
+#define TW_PIPELINE_H
+
+#include <tracewire/pipeline.h>
+
+#include "flow/filter.h"
+#include "io/user.h"
+#include "plugin/loader.h"
+
+#define DEFAULT_CHANNEL_LIMIT ((size_t)4 << 20)
+
+enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
+
+/* What the user gave one option. */
+struct setting {
+    struct strings texts;
+    struct place place;
+};
+
+struct tw_host {
+    struct tw_pipeline *pipeline;
+    const struct tw_plugin *plugin;
+    struct place place;
+    char *path;               /* of the input or output; NULL for a sink's default */
+    struct setting *settings; /* one for each of the plugin's options */
+    struct filter filter;     /* a sink's own */
+    struct strings skipped_fields;
+    struct tw_input *input;
+
+    struct tw_message *options;
+    void *instance;
+    bool created;
+    struct error error;
+
+    /* During a run, the one for its role. */
+    struct source *source;
+    struct sink *sink;
+};
+
+struct hosts {
+    struct tw_host **items;
+    size_t count;
+};
+
+struct tw_pipeline {
+    struct error error;
+    struct loader loader;
+    struct strings files; /* that places point into */
+    struct hosts sources;
+    struct hosts sinks;
+
+    struct strings command;
+    struct filter filter;
+    struct strings redact;
+    bool until_root_exit;
+    char *user_name;
+    struct user user;
+    char *cwd;
+    size_t channel_limit;
+    enum color color;
+};
+
+bool pipeline_has_controller(const struct tw_pipeline *pipeline);
+
+/* pipeline_check.c */
+
+/* Where a sink writes: a path, "-" for standard output, or NULL for standard error. */
+const char *pipeline_output_of(const struct tw_host *sink);
+
+/* host.c */
+
+/* NULL without memory. */
+struct tw_host *host_create(struct tw_pipeline *pipeline, const struct tw_plugin *plugin,
+                            const char *path);
+void host_destroy(struct tw_host *host);
+
+/* The option that a user means by `name`; `negated` says that it is a bool written as no-NAME. */
+const struct tw_option *host_find_option(const struct tw_host *host, const char *name,
+                                         bool *negated);
+
+/* Settles the options and calls the plugin's create. The error is the pipeline's. */
+int host_instantiate(struct tw_host *host);
+
+/* The line for a callback's failure: the plugin's own, or else what the errno says. */
+const char *host_explain(struct tw_host *host, int code);
+
+/* detect.c */
+
+/* The parser that is surest of the input; NULL with the pipeline's error set. */
+const struct tw_plugin *detect_parser(struct tw_pipeline *pipeline, struct tw_input *input);
+
+#endif

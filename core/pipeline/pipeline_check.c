@@ -1,0 +1,199 @@
+/* Finding the mistakes in a pipeline without running it or writing anything. */
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "pipeline/pipeline.h"
+
+/* Which file a path is: by its inode or, if it does not exist yet, its folder's and its name. */
+struct identity {
+    struct stat status;
+    const char *new_name;
+};
+
+static __attribute__((format(printf, 2, 3))) int fail_at(const struct tw_host *host,
+                                                         const char *format, ...)
+{
+    struct error *error = &host->pipeline->error;
+    va_list arguments;
+
+    error->place = host->place;
+    va_start(arguments, format);
+    error_set_list(error, -EINVAL, format, arguments);
+    va_end(arguments);
+    error->place = (struct place){0};
+    return -EINVAL;
+}
+
+const char *pipeline_output_of(const struct tw_host *sink)
+{
+    if (sink->path || sink->plugin->default_output)
+        return sink->path ? sink->path : sink->plugin->default_output;
+    return sink->pipeline->command.count ? NULL : "-";
+}
+
+static bool is_standard(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
+static int identify_input(const char *path, struct identity *identity)
+{
+    *identity = (struct identity){0};
+    if (is_standard(path))
+        return fstat(STDIN_FILENO, &identity->status) < 0 ? errno : 0;
+    return stat(path, &identity->status) < 0 || eaccess(path, R_OK) < 0 ? errno : 0;
+}
+
+/* Returns the errno that opening it for writing would give. */
+static int identify_output(const char *path, struct identity *identity)
+{
+    const char *slash = strrchr(path, '/');
+    char folder[PATH_MAX] = ".";
+
+    *identity = (struct identity){0};
+    if (is_standard(path))
+        return fstat(STDOUT_FILENO, &identity->status) < 0 ? errno : 0;
+    if (stat(path, &identity->status) == 0)
+        return S_ISDIR(identity->status.st_mode) ? EISDIR : eaccess(path, W_OK) < 0 ? errno : 0;
+    if (errno != ENOENT || !*path)
+        return errno;
+    if (slash)
+        snprintf(folder, sizeof(folder), "%.*s", (int)(slash - path + 1), path);
+    identity->new_name = slash ? slash + 1 : path;
+    return stat(folder, &identity->status) < 0 || eaccess(folder, W_OK) < 0 ? errno : 0;
+}
+
+/* A device such as a terminal or /dev/null may be shared, and so may a socket's two directions. */
+static bool collide(const struct identity *a, const struct identity *b)
+{
+    if (a->status.st_dev != b->status.st_dev || a->status.st_ino != b->status.st_ino ||
+        S_ISCHR(a->status.st_mode) || S_ISSOCK(a->status.st_mode))
+        return false;
+    return a->new_name && b->new_name ? strcmp(a->new_name, b->new_name) == 0
+                                      : a->new_name == b->new_name;
+}
+
+static const char *shown(const char *path)
+{
+    return is_standard(path) ? "standard output" : path;
+}
+
+static int check_collisions(const struct tw_pipeline *pipeline, size_t index,
+                            const struct identity *output)
+{
+    const struct tw_host *sink = pipeline->sinks.items[index];
+    const char *path = shown(pipeline_output_of(sink));
+    struct identity other;
+
+    for (size_t i = 0; i < pipeline->sources.count; i++) {
+        const char *input = pipeline->sources.items[i]->path;
+
+        if (input && identify_input(input, &other) == 0 && collide(output, &other))
+            return fail_at(sink, "%s is both an input and an output", path);
+    }
+    for (size_t i = 0; i < pipeline->files.count; i++) {
+        if (identify_input(pipeline->files.items[i], &other) == 0 && collide(output, &other))
+            return fail_at(sink, "%s is both the pipeline file and an output", path);
+    }
+    for (size_t i = 0; i < index; i++) {
+        const struct tw_host *earlier = pipeline->sinks.items[i];
+        const char *its = pipeline_output_of(earlier);
+
+        if (its && !(earlier->plugin->flags & TW_SINK_OWNS_TERMINAL) &&
+            identify_output(its, &other) == 0 && collide(output, &other))
+            return fail_at(sink, "the sinks %s and %s would both write %s", earlier->plugin->name,
+                           sink->plugin->name, path);
+    }
+    return 0;
+}
+
+static int check_sink(const struct tw_pipeline *pipeline, size_t index)
+{
+    const struct tw_host *sink = pipeline->sinks.items[index];
+    const char *path = pipeline_output_of(sink), *name = sink->plugin->name;
+    const char *how = sink->place.file ? "'output: PATH'" : "-o PATH";
+    uint32_t flags = sink->plugin->flags;
+    struct identity identity;
+    int error;
+
+    if (flags & TW_SINK_OWNS_TERMINAL) {
+        for (size_t i = 0; i < index; i++) {
+            if (pipeline->sinks.items[i]->plugin->flags & TW_SINK_OWNS_TERMINAL)
+                return fail_at(sink, "only one sink can draw on the terminal");
+        }
+        return sink->path ? fail_at(sink, "%s draws on the terminal, and takes no output", name)
+                          : 0;
+    }
+    if (!path && (flags & (TW_SINK_MACHINE_OUTPUT | TW_SINK_BINARY_OUTPUT)))
+        return fail_at(sink, "%s needs %s while a command is traced (- is standard output)", name,
+                       how);
+    if (!path)
+        return 0;
+    if (is_standard(path) && (flags & TW_SINK_BINARY_OUTPUT) && isatty(STDOUT_FILENO))
+        return fail_at(sink, "%s writes binary data, which is not for a terminal; give %s", name,
+                       how);
+    error = identify_output(path, &identity);
+    if (error)
+        return fail_at(sink, "cannot write %s: %s", shown(path), strerror(error));
+    return check_collisions(pipeline, index, &identity);
+}
+
+static int check_sources(struct tw_pipeline *pipeline)
+{
+    const struct tw_host *holder = NULL, *reads_stdin = NULL;
+    bool has_backend = false;
+
+    for (size_t i = 0; i < pipeline->sources.count; i++) {
+        const struct tw_host *source = pipeline->sources.items[i];
+        struct identity identity;
+        int error = source->path ? identify_input(source->path, &identity) : 0;
+
+        if (error)
+            return fail_at(source, "cannot read %s: %s", source->path, strerror(error));
+        if (source->path && is_standard(source->path)) {
+            if (reads_stdin)
+                return fail_at(source, "only one source can read standard input");
+            reads_stdin = source;
+        }
+        if (source->plugin->flags & TW_SOURCE_HOLDS_TRACEES) {
+            if (holder)
+                return fail_at(source, "a command has one tracer, and that is already %s",
+                               holder->plugin->name);
+            holder = source;
+        }
+        has_backend |= source->plugin->role == TW_ROLE_BACKEND;
+    }
+    if (pipeline->command.count && !has_backend)
+        return fail_at(pipeline->sources.items[0],
+                       "there is a command, but no backend to trace it");
+    if (!has_backend && (pipeline->user_name || pipeline->cwd))
+        return fail_at(pipeline->sources.items[0], "a user or cwd needs a command to run");
+    return 0;
+}
+
+static int instantiate_all(const struct hosts *hosts)
+{
+    int result = 0;
+
+    for (size_t i = 0; i < hosts->count && !result; i++)
+        result = host_instantiate(hosts->items[i]);
+    return result;
+}
+
+int tw_pipeline_check(struct tw_pipeline *pipeline)
+{
+    int result;
+
+    if (!pipeline->sources.count || !pipeline->sinks.count)
+        return error_set(&pipeline->error, -EINVAL, "a pipeline needs a source and a sink");
+    result = check_sources(pipeline);
+    for (size_t i = 0; i < pipeline->sinks.count && !result; i++)
+        result = check_sink(pipeline, i);
+    if (!result)
+        result = instantiate_all(&pipeline->sinks);
+    return result ? result : instantiate_all(&pipeline->sources);
+}

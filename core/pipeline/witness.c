@@ -1,0 +1,99 @@
+#include "pipeline/witness.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+#define NAME "signal-witness"
+
+/* Whoever signals tracewire by its name or its arguments must not hit the witness as well. */
+static void change_name(void)
+{
+    int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    char chunk[4096];
+    size_t length = 0;
+
+    prctl(PR_SET_NAME, NAME);
+    for (ssize_t count; fd >= 0 && (count = read(fd, chunk, sizeof(chunk))) > 0; length += count) {
+        /* Under a loader or an emulator the command line is not our argv. */
+        if (memcmp(program_invocation_name + length, chunk, count) != 0)
+            return;
+    }
+    memset(program_invocation_name, 0, length);
+    if (length >= sizeof(NAME))
+        memcpy(program_invocation_name, NAME, sizeof(NAME));
+}
+
+static _Noreturn void answer(int socket)
+{
+    /* The kernel signals a group's members one by one, and we may have been first. */
+    const struct timespec patience = clock_timespec(10 * MILLISECOND);
+    int signal_number;
+
+    change_name();
+    dup2(socket, STDIN_FILENO);
+    closefrom(STDIN_FILENO + 1);
+    while (read(STDIN_FILENO, &signal_number, sizeof(signal_number)) == sizeof(signal_number)) {
+        sigset_t set;
+        bool saw;
+
+        sigemptyset(&set);
+        sigaddset(&set, signal_number);
+        saw = TEMP_FAILURE_RETRY(sigtimedwait(&set, NULL, &patience)) == signal_number;
+        send(STDIN_FILENO, &saw, sizeof(saw), MSG_NOSIGNAL);
+    }
+    _exit(0);
+}
+
+void witness_start(struct witness *witness)
+{
+    const struct timeval timeout = {.tv_sec = 2};
+    int ends[2];
+    pid_t pid;
+
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return;
+    pid = fork();
+    if (pid == 0) {
+        close(ends[0]);
+        answer(ends[1]);
+    }
+    close(ends[1]);
+    if (pid < 0) {
+        close(ends[0]);
+        return;
+    }
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
+    *witness = (struct witness){pid, ends[0]};
+}
+
+bool witness_saw(struct witness *witness, int signal_number, bool guess)
+{
+    bool saw;
+
+    if (!witness->pid)
+        return guess;
+    if (send(witness->socket, &signal_number, sizeof(signal_number), MSG_NOSIGNAL) > 0 &&
+        TEMP_FAILURE_RETRY(recv(witness->socket, &saw, sizeof(saw), 0)) == sizeof(saw))
+        return saw;
+    witness_stop(witness);
+    return guess;
+}
+
+void witness_stop(struct witness *witness)
+{
+    if (!witness->pid)
+        return;
+    close(witness->socket);
+    kill(witness->pid, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(witness->pid, NULL, 0));
+    witness->pid = 0;
+}

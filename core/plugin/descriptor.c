@@ -1,0 +1,132 @@
+#include "plugin/descriptor.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "flow/filter.h"
+#include "plugin/loader.h"
+#include "plugin/option.h"
+
+#define MAX_DESCRIPTORS 16
+#define MAX_OPTIONS     1024
+
+/* The sizes in ABI 1. Members are only appended, so nothing smaller was ever valid. */
+#define MIN_PLUGIN_SIZE (offsetof(struct tw_plugin, signal) + sizeof(void (*)(void)))
+#define MIN_OPTION_SIZE (offsetof(struct tw_option, help) + sizeof(const char *))
+
+bool descriptor_is_name(const char *name)
+{
+    return name && *name && *name != '-' &&
+           !name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_")];
+}
+
+static void copy_known_part(void *copy, size_t known, const void *original, size_t size)
+{
+    memcpy(copy, original, size < known ? size : known);
+}
+
+static int check_option(const struct tw_option *options, size_t index, struct error *flaw)
+{
+    const struct tw_option *option = &options[index];
+
+    if (!descriptor_is_name(option->name))
+        return error_set(flaw, -ENOEXEC, "option number %zu has no valid name", index + 1);
+    if (option->type < TW_OPTION_BOOL || option->type > TW_OPTION_MAP ||
+        (option->type == TW_OPTION_CHOICE && !option->value_name))
+        return error_set(flaw, -ENOEXEC, "option '%s' has no valid type", option->name);
+    for (size_t i = 0; i < index; i++) {
+        if (strcmp(options[i].name, option->name) == 0)
+            return error_set(flaw, -ENOEXEC, "it has two options called '%s'", option->name);
+    }
+    return option->default_value ? option_check(option, option->default_value, flaw) : 0;
+}
+
+static int read_options(struct tw_plugin *copy, const struct tw_option *table, struct error *flaw)
+{
+    struct tw_option *options;
+    int result = 0;
+
+    if (!copy->option_count)
+        return 0;
+    if (!table || copy->option_count > MAX_OPTIONS || table->size < MIN_OPTION_SIZE)
+        return error_set(flaw, -ENOEXEC, "its option table is missing or has the wrong size");
+    copy->options = options = calloc(copy->option_count, sizeof(*options));
+    if (!options)
+        return error_no_memory(flaw);
+    for (size_t i = 0; i < copy->option_count && !result; i++) {
+        copy_known_part(&options[i], sizeof(*options), (const char *)table + i * table->size,
+                        table->size);
+        options[i].size = sizeof(*options);
+        if (!options[i].help)
+            options[i].help = "";
+        result = check_option(options, i, flaw);
+    }
+    return result;
+}
+
+static int read_checked(struct tw_plugin *copy, const struct tw_plugin *found, struct error *flaw)
+{
+    unsigned kinds = 0;
+
+    copy_known_part(copy, sizeof(*copy), found, found->size);
+    copy->size = sizeof(*copy);
+    copy->options = NULL;
+    if (!copy->summary)
+        copy->summary = "";
+    if (!descriptor_is_name(copy->name) || copy->role < TW_ROLE_BACKEND ||
+        copy->role > TW_ROLE_SINK)
+        return error_set(flaw, -ENOEXEC, "it has no valid name or role");
+    if (copy->role == TW_ROLE_SINK ? !copy->write : !copy->run)
+        return error_set(flaw, -ENOEXEC, "it has no %s callback",
+                         copy->role == TW_ROLE_SINK ? "write" : "run");
+    if (copy->default_filter && filter_parse(copy->default_filter, &kinds, flaw) < 0)
+        return -ENOEXEC;
+    return read_options(copy, found->options, flaw);
+}
+
+static int check_head(const struct tw_plugin *found, const char *origin, struct error *error)
+{
+    if (found->size >= offsetof(struct tw_plugin, role) && found->abi != TW_ABI_VERSION)
+        return error_set(error, -ENOEXEC, "%s is built for plugin ABI %u; this tracewire has %d",
+                         origin, found->abi, TW_ABI_VERSION);
+    if (found->size < MIN_PLUGIN_SIZE)
+        return error_set(error, -ENOEXEC, "%s has a descriptor that is too short: %u bytes of %zu",
+                         origin, found->size, MIN_PLUGIN_SIZE);
+    return 0;
+}
+
+int descriptor_copy(struct tw_plugin *copy, const struct tw_plugin *found, const char *origin,
+                    struct error *error)
+{
+    struct error flaw = {0};
+    int result = check_head(found, origin, error);
+
+    if (result)
+        return result;
+    result = read_checked(copy, found, &flaw);
+    if (result == -ENOMEM)
+        return error_no_memory(error);
+    return result ? error_set(error, -ENOEXEC, "%s is a broken plugin: %s", origin, flaw.text) : 0;
+}
+
+int descriptor_read(struct tw_plugin *copy, plugin_entry *entry, uint32_t role, const char *name,
+                    const char *path, struct error *error)
+{
+    const struct tw_plugin *found;
+
+    for (uint32_t i = 0; i < MAX_DESCRIPTORS && (found = entry(i)); i++) {
+        if (check_head(found, path, error) < 0)
+            return -ENOEXEC;
+        if (found->role == role && found->name && strcmp(found->name, name) == 0)
+            return descriptor_copy(copy, found, path, error);
+    }
+    return error_set(error, -ENOEXEC, "%s is a broken plugin: it describes no %s called '%s'", path,
+                     role_name(role), name);
+}
+
+void descriptor_clear(struct tw_plugin *copy)
+{
+    free((void *)copy->options);
+    copy->options = NULL;
+}

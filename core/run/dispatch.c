@@ -1,0 +1,252 @@
+/* The way of a message from the channel to the sinks: numbering, links, redaction, filter. */
+#include <errno.h>
+#include <string.h>
+
+#include "run/run.h"
+
+/* A recording with more sources than this is damaged; the rest count as its first. */
+#define MAX_STREAMS 4096
+
+static void fan_out(struct run *run, const struct tw_message *message, unsigned kind)
+{
+    for (size_t i = 0; i < run->sink_count; i++) {
+        struct sink *sink = &run->sinks[i];
+
+        if (sink->working && (!kind || (sink->kinds & kind)))
+            sink_check(sink, sink->host->plugin->write(sink->host->instance, message));
+    }
+}
+
+static void note_no_memory(struct run *run)
+{
+    if (!run->ran_out_of_memory)
+        report_failure(run, "out of memory: the trace is incomplete");
+    run->ran_out_of_memory = run->source_failed = true;
+}
+
+static void stamp(struct tw_message *message, const struct stream *stream)
+{
+    message->source = stream->number;
+    message->input = stream->source->index;
+}
+
+/* Finishes a message of the core's own, and delivers it as that stream's, or as nobody's. */
+static void deliver_built(struct run *run, const struct stream *stream)
+{
+    struct tw_message *message = tw_build_finish(run->builder);
+
+    if (!message) {
+        note_no_memory(run);
+        return;
+    }
+    if (stream)
+        stamp(message, stream);
+    fan_out(run, message, 0);
+    tw_message_unref(message);
+}
+
+static struct stream *find_stream(const struct source *source, const struct tw_message *message)
+{
+    const struct run *run = source->run;
+
+    for (size_t i = 0; i < run->stream_count; i++) {
+        struct stream *stream = &run->streams[i];
+
+        if (stream->source == source && (!message->recorded || stream->origin == message->source ||
+                                         run->stream_count == MAX_STREAMS))
+            return stream;
+    }
+    return NULL;
+}
+
+/* Alone, a recording keeps its numbers. Else its first source has its place in the pipeline. */
+static struct stream *add_stream(struct source *source, const struct tw_message *message)
+{
+    struct run *run = source->run;
+    struct stream stream = {source, message->recorded ? message->source : 0, source->index, false};
+
+    if (!ARRAY_RESERVE(run->streams, run->stream_count))
+        return NULL;
+    if (run->source_count == 1)
+        stream.number = stream.origin;
+    else if (source->has_stream)
+        stream.number = run->source_count + run->extra_streams++;
+    source->has_stream = true;
+    run->streams[run->stream_count] = stream;
+    return &run->streams[run->stream_count++];
+}
+
+static void begin_source_message(const struct source *source)
+{
+    tw_build_begin(source->run->builder, TW_CLASS_STREAM, TW_STREAM_SOURCE);
+    tw_build_string(source->run->builder, TW_FIELD_PLUGIN, source->host->plugin->name);
+}
+
+static struct tw_message *with_plugin_name(const struct source *source, struct tw_message *message)
+{
+    struct tw_builder *builder = source->run->builder;
+
+    if (tw_message_get(message, TW_FIELD_PLUGIN))
+        return message;
+    build_begin_like(builder, message);
+    tw_build_string(builder, TW_FIELD_PLUGIN, source->host->plugin->name);
+    for (const struct tw_value *field = tw_value_first(tw_message_fields(message)); field;
+         field = tw_value_next(field))
+        tw_build_copy(builder, field->key, field);
+    tw_message_unref(message);
+    return tw_build_finish(builder);
+}
+
+static void count_loss(struct run *run, const struct tw_message *loss)
+{
+    uint64_t count = 0;
+
+    run->lost_unknown |= tw_value_uint(tw_message_get(loss, TW_FIELD_COUNT), &count) != TW_OK;
+    run->lost = count > UINT64_MAX - run->lost ? UINT64_MAX : run->lost + count;
+}
+
+/* Gives the message its source's number, and keeps each source between a begin and an end. */
+static struct tw_message *place_in_stream(struct source *source, struct tw_message *message)
+{
+    struct stream *stream = find_stream(source, message);
+    bool is_new = !stream;
+
+    if (is_new && !(stream = add_stream(source, message))) {
+        tw_message_unref(message);
+        return NULL;
+    }
+    stamp(message, stream);
+    if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE))
+        return with_plugin_name(source, message);
+    if (is_new) {
+        begin_source_message(source);
+        deliver_built(source->run, stream);
+    }
+    stream->ended |= tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE_END);
+    return message;
+}
+
+static void report_fatal(struct run *run, const struct tw_message *fatal)
+{
+    const char *text = "a source failed";
+
+    tw_value_bytes(tw_message_get(fatal, TW_FIELD_MESSAGE), &text, NULL);
+    if (fatal->recorded) {
+        report_line(run, "warning: the recorded trace failed: %s", text);
+    } else {
+        run->source_failed = true;
+        report_failure(run, text);
+    }
+}
+
+void dispatch_message(struct source *source, struct tw_message *message)
+{
+    struct run *run = source->run;
+    unsigned kind = 0;
+
+    if (message && (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END) ||
+                    message->message_class == TW_CLASS_REQUEST)) {
+        /* Only the core ends a trace. A lone recording's end tells how its command ended. */
+        if (message->message_class == TW_CLASS_STREAM && run->source_count == 1 &&
+            !run->recorded_end)
+            run->recorded_end = message;
+        else
+            tw_message_unref(message);
+        return;
+    }
+    if (message)
+        message = place_in_stream(source, message);
+    if (message && message->message_class == TW_CLASS_EVENT)
+        kind = filter_bit(message->kind);
+    if (message && !linker_apply(&source->linker, &message, kind, &run->last_id))
+        note_no_memory(run);
+    if (message && run->redactor.patterns->count)
+        message = redactor_apply(&run->redactor, message);
+    if (!message) {
+        note_no_memory(run);
+        return;
+    }
+
+    fan_out(run, message, kind);
+    if (kind & run->echoed_kinds)
+        report_echo(run, message);
+    else if (message->message_class == TW_CLASS_FATAL)
+        report_fatal(run, message);
+    else if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS))
+        count_loss(run, message);
+    tw_message_unref(message);
+}
+
+void dispatch_loss(struct source *source, uint64_t count, const char *reason)
+{
+    struct tw_builder *builder = source->run->builder;
+
+    tw_build_begin(builder, TW_CLASS_STREAM, TW_STREAM_LOSS);
+    if (count)
+        tw_build_uint(builder, TW_FIELD_COUNT, count);
+    else
+        tw_build_null(builder, TW_FIELD_COUNT);
+    tw_build_string(builder, TW_FIELD_REASON, reason);
+    dispatch_message(source, tw_build_finish(builder));
+}
+
+void dispatch_source_end(struct source *source)
+{
+    struct run *run = source->run;
+
+    source->ended = true;
+    request_refuse_all(source);
+    if (source->unreported_loss)
+        dispatch_loss(source, source->unreported_loss, "messages could not be built or kept");
+    if (source->result < 0 && !(source->result == -ECANCELED && source->stopping)) {
+        tw_build_begin(run->builder, TW_CLASS_FATAL, TW_FATAL);
+        tw_build_string(run->builder, TW_FIELD_MESSAGE, host_explain(source->host, source->result));
+        dispatch_message(source, tw_build_finish(run->builder));
+    }
+    if (!source->has_stream) {
+        begin_source_message(source);
+        dispatch_message(source, tw_build_finish(run->builder));
+    }
+    for (size_t i = 0; i < run->stream_count; i++) {
+        if (run->streams[i].source == source && !run->streams[i].ended) {
+            tw_build_begin(run->builder, TW_CLASS_STREAM, TW_STREAM_SOURCE_END);
+            deliver_built(run, &run->streams[i]);
+        }
+    }
+    run->ended_sources++;
+}
+
+static void build_ending(struct run *run)
+{
+    int status = run_status(run);
+
+    if (!run->recorded_end || run->failed) {
+        tw_build_int(run->builder, TW_FIELD_EXIT_STATUS, status < 0 ? 128 - status : status);
+        if (status < 0)
+            tw_build_int(run->builder, TW_FIELD_SIGNAL, -status);
+        return;
+    }
+    for (const struct tw_value *field = tw_value_first(tw_message_fields(run->recorded_end)); field;
+         field = tw_value_next(field)) {
+        if (strcmp(field->key, TW_FIELD_LOST) != 0)
+            tw_build_copy(run->builder, field->key, field);
+    }
+}
+
+void dispatch_end(struct run *run)
+{
+    uint64_t recorded = 0;
+
+    /* The recording's total still holds if its loss records were filtered out of it. */
+    if (run->recorded_end)
+        run->lost_unknown |= tw_value_uint(tw_message_get(run->recorded_end, TW_FIELD_LOST),
+                                           &recorded) == TW_PARTIAL;
+    if (recorded > run->lost)
+        run->lost = recorded;
+    tw_build_begin(run->builder, TW_CLASS_STREAM, TW_STREAM_END);
+    build_ending(run);
+    tw_build_uint(run->builder, TW_FIELD_LOST, run->lost);
+    if (run->lost_unknown)
+        tw_build_mark(run->builder, TW_PARTIAL, "some losses have no count");
+    deliver_built(run, NULL);
+}

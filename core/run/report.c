@@ -1,0 +1,96 @@
+/* What the core itself says on standard error. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "run/run.h"
+
+#define MAX_ECHOES 20
+
+static bool terminal_is_busy(const struct run *run)
+{
+    for (size_t i = 0; i < run->sink_count; i++) {
+        if (run->sinks[i].working && (run->sinks[i].host->plugin->flags & TW_SINK_OWNS_TERMINAL))
+            return true;
+    }
+    return false;
+}
+
+static void print_line(struct run *run, const char *text)
+{
+    /* What a sink has written there so far comes first. */
+    for (size_t i = 0; i < run->sink_count; i++) {
+        if (sink_shares_stderr(&run->sinks[i]))
+            output_flush(&run->sinks[i].output);
+    }
+    run->stall.since = clock_now();
+    fprintf(stderr, "tracewire: %s\n", text);
+    run->stall.since = 0;
+}
+
+static void print_held_lines(struct run *run)
+{
+    for (size_t i = 0; i < run->held_lines.count; i++)
+        print_line(run, run->held_lines.items[i]);
+    strings_clear(&run->held_lines);
+}
+
+void report_line(struct run *run, const char *format, ...)
+{
+    struct error line = {0};
+    va_list arguments;
+
+    va_start(arguments, format);
+    error_set_list(&line, 0, format, arguments);
+    va_end(arguments);
+    if (terminal_is_busy(run) && strings_add(&run->held_lines, line.text))
+        return;
+    print_held_lines(run);
+    print_line(run, line.text);
+}
+
+void report_failure(struct run *run, const char *text)
+{
+    run->failed = true;
+    report_line(run, "%s", text);
+}
+
+void report_plan_echo(struct run *run)
+{
+    run->echoed_kinds = filter_resolve(&run->pipeline->filter, KIND_DEFAULT);
+    run->echoed_kinds &= KIND_WARNING | KIND_ERROR;
+    run->echoes_loss = true;
+    for (size_t i = 0; i < run->sink_count; i++) {
+        const struct sink *sink = &run->sinks[i];
+
+        if ((sink->host->plugin->flags & TW_SINK_SHOWS_NOTICES) &&
+            (!sink->has_output || !sink->output.file.path || sink_shares_stderr(sink))) {
+            run->echoed_kinds = 0;
+            run->echoes_loss = false;
+        }
+    }
+}
+
+void report_echo(struct run *run, const struct tw_message *notice)
+{
+    const char *text = "(no text)";
+    int state = tw_value_bytes(tw_message_get(notice, TW_FIELD_MESSAGE), &text, NULL);
+
+    if (++run->echo_count <= MAX_ECHOES)
+        report_line(run, "%s: %s%s", notice->kind, text, state == TW_REDACTED ? "<redacted>" : "");
+}
+
+void report_finish(struct run *run)
+{
+    print_held_lines(run);
+    if (run->echo_count > MAX_ECHOES)
+        report_line(run, "warning: %" PRIu64 " more warnings and errors are not shown here",
+                    run->echo_count - MAX_ECHOES);
+    if (run->echoes_loss && run->lost)
+        report_line(run, "warning: %s%" PRIu64 " records were lost",
+                    run->lost_unknown ? "more than " : "", run->lost);
+    else if (run->echoes_loss && run->lost_unknown)
+        report_line(run, "warning: an unknown number of records were lost");
+}

@@ -1,0 +1,285 @@
+/* Starting a pipeline in an order that can be undone, and taking it down. */
+#include "run/run.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "io/input.h"
+
+/* The steps return 0, or the exit status with the pipeline's error set. */
+static int fail(struct run *run, const char *text)
+{
+    error_set(&run->pipeline->error, 0, "%s", text);
+    return TW_EXIT_FAILURE;
+}
+
+static int fail_system(struct run *run, int code)
+{
+    error_set(&run->pipeline->error, 0, "cannot start the pipeline: %s", strerror(-code));
+    return TW_EXIT_FAILURE;
+}
+
+/* A sink's own filter takes the place of the pipeline's. */
+static unsigned kinds_for(struct tw_host *sink)
+{
+    const char *declared = sink->plugin->default_filter;
+    unsigned kinds = declared ? 0 : KIND_DEFAULT;
+
+    if (declared)
+        filter_parse(declared, &kinds, &sink->error);
+    return filter_resolve(filter_is_empty(&sink->filter) ? &sink->pipeline->filter : &sink->filter,
+                          kinds);
+}
+
+static int allocate(struct run *run)
+{
+    const struct tw_pipeline *pipeline = run->pipeline;
+    int result = channel_init(&run->channel);
+
+    run->builder = tw_builder_create();
+    run->sources = calloc(pipeline->sources.count, sizeof(*run->sources));
+    run->sinks = calloc(pipeline->sinks.count, sizeof(*run->sinks));
+    if (result || !run->builder || !run->sources || !run->sinks)
+        return fail_system(run, result ? result : -ENOMEM);
+    for (; run->source_count < pipeline->sources.count; run->source_count++) {
+        struct source *source = &run->sources[run->source_count];
+
+        source->run = run;
+        source->index = run->source_count;
+        source->host = pipeline->sources.items[source->index];
+        source->host->source = source;
+        source->linker.keeps_ids = pipeline->sources.count == 1;
+    }
+    for (; run->sink_count < pipeline->sinks.count; run->sink_count++) {
+        struct sink *sink = &run->sinks[run->sink_count];
+
+        sink->run = run;
+        sink->host = pipeline->sinks.items[run->sink_count];
+        sink->host->sink = sink;
+        sink->kinds = kinds_for(sink->host);
+    }
+    return 0;
+}
+
+static int open_streams(struct run *run)
+{
+    for (size_t i = 0; i < run->source_count; i++) {
+        struct tw_host *host = run->pipeline->sources.items[i];
+
+        if (host->path && !host->input &&
+            !(host->input = input_open(host->path, &run->pipeline->error)))
+            return TW_EXIT_FAILURE;
+    }
+    for (size_t i = 0; i < run->sink_count; i++) {
+        int result = sink_open_output(&run->sinks[i]);
+
+        if (result)
+            return fail(run, sink_explain_output(&run->sinks[i], result));
+    }
+    report_plan_echo(run);
+    return 0;
+}
+
+static int prepare_all(struct run *run, const struct hosts *hosts)
+{
+    for (size_t i = 0; i < hosts->count; i++) {
+        struct tw_host *host = hosts->items[i];
+        int result = host->plugin->prepare ? host->plugin->prepare(host->instance) : 0;
+
+        if (result < 0)
+            return fail(run, host_explain(host, result));
+    }
+    return 0;
+}
+
+static int park_command(struct run *run)
+{
+    struct inheritance inheritance;
+    int result = 0;
+
+    if (prepare_all(run, &run->pipeline->sinks) || prepare_all(run, &run->pipeline->sources))
+        return TW_EXIT_FAILURE;
+    signals_block(run, &inheritance);
+    if (run->pipeline->command.count)
+        result = command_spawn(&run->command, run->pipeline, &inheritance);
+    if (result)
+        return result;
+    result = supervisor_start(run);
+    return result ? fail_system(run, result) : 0;
+}
+
+static int start_plugins(struct run *run)
+{
+    for (size_t i = 0; i < run->source_count; i++) {
+        int result = source_start(&run->sources[i]);
+
+        if (result < 0)
+            return fail(run, host_explain(run->sources[i].host, result));
+    }
+    for (size_t i = 0; i < run->sink_count; i++) {
+        struct tw_host *host = run->sinks[i].host;
+        int result = host->plugin->start ? host->plugin->start(host->instance) : 0;
+
+        if (result < 0)
+            return fail(run, host_explain(host, result));
+        run->sinks[i].working = true;
+    }
+    return 0;
+}
+
+/* Starts the sources' threads, and waits until each backend is ready for the command. */
+static int launch_sources(struct run *run)
+{
+    channel_set_limit(&run->channel, run->pipeline->channel_limit);
+    for (size_t i = 0; i < run->source_count; i++) {
+        int result = source_launch(&run->sources[i]);
+
+        if (result)
+            return fail_system(run, result);
+    }
+    for (size_t i = 0; i < run->source_count; i++) {
+        struct source *source = &run->sources[i];
+        bool failed;
+
+        if (!source_is_backend(source))
+            continue;
+        pthread_mutex_lock(&run->lock);
+        while (!source->ready)
+            pthread_cond_wait(&run->source_changed, &run->lock);
+        failed = source->failed_early;
+        pthread_mutex_unlock(&run->lock);
+        if (failed)
+            return fail(run, host_explain(source->host, source->result));
+    }
+    return 0;
+}
+
+static int release(struct run *run)
+{
+    const struct user *owner = run->pipeline->user_name ? &run->pipeline->user : NULL;
+
+    for (size_t i = 0; i < run->sink_count; i++) {
+        struct sink *sink = &run->sinks[i];
+        int result = sink->has_output ? output_claim(&sink->output, owner) : 0;
+
+        if (result)
+            return fail(run, sink_explain_output(sink, result));
+    }
+    run->released = true;
+    command_release(&run->command);
+    return 0;
+}
+
+/* Undoes a start that failed. The command has not run, and unclaimed outputs stay as they were. */
+static void abandon(struct run *run)
+{
+    pthread_mutex_lock(&run->lock);
+    if (run_has_live_command(run))
+        kill(run->command.pid, SIGKILL);
+    for (size_t i = 0; i < run->source_count; i++) {
+        run->sources[i].stopping = SIGTERM;
+        supervisor_notify(&run->sources[i]);
+    }
+    pthread_mutex_unlock(&run->lock);
+    channel_set_limit(&run->channel, CHANNEL_UNLIMITED);
+    run->source_failed = true;
+    for (size_t i = 0; i < run->sink_count; i++)
+        sink_finish(&run->sinks[i], -ECANCELED);
+    report_line(run, "%s", run->pipeline->error.text);
+}
+
+static void finish_sources(struct run *run)
+{
+    for (size_t i = 0; i < run->source_count; i++) {
+        struct source *source = &run->sources[i];
+        struct tw_host *host = source->host;
+        int result = 0;
+
+        if (source->has_thread)
+            pthread_join(source->joinable, NULL);
+        host->error.text[0] = '\0';
+        if (source->started && host->plugin->finish)
+            result = host->plugin->finish(host->instance);
+        if (result < 0)
+            report_failure(run, host_explain(host, result));
+    }
+}
+
+static void deallocate(struct run *run)
+{
+    for (size_t i = 0; i < run->source_count; i++) {
+        run->sources[i].host->source = NULL;
+        source_clear(&run->sources[i]);
+    }
+    for (size_t i = 0; i < run->sink_count; i++) {
+        run->sinks[i].host->sink = NULL;
+        free(run->sinks[i].watches);
+    }
+    free(run->sources);
+    free(run->sinks);
+    free(run->streams);
+    tw_builder_destroy(run->builder);
+    tw_message_unref(run->recorded_end);
+    redactor_clear(&run->redactor);
+    command_finish(&run->command);
+    channel_finish(&run->channel);
+}
+
+bool run_has_live_command(const struct run *run)
+{
+    return run->command.pid && !run->command_ended;
+}
+
+int run_status(const struct run *run)
+{
+    int status = 0;
+
+    if (run->failed)
+        return TW_EXIT_FAILURE;
+    if (run->command.pid)
+        status = WIFSIGNALED(run->command_status) ? -WTERMSIG(run->command_status)
+                                                  : WEXITSTATUS(run->command_status);
+    return status ? status : run->verdict;
+}
+
+static int check(struct run *run)
+{
+    return tw_pipeline_check(run->pipeline) < 0 ? TW_EXIT_FAILURE : 0;
+}
+
+int tw_pipeline_run(struct tw_pipeline *pipeline)
+{
+    static int (*const steps[])(struct run *) = {
+        check, allocate, open_streams, park_command, start_plugins, launch_sources, release,
+    };
+    struct run run = {
+        .pipeline = pipeline,
+        .channel = {.wake_fd = -1, .spill_fd = -1},
+        .command = {.gate = -1, .terminal = -1},
+        .supervisor = {.signal_fd = -1, .wake_fd = -1},
+        .consumer = pthread_self(),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .source_changed = PTHREAD_COND_INITIALIZER,
+        .has_controller = pipeline_has_controller(pipeline),
+        .redactor.patterns = &pipeline->redact,
+    };
+    int status = 0;
+
+    for (size_t i = 0; i < COUNT_OF(steps) && !status; i++)
+        status = steps[i](&run);
+    if (status)
+        abandon(&run);
+    else
+        consumer_run(&run);
+    finish_sources(&run);
+    report_finish(&run);
+    supervisor_stop(&run);
+    if (run_has_live_command(&run))
+        waitpid(run.command.pid, NULL, 0);
+    if (!status)
+        status = run_status(&run);
+    deallocate(&run);
+    return status;
+}

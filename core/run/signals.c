@@ -1,0 +1,158 @@
+/* What each signal means: for the command, for job control, and for the trace. */
+#include <fcntl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "run/run.h"
+
+/* How long a command may take to stop after Ctrl-Z, and its children after that. */
+#define JOB_STOP_PATIENCE (5 * SECOND)
+#define JOB_STOP_DELAY    (30 * MILLISECOND)
+
+static bool is_termination(int number)
+{
+    return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}
+
+static bool is_job_stop(int number)
+{
+    return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
+void signals_block(struct run *run, struct inheritance *inheritance)
+{
+    struct supervisor *supervisor = &run->supervisor;
+    sigset_t blocked;
+
+    sigemptyset(&supervisor->signals);
+    for (int number = 1; number <= SIGRTMAX; number++) {
+        bool ends = is_termination(number) || is_job_stop(number);
+        struct sigaction action;
+
+        /*
+         * What we were told to ignore, as by nohup, stays ignored. But a script's `&` ignores
+         * SIGINT, and the script then sends it to end a trace that has no command.
+         */
+        if (ends && (number != SIGINT || run->pipeline->command.count) &&
+            sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+            continue;
+        if (ends || number == SIGUSR1 || number == SIGUSR2 || number == SIGALRM ||
+            number == SIGCONT || number == SIGWINCH || number >= SIGRTMIN)
+            sigaddset(&supervisor->signals, number);
+    }
+    blocked = supervisor->signals;
+    sigaddset(&blocked, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &blocked, &inheritance->mask);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP},
+              &inheritance->on_child);
+}
+
+static void do_nothing(int signal_number)
+{
+    (void)signal_number;
+}
+
+void signals_take_over(struct run *run)
+{
+    sigset_t news;
+
+    if (run->command.pid)
+        witness_start(&run->supervisor.witness);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    sigaction(NEWS_SIGNAL, &(struct sigaction){.sa_handler = do_nothing}, NULL);
+    sigemptyset(&news);
+    sigaddset(&news, NEWS_SIGNAL);
+    sigprocmask(SIG_UNBLOCK, &news, NULL);
+}
+
+/* Passes a signal on, unless it was sent to a process group that the command is in. */
+static void relay(struct run *run, const struct signalfd_siginfo *info, bool reached_group)
+{
+    pid_t pid = run->command.pid;
+
+    if (reached_group && getpgid(pid) == getpgrp())
+        return;
+    if (info->ssi_code == SI_QUEUE)
+        sigqueue(pid, (int)info->ssi_signo,
+                 (union sigval){.sival_ptr = (void *)(uintptr_t)info->ssi_ptr});
+    else
+        kill(pid, (int)info->ssi_signo);
+}
+
+void signals_handle(struct run *run, const struct signalfd_siginfo *info)
+{
+    struct supervisor *supervisor = &run->supervisor;
+    int number = (int)info->ssi_signo;
+    bool for_sinks = number == SIGWINCH || number == SIGCONT;
+    bool reached_group;
+
+    if (number == SIGCHLD)
+        return;
+    reached_group = witness_saw(&supervisor->witness, number, info->ssi_code == SI_KERNEL);
+    pthread_mutex_lock(&run->lock);
+    /* A command on a lent terminal is not part of our job, and that terminal has its own size. */
+    if (run_has_live_command(run) &&
+        !(run->command.has_own_session && (for_sinks || is_job_stop(number))))
+        relay(run, info, reached_group);
+    if (for_sinks) {
+        run->sink_signals |= 1U << number;
+    } else if (is_job_stop(number)) {
+        supervisor->job_stop = number;
+        supervisor->job_stop_end = clock_now() + JOB_STOP_PATIENCE;
+    } else if (is_termination(number) || !run->command.pid) {
+        run->interrupted = true;
+        supervisor_begin_ending(run, is_termination(number) ? number : SIGTERM);
+    }
+    if (number == SIGCONT)
+        supervisor->job_stop = run->command_stop = 0;
+    pthread_mutex_unlock(&run->lock);
+    channel_wake(&run->channel);
+}
+
+void signals_mirror_stop(struct run *run, int64_t now)
+{
+    struct supervisor *supervisor = &run->supervisor;
+    const struct timespec delay = clock_timespec(JOB_STOP_DELAY);
+    int number = supervisor->job_stop;
+    sigset_t set;
+
+    if (!number ||
+        (run_has_live_command(run) && !run->command.has_own_session && !run->command_stop))
+        return;
+    supervisor->job_stop = 0;
+    if (now > supervisor->job_stop_end)
+        return;
+    pthread_mutex_unlock(&run->lock);
+    nanosleep(&delay, NULL);
+    sigpending(&set);
+    if (!sigismember(&set, SIGCONT)) {
+        sigemptyset(&set);
+        sigaddset(&set, number);
+        raise(number);
+        pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+        pthread_sigmask(SIG_BLOCK, &set, NULL);
+    }
+    pthread_mutex_lock(&run->lock);
+}
+
+static bool has_terminal(void)
+{
+    int fd = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+    return fd >= 0 && close(fd) == 0;
+}
+
+void signals_note_stop(struct run *run, int wait_status)
+{
+    struct supervisor *supervisor = &run->supervisor;
+
+    run->command_stop = WIFSTOPPED(wait_status) ? WSTOPSIG(wait_status) : 0;
+    /* A command that suspends only itself would otherwise leave the shell waiting for us. */
+    if (is_job_stop(run->command_stop) && !run->command.has_own_session && has_terminal()) {
+        supervisor->job_stop = run->command_stop;
+        supervisor->job_stop_end = NEVER;
+    }
+}

@@ -1,0 +1,287 @@
+/* A source's thread, and what the core offers it. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "io/input.h"
+#include "run/run.h"
+
+bool source_is_backend(const struct source *source)
+{
+    return source->host->plugin->role == TW_ROLE_BACKEND;
+}
+
+struct tw_input *tw_source_input(struct tw_host *host)
+{
+    return host->input;
+}
+
+int tw_source_wants(const struct tw_host *host, const char *kind)
+{
+    const struct run *run = host->source ? host->source->run : NULL;
+    unsigned kinds = run ? run->echoed_kinds : KIND_ALL;
+
+    for (size_t i = 0; run && i < run->sink_count; i++)
+        kinds |= run->sinks[i].kinds;
+    return (kinds & filter_bit(kind)) != 0;
+}
+
+int tw_source_wants_field(const struct tw_host *host, const char *field)
+{
+    const struct hosts *sinks = &host->pipeline->sinks;
+
+    /* Redaction learns the values to hide from the environment. */
+    if (host->pipeline->redact.count && strcmp(field, TW_FIELD_ENV) == 0)
+        return 1;
+    for (size_t i = 0; i < sinks->count; i++) {
+        if (!strings_contain(&sinks->items[i]->skipped_fields, field))
+            return 1;
+    }
+    return 0;
+}
+
+/* Takes over the message, and counts it as lost if it cannot be kept. */
+static int add_to_batch(struct source *source, struct tw_message *message)
+{
+    if (!source->batch)
+        source->batch = batch_create(source);
+    if (!source->batch || !message) {
+        int error = message || !errno ? ENOMEM : errno;
+
+        tw_message_unref(message);
+        source->unreported_loss++;
+        return -error;
+    }
+    batch_add(source->batch, message);
+    return 0;
+}
+
+static struct tw_message *build_notice(struct source *source, const char *kind, int32_t pid,
+                                       const char *text)
+{
+    tw_build_begin(source->builder, TW_CLASS_EVENT, kind);
+    if (source_is_backend(source))
+        tw_build_time(source->builder, clock_now());
+    if (pid)
+        tw_build_pid(source->builder, pid);
+    tw_build_string(source->builder, TW_FIELD_MESSAGE, text);
+    return tw_build_finish(source->builder);
+}
+
+/* A sink may be waiting for a tracee, so one that holds tracees must not wait for the sink. */
+static void send_without_stalling(struct source *source, struct batch *batch)
+{
+    struct channel *channel = &source->run->channel;
+    int result = channel_send_or_spill(channel, batch);
+    char text[200];
+
+    if (result < 0)
+        channel_send_now(channel, batch);
+    if (!result || source->warned_of_spill)
+        return;
+    source->warned_of_spill = true;
+    snprintf(text, sizeof(text), "a sink has stalled, so events wait in %s%s",
+             result > 0 ? "a temporary file" : "memory, since a temporary file failed: ",
+             result > 0 ? "" : strerror(-result));
+    add_to_batch(source, build_notice(source, TW_EVENT_WARNING, 0, text));
+}
+
+static void mark_ready(struct source *source, bool returned)
+{
+    struct run *run = source->run;
+
+    pthread_mutex_lock(&run->lock);
+    source->failed_early = returned && !source->ready && source->result < 0;
+    source->ready = true;
+    if (returned) {
+        source->returned = true;
+        source->interruptible = false;
+        supervisor_wake(run);
+    }
+    pthread_cond_broadcast(&run->source_changed);
+    pthread_mutex_unlock(&run->lock);
+}
+
+static void hand_over(struct source *source)
+{
+    while (source->batch) {
+        struct batch *batch = source->batch;
+
+        source->batch = NULL;
+        if (source->host->plugin->flags & TW_SOURCE_HOLDS_TRACEES)
+            send_without_stalling(source, batch);
+        else
+            channel_send(&source->run->channel, batch);
+    }
+}
+
+void tw_source_flush(struct tw_host *host)
+{
+    struct source *source = host->source;
+
+    if (!source)
+        return;
+    if (source->has_thread && !source->ready)
+        mark_ready(source, false);
+    hand_over(source);
+}
+
+int tw_source_send(struct tw_host *host, struct tw_message *message)
+{
+    int result;
+
+    if (!host->source) {
+        tw_message_unref(message);
+        return -EINVAL;
+    }
+    result = add_to_batch(host->source, message);
+    if (!result && batch_is_full(host->source->batch))
+        tw_source_flush(host);
+    return result;
+}
+
+int tw_source_notice(struct tw_host *host, const char *kind, int32_t pid, const char *format, ...)
+{
+    struct tw_message *message = NULL;
+    va_list arguments;
+    char *text;
+
+    if (!host->source)
+        return -EINVAL;
+    va_start(arguments, format);
+    if (vasprintf(&text, format, arguments) >= 0) {
+        message = build_notice(host->source, kind, pid, text);
+        free(text);
+    }
+    va_end(arguments);
+    return tw_source_send(host, message);
+}
+
+int tw_source_stopping(const struct tw_host *host)
+{
+    return host->source ? host->source->stopping : 0;
+}
+
+void tw_source_wake_after(struct tw_host *host, int milliseconds)
+{
+    struct run *run = host->source->run;
+
+    pthread_mutex_lock(&run->lock);
+    host->source->wake_time = milliseconds < 0 ? 0 : clock_now() + milliseconds * MILLISECOND;
+    supervisor_wake(run);
+    pthread_mutex_unlock(&run->lock);
+}
+
+int32_t tw_source_command_pid(const struct tw_host *host)
+{
+    return host->source ? host->source->run->command.pid : 0;
+}
+
+const char *const *tw_source_command_argv(const struct tw_host *host)
+{
+    return (const char *const *)host->pipeline->command.items;
+}
+
+int tw_source_command_setup(const struct tw_host *host)
+{
+    const int *results = host->source ? host->source->run->command.setup_results : NULL;
+
+    return results ? results[host->source->index] : 0;
+}
+
+int tw_source_command_ended(const struct tw_host *host, int *wait_status)
+{
+    struct run *run = host->source->run;
+    bool ended;
+
+    pthread_mutex_lock(&run->lock);
+    ended = run->command_ended;
+    if (ended && wait_status)
+        *wait_status = run->command_status;
+    pthread_mutex_unlock(&run->lock);
+    return ended;
+}
+
+void tw_source_command_changed(struct tw_host *host, int wait_status)
+{
+    struct run *run = host->source->run;
+
+    pthread_mutex_lock(&run->lock);
+    supervisor_note_command(run, wait_status);
+    pthread_mutex_unlock(&run->lock);
+}
+
+static bool input_may_wait(void *context)
+{
+    struct tw_host *host = context;
+
+    tw_source_flush(host);
+    return !tw_source_stopping(host);
+}
+
+static void set_interruptible(struct source *source, bool interruptible)
+{
+    pthread_mutex_lock(&source->run->lock);
+    source->thread = pthread_self();
+    source->interruptible = interruptible;
+    if (source->news)
+        supervisor_wake(source->run);
+    pthread_mutex_unlock(&source->run->lock);
+}
+
+int source_start(struct source *source)
+{
+    struct tw_host *host = source->host;
+    int result = 0;
+
+    source->builder = tw_builder_create();
+    source->last_batch = batch_create(source);
+    if (!source->builder || !source->last_batch)
+        return -ENOMEM;
+    source->last_batch->is_last = true;
+    if (host->input)
+        input_set_guard(host->input, input_may_wait, host);
+    if (host->plugin->start) {
+        set_interruptible(source, host->input != NULL);
+        result = host->plugin->start(host->instance);
+        set_interruptible(source, false);
+    }
+    source->started = result >= 0;
+    return result;
+}
+
+static void *source_main(void *argument)
+{
+    struct source *source = argument;
+    struct batch *last = source->last_batch;
+
+    set_interruptible(source, true);
+    source->result = source->host->plugin->run(source->host->instance);
+    hand_over(source);
+    source->last_batch = NULL;
+    mark_ready(source, true);
+    channel_send_now(&source->run->channel, last);
+    return NULL;
+}
+
+int source_launch(struct source *source)
+{
+    int error;
+
+    source->has_thread = true;
+    error = pthread_create(&source->joinable, NULL, source_main, source);
+    if (error)
+        source->has_thread = false;
+    return -error;
+}
+
+void source_clear(struct source *source)
+{
+    tw_builder_destroy(source->builder);
+    batch_destroy(source->batch);
+    batch_destroy(source->last_batch);
+    queue_clear(&source->requests);
+    linker_clear(&source->linker);
+}

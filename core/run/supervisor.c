@@ -1,0 +1,255 @@
+/* The thread that waits for signals, reaps the command, and tells sources when to stop. */
+#include <errno.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "run/run.h"
+
+/* News is repeated, since the signal may come just before the call that it should interrupt. */
+#define NEWS_INTERVAL (4 * MILLISECOND)
+/* After a termination signal: how long the command's survivors, and a stuck output, are waited for.
+ */
+#define SURVIVOR_GRACE SECOND
+#define OUTPUT_GRACE   (3 * SECOND)
+
+void supervisor_wake(struct run *run)
+{
+    eventfd_write(run->supervisor.wake_fd, 1);
+}
+
+void supervisor_notify(struct source *source)
+{
+    source->news = true;
+    supervisor_wake(source->run);
+}
+
+static void stop_source(struct source *source, int signal_number)
+{
+    if (!source->stopping) {
+        source->stopping = signal_number ? signal_number : SIGTERM;
+        source->news = true;
+    }
+}
+
+void supervisor_note_command(struct run *run, int wait_status)
+{
+    struct supervisor *supervisor = &run->supervisor;
+
+    signals_note_stop(run, wait_status);
+    if ((WIFEXITED(wait_status) || WIFSIGNALED(wait_status)) && !run->command_ended) {
+        run->command_ended = true;
+        run->command_status = wait_status;
+        /* A signal to the whole group can end the command before it is read here. */
+        supervisor->grace_end = clock_now() + SURVIVOR_GRACE;
+        for (size_t i = 0; i < run->source_count; i++) {
+            struct source *source = &run->sources[i];
+
+            if (source_is_backend(source) && run->pipeline->until_root_exit)
+                stop_source(source, supervisor->end_signal);
+            if (source_is_backend(source) &&
+                !(source->host->plugin->flags & TW_SOURCE_HOLDS_TRACEES))
+                source->news = true;
+        }
+        channel_wake(&run->channel);
+    }
+    supervisor_wake(run);
+}
+
+void supervisor_begin_ending(struct run *run, int signal_number)
+{
+    int64_t now = clock_now();
+
+    run->supervisor.end_signal = signal_number;
+    if (run->supervisor.grace_end < now)
+        run->supervisor.grace_end = now;
+    supervisor_wake(run);
+}
+
+void supervisor_end_trace(struct run *run, int signal_number)
+{
+    pthread_mutex_lock(&run->lock);
+    if (run_has_live_command(run) && signal_number)
+        kill(run->command.pid, signal_number);
+    if (signal_number || !run->command.pid)
+        supervisor_begin_ending(run, signal_number ? signal_number : SIGTERM);
+    for (size_t i = 0; i < run->source_count; i++) {
+        if (!source_is_backend(&run->sources[i]))
+            stop_source(&run->sources[i], signal_number);
+    }
+    supervisor_wake(run);
+    pthread_mutex_unlock(&run->lock);
+}
+
+/* Whether a backend is still running that has any of those flags or, if not `with`, none. */
+static bool backend_is_running(const struct run *run, uint32_t flags, bool with)
+{
+    for (size_t i = 0; i < run->source_count; i++) {
+        const struct source *source = &run->sources[i];
+
+        if (source_is_backend(source) && !source->returned &&
+            ((source->host->plugin->flags & flags) != 0) == with)
+            return true;
+    }
+    return false;
+}
+
+/* Waits for the command, unless that would take a ptrace backend's stops away from it. */
+static void reap_command(struct run *run)
+{
+    struct supervisor *supervisor = &run->supervisor;
+    int status;
+
+    if (!run_has_live_command(run) || backend_is_running(run, TW_SOURCE_HOLDS_TRACEES, true))
+        return;
+    if (!supervisor->reaps) {
+        supervisor->reaps = true;
+        sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+        sigaddset(&supervisor->signals, SIGCHLD);
+        signalfd(supervisor->signal_fd, &supervisor->signals, 0);
+    }
+    while (!run->command_ended) {
+        pid_t pid = waitpid(run->command.pid, &status, WNOHANG | WUNTRACED | WCONTINUED);
+
+        if (pid == 0)
+            break;
+        /* If it is gone, a backend took its status and never told. */
+        supervisor_note_command(run, pid > 0 ? status : W_EXITCODE(TW_EXIT_FAILURE, 0));
+    }
+}
+
+/* A companion records for as long as the other backends do or, alone, the command runs. */
+static bool companions_are_done(const struct run *run)
+{
+    bool accompanied = run->command.pid != 0;
+
+    for (size_t i = 0; i < run->source_count; i++) {
+        accompanied |= source_is_backend(&run->sources[i]) &&
+                       !(run->sources[i].host->plugin->flags & TW_SOURCE_COMPANION);
+    }
+    return accompanied && !run_has_live_command(run) &&
+           !backend_is_running(run, TW_SOURCE_COMPANION, false);
+}
+
+static void keep_earlier(int64_t *next, int64_t time)
+{
+    if (time < *next)
+        *next = time;
+}
+
+/* Stops the sources whose time has come, and delivers news. Returns when to look again. */
+static int64_t review_sources(struct run *run, int64_t now)
+{
+    struct supervisor *supervisor = &run->supervisor;
+    bool ending = supervisor->end_signal && !run_has_live_command(run);
+    bool companions_done = companions_are_done(run);
+    int64_t next = NEVER;
+
+    if (ending && now < supervisor->grace_end)
+        next = supervisor->grace_end;
+    for (size_t i = 0; i < run->source_count; i++) {
+        struct source *source = &run->sources[i];
+
+        if ((ending && now >= supervisor->grace_end) ||
+            (companions_done && (source->host->plugin->flags & TW_SOURCE_COMPANION)))
+            stop_source(source, supervisor->end_signal);
+        if (source->wake_time && now >= source->wake_time) {
+            source->wake_time = 0;
+            source->news = true;
+        } else if (source->wake_time) {
+            keep_earlier(&next, source->wake_time);
+        }
+        if (source->interruptible && source->news) {
+            pthread_kill(source->thread, NEWS_SIGNAL);
+            keep_earlier(&next, now + NEWS_INTERVAL);
+        }
+    }
+    return next;
+}
+
+/* Once we are told to end, an output that nobody reads must not keep us for ever. */
+static int64_t review_outputs(struct run *run, int64_t now)
+{
+    int64_t since = run->stall.since;
+
+    if (!run->interrupted || run_has_live_command(run))
+        return NEVER;
+    if (since && now - since > OUTPUT_GRACE && now - run->supervisor.grace_end > OUTPUT_GRACE) {
+        run->stall.give_up = true;
+        pthread_kill(run->consumer, NEWS_SIGNAL);
+    }
+    return now + 100 * MILLISECOND;
+}
+
+static void wait_until(struct run *run, int64_t time)
+{
+    struct pollfd fds[] = {{run->supervisor.signal_fd, POLLIN, 0},
+                           {run->supervisor.wake_fd, POLLIN, 0}};
+    int64_t left = time - clock_now();
+    struct timespec timeout = clock_timespec(left > 0 ? left : 0);
+    struct signalfd_siginfo info;
+    eventfd_t count;
+
+    ppoll(fds, COUNT_OF(fds), time == NEVER ? NULL : &timeout, NULL);
+    if (fds[1].revents)
+        eventfd_read(fds[1].fd, &count);
+    if (fds[0].revents && read(fds[0].fd, &info, sizeof(info)) == sizeof(info))
+        signals_handle(run, &info);
+}
+
+static void *supervise(void *argument)
+{
+    struct run *run = argument;
+
+    pthread_mutex_lock(&run->lock);
+    for (;;) {
+        int64_t next;
+
+        reap_command(run);
+        signals_mirror_stop(run, clock_now());
+        if (run->supervisor.quit)
+            break;
+        next = review_sources(run, clock_now());
+        keep_earlier(&next, review_outputs(run, clock_now()));
+        pthread_mutex_unlock(&run->lock);
+        wait_until(run, next);
+        pthread_mutex_lock(&run->lock);
+    }
+    pthread_mutex_unlock(&run->lock);
+    return NULL;
+}
+
+int supervisor_start(struct run *run)
+{
+    struct supervisor *supervisor = &run->supervisor;
+    int error;
+
+    signals_take_over(run);
+    supervisor->signal_fd = signalfd(-1, &supervisor->signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    supervisor->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (supervisor->signal_fd < 0 || supervisor->wake_fd < 0)
+        return -errno;
+    error = pthread_create(&supervisor->thread, NULL, supervise, run);
+    supervisor->has_thread = !error;
+    return -error;
+}
+
+void supervisor_stop(struct run *run)
+{
+    struct supervisor *supervisor = &run->supervisor;
+
+    if (supervisor->has_thread) {
+        pthread_mutex_lock(&run->lock);
+        supervisor->quit = true;
+        supervisor_wake(run);
+        pthread_mutex_unlock(&run->lock);
+        pthread_join(supervisor->thread, NULL);
+    }
+    witness_stop(&supervisor->witness);
+    if (supervisor->signal_fd >= 0)
+        close(supervisor->signal_fd);
+    if (supervisor->wake_fd >= 0)
+        close(supervisor->wake_fd);
+}

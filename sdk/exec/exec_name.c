@@ -1,0 +1,158 @@
+#include <tracewire/sdk/exec/exec_name.h>
+
+#include <tracewire/names.h>
+
+#include <tracewire/sdk/base/words.h>
+
+#define PROGRAM_LIMIT 48
+#define SUBJECT_LIMIT 48
+
+/* How well an argument tells one run of a program from the others. */
+enum rank { RANK_NONE, RANK_OPERAND, RANK_FILE, RANK_OUTPUT, RANK_SOURCE };
+
+bool tw_exec_name_is_source(const char *path)
+{
+    return tw_word_is_in(tw_word_extension(path),
+                         "c cc cp cpp cxx c++ C CPP i ii m mm M s S sx cu hip "
+                         "f for f90 f95 f03 f08 F F90 F95 F03 F08");
+}
+
+bool tw_exec_name_is_shell(const char *program)
+{
+    return tw_word_is_in(program, "sh bash dash ash ksh mksh zsh");
+}
+
+/* The text of a value, or "". */
+static const char *text_of(const struct tw_value *value)
+{
+    const char *text;
+
+    return tw_value_bytes(value, &text, NULL) <= TW_REDACTED ? text : "";
+}
+
+/* Appends at most `limit` bytes, with one space for each run of white space. */
+static void name_append(struct tw_exec_name *name, const char *text, size_t limit)
+{
+    char *out = name->text + name->length;
+    size_t length = 0;
+
+    while (*text && length < limit) {
+        size_t blanks = (unsigned char)*text <= ' ' ? strspn(text, " \t\n") : 0;
+
+        out[length++] = blanks ? ' ' : *text;
+        text += blanks ? blanks : 1;
+    }
+    if (*text) {
+        length -= 3;
+        for (int i = 0; i < 3 && (out[length] & 0xc0) == 0x80; i++)
+            length--;
+        memcpy(out + length, "...", 3);
+        length += 3;
+    }
+    out[length] = '\0';
+    name->length += length;
+}
+
+static const char *find_program(const struct tw_message *exec, const struct tw_value *argv)
+{
+    const char *path = text_of(tw_message_get(exec, TW_FIELD_FILENAME));
+
+    if (!*path || tw_word_starts_with(path, "/proc/") || tw_word_starts_with(path, "/dev/fd/")) {
+        const char *exe = text_of(tw_message_get(exec, TW_FIELD_EXE));
+
+        path = *exe ? exe : path;
+    }
+    if (!*path)
+        path = text_of(tw_value_first(argv));
+    return *path ? tw_word_basename(path) : "?";
+}
+
+/* The script of `sh -c SCRIPT`, or NULL. */
+static const char *find_script(const struct tw_value *arg)
+{
+    bool inline_script = false;
+
+    for (; arg && text_of(arg)[0] == '-'; arg = tw_value_next(arg))
+        inline_script |= text_of(arg)[1] != '-' && strchr(text_of(arg), 'c');
+    return inline_script && arg ? text_of(arg) + strspn(text_of(arg), " \t\n") : NULL;
+}
+
+static enum rank rank_argument(const char *previous, const char *word)
+{
+    if (!*word || *word == '-')
+        return RANK_NONE;
+    if (strcmp(previous, "-o") == 0)
+        return RANK_OUTPUT;
+    if (*previous == '-' &&
+        tw_word_is_in(previous, "-D -I -L -MF -MQ -MT -include -isystem -imultiarch -dumpbase "
+                                "-dumpbase-ext -dumpdir -main-file-name -plugin --plugin -x -j"))
+        return RANK_NONE;
+
+    const char *extension = tw_word_extension(word);
+    /* An assembler's input is nearly always a compiler's temporary, so its output says more. */
+    if (strcmp(extension, "s") != 0 && (tw_exec_name_is_source(word) || !strcmp(extension, "rs")))
+        return RANK_SOURCE;
+    if (strchr(word, '='))
+        return RANK_NONE;
+    return *extension && !strchr(word, ' ') ? RANK_FILE : RANK_OPERAND;
+}
+
+static const char *find_subject(const struct tw_value *arg, enum rank highest)
+{
+    enum rank best = RANK_NONE;
+    const char *subject = "";
+    const char *previous = "";
+
+    for (; arg && best < highest; arg = tw_value_next(arg)) {
+        const char *word = text_of(arg);
+        enum rank rank = rank_argument(previous, word);
+
+        if (rank > best) {
+            best = rank;
+            subject = word;
+        }
+        previous = word;
+    }
+    /* A sed script or a sentence has slashes too. */
+    return strpbrk(subject, " \n;*^$\\") ? subject : tw_word_basename(subject);
+}
+
+/* The last operand of make is its goal, or else the folder or makefile that it was given. */
+static const char *find_goal(const struct tw_value *arg)
+{
+    const char *goal = "";
+
+    for (; arg; arg = tw_value_next(arg)) {
+        const char *word = text_of(arg);
+
+        if (*word != '-' && !strchr(word, '=') && word[strspn(word, "0123456789")])
+            goal = word;
+    }
+    return goal;
+}
+
+void tw_exec_name_init(struct tw_exec_name *name, const struct tw_message *exec)
+{
+    const struct tw_value *argv = tw_message_get(exec, TW_FIELD_ARGV);
+    const struct tw_value *args = tw_value_next(tw_value_first(argv));
+    const char *program = find_program(exec, argv);
+    const char *subject = NULL;
+
+    name->length = 0;
+    name_append(name, program, PROGRAM_LIMIT);
+    name->program_length = name->length;
+
+    if (tw_exec_name_is_shell(program) && (subject = find_script(args)))
+        name_append(name, " -c", 3);
+    else if (tw_word_is_in(program, "make gmake ninja"))
+        subject = find_goal(args);
+    else if (tw_exec_name_is_shell(program) || tw_word_starts_with(program, "python") ||
+             tw_word_is_in(program, "perl git cargo go cmake meson npm"))
+        subject = find_subject(args, RANK_OPERAND);
+    else
+        subject = find_subject(args, RANK_SOURCE);
+    if (*subject) {
+        name_append(name, " ", 1);
+        name_append(name, subject, SUBJECT_LIMIT);
+    }
+}

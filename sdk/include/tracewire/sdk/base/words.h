@@ -1,0 +1,43 @@
+/* Questions about one word of a command line. */
+#ifndef TRACEWIRE_SDK_WORDS_H
+#define TRACEWIRE_SDK_WORDS_H
+
+#include <stdbool.h>
+#include <string.h>
+
+/* Whether the word is among `words`, which single spaces separate. */
+static inline bool tw_word_is_in(const char *word, const char *words)
+{
+    size_t length = strlen(word);
+
+    if (length == 0 || memchr(word, ' ', length))
+        return false;
+    for (const char *at = words; (at = strstr(at, word)); at += length) {
+        if ((at == words || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
+            return true;
+    }
+    return false;
+}
+
+static inline bool tw_word_starts_with(const char *word, const char *prefix)
+{
+    return strncmp(word, prefix, strlen(prefix)) == 0;
+}
+
+/* What follows the last slash; all of a path that has none or ends in one. */
+static inline const char *tw_word_basename(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash && slash[1] ? slash + 1 : path;
+}
+
+/* What follows the last dot of the basename; "" if it has none. */
+static inline const char *tw_word_extension(const char *path)
+{
+    const char *dot = strrchr(tw_word_basename(path), '.');
+
+    return dot ? dot + 1 : "";
+}
+
+#endif

@@ -1,0 +1,26 @@
+/* Short names for execs: the program and what it works on, such as "cc1 deflate.c". */
+#ifndef TRACEWIRE_SDK_EXEC_NAME_H
+#define TRACEWIRE_SDK_EXEC_NAME_H
+
+#include <stdbool.h>
+#include <tracewire/message.h>
+
+#define TW_EXEC_NAME_SIZE 112
+
+/* The text is traced text, with a NUL after it: escape it before showing it. */
+struct tw_exec_name {
+    size_t length;
+    size_t program_length; /* the text starts with the program, which is "?" if unreadable */
+    char text[TW_EXEC_NAME_SIZE];
+};
+
+/* Names an exec event. What is too long is cut between characters and ends in "...". */
+void tw_exec_name_init(struct tw_exec_name *name, const struct tw_message *exec);
+
+/* Whether a file's name ends like that of something a compiler reads. */
+bool tw_exec_name_is_source(const char *path);
+
+/* Whether a program's name is that of a POSIX shell. */
+bool tw_exec_name_is_shell(const char *program);
+
+#endif

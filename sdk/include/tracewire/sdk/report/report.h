@@ -1,0 +1,115 @@
+/*
+ * What the sinks that answer a question have in common: they gather a trace into an exec tree, and
+ * at the end print text or one JSON object, which says if the trace had gaps.
+ */
+#ifndef TRACEWIRE_SDK_REPORT_H
+#define TRACEWIRE_SDK_REPORT_H
+
+#include <tracewire/plugin.h>
+
+#include <tracewire/sdk/base/buffer.h>
+#include <tracewire/sdk/exec/exec_tree.h>
+#include <tracewire/sdk/text/describe.h>
+#include <tracewire/sdk/text/json_writer.h>
+
+#define TW_REPORT_FILTER "warning,error,exec,new-child,tracee-spawn"
+
+/* Rows for an option table. Every report has the first. */
+#define TW_REPORT_OPTION_FORMAT                                                                    \
+    TW_OPTION(CHOICE, "format", "text|json", "text", "Answer for people, or as one JSON object.")
+#define TW_REPORT_OPTION_TOP                                                                       \
+    TW_OPTION(                                                                                     \
+        INT, "top", "N", NULL,                                                                     \
+        "Show at most N rows of each list, or all with 0; by default 10 in text, all in JSON.")
+
+/* Parameters of the terminal's Select Graphic Rendition. */
+#define TW_STYLE_PLAIN   ""
+#define TW_STYLE_STRONG  "1"
+#define TW_STYLE_FAINT   "2"
+#define TW_STYLE_REMOVED "31"
+#define TW_STYLE_ADDED   "32"
+#define TW_STYLE_WARNING "33"
+
+/* The first member of such a sink's instance. */
+struct tw_report {
+    struct tw_host *host;
+    struct tw_exec_tree tree;
+    struct tw_buffer out;
+    struct tw_buffer caveats; /* sentences, each with a NUL after it */
+    uint32_t top;
+    bool json;
+    bool color;
+};
+
+/* From create: makes an instance of `size` bytes, otherwise all zeros. `keep` is EXEC_KEEP_*. */
+int tw_report_create(struct tw_host *host, size_t size, unsigned keep, void **instance);
+
+/* Callbacks for the descriptor. */
+void tw_report_destroy(void *instance);
+int tw_report_write(void *instance, const struct tw_message *message);
+
+/*
+ * Bracket the answer, in finish. `ok` is false if memory ran out in between. tw_report_end writes
+ * `out` to the sink's output, while tw_report_complete leaves that to the caller.
+ */
+void tw_report_begin(struct tw_report *report, const char *name);
+int tw_report_complete(struct tw_report *report, bool ok);
+int tw_report_end(struct tw_report *report, bool ok);
+
+/* Unless the count is 0, adds a reason to doubt the answer: "2 execs" and the rest of it. */
+void tw_report_caveat(struct tw_report *report, uint64_t count, const char *noun, const char *rest);
+
+/* The caveat for execs whose response files are not in the trace. */
+void tw_report_unread_response_files(struct tw_report *report, uint32_t execs);
+
+/* How many of that many rows to show. */
+static inline uint32_t tw_report_limit(const struct tw_report *report, uint32_t count)
+{
+    return count < report->top ? count : report->top;
+}
+
+/* Text. All of it is safe on a terminal. */
+
+/* Sets the style of what follows, if there is colour. */
+void tw_report_style(struct tw_report *report, const char *style);
+
+/* The program's own words, in that style. */
+void tw_report_say(struct tw_report *report, const char *style, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* "1 exec" or "2 execs". */
+void tw_report_count(struct tw_report *report, uint64_t count, const char *noun);
+
+/* A line for the rows that tw_report_limit left out, if there are any. */
+void tw_report_more(struct tw_report *report, int indent, uint32_t count);
+
+/* The step of a chain to show in place of `step`: a later one, after a line that says so. */
+uint32_t tw_report_skip_middle(struct tw_report *report, uint32_t step, uint32_t length);
+
+/* A text of the store as it is, or as a shell word cut to about `limit` bytes (0 for no limit). */
+void tw_report_text(struct tw_report *report, uint32_t text);
+void tw_report_word(struct tw_report *report, uint32_t text, size_t limit);
+
+/* A list of the store as a command line. */
+void tw_report_words(struct tw_report *report, uint32_t list, size_t limit);
+
+/* "#12 cc1 deflate.c". */
+void tw_report_exec(struct tw_report *report, uint32_t node);
+
+/* "exited with 1", "was killed by SIGSEGV" or "could not be run (ENOENT)". */
+void tw_report_outcome(struct tw_report *report, uint32_t node,
+                       const struct tw_exec_process *process);
+
+/* JSON. A text or list that was not collected adds nothing, and node 0 is null. */
+void tw_report_json_text(struct tw_report *report, const char *key, uint32_t text);
+void tw_report_json_list(struct tw_report *report, const char *key, uint32_t list);
+
+/* An exec's id, pid, program and name: as members of the open object, or as an object. */
+void tw_report_json_exec_members(struct tw_report *report, uint32_t node);
+void tw_report_json_exec(struct tw_report *report, const char *key, uint32_t node);
+
+/* The member error, exit_code or signal, if one is known. */
+void tw_report_json_outcome(struct tw_report *report, uint32_t node,
+                            const struct tw_exec_process *process);
+
+#endif

@@ -1,0 +1,46 @@
+/* Numbers and values in words for people. All of it is safe on a terminal. */
+#ifndef TRACEWIRE_SDK_DESCRIBE_H
+#define TRACEWIRE_SDK_DESCRIBE_H
+
+#include <tracewire/sdk/base/buffer.h>
+
+#include <tracewire/message.h>
+
+/* Returned by value, so that a call can be an argument: printf("%s", tw_describe_size(n).text). */
+struct tw_description {
+    char text[192];
+};
+
+/* "ENOENT", for 2 or -2; "errno 999" for one without a name. */
+struct tw_description tw_describe_errno(int64_t error);
+
+/* "SIGTERM", "SIGRTMIN+2" or "signal 99". */
+struct tw_description tw_describe_signal(int64_t signal_number);
+
+/* "850 ns", "12.3 us", "4.56 ms", "7.89 s", "2m 05s" or "1h 02m". */
+struct tw_description tw_describe_duration(int64_t nanoseconds);
+
+/* "512 B", "12.3 KiB" or "456 MiB". */
+struct tw_description tw_describe_size(uint64_t bytes);
+
+/* "O_WRONLY|O_APPEND", by this architecture's numbers. It leaves out O_LARGEFILE. */
+struct tw_description tw_describe_open_flags(uint64_t flags);
+
+/* From the message of an exit: "exited with 1", "killed by SIGSEGV", or "ended" if it doesn't say.
+ */
+struct tw_description tw_describe_ending(const struct tw_message *message);
+
+/*
+ * Adds any value on one line: bytes as a shell word, a list as [a, b], a map as {key=value}, and an
+ * integer too large for int64_t, such as an address, in hexadecimal. Its state follows.
+ */
+void tw_describe_value(struct tw_buffer *out, const struct tw_value *value);
+
+/* The same, with integers from `first_hex` up in hexadecimal. */
+void tw_describe_value_in_hex(struct tw_buffer *out, const struct tw_value *value,
+                              uint64_t first_hex);
+
+/* Adds "<partial: why>", "<redacted>", "<unreadable: why>" or "<not collected>"; nothing if ok. */
+void tw_describe_state(struct tw_buffer *out, const struct tw_value *value);
+
+#endif

@@ -1,0 +1,25 @@
+/* What every backend says about its start and about the command's own process. */
+#ifndef LINUX_COMMAND_EVENTS_H
+#define LINUX_COMMAND_EVENTS_H
+
+#include "procfs.h"
+
+#include <tracewire/plugin.h>
+
+/* The time on the backends' clock. */
+int64_t backend_now_ns(void);
+
+/* Adds exit_code or signal, from a status as wait(2) gives it. */
+void backend_build_wait_status(struct tw_builder *builder, int wait_status);
+
+/*
+ * Sends TW_STREAM_SOURCE and, if there is a command, which must still be parked, its starting state
+ * and TW_EVENT_TRACEE_SPAWN.
+ */
+void backend_send_start(struct tw_host *host, struct tw_builder *builder, struct procfs *procfs);
+
+/* Sends TW_EVENT_TRACEE_EXIT. */
+void backend_send_command_exit(struct tw_host *host, struct tw_builder *builder, int64_t time_ns,
+                               int wait_status);
+
+#endif

@@ -1,0 +1,17 @@
+/* Finding the file that a path means to another task, whose root and cwd may not be ours. */
+#ifndef LINUX_TASK_PATH_H
+#define LINUX_TASK_PATH_H
+
+#include <sys/stat.h>
+
+/*
+ * Resolves `path` as that task of procfs.h would against its `dirfd`, which may be AT_FDCWD; an
+ * empty path is `dirfd` itself. Returns an O_PATH descriptor, so a device or a FIFO is never
+ * opened, and fills `status`; or a negative errno.
+ */
+int task_path_find(int task, int dirfd, const char *path, struct stat *status);
+
+/* Opens what task_path_find found for reading. Returns a descriptor or a negative errno. */
+int task_path_open(int found);
+
+#endif

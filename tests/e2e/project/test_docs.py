@@ -1,0 +1,75 @@
+"""The manual's commands run, its links lead somewhere, and the example pipelines work."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+from harness import BUILD, CORPORA, ENV, ROOT, TRACEWIRE, needs_root, tracewire
+
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("corpora/*.md")])
+PIPELINES = ROOT / "examples" / "pipelines"
+
+
+def commands_of(page):
+    blocks = re.findall(r"(?ms)^```console\n(.*?)^```", page.read_text())
+    return [c for block in blocks for c in re.findall(r"(?m)^\$ ((?:.*[\\|]\n)*.*)", block)]
+
+
+@pytest.fixture
+def project(tmp_path):
+    built = shutil.ignore_patterns("hello", "*.o", "*.a")
+    folder = shutil.copytree(ROOT / "examples" / "project", tmp_path / "project", ignore=built)
+    (folder / "corpora").symlink_to(CORPORA)
+    return folder
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if commands_of(p)], ids=lambda p: p.name)
+def test_a_pages_commands_run_in_order(project, page):
+    env = ENV | {"PATH": f"{TRACEWIRE.parent}:{ENV['PATH']}"}
+    for command in commands_of(page):
+        done = subprocess.run(
+            ["bash", "-c", command], cwd=project, env=env, input=b"", capture_output=True
+        )
+        assert done.returncode == 0, (command, done.stderr)
+        # At the head of a pipe, or before `||`, a mistake would not show in the status.
+        assert not re.search(rb"tracewire: (unknown|unexpected|cannot read)", done.stderr), command
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"(?ms)^```.*?^```|`[^`\n]*`", "x", page.read_text())
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [p for p in ROOT.glob("docs/**/*.md") if f"({p.relative_to(ROOT)})" not in readme] == []
+
+
+def test_the_option_reference_is_current():
+    env = ENV | {"TRACEWIRE_BUILD": str(BUILD)}
+    made = subprocess.check_output([ROOT / "scripts" / "options-page"], env=env, text=True)
+    assert made == (ROOT / "docs/reference/options.md").read_text()
+
+
+def test_the_build_and_report_pipelines(project):
+    assert (
+        b"greet.c" in tracewire("run", PIPELINES / "build.yaml", "--", "make", cwd=project).stderr
+    )
+    assert b"cc1 greet.c" in (project / "build.pftrace").read_bytes()
+    assert b"cc1" in tracewire("run", PIPELINES / "reports.yaml", cwd=project).stdout
+    assert "greet.c" in (project / "compile_commands.json").read_text()
+    assert (project / "leaks.txt").read_text()
+
+
+@needs_root
+def test_the_kernel_pipeline(project):
+    tracewire("run", PIPELINES / "kernel.yaml", "--", "make", cwd=project)
+    trace = (project / "kernel.pftrace").read_bytes()
+    assert b"cc1 greet.c" in trace and b"sched_waking" in trace

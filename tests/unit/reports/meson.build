@@ -1,4 +1,0 @@
-test(
-  'common-containers',
-  executable('test_containers', 'test_containers.c', dependencies: [cmocka, common_dep]),
-)

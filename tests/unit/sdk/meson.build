@@ -1,0 +1,6 @@
+foreach name : ['containers', 'text']
+  test(
+    'sdk-' + name,
+    executable('test_' + name, 'test_' + name + '.c', dependencies: [cmocka, sdk_dep, tracewire_dep]),
+  )
+endforeach
