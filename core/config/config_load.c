@@ -23,7 +23,7 @@ static int read_texts(struct config *config, yaml_node_t *node, const char *key,
 
         if (!text)
             return -EINVAL;
-        if (!strings_add(texts, text))
+        if (strings_append(texts, text) < 0)
             return error_no_memory(config->error);
     }
     return 0;
@@ -44,7 +44,7 @@ static int load_filter(struct config *config, yaml_node_t *map, struct filter *f
         for (size_t i = 0; i < kinds.count && !result; i++)
             result = filter_add(filter, *parts, kinds.items[i],
                                 config_at(config, config_item(config, node, i)));
-        strings_clear(&kinds);
+        strings_finish(&kinds);
     }
     return result;
 }
@@ -91,7 +91,7 @@ static int load_option(struct config *config, struct tw_host *host, const char *
         config_at(config, config_item(config, node, i));
         result = tw_pipeline_set_option(host, name, texts.items[i]);
     }
-    strings_clear(&texts);
+    strings_finish(&texts);
     return result;
 }
 
@@ -134,7 +134,7 @@ static int load_command(struct config *config, yaml_node_t *node)
     if (!result && !same)
         result = error_set(config_at(config, node), -EINVAL,
                            "a second command; a pipeline runs one, which all its backends trace");
-    strings_clear(command);
+    strings_finish(command);
     *command = argv;
     config->has_command = true;
     return result;
@@ -245,7 +245,7 @@ int tw_pipeline_load(struct tw_pipeline *pipeline, const char *path)
     struct config config = {.pipeline = pipeline, .error = &pipeline->error};
     int result;
 
-    if (!strings_add(&pipeline->files, path))
+    if (strings_append(&pipeline->files, path) < 0)
         return error_no_memory(&pipeline->error);
     config.path = pipeline->files.items[pipeline->files.count - 1];
     result = yaml_file_read(config.path, &config.document, config.error);

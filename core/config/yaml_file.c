@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "base/array.h"
 #include "io/input.h"
+#include <tracewire/sdk/base/array.h>
 
 #define MAX_FILE_SIZE (1 << 20)
 /* libyaml takes quadratic time in each of these two. */
@@ -46,7 +46,7 @@ static const char *find_hint(const struct file *file, size_t problem_line)
     size_t line = 0;
 
     for (size_t i = 0; i < file->size && line <= problem_line; line += file->text[i++] == '\n') {
-        for (size_t j = 0; line + 1 >= problem_line && j < COUNT_OF(hints); j++) {
+        for (size_t j = 0; line + 1 >= problem_line && j < TW_COUNT_OF(hints); j++) {
             size_t length = strlen(hints[j].text);
 
             if (length <= file->size - i && memcmp(file->text + i, hints[j].text, length) == 0)

@@ -5,7 +5,7 @@
 
 #include <tracewire/names.h>
 
-#include "base/array.h"
+#include <tracewire/sdk/base/array.h>
 
 /* In the order of the bits, and then the name for all of them. */
 static const char *const names[] = {
@@ -21,7 +21,7 @@ static const char *const names[] = {
     NULL,
 };
 
-#define NAMED_KINDS (COUNT_OF(names) - 2)
+#define NAMED_KINDS (TW_COUNT_OF(names) - 2)
 
 unsigned filter_bit(const char *kind)
 {

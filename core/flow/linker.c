@@ -34,8 +34,8 @@ static void translate_references(const struct linker *linker, struct tw_message 
  * Recorded ids are kept for as long as they rise. Once one cannot be, because the records were
  * reordered or a warning of ours took its number, the rest are renumbered.
  */
-static bool apply_recorded(struct linker *linker, struct tw_message *message, unsigned kind,
-                           uint64_t *last_id)
+static int apply_recorded(struct linker *linker, struct tw_message *message, unsigned kind,
+                          uint64_t *last_id)
 {
     uint64_t recorded = message->id;
     bool is_event = message->message_class == TW_CLASS_EVENT;
@@ -45,30 +45,30 @@ static bool apply_recorded(struct linker *linker, struct tw_message *message, un
     if (linker->keeps_ids) {
         if (is_event)
             linker->kept_through = *last_id = recorded;
-        return true;
+        return 0;
     }
     translate_references(linker, message);
     if (!is_event)
-        return true;
+        return 0;
     message->id = ++*last_id;
-    return kind != KIND_EXEC || !recorded ||
-           !tw_idmap_put(&linker->renumbered, recorded, message->id);
+    return kind == KIND_EXEC && recorded ? tw_idmap_put(&linker->renumbered, recorded, message->id)
+                                         : 0;
 }
 
-static bool link_exec(struct linker *linker, struct tw_message *message)
+static int link_exec(struct linker *linker, struct tw_message *message)
 {
     struct parent_link link;
     int64_t result;
     bool succeeded =
         tw_value_int(tw_message_get(message, TW_FIELD_RESULT), &result) == TW_OK && result == 0;
-    bool noted = parent_tracker_exec(&linker->tracker, message->pid, message->id, succeeded, &link);
+    int noted = parent_tracker_exec(&linker->tracker, message->pid, message->id, succeeded, &link);
 
     message->link = link.kind;
     message->parent_id = link.id;
     return noted;
 }
 
-static bool note_fork(struct linker *linker, const struct tw_message *message)
+static int note_fork(struct linker *linker, const struct tw_message *message)
 {
     int64_t parent;
 
@@ -77,35 +77,35 @@ static bool note_fork(struct linker *linker, const struct tw_message *message)
     return parent_tracker_fork(&linker->tracker, (int32_t)parent, message->pid);
 }
 
-static bool settle(struct linker *linker, struct tw_message **message)
+static int settle(struct linker *linker, struct tw_message **message)
 {
     size_t count;
     const uint64_t *ids = parent_tracker_execs(&linker->tracker, (*message)->pid, &count);
-    bool done = !count || message_set_ids(message, ids, count);
+    int result = count ? message_set_ids(message, ids, count) : 0;
 
     if (tw_message_is(*message, TW_CLASS_STATE, TW_STATE_EXIT))
         parent_tracker_exit(&linker->tracker, (*message)->pid);
-    return done;
+    return result;
 }
 
-bool linker_apply(struct linker *linker, struct tw_message **message, unsigned kind,
-                  uint64_t *last_id)
+int linker_apply(struct linker *linker, struct tw_message **message, unsigned kind,
+                 uint64_t *last_id)
 {
     if ((*message)->recorded)
         return apply_recorded(linker, *message, kind, last_id);
     if ((*message)->message_class == TW_CLASS_EVENT)
         (*message)->id = ++*last_id;
     if (!(*message)->has_pid)
-        return true;
+        return 0;
     if (kind == KIND_EXEC)
         return link_exec(linker, *message);
     if (kind == KIND_NEW_CHILD)
         return note_fork(linker, *message);
-    return (*message)->message_class != TW_CLASS_STATE || settle(linker, message);
+    return (*message)->message_class == TW_CLASS_STATE ? settle(linker, message) : 0;
 }
 
-void linker_clear(struct linker *linker)
+void linker_finish(struct linker *linker)
 {
-    parent_tracker_clear(&linker->tracker);
+    parent_tracker_finish(&linker->tracker);
     tw_idmap_finish(&linker->renumbered);
 }

@@ -15,11 +15,11 @@ struct linker {
 
 /*
  * `last_id` is the pipeline's, and `kind` the message's filter bit. The message may move. Without
- * memory it returns false, and the message then lacks a link or ids but has none that is wrong.
+ * memory it returns -ENOMEM, and the message then lacks a link or ids but has none that is wrong.
  */
-bool linker_apply(struct linker *linker, struct tw_message **message, unsigned kind,
-                  uint64_t *last_id);
+int linker_apply(struct linker *linker, struct tw_message **message, unsigned kind,
+                 uint64_t *last_id);
 
-void linker_clear(struct linker *linker);
+void linker_finish(struct linker *linker);
 
 #endif

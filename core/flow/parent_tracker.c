@@ -3,30 +3,23 @@
 #include <stdlib.h>
 
 #include <tracewire/message.h>
-
-#include "base/array.h"
+#include <tracewire/sdk/base/array.h>
 
 struct process {
     struct parent_link next_link; /* the link that its next exec will have */
-    uint64_t *execs;
-    size_t exec_count;
+    TW_ARRAY(uint64_t) execs;
 };
-
-static struct process *as_process(uint64_t value)
-{
-    return (struct process *)(uintptr_t)value;
-}
 
 static struct process *find(const struct parent_tracker *tracker, int32_t pid)
 {
-    return as_process(tw_idmap_get(&tracker->processes, (uint32_t)pid));
+    return tw_idmap_get_ptr(&tracker->processes, (uint32_t)pid);
 }
 
 static struct process *add(struct parent_tracker *tracker, int32_t pid)
 {
     struct process *process = calloc(1, sizeof(*process));
 
-    if (process && tw_idmap_put(&tracker->processes, (uint32_t)pid, (uintptr_t)process)) {
+    if (process && tw_idmap_put_ptr(&tracker->processes, (uint32_t)pid, process) < 0) {
         free(process);
         return NULL;
     }
@@ -36,11 +29,11 @@ static struct process *add(struct parent_tracker *tracker, int32_t pid)
 static void process_destroy(struct process *process)
 {
     if (process)
-        free(process->execs);
+        free(process->execs.items);
     free(process);
 }
 
-bool parent_tracker_fork(struct parent_tracker *tracker, int32_t parent, int32_t child)
+int parent_tracker_fork(struct parent_tracker *tracker, int32_t parent, int32_t child)
 {
     const struct process *forker;
     struct process *process;
@@ -48,28 +41,25 @@ bool parent_tracker_fork(struct parent_tracker *tracker, int32_t parent, int32_t
     parent_tracker_exit(tracker, child);
     forker = find(tracker, parent);
     if (!forker || forker->next_link.kind == TW_LINK_NONE)
-        return true;
+        return 0;
     process = add(tracker, child);
     if (process)
         process->next_link = (struct parent_link){TW_LINK_SPAWN, forker->next_link.id};
-    return process != NULL;
+    return process ? 0 : -ENOMEM;
 }
 
-bool parent_tracker_exec(struct parent_tracker *tracker, int32_t pid, uint64_t id, bool succeeded,
-                         struct parent_link *link)
+int parent_tracker_exec(struct parent_tracker *tracker, int32_t pid, uint64_t id, bool succeeded,
+                        struct parent_link *link)
 {
     struct process *process = find(tracker, pid);
 
     *link = (struct parent_link){TW_LINK_NONE, 0};
     if (!process && !(process = add(tracker, pid)))
-        return false;
+        return -ENOMEM;
     *link = process->next_link;
     if (succeeded)
         process->next_link = (struct parent_link){TW_LINK_BECOME, id};
-    if (!ARRAY_RESERVE(process->execs, process->exec_count))
-        return false;
-    process->execs[process->exec_count++] = id;
-    return true;
+    return TW_ARRAY_ADD(&process->execs, id);
 }
 
 const uint64_t *parent_tracker_execs(const struct parent_tracker *tracker, int32_t pid,
@@ -77,18 +67,20 @@ const uint64_t *parent_tracker_execs(const struct parent_tracker *tracker, int32
 {
     const struct process *process = find(tracker, pid);
 
-    *count = process ? process->exec_count : 0;
-    return process ? process->execs : NULL;
+    *count = process ? process->execs.count : 0;
+    return process ? process->execs.items : NULL;
 }
 
 void parent_tracker_exit(struct parent_tracker *tracker, int32_t pid)
 {
-    process_destroy(as_process(tw_idmap_remove(&tracker->processes, (uint32_t)pid)));
+    process_destroy(tw_idmap_remove_ptr(&tracker->processes, (uint32_t)pid));
 }
 
-void parent_tracker_clear(struct parent_tracker *tracker)
+void parent_tracker_finish(struct parent_tracker *tracker)
 {
-    for (size_t i = 0; i < tracker->processes.capacity; i++)
-        process_destroy(as_process(tracker->processes.slots[i].value));
+    struct process *process;
+
+    for (size_t at = 0; (process = tw_idmap_next_ptr(&tracker->processes, &at, NULL));)
+        process_destroy(process);
     tw_idmap_finish(&tracker->processes);
 }

@@ -16,18 +16,18 @@ struct parent_tracker {
     struct tw_idmap processes;
 };
 
-/* `child` is a new process, whatever had its pid before. False without memory. */
-bool parent_tracker_fork(struct parent_tracker *tracker, int32_t parent, int32_t child);
+/* `child` is a new process, whatever had its pid before. Returns 0 or -ENOMEM. */
+int parent_tracker_fork(struct parent_tracker *tracker, int32_t parent, int32_t child);
 
-/* Notes exec event `id` and gives its link. False without memory. */
-bool parent_tracker_exec(struct parent_tracker *tracker, int32_t pid, uint64_t id, bool succeeded,
-                         struct parent_link *link);
+/* Notes exec event `id` and gives its link. Returns 0 or -ENOMEM. */
+int parent_tracker_exec(struct parent_tracker *tracker, int32_t pid, uint64_t id, bool succeeded,
+                        struct parent_link *link);
 
 /* The process's exec events so far, valid until the next call. */
 const uint64_t *parent_tracker_execs(const struct parent_tracker *tracker, int32_t pid,
                                      size_t *count);
 
 void parent_tracker_exit(struct parent_tracker *tracker, int32_t pid);
-void parent_tracker_clear(struct parent_tracker *tracker);
+void parent_tracker_finish(struct parent_tracker *tracker);
 
 #endif

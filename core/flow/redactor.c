@@ -20,7 +20,7 @@ static bool pattern_matches(const char *pattern, const char *name)
 {
     if (strcmp(pattern, REDACT_SECRETS) != 0)
         return fnmatch(pattern, name, 0) == 0;
-    for (size_t i = 0; i < COUNT_OF(secret_words); i++) {
+    for (size_t i = 0; i < TW_COUNT_OF(secret_words); i++) {
         if (strcasestr(name, secret_words[i]))
             return true;
     }
@@ -81,7 +81,7 @@ static bool remember(struct redactor *redactor, const char *value)
     if (strlen(value) < MIN_REMEMBERED_LENGTH || value[0] == '/' || strings_contain(values, value))
         return true;
     if (values->count < MAX_REMEMBERED)
-        return strings_add(values, value);
+        return strings_append(values, value) == 0;
     copy = strdup(value);
     if (!copy)
         return false;
@@ -186,9 +186,9 @@ struct tw_message *redactor_apply(struct redactor *redactor, struct tw_message *
     return copy;
 }
 
-void redactor_clear(struct redactor *redactor)
+void redactor_finish(struct redactor *redactor)
 {
-    strings_clear(&redactor->values);
+    strings_finish(&redactor->values);
     tw_builder_destroy(redactor->builder);
     redactor->builder = NULL;
 }

@@ -2,7 +2,7 @@
 #ifndef TW_REDACTOR_H
 #define TW_REDACTOR_H
 
-#include "base/array.h"
+#include "base/strings.h"
 #include "message/layout.h"
 
 /* The pattern that stands for the ready-made set. */
@@ -21,6 +21,6 @@ struct redactor {
  */
 struct tw_message *redactor_apply(struct redactor *redactor, struct tw_message *message);
 
-void redactor_clear(struct redactor *redactor);
+void redactor_finish(struct redactor *redactor);
 
 #endif

@@ -5,8 +5,8 @@
 
 #include <tracewire/names.h>
 
-#include "base/array.h"
 #include "message/slab.h"
+#include <tracewire/sdk/base/array.h>
 
 #define MAX_MESSAGE_SIZE ((size_t)INT32_MAX)
 #define MAX_REASON       4095
@@ -21,8 +21,7 @@ struct tw_builder {
     int depth;
     size_t open[TW_MAX_DEPTH]; /* offsets of the open lists and maps */
     size_t last;               /* offset of the value that tw_build_mark would mark, or 0 */
-    uint64_t *ids;
-    size_t id_count;
+    TW_ARRAY(uint64_t) ids;
     struct slab_cutter cutter;
 };
 
@@ -40,7 +39,7 @@ void tw_builder_destroy(struct tw_builder *builder)
     if (!builder)
         return;
     free(builder->data);
-    free(builder->ids);
+    free(builder->ids.items);
     slab_cutter_finish(&builder->cutter);
     free(builder);
 }
@@ -155,7 +154,7 @@ void tw_build_begin(struct tw_builder *builder, int message_class, const char *k
     struct tw_message *message;
     struct tw_value *fields;
 
-    builder->size = builder->last = builder->id_count = 0;
+    builder->size = builder->last = builder->ids.count = 0;
     builder->error = message_class > 0 && message_class <= UINT8_MAX ? 0 : EINVAL;
     message = append(builder, fields_offset + VALUE_HEAD(0));
     if (!message)
@@ -227,9 +226,7 @@ void tw_build_parent(struct tw_builder *builder, int link, uint64_t id)
 
 void tw_build_settles(struct tw_builder *builder, uint64_t id)
 {
-    if (ARRAY_RESERVE(builder->ids, builder->id_count))
-        builder->ids[builder->id_count++] = id;
-    else
+    if (TW_ARRAY_ADD(&builder->ids, id) < 0)
         fail(builder, ENOMEM);
 }
 
@@ -409,7 +406,8 @@ static struct tw_message *copy_out(struct tw_builder *builder)
     atomic_init(&message->references, 1);
     message->size = builder->size;
     message->id_count = 0;
-    if (builder->id_count && !message_set_ids(&message, builder->ids, builder->id_count)) {
+    if (builder->ids.count &&
+        message_set_ids(&message, builder->ids.items, builder->ids.count) < 0) {
         message_free(message);
         return fail(builder, ENOMEM);
     }

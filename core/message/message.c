@@ -1,4 +1,5 @@
 /* Reading a message's envelope, and its lifetime. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,16 +80,16 @@ const uint64_t *tw_message_ids(const struct tw_message *message, size_t *count)
     return (const uint64_t *)((const char *)message + ids_offset(message));
 }
 
-bool message_set_ids(struct tw_message **message, const uint64_t *ids, size_t count)
+int message_set_ids(struct tw_message **message, const uint64_t *ids, size_t count)
 {
     size_t offset = ids_offset(*message);
     struct tw_message *grown;
 
     if (count > (UINT32_MAX - offset) / sizeof(*ids))
-        return false;
+        return -ENOMEM;
     grown = malloc(offset + count * sizeof(*ids));
     if (!grown)
-        return false;
+        return -ENOMEM;
     memcpy(grown, *message, offset);
     grown->slab_offset = 0;
     if (count)
@@ -97,7 +98,7 @@ bool message_set_ids(struct tw_message **message, const uint64_t *ids, size_t co
     grown->id_count = count;
     message_free(*message);
     *message = grown;
-    return true;
+    return 0;
 }
 
 const struct tw_value *tw_message_fields(const struct tw_message *message)

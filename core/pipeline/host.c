@@ -32,9 +32,9 @@ void host_destroy(struct tw_host *host)
     if (host->created && host->plugin->destroy)
         host->plugin->destroy(host->instance);
     for (size_t i = 0; host->settings && i < host->plugin->option_count; i++)
-        strings_clear(&host->settings[i].texts);
+        strings_finish(&host->settings[i].texts);
     free(host->settings);
-    strings_clear(&host->skipped_fields);
+    strings_finish(&host->skipped_fields);
     tw_message_unref(host->options);
     input_close(host->input);
     free(host->path);
@@ -106,10 +106,10 @@ int tw_pipeline_set_option(struct tw_host *host, const char *name, const char *t
         return error_no_memory(error);
     setting = &host->settings[option - host->plugin->options];
     if (!option_takes_many(option))
-        strings_clear(&setting->texts);
+        strings_finish(&setting->texts);
     if (!setting->texts.count)
         setting->place = error->place;
-    return strings_add(&setting->texts, text) ? 0 : error_no_memory(error);
+    return strings_append(&setting->texts, text) < 0 ? error_no_memory(error) : 0;
 }
 
 static struct tw_message *build_options(const struct tw_host *host)

@@ -24,7 +24,7 @@ struct tw_pipeline *tw_pipeline_create(void)
     return pipeline;
 }
 
-static void hosts_clear(struct hosts *hosts)
+static void hosts_finish(struct hosts *hosts)
 {
     for (size_t i = 0; i < hosts->count; i++)
         host_destroy(hosts->items[i]);
@@ -35,12 +35,12 @@ void tw_pipeline_destroy(struct tw_pipeline *pipeline)
 {
     if (!pipeline)
         return;
-    hosts_clear(&pipeline->sinks);
-    hosts_clear(&pipeline->sources);
-    loader_clear(&pipeline->loader);
-    strings_clear(&pipeline->files);
-    strings_clear(&pipeline->command);
-    strings_clear(&pipeline->redact);
+    hosts_finish(&pipeline->sinks);
+    hosts_finish(&pipeline->sources);
+    loader_finish(&pipeline->loader);
+    strings_finish(&pipeline->files);
+    strings_finish(&pipeline->command);
+    strings_finish(&pipeline->redact);
     free(pipeline->user_name);
     free(pipeline->user.groups);
     free(pipeline->cwd);
@@ -102,12 +102,13 @@ struct tw_host *tw_pipeline_add(struct tw_pipeline *pipeline, uint32_t role, con
     if (name && !(plugin = tw_pipeline_find_plugin(pipeline, role, name)))
         return NULL;
     host = host_create(pipeline, plugin, path);
-    if (!host || !ARRAY_RESERVE(hosts->items, hosts->count)) {
-        error_no_memory(&pipeline->error);
-    } else if (plugin || choose_parser(host) == 0) {
-        hosts->items[hosts->count++] = host;
-        return host;
+    if (host && !plugin && choose_parser(host) < 0) {
+        host_destroy(host);
+        return NULL;
     }
+    if (host && TW_ARRAY_ADD(hosts, host) == 0)
+        return host;
+    error_no_memory(&pipeline->error);
     host_destroy(host);
     return NULL;
 }
@@ -176,7 +177,7 @@ static int add_redact(struct tw_pipeline *pipeline, const char *text)
     if (!*text || strchr(text, '=') || (*text == '@' && strcmp(text, "@secrets") != 0))
         return error_set(&pipeline->error, -EINVAL,
                          "'redact' takes a pattern for names, such as '*TOKEN*', or @secrets");
-    return strings_add(&pipeline->redact, text) ? 0 : error_no_memory(&pipeline->error);
+    return strings_append(&pipeline->redact, text) < 0 ? error_no_memory(&pipeline->error) : 0;
 }
 
 int tw_pipeline_set(struct tw_pipeline *pipeline, const char *key, const char *text)
@@ -201,9 +202,9 @@ int tw_pipeline_set(struct tw_pipeline *pipeline, const char *key, const char *t
 
 int tw_pipeline_set_command(struct tw_pipeline *pipeline, const char *const *argv)
 {
-    strings_clear(&pipeline->command);
+    strings_finish(&pipeline->command);
     for (; *argv; argv++) {
-        if (!strings_add(&pipeline->command, *argv))
+        if (strings_append(&pipeline->command, *argv) < 0)
             return error_no_memory(&pipeline->error);
     }
     return 0;

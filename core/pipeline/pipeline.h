@@ -1,4 +1,4 @@
-/* A pipeline as the user described it. run.h has what exists only while it runs. */
+/* A pipeline as the user described it. run/state.h has what exists only while it runs. */
 #ifndef TW_PIPELINE_H
 #define TW_PIPELINE_H
 
@@ -40,7 +40,8 @@ struct tw_host {
 
 struct hosts {
     struct tw_host **items;
-    size_t count;
+    uint32_t count;
+    uint32_t capacity;
 };
 
 struct tw_pipeline {

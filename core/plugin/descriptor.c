@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "flow/filter.h"
-#include "plugin/loader.h"
 #include "plugin/option.h"
 
 #define MAX_DESCRIPTORS 16
@@ -14,6 +13,13 @@
 /* The sizes in ABI 1. Members are only appended, so nothing smaller was ever valid. */
 #define MIN_PLUGIN_SIZE (offsetof(struct tw_plugin, signal) + sizeof(void (*)(void)))
 #define MIN_OPTION_SIZE (offsetof(struct tw_option, help) + sizeof(const char *))
+
+static const char *const role_names[] = {"plugin", "backend", "parser", "sink"};
+
+const char *role_name(uint32_t role)
+{
+    return role_names[role < TW_COUNT_OF(role_names) ? role : 0];
+}
 
 bool descriptor_is_name(const char *name)
 {
@@ -125,7 +131,7 @@ int descriptor_read(struct tw_plugin *copy, plugin_entry *entry, uint32_t role, 
                      role_name(role), name);
 }
 
-void descriptor_clear(struct tw_plugin *copy)
+void descriptor_finish(struct tw_plugin *copy)
 {
     free((void *)copy->options);
     copy->options = NULL;

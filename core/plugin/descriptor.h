@@ -17,7 +17,10 @@ int descriptor_copy(struct tw_plugin *copy, const struct tw_plugin *found, const
 /* The same for a file's descriptor of that role and name. */
 int descriptor_read(struct tw_plugin *copy, plugin_entry *entry, uint32_t role, const char *name,
                     const char *path, struct error *error);
-void descriptor_clear(struct tw_plugin *copy);
+void descriptor_finish(struct tw_plugin *copy);
+
+/* "backend", "parser" or "sink". */
+const char *role_name(uint32_t role);
 
 /* Whether a plugin or an option may be called that. */
 bool descriptor_is_name(const char *name);

@@ -10,7 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "plugin/descriptor.h"
 #include "plugin/plugin_file.h"
 
 struct loaded_plugin {
@@ -18,13 +17,6 @@ struct loaded_plugin {
     void *library;
     struct tw_plugin descriptor;
 };
-
-static const char *const role_names[] = {"plugin", "backend", "parser", "sink"};
-
-const char *role_name(uint32_t role)
-{
-    return role_names[role < COUNT_OF(role_names) ? role : 0];
-}
 
 int loader_add_folder(struct loader *loader, const char *path, struct error *error)
 {
@@ -37,12 +29,13 @@ int loader_add_folder(struct loader *loader, const char *path, struct error *err
         return error_set(error, -errno, "cannot read the plugin folder %s: %s", path,
                          strerror(errno));
     closedir(folder);
-    return strings_add(&loader->folders, path) ? 0 : error_no_memory(error);
+    return strings_append(&loader->folders, path) < 0 ? error_no_memory(error) : 0;
 }
 
 /* The installed folder lies beside this library, wherever that is. It is always the last. */
-static bool add_standard_folders(struct loader *loader)
+static int add_standard_folders(struct loader *loader)
 {
+    static const char folder_name[] = "tracewire";
     const char *list = secure_getenv("TRACEWIRE_PLUGIN_PATH");
     char library[PATH_MAX], path[PATH_MAX + 16];
     Dl_info info;
@@ -51,19 +44,19 @@ static bool add_standard_folders(struct loader *loader)
     while (list && *(list += strspn(list, ":"))) {
         size_t length = strcspn(list, ":");
 
-        if (!strings_add_bytes(&loader->folders, list, length))
-            return false;
+        if (strings_append_bytes(&loader->folders, list, length) < 0)
+            return -ENOMEM;
         list += length;
     }
-    if (!dladdr(role_names, &info) || !realpath(info.dli_fname, library))
-        return false;
+    if (!dladdr(folder_name, &info) || !realpath(info.dli_fname, library))
+        return -ENOMEM;
     *strrchr(library, '/') = '\0';
-    snprintf(path, sizeof(path), "%s/tracewire", library);
-    return strings_add(&loader->folders, path);
+    snprintf(path, sizeof(path), "%s/%s", library, folder_name);
+    return strings_append(&loader->folders, path);
 }
 
 /* Notes the plugin that a file is, if it is called ROLE-NAME.so. */
-static bool note_file(struct loader *loader, const char *file)
+static int note_file(struct loader *loader, const char *file)
 {
     for (uint32_t role = TW_ROLE_BACKEND; role <= TW_ROLE_SINK; role++) {
         size_t prefix = strlen(role_name(role)), length = strlen(file);
@@ -74,9 +67,9 @@ static bool note_file(struct loader *loader, const char *file)
             continue;
         snprintf(name, sizeof(name), "%.*s", (int)(length - prefix - 4), file + prefix + 1);
         if (descriptor_is_name(name) && !strings_contain(&loader->names[role], name))
-            return strings_add(&loader->names[role], name);
+            return strings_append(&loader->names[role], name);
     }
-    return true;
+    return 0;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -86,30 +79,27 @@ static int compare_names(const void *a, const void *b)
 
 static int scan(struct loader *loader, struct error *error)
 {
-    bool noted;
+    int result;
 
     if (loader->complete)
         return 0;
-    noted = add_standard_folders(loader);
-    for (size_t i = 0; noted && i < loader->folders.count; i++) {
+    result = add_standard_folders(loader);
+    for (size_t i = 0; !result && i < loader->folders.count; i++) {
         DIR *folder = opendir(loader->folders.items[i]);
         const struct dirent *entry;
 
         if (!folder) {
-            noted = errno != ENOMEM;
+            result = errno == ENOMEM ? -ENOMEM : 0;
             continue;
         }
-        while (noted && (entry = readdir(folder)))
-            noted = note_file(loader, entry->d_name);
+        while (!result && (entry = readdir(folder)))
+            result = note_file(loader, entry->d_name);
         closedir(folder);
     }
-    if (!noted)
+    if (result)
         return error_no_memory(error);
-    for (size_t role = 0; role < COUNT_OF(loader->names); role++) {
-        if (loader->names[role].count)
-            qsort(loader->names[role].items, loader->names[role].count, sizeof(char *),
-                  compare_names);
-    }
+    for (size_t role = 0; role < TW_COUNT_OF(loader->names); role++)
+        TW_ARRAY_SORT(&loader->names[role], compare_names);
     loader->complete = true;
     return 0;
 }
@@ -144,7 +134,7 @@ bool loader_name_missing(const struct loader *loader, uint32_t role, const char 
 
 static void unload(struct loaded_plugin *plugin)
 {
-    descriptor_clear(&plugin->descriptor);
+    descriptor_finish(&plugin->descriptor);
     if (plugin->library)
         dlclose(plugin->library);
     free(plugin);
@@ -223,7 +213,7 @@ int loader_find(struct loader *loader, uint32_t role, const char *name,
     return -ENOENT;
 }
 
-void loader_clear(struct loader *loader)
+void loader_finish(struct loader *loader)
 {
     while (loader->loaded) {
         struct loaded_plugin *plugin = loader->loaded;
@@ -231,7 +221,7 @@ void loader_clear(struct loader *loader)
         loader->loaded = plugin->next;
         unload(plugin);
     }
-    strings_clear(&loader->folders);
-    for (size_t role = 0; role < COUNT_OF(loader->names); role++)
-        strings_clear(&loader->names[role]);
+    strings_finish(&loader->folders);
+    for (size_t role = 0; role < TW_COUNT_OF(loader->names); role++)
+        strings_finish(&loader->names[role]);
 }

@@ -4,8 +4,8 @@
 
 #include <tracewire/plugin.h>
 
-#include "base/array.h"
-#include "base/error.h"
+#include "base/strings.h"
+#include "plugin/descriptor.h"
 
 struct loaded_plugin;
 
@@ -33,9 +33,6 @@ const struct strings *loader_names(struct loader *loader, uint32_t role, struct 
 bool loader_name_missing(const struct loader *loader, uint32_t role, const char *name,
                          struct error *error);
 
-void loader_clear(struct loader *loader);
-
-/* "backend", "parser" or "sink". */
-const char *role_name(uint32_t role);
+void loader_finish(struct loader *loader);
 
 #endif

@@ -12,7 +12,7 @@ bool parse_bool(const char *text, bool *value)
 {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
 
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
+    for (size_t i = 0; i < TW_COUNT_OF(words); i++) {
         if (strcasecmp(text, words[i]) == 0) {
             *value = i % 2;
             return true;

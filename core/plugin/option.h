@@ -4,8 +4,8 @@
 
 #include <tracewire/plugin.h>
 
-#include "base/array.h"
 #include "base/error.h"
+#include "base/strings.h"
 
 /* Whether the text is a value of the option, or one item of a list or map. */
 int option_check(const struct tw_option *option, const char *text, struct error *error);

@@ -1,9 +1,12 @@
-/* The consumer's loop: it empties the channel, and polls for the sinks. */
-#include <stdlib.h>
-#include <sys/eventfd.h>
+#include "run/consumer.h"
 
 #include "base/clock.h"
-#include "run/run.h"
+#include "run/dispatch.h"
+#include "run/report.h"
+#include "run/sink.h"
+
+#include <stdlib.h>
+#include <sys/eventfd.h>
 
 /* Under a flood, sinks are still flushed and their descriptors polled this often. */
 #define FLUSH_INTERVAL (50 * MILLISECOND)
@@ -46,8 +49,8 @@ static bool pass_signals(struct run *run)
 
 static bool is_watching(const struct sink *sink, int fd)
 {
-    for (size_t i = 0; i < sink->watch_count; i++) {
-        if (sink->watches[i].fd == fd)
+    for (size_t i = 0; i < sink->watches.count; i++) {
+        if (sink->watches.items[i].fd == fd)
             return true;
     }
     return false;
@@ -63,9 +66,9 @@ static bool poll_sinks(struct run *run, int timeout)
     eventfd_t wakes;
 
     for (size_t i = 0; i < run->sink_count; i++) {
-        for (size_t j = 0; j < run->sinks[i].watch_count && count <= MAX_WATCHES; j++) {
+        for (size_t j = 0; j < run->sinks[i].watches.count && count <= MAX_WATCHES; j++) {
             owners[count] = &run->sinks[i];
-            fds[count++] = run->sinks[i].watches[j];
+            fds[count++] = run->sinks[i].watches.items[j];
         }
     }
     if ((timeout || count > 1) && poll(fds, count, timeout) > 0 && fds[0].revents)
@@ -111,7 +114,7 @@ static bool refuse_requests(struct run *run)
     run->has_refusals = false;
     for (size_t i = 0; i < run->source_count; i++) {
         if (!(run->sources[i].host->plugin->flags & TW_SOURCE_TAKES_REQUESTS))
-            request_refuse_all(&run->sources[i]);
+            dispatch_refusals(&run->sources[i]);
     }
     return true;
 }
@@ -121,9 +124,9 @@ static bool trace_is_running(struct run *run)
     bool running = run->ended_sources < run->source_count;
 
     if (!running && run->command.pid) {
-        pthread_mutex_lock(&run->lock);
+        run_lock(run);
         running = !run->command_ended;
-        pthread_mutex_unlock(&run->lock);
+        run_unlock(run);
     }
     return running;
 }

@@ -1,8 +1,13 @@
-/* The way of a message from the channel to the sinks: numbering, links, redaction, filter. */
-#include <errno.h>
-#include <string.h>
+#include "run/dispatch.h"
 
-#include "run/run.h"
+#include "base/clock.h"
+#include "run/mailbox.h"
+#include "run/report.h"
+#include "run/sink.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
 
 /* A recording with more sources than this is damaged; the rest count as its first. */
 #define MAX_STREAMS 4096
@@ -49,11 +54,11 @@ static struct stream *find_stream(const struct source *source, const struct tw_m
 {
     const struct run *run = source->run;
 
-    for (size_t i = 0; i < run->stream_count; i++) {
-        struct stream *stream = &run->streams[i];
+    for (size_t i = 0; i < run->streams.count; i++) {
+        struct stream *stream = &run->streams.items[i];
 
         if (stream->source == source && (!message->recorded || stream->origin == message->source ||
-                                         run->stream_count == MAX_STREAMS))
+                                         run->streams.count == MAX_STREAMS))
             return stream;
     }
     return NULL;
@@ -65,15 +70,14 @@ static struct stream *add_stream(struct source *source, const struct tw_message 
     struct run *run = source->run;
     struct stream stream = {source, message->recorded ? message->source : 0, source->index, false};
 
-    if (!ARRAY_RESERVE(run->streams, run->stream_count))
-        return NULL;
     if (run->source_count == 1)
         stream.number = stream.origin;
     else if (source->has_stream)
         stream.number = run->source_count + run->extra_streams++;
+    if (TW_ARRAY_ADD(&run->streams, stream) < 0)
+        return NULL;
     source->has_stream = true;
-    run->streams[run->stream_count] = stream;
-    return &run->streams[run->stream_count++];
+    return &run->streams.items[run->streams.count - 1];
 }
 
 static void begin_source_message(const struct source *source)
@@ -158,7 +162,7 @@ void dispatch_message(struct source *source, struct tw_message *message)
         message = place_in_stream(source, message);
     if (message && message->message_class == TW_CLASS_EVENT)
         kind = filter_bit(message->kind);
-    if (message && !linker_apply(&source->linker, &message, kind, &run->last_id))
+    if (message && linker_apply(&source->linker, &message, kind, &run->last_id) < 0)
         note_no_memory(run);
     if (message && run->redactor.patterns->count)
         message = redactor_apply(&run->redactor, message);
@@ -190,12 +194,42 @@ void dispatch_loss(struct source *source, uint64_t count, const char *reason)
     dispatch_message(source, tw_build_finish(builder));
 }
 
+static struct tw_message *build_refusal(const struct source *source,
+                                        const struct tw_message *request, const char *why)
+{
+    const struct tw_plugin *plugin = source->host->plugin;
+    struct tw_builder *builder = source->run->builder;
+    char text[256];
+
+    snprintf(text, sizeof(text), "%.100s" TW_STATE_ERROR_SUFFIX, request->kind);
+    tw_build_begin(builder, TW_CLASS_STATE, text);
+    if (source_is_backend(source))
+        tw_build_time(builder, clock_now());
+    if (request->has_pid)
+        tw_build_pid(builder, request->pid);
+    tw_build_uint(builder, TW_FIELD_REQUEST, request->id);
+    snprintf(text, sizeof(text), "the %s %s %s", plugin->name, role_name(plugin->role), why);
+    tw_build_string(builder, TW_FIELD_MESSAGE, text);
+    return tw_build_finish(builder);
+}
+
+void dispatch_refusals(struct source *source)
+{
+    const char *why = source->ended ? "has ended" : "takes no requests";
+    struct tw_message *request;
+
+    while ((request = mailbox_take(source))) {
+        dispatch_message(source, build_refusal(source, request, why));
+        tw_message_unref(request);
+    }
+}
+
 void dispatch_source_end(struct source *source)
 {
     struct run *run = source->run;
 
     source->ended = true;
-    request_refuse_all(source);
+    dispatch_refusals(source);
     if (source->unreported_loss)
         dispatch_loss(source, source->unreported_loss, "messages could not be built or kept");
     if (source->result < 0 && !(source->result == -ECANCELED && source->stopping)) {
@@ -207,10 +241,10 @@ void dispatch_source_end(struct source *source)
         begin_source_message(source);
         dispatch_message(source, tw_build_finish(run->builder));
     }
-    for (size_t i = 0; i < run->stream_count; i++) {
-        if (run->streams[i].source == source && !run->streams[i].ended) {
+    for (size_t i = 0; i < run->streams.count; i++) {
+        if (run->streams.items[i].source == source && !run->streams.items[i].ended) {
             tw_build_begin(run->builder, TW_CLASS_STREAM, TW_STREAM_SOURCE_END);
-            deliver_built(run, &run->streams[i]);
+            deliver_built(run, &run->streams.items[i]);
         }
     }
     run->ended_sources++;

@@ -1,11 +1,11 @@
-/* What the core itself says on standard error. */
+#include "run/report.h"
+
+#include "base/clock.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-#include "base/clock.h"
-#include "run/run.h"
 
 #define MAX_ECHOES 20
 
@@ -34,7 +34,7 @@ static void print_held_lines(struct run *run)
 {
     for (size_t i = 0; i < run->held_lines.count; i++)
         print_line(run, run->held_lines.items[i]);
-    strings_clear(&run->held_lines);
+    strings_finish(&run->held_lines);
 }
 
 void report_line(struct run *run, const char *format, ...)
@@ -45,7 +45,7 @@ void report_line(struct run *run, const char *format, ...)
     va_start(arguments, format);
     error_set_list(&line, 0, format, arguments);
     va_end(arguments);
-    if (terminal_is_busy(run) && strings_add(&run->held_lines, line.text))
+    if (terminal_is_busy(run) && strings_append(&run->held_lines, line.text) == 0)
         return;
     print_held_lines(run);
     print_line(run, line.text);

@@ -1,12 +1,16 @@
 /* Starting a pipeline in an order that can be undone, and taking it down. */
-#include "run/run.h"
+#include "io/input.h"
+#include "run/consumer.h"
+#include "run/report.h"
+#include "run/signals.h"
+#include "run/sink.h"
+#include "run/source.h"
+#include "run/supervisor.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-
-#include "io/input.h"
 
 /* The steps return 0, or the exit status with the pipeline's error set. */
 static int fail(struct run *run, const char *text)
@@ -145,11 +149,11 @@ static int launch_sources(struct run *run)
 
         if (!source_is_backend(source))
             continue;
-        pthread_mutex_lock(&run->lock);
+        run_lock(run);
         while (!source->ready)
             pthread_cond_wait(&run->source_changed, &run->lock);
         failed = source->failed_early;
-        pthread_mutex_unlock(&run->lock);
+        run_unlock(run);
         if (failed)
             return fail(run, host_explain(source->host, source->result));
     }
@@ -175,14 +179,14 @@ static int release(struct run *run)
 /* Undoes a start that failed. The command has not run, and unclaimed outputs stay as they were. */
 static void abandon(struct run *run)
 {
-    pthread_mutex_lock(&run->lock);
+    run_lock(run);
     if (run_has_live_command(run))
         kill(run->command.pid, SIGKILL);
     for (size_t i = 0; i < run->source_count; i++) {
         run->sources[i].stopping = SIGTERM;
-        supervisor_notify(&run->sources[i]);
+        source_wake(&run->sources[i]);
     }
-    pthread_mutex_unlock(&run->lock);
+    run_unlock(run);
     channel_set_limit(&run->channel, CHANNEL_UNLIMITED);
     run->source_failed = true;
     for (size_t i = 0; i < run->sink_count; i++)
@@ -211,37 +215,20 @@ static void deallocate(struct run *run)
 {
     for (size_t i = 0; i < run->source_count; i++) {
         run->sources[i].host->source = NULL;
-        source_clear(&run->sources[i]);
+        source_finish(&run->sources[i]);
     }
     for (size_t i = 0; i < run->sink_count; i++) {
         run->sinks[i].host->sink = NULL;
-        free(run->sinks[i].watches);
+        free(run->sinks[i].watches.items);
     }
     free(run->sources);
     free(run->sinks);
-    free(run->streams);
+    free(run->streams.items);
     tw_builder_destroy(run->builder);
     tw_message_unref(run->recorded_end);
-    redactor_clear(&run->redactor);
+    redactor_finish(&run->redactor);
     command_finish(&run->command);
     channel_finish(&run->channel);
-}
-
-bool run_has_live_command(const struct run *run)
-{
-    return run->command.pid && !run->command_ended;
-}
-
-int run_status(const struct run *run)
-{
-    int status = 0;
-
-    if (run->failed)
-        return TW_EXIT_FAILURE;
-    if (run->command.pid)
-        status = WIFSIGNALED(run->command_status) ? -WTERMSIG(run->command_status)
-                                                  : WEXITSTATUS(run->command_status);
-    return status ? status : run->verdict;
 }
 
 static int check(struct run *run)
@@ -267,7 +254,7 @@ int tw_pipeline_run(struct tw_pipeline *pipeline)
     };
     int status = 0;
 
-    for (size_t i = 0; i < COUNT_OF(steps) && !status; i++)
+    for (size_t i = 0; i < TW_COUNT_OF(steps) && !status; i++)
         status = steps[i](&run);
     if (status)
         abandon(&run);
@@ -276,7 +263,7 @@ int tw_pipeline_run(struct tw_pipeline *pipeline)
     finish_sources(&run);
     report_finish(&run);
     supervisor_stop(&run);
-    if (run_has_live_command(&run))
+    if (run.command.pid && !run.command_ended)
         waitpid(run.command.pid, NULL, 0);
     if (!status)
         status = run_status(&run);

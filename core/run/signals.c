@@ -1,11 +1,12 @@
-/* What each signal means: for the command, for job control, and for the trace. */
+#include "run/signals.h"
+
+#include "base/clock.h"
+
+#include <assert.h>
 #include <fcntl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#include "base/clock.h"
-#include "run/run.h"
 
 /* How long a command may take to stop after Ctrl-Z, and its children after that. */
 #define JOB_STOP_PATIENCE (5 * SECOND)
@@ -56,16 +57,16 @@ static void do_nothing(int signal_number)
 
 void signals_take_over(struct run *run)
 {
-    sigset_t news;
+    sigset_t wake;
 
     if (run->command.pid)
-        witness_start(&run->supervisor.witness);
+        group_probe_start(&run->supervisor.probe);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    sigaction(NEWS_SIGNAL, &(struct sigaction){.sa_handler = do_nothing}, NULL);
-    sigemptyset(&news);
-    sigaddset(&news, NEWS_SIGNAL);
-    sigprocmask(SIG_UNBLOCK, &news, NULL);
+    sigaction(WAKE_SIGNAL, &(struct sigaction){.sa_handler = do_nothing}, NULL);
+    sigemptyset(&wake);
+    sigaddset(&wake, WAKE_SIGNAL);
+    sigprocmask(SIG_UNBLOCK, &wake, NULL);
 }
 
 /* Passes a signal on, unless it was sent to a process group that the command is in. */
@@ -91,8 +92,8 @@ void signals_handle(struct run *run, const struct signalfd_siginfo *info)
 
     if (number == SIGCHLD)
         return;
-    reached_group = witness_saw(&supervisor->witness, number, info->ssi_code == SI_KERNEL);
-    pthread_mutex_lock(&run->lock);
+    reached_group = group_probe_saw(&supervisor->probe, number, info->ssi_code == SI_KERNEL);
+    run_lock(run);
     /* A command on a lent terminal is not part of our job, and that terminal has its own size. */
     if (run_has_live_command(run) &&
         !(run->command.has_own_session && (for_sinks || is_job_stop(number))))
@@ -104,11 +105,11 @@ void signals_handle(struct run *run, const struct signalfd_siginfo *info)
         supervisor->job_stop_end = clock_now() + JOB_STOP_PATIENCE;
     } else if (is_termination(number) || !run->command.pid) {
         run->interrupted = true;
-        supervisor_begin_ending(run, is_termination(number) ? number : SIGTERM);
+        run_begin_ending(run, is_termination(number) ? number : SIGTERM);
     }
     if (number == SIGCONT)
         supervisor->job_stop = run->command_stop = 0;
-    pthread_mutex_unlock(&run->lock);
+    run_unlock(run);
     channel_wake(&run->channel);
 }
 
@@ -119,13 +120,14 @@ void signals_mirror_stop(struct run *run, int64_t now)
     int number = supervisor->job_stop;
     sigset_t set;
 
+    assert(run_is_locked());
     if (!number ||
         (run_has_live_command(run) && !run->command.has_own_session && !run->command_stop))
         return;
     supervisor->job_stop = 0;
     if (now > supervisor->job_stop_end)
         return;
-    pthread_mutex_unlock(&run->lock);
+    run_unlock(run);
     nanosleep(&delay, NULL);
     sigpending(&set);
     if (!sigismember(&set, SIGCONT)) {
@@ -135,7 +137,7 @@ void signals_mirror_stop(struct run *run, int64_t now)
         pthread_sigmask(SIG_UNBLOCK, &set, NULL);
         pthread_sigmask(SIG_BLOCK, &set, NULL);
     }
-    pthread_mutex_lock(&run->lock);
+    run_lock(run);
 }
 
 static bool has_terminal(void)
@@ -149,6 +151,7 @@ void signals_note_stop(struct run *run, int wait_status)
 {
     struct supervisor *supervisor = &run->supervisor;
 
+    assert(run_is_locked());
     run->command_stop = WIFSTOPPED(wait_status) ? WSTOPSIG(wait_status) : 0;
     /* A command that suspends only itself would otherwise leave the shell waiting for us. */
     if (is_job_stop(run->command_stop) && !run->command.has_own_session && has_terminal()) {

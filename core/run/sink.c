@@ -1,10 +1,12 @@
-/* A sink's life, and what the core offers it. */
+#include "run/sink.h"
+
+#include "run/report.h"
+#include "run/supervisor.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#include "run/run.h"
 
 static const char *output_name(const struct sink *sink)
 {
@@ -54,12 +56,12 @@ static void note_departure(struct run *run)
         supervisor_end_trace(run, 0);
     if (atomic_exchange(&run->has_controller, controller) == controller)
         return;
-    pthread_mutex_lock(&run->lock);
+    run_lock(run);
     for (size_t i = 0; i < run->source_count; i++) {
         if (run->sources[i].host->plugin->flags & TW_SOURCE_TAKES_REQUESTS)
-            supervisor_notify(&run->sources[i]);
+            source_wake(&run->sources[i]);
     }
-    pthread_mutex_unlock(&run->lock);
+    run_unlock(run);
 }
 
 void sink_finish(struct sink *sink, int failure)
@@ -72,7 +74,7 @@ void sink_finish(struct sink *sink, int failure)
     if (sink->working && host->plugin->finish)
         result = host->plugin->finish(host->instance);
     sink->working = false;
-    sink->watch_count = 0;
+    sink->watches.count = 0;
     if (failure < 0) {
         result = failure;
         host->error = first;
@@ -111,15 +113,6 @@ static bool uses_color(const struct sink *sink)
     return !(no_color && *no_color) && !(term && strcmp(term, "dumb") == 0) && is_terminal(sink);
 }
 
-bool sink_shares_stderr(const struct sink *sink)
-{
-    const struct stat *own = &sink->output.file.status;
-    struct stat status;
-
-    return sink->has_output && fstat(STDERR_FILENO, &status) == 0 && status.st_dev == own->st_dev &&
-           status.st_ino == own->st_ino;
-}
-
 int tw_host_query(const struct tw_host *host, int question)
 {
     const struct tw_pipeline *pipeline = host->pipeline;
@@ -149,7 +142,7 @@ struct tw_output *tw_sink_output(struct tw_host *host)
 
 int tw_sink_skip_field(struct tw_host *host, const char *field)
 {
-    return strings_add(&host->skipped_fields, field) ? 0 : -ENOMEM;
+    return strings_append(&host->skipped_fields, field);
 }
 
 int tw_sink_lend_terminal(struct tw_host *host, int fd)
@@ -169,16 +162,13 @@ int tw_sink_watch(struct tw_host *host, int fd, int events)
     struct sink *sink = host->sink;
     size_t i = 0;
 
-    while (i < sink->watch_count && sink->watches[i].fd != fd)
+    while (i < sink->watches.count && sink->watches.items[i].fd != fd)
         i++;
-    if (i == sink->watch_count) {
-        if (!ARRAY_RESERVE(sink->watches, i))
-            return -ENOMEM;
-        sink->watch_count++;
-    }
-    sink->watches[i] = (struct pollfd){.fd = fd, .events = (short)events};
+    if (i == sink->watches.count && TW_ARRAY_ADD(&sink->watches, (struct pollfd){0}) < 0)
+        return -ENOMEM;
+    sink->watches.items[i] = (struct pollfd){.fd = fd, .events = (short)events};
     if (!events)
-        sink->watches[i] = sink->watches[--sink->watch_count];
+        sink->watches.items[i] = sink->watches.items[--sink->watches.count];
     return 0;
 }
 

@@ -1,17 +1,14 @@
-/* A source's thread, and what the core offers it. */
+#include "run/source.h"
+
+#include "base/clock.h"
+#include "io/input.h"
+#include "run/mailbox.h"
+#include "run/supervisor.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "base/clock.h"
-#include "io/input.h"
-#include "run/run.h"
-
-bool source_is_backend(const struct source *source)
-{
-    return source->host->plugin->role == TW_ROLE_BACKEND;
-}
 
 struct tw_input *tw_source_input(struct tw_host *host)
 {
@@ -92,16 +89,16 @@ static void mark_ready(struct source *source, bool returned)
 {
     struct run *run = source->run;
 
-    pthread_mutex_lock(&run->lock);
+    run_lock(run);
     source->failed_early = returned && !source->ready && source->result < 0;
     source->ready = true;
     if (returned) {
         source->returned = true;
         source->interruptible = false;
-        supervisor_wake(run);
+        run_wake_supervisor(run);
     }
     pthread_cond_broadcast(&run->source_changed);
-    pthread_mutex_unlock(&run->lock);
+    run_unlock(run);
 }
 
 static void hand_over(struct source *source)
@@ -168,10 +165,10 @@ void tw_source_wake_after(struct tw_host *host, int milliseconds)
 {
     struct run *run = host->source->run;
 
-    pthread_mutex_lock(&run->lock);
+    run_lock(run);
     host->source->wake_time = milliseconds < 0 ? 0 : clock_now() + milliseconds * MILLISECOND;
-    supervisor_wake(run);
-    pthread_mutex_unlock(&run->lock);
+    run_wake_supervisor(run);
+    run_unlock(run);
 }
 
 int32_t tw_source_command_pid(const struct tw_host *host)
@@ -196,11 +193,11 @@ int tw_source_command_ended(const struct tw_host *host, int *wait_status)
     struct run *run = host->source->run;
     bool ended;
 
-    pthread_mutex_lock(&run->lock);
+    run_lock(run);
     ended = run->command_ended;
     if (ended && wait_status)
         *wait_status = run->command_status;
-    pthread_mutex_unlock(&run->lock);
+    run_unlock(run);
     return ended;
 }
 
@@ -208,9 +205,9 @@ void tw_source_command_changed(struct tw_host *host, int wait_status)
 {
     struct run *run = host->source->run;
 
-    pthread_mutex_lock(&run->lock);
+    run_lock(run);
     supervisor_note_command(run, wait_status);
-    pthread_mutex_unlock(&run->lock);
+    run_unlock(run);
 }
 
 static bool input_may_wait(void *context)
@@ -223,12 +220,12 @@ static bool input_may_wait(void *context)
 
 static void set_interruptible(struct source *source, bool interruptible)
 {
-    pthread_mutex_lock(&source->run->lock);
+    run_lock(source->run);
     source->thread = pthread_self();
     source->interruptible = interruptible;
-    if (source->news)
-        supervisor_wake(source->run);
-    pthread_mutex_unlock(&source->run->lock);
+    if (source->must_wake)
+        run_wake_supervisor(source->run);
+    run_unlock(source->run);
 }
 
 int source_start(struct source *source)
@@ -277,11 +274,11 @@ int source_launch(struct source *source)
     return -error;
 }
 
-void source_clear(struct source *source)
+void source_finish(struct source *source)
 {
     tw_builder_destroy(source->builder);
     batch_destroy(source->batch);
     batch_destroy(source->last_batch);
-    queue_clear(&source->requests);
-    linker_clear(&source->linker);
+    mailbox_finish(source);
+    linker_finish(&source->linker);
 }

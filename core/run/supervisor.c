@@ -1,36 +1,29 @@
-/* The thread that waits for signals, reaps the command, and tells sources when to stop. */
+#include "run/supervisor.h"
+
+#include "base/clock.h"
+#include "run/signals.h"
+
+#include <assert.h>
 #include <errno.h>
 #include <sys/eventfd.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "run/run.h"
-
-/* News is repeated, since the signal may come just before the call that it should interrupt. */
-#define NEWS_INTERVAL (4 * MILLISECOND)
+/* The wake-up signal is repeated, since it may come just before the call that it should interrupt.
+ */
+#define WAKE_INTERVAL (4 * MILLISECOND)
 /* After a termination signal: how long the command's survivors, and a stuck output, are waited for.
  */
 #define SURVIVOR_GRACE SECOND
 #define OUTPUT_GRACE   (3 * SECOND)
 
-void supervisor_wake(struct run *run)
-{
-    eventfd_write(run->supervisor.wake_fd, 1);
-}
-
-void supervisor_notify(struct source *source)
-{
-    source->news = true;
-    supervisor_wake(source->run);
-}
-
 static void stop_source(struct source *source, int signal_number)
 {
+    assert(run_is_locked());
     if (!source->stopping) {
         source->stopping = signal_number ? signal_number : SIGTERM;
-        source->news = true;
+        source->must_wake = true;
     }
 }
 
@@ -38,6 +31,7 @@ void supervisor_note_command(struct run *run, int wait_status)
 {
     struct supervisor *supervisor = &run->supervisor;
 
+    assert(run_is_locked());
     signals_note_stop(run, wait_status);
     if ((WIFEXITED(wait_status) || WIFSIGNALED(wait_status)) && !run->command_ended) {
         run->command_ended = true;
@@ -51,36 +45,26 @@ void supervisor_note_command(struct run *run, int wait_status)
                 stop_source(source, supervisor->end_signal);
             if (source_is_backend(source) &&
                 !(source->host->plugin->flags & TW_SOURCE_HOLDS_TRACEES))
-                source->news = true;
+                source->must_wake = true;
         }
         channel_wake(&run->channel);
     }
-    supervisor_wake(run);
-}
-
-void supervisor_begin_ending(struct run *run, int signal_number)
-{
-    int64_t now = clock_now();
-
-    run->supervisor.end_signal = signal_number;
-    if (run->supervisor.grace_end < now)
-        run->supervisor.grace_end = now;
-    supervisor_wake(run);
+    run_wake_supervisor(run);
 }
 
 void supervisor_end_trace(struct run *run, int signal_number)
 {
-    pthread_mutex_lock(&run->lock);
+    run_lock(run);
     if (run_has_live_command(run) && signal_number)
         kill(run->command.pid, signal_number);
     if (signal_number || !run->command.pid)
-        supervisor_begin_ending(run, signal_number ? signal_number : SIGTERM);
+        run_begin_ending(run, signal_number ? signal_number : SIGTERM);
     for (size_t i = 0; i < run->source_count; i++) {
         if (!source_is_backend(&run->sources[i]))
             stop_source(&run->sources[i], signal_number);
     }
-    supervisor_wake(run);
-    pthread_mutex_unlock(&run->lock);
+    run_wake_supervisor(run);
+    run_unlock(run);
 }
 
 /* Whether a backend is still running that has any of those flags or, if not `with`, none. */
@@ -102,6 +86,7 @@ static void reap_command(struct run *run)
     struct supervisor *supervisor = &run->supervisor;
     int status;
 
+    assert(run_is_locked());
     if (!run_has_live_command(run) || backend_is_running(run, TW_SOURCE_HOLDS_TRACEES, true))
         return;
     if (!supervisor->reaps) {
@@ -139,7 +124,8 @@ static void keep_earlier(int64_t *next, int64_t time)
         *next = time;
 }
 
-/* Stops the sources whose time has come, and delivers news. Returns when to look again. */
+/* Stops the sources whose time has come, and wakes those that must look. Returns when to look
+ * again. */
 static int64_t review_sources(struct run *run, int64_t now)
 {
     struct supervisor *supervisor = &run->supervisor;
@@ -147,6 +133,7 @@ static int64_t review_sources(struct run *run, int64_t now)
     bool companions_done = companions_are_done(run);
     int64_t next = NEVER;
 
+    assert(run_is_locked());
     if (ending && now < supervisor->grace_end)
         next = supervisor->grace_end;
     for (size_t i = 0; i < run->source_count; i++) {
@@ -157,13 +144,13 @@ static int64_t review_sources(struct run *run, int64_t now)
             stop_source(source, supervisor->end_signal);
         if (source->wake_time && now >= source->wake_time) {
             source->wake_time = 0;
-            source->news = true;
+            source->must_wake = true;
         } else if (source->wake_time) {
             keep_earlier(&next, source->wake_time);
         }
-        if (source->interruptible && source->news) {
-            pthread_kill(source->thread, NEWS_SIGNAL);
-            keep_earlier(&next, now + NEWS_INTERVAL);
+        if (source->interruptible && source->must_wake) {
+            pthread_kill(source->thread, WAKE_SIGNAL);
+            keep_earlier(&next, now + WAKE_INTERVAL);
         }
     }
     return next;
@@ -178,7 +165,7 @@ static int64_t review_outputs(struct run *run, int64_t now)
         return NEVER;
     if (since && now - since > OUTPUT_GRACE && now - run->supervisor.grace_end > OUTPUT_GRACE) {
         run->stall.give_up = true;
-        pthread_kill(run->consumer, NEWS_SIGNAL);
+        pthread_kill(run->consumer, WAKE_SIGNAL);
     }
     return now + 100 * MILLISECOND;
 }
@@ -192,7 +179,7 @@ static void wait_until(struct run *run, int64_t time)
     struct signalfd_siginfo info;
     eventfd_t count;
 
-    ppoll(fds, COUNT_OF(fds), time == NEVER ? NULL : &timeout, NULL);
+    ppoll(fds, TW_COUNT_OF(fds), time == NEVER ? NULL : &timeout, NULL);
     if (fds[1].revents)
         eventfd_read(fds[1].fd, &count);
     if (fds[0].revents && read(fds[0].fd, &info, sizeof(info)) == sizeof(info))
@@ -203,7 +190,7 @@ static void *supervise(void *argument)
 {
     struct run *run = argument;
 
-    pthread_mutex_lock(&run->lock);
+    run_lock(run);
     for (;;) {
         int64_t next;
 
@@ -213,11 +200,11 @@ static void *supervise(void *argument)
             break;
         next = review_sources(run, clock_now());
         keep_earlier(&next, review_outputs(run, clock_now()));
-        pthread_mutex_unlock(&run->lock);
+        run_unlock(run);
         wait_until(run, next);
-        pthread_mutex_lock(&run->lock);
+        run_lock(run);
     }
-    pthread_mutex_unlock(&run->lock);
+    run_unlock(run);
     return NULL;
 }
 
@@ -241,13 +228,13 @@ void supervisor_stop(struct run *run)
     struct supervisor *supervisor = &run->supervisor;
 
     if (supervisor->has_thread) {
-        pthread_mutex_lock(&run->lock);
+        run_lock(run);
         supervisor->quit = true;
-        supervisor_wake(run);
-        pthread_mutex_unlock(&run->lock);
+        run_wake_supervisor(run);
+        run_unlock(run);
         pthread_join(supervisor->thread, NULL);
     }
-    witness_stop(&supervisor->witness);
+    group_probe_stop(&supervisor->probe);
     if (supervisor->signal_fd >= 0)
         close(supervisor->signal_fd);
     if (supervisor->wake_fd >= 0)

@@ -6,7 +6,7 @@
 
 #include "fuzz.h"
 #include "io/input.h"
-#include "run/run.h"
+#include "run/source.h"
 
 const char *fuzz_file(const void *data, size_t size)
 {
@@ -60,7 +60,7 @@ static void run_instance(struct tw_host *host)
     }
     link_all_sent(&source);
     host->source = NULL;
-    source_clear(&source);
+    source_finish(&source);
     channel_finish(&run.channel);
 }
 

@@ -29,11 +29,15 @@ static struct tw_pipeline *create_pipeline(void)
 {
     struct tw_pipeline *pipeline = tw_pipeline_create();
     struct tw_plugin plugin = {
-        TW_PLUGIN_HEAD(BACKEND),           .name = "a", .options = options,
-        .option_count = COUNT_OF(options), .run = run,  .write = write_message,
+        TW_PLUGIN_HEAD(BACKEND),
+        .name = "a",
+        .options = options,
+        .option_count = TW_COUNT_OF(options),
+        .run = run,
+        .write = write_message,
     };
 
-    if (!pipeline || !strings_add(&pipeline->loader.folders, "/nonexistent"))
+    if (!pipeline || strings_append(&pipeline->loader.folders, "/nonexistent") < 0)
         abort();
     pipeline->loader.complete = true;
     for (; plugin.role <= TW_ROLE_SINK; plugin.role++) {

@@ -35,7 +35,7 @@ static void replay(struct linker *linker, uint64_t last_id, const struct step *s
             tw_build_settles(builder, step->parent);
         }
         message = tw_build_finish(builder);
-        assert_true(linker_apply(linker, &message, filter_bit(kind), &last_id));
+        assert_int_equal(linker_apply(linker, &message, filter_bit(kind), &last_id), 0);
         assert_int_equal(tw_message_id(message), step->new_id);
         tw_message_parent(message, &parent);
         assert_int_equal(parent, step->new_parent);
@@ -44,7 +44,7 @@ static void replay(struct linker *linker, uint64_t last_id, const struct step *s
         tw_message_unref(message);
     }
     tw_builder_destroy(builder);
-    linker_clear(linker);
+    linker_finish(linker);
 }
 
 static void a_lone_recording_keeps_its_ids_and_gaps(void **state)

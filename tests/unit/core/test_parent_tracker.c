@@ -67,12 +67,13 @@ static void apply(struct parent_tracker *tracker, const struct fact *history, in
     struct parent_link link, expected = model_link(history, now, fact->pid);
 
     if (fact->what == FORK) {
-        assert_true(parent_tracker_fork(tracker, fact->parent, fact->pid));
+        assert_int_equal(parent_tracker_fork(tracker, fact->parent, fact->pid), 0);
     } else if (fact->what == EXIT) {
         check_execs(tracker, history, now);
         parent_tracker_exit(tracker, fact->pid);
     } else {
-        assert_true(parent_tracker_exec(tracker, fact->pid, id_of(now), fact->what == EXEC, &link));
+        assert_int_equal(
+            parent_tracker_exec(tracker, fact->pid, id_of(now), fact->what == EXEC, &link), 0);
         assert_int_equal(link.kind, expected.kind);
         assert_int_equal(link.id, expected.id);
     }
@@ -98,7 +99,7 @@ static void agrees_with_the_model_on_random_trees(void **state)
         for (int32_t pid = 0; pid < pids; pid++)
             parent_tracker_exit(&tracker, pid);
         assert_int_equal(tracker.processes.count, 0);
-        parent_tracker_clear(&tracker);
+        parent_tracker_finish(&tracker);
     }
 }
 

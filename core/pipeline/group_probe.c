@@ -1,4 +1,4 @@
-#include "pipeline/witness.h"
+#include "pipeline/group_probe.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,9 +12,9 @@
 
 #include "base/clock.h"
 
-#define NAME "signal-witness"
+#define NAME "signal-probe"
 
-/* Whoever signals tracewire by its name or its arguments must not hit the witness as well. */
+/* Whoever signals tracewire by its name or its arguments must not hit the probe as well. */
 static void change_name(void)
 {
     int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
@@ -53,7 +53,7 @@ static _Noreturn void answer(int socket)
     _exit(0);
 }
 
-void witness_start(struct witness *witness)
+void group_probe_start(struct group_probe *probe)
 {
     const struct timeval timeout = {.tv_sec = 2};
     int ends[2];
@@ -72,28 +72,28 @@ void witness_start(struct witness *witness)
         return;
     }
     setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
-    *witness = (struct witness){pid, ends[0]};
+    *probe = (struct group_probe){pid, ends[0]};
 }
 
-bool witness_saw(struct witness *witness, int signal_number, bool guess)
+bool group_probe_saw(struct group_probe *probe, int signal_number, bool guess)
 {
     bool saw;
 
-    if (!witness->pid)
+    if (!probe->pid)
         return guess;
-    if (send(witness->socket, &signal_number, sizeof(signal_number), MSG_NOSIGNAL) > 0 &&
-        TEMP_FAILURE_RETRY(recv(witness->socket, &saw, sizeof(saw), 0)) == sizeof(saw))
+    if (send(probe->socket, &signal_number, sizeof(signal_number), MSG_NOSIGNAL) > 0 &&
+        TEMP_FAILURE_RETRY(recv(probe->socket, &saw, sizeof(saw), 0)) == sizeof(saw))
         return saw;
-    witness_stop(witness);
+    group_probe_stop(probe);
     return guess;
 }
 
-void witness_stop(struct witness *witness)
+void group_probe_stop(struct group_probe *probe)
 {
-    if (!witness->pid)
+    if (!probe->pid)
         return;
-    close(witness->socket);
-    kill(witness->pid, SIGKILL);
-    TEMP_FAILURE_RETRY(waitpid(witness->pid, NULL, 0));
-    witness->pid = 0;
+    close(probe->socket);
+    kill(probe->pid, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(probe->pid, NULL, 0));
+    probe->pid = 0;
 }

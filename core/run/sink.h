@@ -1,0 +1,17 @@
+/* A sink's life, and what the core offers it. */
+#ifndef TW_RUN_SINK_H
+#define TW_RUN_SINK_H
+
+#include "run/state.h"
+
+int sink_open_output(struct sink *sink);
+
+/* Takes a callback's result: after a failure, or one of its output, the sink is finished. */
+void sink_check(struct sink *sink, int result);
+
+/* Finishes it, if it is working, and closes its output. `failure` is 0 or why it must end. */
+void sink_finish(struct sink *sink, int failure);
+
+const char *sink_explain_output(struct sink *sink, int code);
+
+#endif
