@@ -1,10 +1,10 @@
 #include "frame.h"
 
-#include <inttypes.h>
+#include "list/list.h"
+#include "screen/pen.h"
+#include "state/panes.h"
 
-#include "list.h"
-#include "panes.h"
-#include "pen.h"
+#include <inttypes.h>
 
 #define HINT_LIMIT 32
 
@@ -31,7 +31,7 @@ static void offer_list_keys(const struct tui *tui, struct hints *hints)
     offer(hints, true, ACTION_QUIT, "Quit");
     offer(hints, terminals, ACTION_SWITCH_PANE, "Terminal");
     offer(hints, terminals && terminals->next, ACTION_NEXT_TERMINAL, "Next terminal");
-    offer(hints, tui->control.hits, ACTION_HITS, "Hits");
+    offer(hints, tui->control.hits.list.count, ACTION_HITS, "Hits");
     offer(hints, searching, ACTION_NEXT_MATCH, "Next");
     offer(hints, searching, ACTION_PREVIOUS_MATCH, "Previous");
     offer(hints, searching, ACTION_NARROW, tui->view.narrow ? "All rows" : "Only matches");
@@ -134,7 +134,7 @@ static void write_prompt_help(const struct tui *tui, struct tw_buffer *out)
 
 static void write_status(const struct tui *tui, struct tw_buffer *out)
 {
-    size_t held = entry_count(tui->control.hits);
+    size_t held = tui->control.hits.list.count;
 
     if (tui->notice.length) {
         tw_buffer_add(out, tui->notice.data, tui->notice.length);

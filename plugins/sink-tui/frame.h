@@ -2,7 +2,7 @@
 #ifndef TUI_FRAME_H
 #define TUI_FRAME_H
 
-#include "tui.h"
+#include "state/tui.h"
 
 void frame_draw(struct tui *tui);
 

@@ -1,11 +1,11 @@
 #include "input.h"
 
+#include "list/list.h"
+#include "state/panes.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <unistd.h>
-
-#include "list.h"
-#include "panes.h"
 
 /* A paste whose end got lost must not swallow keys for ever. */
 #define PASTE_PATIENCE_NS (3 * NS_PER_SECOND)

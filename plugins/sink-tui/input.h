@@ -2,8 +2,8 @@
 #ifndef TUI_INPUT_H
 #define TUI_INPUT_H
 
-#include "clock.h"
-#include "tui.h"
+#include "base/clock.h"
+#include "state/tui.h"
 
 /* How long an Esc waits for the rest of a sequence. */
 #define ESCAPE_PATIENCE_NS (25 * NS_PER_MS)

@@ -1,17 +1,19 @@
 /* sink-tui: the options, and the callbacks through which the core's loop drives the interface. */
+#include "base/shell.h"
+#include "frame.h"
+#include "input.h"
+#include "list/list.h"
+#include "messages.h"
+#include "state/panes.h"
+
+#include <tracewire/sdk/base/array.h>
+
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
-
-#include "frame.h"
-#include "input.h"
-#include "intake.h"
-#include "list.h"
-#include "panes.h"
-#include "shell.h"
 
 #define FRAME_NS         (33 * NS_PER_MS)
 #define SCROLLBACK_LIMIT 10000000
@@ -50,18 +52,14 @@ static void tui_destroy(void *instance)
     struct tui *tui = instance;
 
     panes_finish(tui);
-    control_clear(&tui->control);
+    control_finish(&tui->control);
     popup_close_all(&tui->popups);
     search_finish(&tui->search);
     store_finish(&tui->store);
-    screen_close(&tui->screen);
-    while (tui->sources) {
-        struct source *source = tui->sources;
-
-        tui->sources = source->next;
-        tw_message_unref(source->begin);
-        free(source);
-    }
+    screen_finish(&tui->screen);
+    for (uint32_t i = 0; i < tui->sources.count; i++)
+        tw_message_unref(tui->sources.items[i].begin);
+    TW_ARRAY_FINISH(&tui->sources);
     for (enum part part = 0; part < PART_COUNT; part++)
         tw_buffer_finish(&tui->parts[part]);
     tw_buffer_finish(&tui->line);
@@ -144,7 +142,7 @@ static int tui_prepare(void *instance)
     tui->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
     if (!tui->locale || tui->timer < 0)
         return tw_host_fail(tui->host, -errno, "cannot start: %s", strerror(errno));
-    error = screen_open(&tui->screen, tui->host);
+    error = screen_init(&tui->screen, tui->host);
     return error ? error : panes_prepare(tui);
 }
 
@@ -223,7 +221,7 @@ static int tui_finish(void *instance)
     struct tui *tui = instance;
 
     screen_stop(&tui->screen);
-    control_clear(&tui->control);
+    control_finish(&tui->control);
     panes_finish(tui);
     shell_reap(&tui->copier);
     return 0;
@@ -233,7 +231,7 @@ static int tui_write(void *instance, const struct tw_message *message)
 {
     struct tui *tui = instance;
 
-    if (intake_message(tui, message) < 0)
+    if (messages_take(tui, message) < 0)
         return tw_host_fail(tui->host, -ENOMEM, "out of memory; try a lower --max-events");
     return 0;
 }
@@ -271,7 +269,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .name = "tui",
         .summary = "Browse a trace in the terminal, and stop programs at their exec.",
         .options = options,
-        .option_count = sizeof(options) / sizeof(options[0]),
+        .option_count = TW_COUNT_OF(options),
         .create = tui_create,
         .destroy = tui_destroy,
         .prepare = tui_prepare,

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "fuzz.h"
-#include "terminal.h"
+#include "pty/terminal.h"
 
 /* This byte, which is never UTF-8, resizes the pane to the two after it. */
 #define RESIZE 0xff

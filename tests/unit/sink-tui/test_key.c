@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "key.h"
+#include "screen/key.h"
 
 static const struct {
     const char *bytes, *name;

@@ -5,8 +5,8 @@
 
 #include <cmocka.h>
 
-#include "markup.h"
-#include "view.h"
+#include "model/view.h"
+#include "screen/markup.h"
 #include <tracewire/sdk/text/describe.h>
 
 #define ROWS 10000 /* more than two blocks */
