@@ -18,6 +18,8 @@ sdk_library = static_library(
   'text/describe.c',
   'text/json_writer.c',
   'text/line_reader.c',
+  'text/path.c',
+  'text/protobuf.c',
   'text/text.c',
   'exec/env_diff.c',
   'exec/exec_env.c',

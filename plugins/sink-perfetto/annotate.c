@@ -1,28 +1,28 @@
 #include "annotate.h"
 
-#include "proto.h"
 #include "schema.h"
-#include <tracewire/sdk/text/describe.h>
 
 #include <tracewire/names.h>
+#include <tracewire/sdk/text/describe.h>
+#include <tracewire/sdk/text/protobuf.h>
 
 static void add_content(struct writer *writer, const struct tw_value *value);
 
 /* Opens an annotation in that field of the event or of another annotation. */
 static size_t open_named(struct writer *writer, uint32_t field, const char *name)
 {
-    size_t mark = proto_open(&writer->packet, field);
+    size_t mark = tw_proto_open(&writer->packet, field);
     const char *shown = *name ? name : "<no name>";
 
-    proto_add_number(&writer->packet, ANNOTATION_NAME_IID,
-                     writer_intern(writer, STRINGS_ANNOTATION_NAME, shown, strlen(shown)));
+    tw_proto_add_number(&writer->packet, ANNOTATION_NAME_IID,
+                        writer_intern(writer, STRINGS_ANNOTATION_NAME, shown, strlen(shown)));
     return mark;
 }
 
 static void add_bytes(struct writer *writer, const char *data, size_t length)
 {
-    proto_add_number(&writer->packet, ANNOTATION_STRING_IID,
-                     writer_intern(writer, STRINGS_ANNOTATION_VALUE, data, length));
+    tw_proto_add_number(&writer->packet, ANNOTATION_STRING_IID,
+                        writer_intern(writer, STRINGS_ANNOTATION_VALUE, data, length));
 }
 
 /* Adds what was put together in the writer's text. */
@@ -36,7 +36,7 @@ static void add_named_text(struct writer *writer, uint32_t field, const char *na
     size_t mark = open_named(writer, field, name);
 
     add_text(writer);
-    proto_close(&writer->packet, mark);
+    tw_proto_close(&writer->packet, mark);
 }
 
 /* A list or map that is partial gets one more item, which says so. */
@@ -49,10 +49,10 @@ static void add_state_item(struct writer *writer, const struct tw_value *contain
     if (tw_value_type(container) == TW_TYPE_MAP)
         mark = open_named(writer, ANNOTATION_DICT_ENTRIES, "<state>");
     else
-        mark = proto_open(&writer->packet, ANNOTATION_ARRAY_VALUES);
+        mark = tw_proto_open(&writer->packet, ANNOTATION_ARRAY_VALUES);
     tw_describe_state(writer_text(writer), container);
     add_text(writer);
-    proto_close(&writer->packet, mark);
+    tw_proto_close(&writer->packet, mark);
 }
 
 static void add_container(struct writer *writer, const struct tw_value *container)
@@ -62,10 +62,10 @@ static void add_container(struct writer *writer, const struct tw_value *containe
     for (const struct tw_value *item = tw_value_first(container); item;
          item = tw_value_next(item)) {
         size_t mark = is_map ? open_named(writer, ANNOTATION_DICT_ENTRIES, tw_value_key(item, NULL))
-                             : proto_open(&writer->packet, ANNOTATION_ARRAY_VALUES);
+                             : tw_proto_open(&writer->packet, ANNOTATION_ARRAY_VALUES);
 
         add_content(writer, item);
-        proto_close(&writer->packet, mark);
+        tw_proto_close(&writer->packet, mark);
     }
     add_state_item(writer, container);
 }
@@ -98,13 +98,13 @@ static void add_content(struct writer *writer, const struct tw_value *value)
     if (tw_value_bytes(value, &data, &length) == TW_OK) {
         add_bytes(writer, data, length);
     } else if (type == TW_TYPE_INT && tw_value_int(value, &number) == TW_OK) {
-        proto_add_number(out, ANNOTATION_INT, number);
+        tw_proto_add_number(out, ANNOTATION_INT, number);
     } else if (type == TW_TYPE_UINT && tw_value_uint(value, &address) == TW_OK) {
-        proto_add_number(out, ANNOTATION_POINTER, address);
+        tw_proto_add_number(out, ANNOTATION_POINTER, address);
     } else if (tw_value_real(value, &real) == TW_OK) {
-        proto_add_double(out, ANNOTATION_DOUBLE, real);
+        tw_proto_add_double(out, ANNOTATION_DOUBLE, real);
     } else if (tw_value_bool(value, &truth) == TW_OK) {
-        proto_add_number(out, ANNOTATION_BOOL, truth != 0);
+        tw_proto_add_number(out, ANNOTATION_BOOL, truth != 0);
     } else if (tw_value_first(value)) {
         add_container(writer, value);
     } else {
@@ -117,8 +117,8 @@ void annotate_int(struct writer *writer, const char *name, int64_t number)
 {
     size_t mark = open_named(writer, EVENT_ANNOTATIONS, name);
 
-    proto_add_number(&writer->packet, ANNOTATION_INT, number);
-    proto_close(&writer->packet, mark);
+    tw_proto_add_number(&writer->packet, ANNOTATION_INT, number);
+    tw_proto_close(&writer->packet, mark);
 }
 
 void annotate_string(struct writer *writer, const char *name, const char *string)
@@ -126,7 +126,7 @@ void annotate_string(struct writer *writer, const char *name, const char *string
     size_t mark = open_named(writer, EVENT_ANNOTATIONS, name);
 
     add_bytes(writer, string, strlen(string));
-    proto_close(&writer->packet, mark);
+    tw_proto_close(&writer->packet, mark);
 }
 
 void annotate_value(struct writer *writer, const char *name, const struct tw_value *value)
@@ -137,7 +137,7 @@ void annotate_value(struct writer *writer, const char *name, const struct tw_val
         return;
     mark = open_named(writer, EVENT_ANNOTATIONS, name);
     add_content(writer, value);
-    proto_close(&writer->packet, mark);
+    tw_proto_close(&writer->packet, mark);
 }
 
 void annotate_items(struct writer *writer, const struct tw_value *map)
@@ -196,14 +196,14 @@ static void annotate_descriptors(struct writer *writer, const struct tw_value *f
     size_t list = open_named(writer, EVENT_ANNOTATIONS, TW_FIELD_FDS);
 
     for (const struct tw_value *item = tw_value_first(fds); item; item = tw_value_next(item)) {
-        size_t mark = proto_open(&writer->packet, ANNOTATION_ARRAY_VALUES);
+        size_t mark = tw_proto_open(&writer->packet, ANNOTATION_ARRAY_VALUES);
 
         describe_descriptor(writer_text(writer), item);
         add_text(writer);
-        proto_close(&writer->packet, mark);
+        tw_proto_close(&writer->packet, mark);
     }
     add_state_item(writer, fds);
-    proto_close(&writer->packet, list);
+    tw_proto_close(&writer->packet, list);
 }
 
 void annotate_exec(struct writer *writer, const struct tw_message *exec)

@@ -1,12 +1,13 @@
 #include "kernel.h"
 
 #include "annotate.h"
-#include "proto.h"
 #include "schema.h"
+
+#include <tracewire/names.h>
 #include <tracewire/sdk/text/describe.h>
+#include <tracewire/sdk/text/protobuf.h>
 
 #include <stdlib.h>
-#include <tracewire/names.h>
 
 #define RETURN_NOT_SEEN "its return was not seen"
 
@@ -97,9 +98,9 @@ static bool draw_counter(const struct drawing *drawing, const struct marker *mar
     track = tasks_counter(drawing->tasks, marker->pid, marker->rest, bar - marker->rest);
     writer_open_event(writer, EVENT_COUNTER, track, drawing->time);
     if (whole_end == real_end && (double)whole == real)
-        proto_add_number(&writer->packet, EVENT_COUNTER_VALUE, whole);
+        tw_proto_add_number(&writer->packet, EVENT_COUNTER_VALUE, whole);
     else
-        proto_add_double(&writer->packet, EVENT_DOUBLE_VALUE, real);
+        tw_proto_add_double(&writer->packet, EVENT_DOUBLE_VALUE, real);
     writer_close(writer);
     return true;
 }

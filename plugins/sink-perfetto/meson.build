@@ -7,7 +7,6 @@ plugin_sources = files(
   'notices.c',
   'plugin.c',
   'programs.c',
-  'proto.c',
   'running.c',
   'scheduling.c',
   'tasks.c',

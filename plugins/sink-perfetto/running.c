@@ -1,7 +1,8 @@
 #include "running.h"
 
-#include "proto.h"
 #include "schema.h"
+
+#include <tracewire/sdk/text/protobuf.h>
 
 static struct running_change *change_at(struct running *running, size_t index)
 {
@@ -18,7 +19,7 @@ static void write_earliest(struct running *running, struct writer *writer)
         running->waiting--;
     }
     writer_open_event(writer, EVENT_COUNTER, running->track, running->written_time);
-    proto_add_number(&writer->packet, EVENT_COUNTER_VALUE, running->count);
+    tw_proto_add_number(&writer->packet, EVENT_COUNTER_VALUE, running->count);
     writer_close(writer);
 }
 

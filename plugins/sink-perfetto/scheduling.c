@@ -1,11 +1,12 @@
 #include "scheduling.h"
 
-#include "proto.h"
 #include "schema.h"
+
+#include <tracewire/names.h>
+#include <tracewire/sdk/text/protobuf.h>
 
 #include <stdlib.h>
 #include <sys/param.h>
-#include <tracewire/names.h>
 
 /* A switch on a later CPU is an instant: Perfetto has a limit too, and refuses a trace past it. */
 #define CPU_LIMIT 1024
@@ -105,20 +106,20 @@ static void write_switch(struct writer *writer, uint64_t cpu, int64_t time,
     size_t record, payload;
 
     writer_open(writer, PACKET_FTRACE_EVENTS);
-    proto_add_number(out, BUNDLE_CPU, cpu);
-    record = proto_open(out, BUNDLE_EVENT);
-    proto_add_number(out, FTRACE_TIMESTAMP, time);
-    proto_add_number(out, FTRACE_PID, (uint32_t)previous->pid);
-    payload = proto_open(out, FTRACE_SCHED_SWITCH);
-    proto_add_text(out, SWITCH_PREV_COMM, previous->comm, previous->comm_length);
-    proto_add_number(out, SWITCH_PREV_PID, (int32_t)previous->pid);
-    proto_add_number(out, SWITCH_PREV_PRIO, (int32_t)previous->priority);
-    proto_add_number(out, SWITCH_PREV_STATE, state);
-    proto_add_text(out, SWITCH_NEXT_COMM, next->comm, next->comm_length);
-    proto_add_number(out, SWITCH_NEXT_PID, (int32_t)next->pid);
-    proto_add_number(out, SWITCH_NEXT_PRIO, (int32_t)next->priority);
-    proto_close(out, payload);
-    proto_close(out, record);
+    tw_proto_add_number(out, BUNDLE_CPU, cpu);
+    record = tw_proto_open(out, BUNDLE_EVENT);
+    tw_proto_add_number(out, FTRACE_TIMESTAMP, time);
+    tw_proto_add_number(out, FTRACE_PID, (uint32_t)previous->pid);
+    payload = tw_proto_open(out, FTRACE_SCHED_SWITCH);
+    tw_proto_add_text(out, SWITCH_PREV_COMM, previous->comm, previous->comm_length);
+    tw_proto_add_number(out, SWITCH_PREV_PID, (int32_t)previous->pid);
+    tw_proto_add_number(out, SWITCH_PREV_PRIO, (int32_t)previous->priority);
+    tw_proto_add_number(out, SWITCH_PREV_STATE, state);
+    tw_proto_add_text(out, SWITCH_NEXT_COMM, next->comm, next->comm_length);
+    tw_proto_add_number(out, SWITCH_NEXT_PID, (int32_t)next->pid);
+    tw_proto_add_number(out, SWITCH_NEXT_PRIO, (int32_t)next->priority);
+    tw_proto_close(out, payload);
+    tw_proto_close(out, record);
     writer_close(writer);
 }
 

@@ -1,12 +1,13 @@
 #include "tasks.h"
 
 #include "entry.h"
-#include "proto.h"
 #include "schema.h"
+
+#include <tracewire/names.h>
 #include <tracewire/sdk/base/hash.h>
+#include <tracewire/sdk/text/protobuf.h>
 
 #include <stdlib.h>
-#include <tracewire/names.h>
 
 /* Past this many, tracks with nothing open are forgotten; one that is used again gets a new one. */
 #define TRACK_LIMIT 65536
@@ -63,7 +64,7 @@ static void add_comm(struct tw_buffer *out, uint32_t field, const struct tw_valu
     size_t length;
 
     if (tw_value_bytes(comm, &data, &length) == TW_OK)
-        proto_add_text(out, field, data, length);
+        tw_proto_add_text(out, field, data, length);
 }
 
 /* `comm` may be NULL. */
@@ -76,10 +77,10 @@ static uint64_t process_track(struct tasks *tasks, int32_t pid, const struct tw_
     if (track)
         return track;
     track = writer_open_track(tasks->writer, 0);
-    mark = proto_open(out, TRACK_PROCESS);
-    proto_add_number(out, PROCESS_PID, pid);
+    mark = tw_proto_open(out, TRACK_PROCESS);
+    tw_proto_add_number(out, PROCESS_PID, pid);
     add_comm(out, PROCESS_NAME, comm);
-    proto_close(out, mark);
+    tw_proto_close(out, mark);
     writer_close(tasks->writer);
     remember_track(tasks, &tasks->processes, (uint32_t)pid, track);
     return track;
@@ -100,11 +101,11 @@ static uint64_t add_thread_track(struct tasks *tasks, const struct tw_message *e
         tgid = tid;
     process_track(tasks, tgid, tgid == tid ? comm : NULL);
     track = writer_open_track(tasks->writer, 0);
-    mark = proto_open(out, TRACK_THREAD);
-    proto_add_number(out, THREAD_PID, tgid);
-    proto_add_number(out, THREAD_TID, tid);
+    mark = tw_proto_open(out, TRACK_THREAD);
+    tw_proto_add_number(out, THREAD_PID, tgid);
+    tw_proto_add_number(out, THREAD_TID, tid);
     add_comm(out, THREAD_NAME, comm);
-    proto_close(out, mark);
+    tw_proto_close(out, mark);
     writer_close(tasks->writer);
     return track;
 }

@@ -1,7 +1,8 @@
 #include "writer.h"
 
-#include "proto.h"
 #include "schema.h"
+
+#include <tracewire/sdk/text/protobuf.h>
 
 /* Past this, the string tables start afresh, for the reader too. That is what bounds memory. */
 #define STRING_BYTES_LIMIT (4U << 20)
@@ -29,14 +30,14 @@ static void open_packet(struct writer *writer)
 {
     tw_buffer_clear(&writer->packet);
     tw_buffer_clear(&writer->new_strings);
-    writer->packet_mark = proto_open(&writer->packet, TRACE_PACKET);
-    proto_add_number(&writer->packet, PACKET_SEQUENCE_ID, SEQUENCE_ID);
+    writer->packet_mark = tw_proto_open(&writer->packet, TRACE_PACKET);
+    tw_proto_add_number(&writer->packet, PACKET_SEQUENCE_ID, SEQUENCE_ID);
 }
 
 void writer_open(struct writer *writer, uint32_t field)
 {
     open_packet(writer);
-    writer->body_mark = proto_open(&writer->packet, field);
+    writer->body_mark = tw_proto_open(&writer->packet, field);
 }
 
 void writer_open_event(struct writer *writer, int type, uint64_t track, int64_t time)
@@ -46,30 +47,30 @@ void writer_open_event(struct writer *writer, int type, uint64_t track, int64_t 
     if (writer->string_bytes > STRING_BYTES_LIMIT)
         forget_strings(writer);
     open_packet(writer);
-    proto_add_number(out, PACKET_TIMESTAMP, time);
-    proto_add_number(out, PACKET_SEQUENCE_FLAGS,
-                     SEQUENCE_NEEDS_STATE |
-                         (writer->strings_announced ? 0 : SEQUENCE_STATE_CLEARED));
+    tw_proto_add_number(out, PACKET_TIMESTAMP, time);
+    tw_proto_add_number(out, PACKET_SEQUENCE_FLAGS,
+                        SEQUENCE_NEEDS_STATE |
+                            (writer->strings_announced ? 0 : SEQUENCE_STATE_CLEARED));
     writer->strings_announced = true;
-    writer->body_mark = proto_open(out, PACKET_TRACK_EVENT);
-    proto_add_number(out, EVENT_TYPE, type);
-    proto_add_number(out, EVENT_TRACK_UUID, track);
+    writer->body_mark = tw_proto_open(out, PACKET_TRACK_EVENT);
+    tw_proto_add_number(out, EVENT_TYPE, type);
+    tw_proto_add_number(out, EVENT_TRACK_UUID, track);
 }
 
 void writer_name_event(struct writer *writer, const char *category, const char *name, size_t length)
 {
-    proto_add_number(&writer->packet, EVENT_CATEGORY_IIDS,
-                     writer_intern(writer, STRINGS_CATEGORY, category, strlen(category)));
-    proto_add_number(&writer->packet, EVENT_NAME_IID,
-                     writer_intern(writer, STRINGS_EVENT_NAME, name, length));
+    tw_proto_add_number(&writer->packet, EVENT_CATEGORY_IIDS,
+                        writer_intern(writer, STRINGS_CATEGORY, category, strlen(category)));
+    tw_proto_add_number(&writer->packet, EVENT_NAME_IID,
+                        writer_intern(writer, STRINGS_EVENT_NAME, name, length));
 }
 
 uint64_t writer_open_track(struct writer *writer, uint64_t parent)
 {
     writer_open(writer, PACKET_TRACK_DESCRIPTOR);
-    proto_add_number(&writer->packet, TRACK_UUID, ++writer->last_track);
+    tw_proto_add_number(&writer->packet, TRACK_UUID, ++writer->last_track);
     if (parent)
-        proto_add_number(&writer->packet, TRACK_PARENT_UUID, parent);
+        tw_proto_add_number(&writer->packet, TRACK_PARENT_UUID, parent);
     return writer->last_track;
 }
 
@@ -78,10 +79,10 @@ void writer_close(struct writer *writer)
     struct tw_buffer *out = &writer->packet;
     struct tw_buffer *strings = &writer->new_strings;
 
-    proto_close(out, writer->body_mark);
+    tw_proto_close(out, writer->body_mark);
     if (strings->length > 0)
-        proto_add_bytes(out, PACKET_INTERNED_DATA, strings->data, strings->length);
-    proto_close(out, writer->packet_mark);
+        tw_proto_add_bytes(out, PACKET_INTERNED_DATA, strings->data, strings->length);
+    tw_proto_close(out, writer->packet_mark);
     writer->failed |= out->failed || strings->failed || writer->text.failed;
     if (!writer->failed)
         tw_output_write(writer->output, out->data, out->length);
@@ -91,9 +92,9 @@ uint64_t writer_add_track(struct writer *writer, uint64_t parent, const char *na
 {
     uint64_t track = writer_open_track(writer, parent);
 
-    proto_add_text(&writer->packet, TRACK_NAME, name, strlen(name));
-    proto_add_number(&writer->packet, TRACK_CHILD_ORDERING, TRACK_ORDER_EXPLICIT);
-    proto_add_number(&writer->packet, TRACK_SIBLING_RANK, rank);
+    tw_proto_add_text(&writer->packet, TRACK_NAME, name, strlen(name));
+    tw_proto_add_number(&writer->packet, TRACK_CHILD_ORDERING, TRACK_ORDER_EXPLICIT);
+    tw_proto_add_number(&writer->packet, TRACK_SIBLING_RANK, rank);
     writer_close(writer);
     return track;
 }
@@ -102,19 +103,19 @@ uint64_t writer_add_counter(struct writer *writer, uint64_t parent, const char *
 {
     uint64_t track = writer_open_track(writer, parent);
 
-    proto_add_text(&writer->packet, TRACK_NAME, name, length);
-    proto_add_bytes(&writer->packet, TRACK_COUNTER, "", 0);
+    tw_proto_add_text(&writer->packet, TRACK_NAME, name, length);
+    tw_proto_add_bytes(&writer->packet, TRACK_COUNTER, "", 0);
     writer_close(writer);
     return track;
 }
 
 static void add_reading(struct tw_buffer *out, int clock, int64_t time)
 {
-    size_t mark = proto_open(out, SNAPSHOT_CLOCKS);
+    size_t mark = tw_proto_open(out, SNAPSHOT_CLOCKS);
 
-    proto_add_number(out, SNAPSHOT_ID, clock);
-    proto_add_number(out, SNAPSHOT_TIMESTAMP, time);
-    proto_close(out, mark);
+    tw_proto_add_number(out, SNAPSHOT_ID, clock);
+    tw_proto_add_number(out, SNAPSHOT_TIMESTAMP, time);
+    tw_proto_close(out, mark);
 }
 
 void writer_add_clock(struct writer *writer, int64_t time, int64_t wall_time)
@@ -140,11 +141,11 @@ uint32_t writer_intern(struct writer *writer, enum string_table table, const cha
     uint32_t id = tw_intern_add(&writer->strings[table], length ? data : "", length);
 
     if (id > known) {
-        size_t mark = proto_open(out, fields[table]);
+        size_t mark = tw_proto_open(out, fields[table]);
 
-        proto_add_number(out, INTERNED_IID, id);
-        proto_add_text(out, INTERNED_TEXT, data, length);
-        proto_close(out, mark);
+        tw_proto_add_number(out, INTERNED_IID, id);
+        tw_proto_add_text(out, INTERNED_TEXT, data, length);
+        tw_proto_close(out, mark);
         writer->string_bytes += length + STRING_OVERHEAD;
     }
     writer->failed |= id == 0;

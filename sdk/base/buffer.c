@@ -172,13 +172,22 @@ void tw_buffer_add_hex_bytes(struct tw_buffer *buffer, const void *data, size_t 
 
 void tw_buffer_printf(struct tw_buffer *buffer, const char *format, ...)
 {
+    va_list arguments;
+
+    va_start(arguments, format);
+    tw_buffer_vprintf(buffer, format, arguments);
+    va_end(arguments);
+}
+
+void tw_buffer_vprintf(struct tw_buffer *buffer, const char *format, va_list list)
+{
     size_t want = 64;
 
     for (char *end; (end = tw_buffer_reserve(buffer, want));) {
         size_t room = buffer->capacity - buffer->length;
         va_list arguments;
 
-        va_start(arguments, format);
+        va_copy(arguments, list);
         int length = vsnprintf(end, room, format, arguments);
         va_end(arguments);
         if (length < 0) {

@@ -1,10 +1,10 @@
 /* Open addressing with linear probing. Removal closes the gap, so churn leaves no tombstones. */
 #include <tracewire/sdk/base/idmap.h>
 
+#include <tracewire/sdk/base/hash.h>
+
 #include <errno.h>
 #include <stdlib.h>
-
-#include <tracewire/sdk/base/hash.h>
 
 void tw_idmap_finish(struct tw_idmap *map)
 {

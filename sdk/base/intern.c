@@ -1,10 +1,11 @@
 #include <tracewire/sdk/base/intern.h>
 
+#include <tracewire/sdk/base/hash.h>
+
+#include <errno.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <tracewire/sdk/base/hash.h>
 
 #define BLOCK_WORDS (16U * 1024)
 
@@ -67,21 +68,21 @@ static struct tw_intern_slot *intern_probe(const struct tw_intern *pool, uint32_
     }
 }
 
-static bool intern_grow(struct tw_intern *pool)
+static int intern_grow(struct tw_intern *pool)
 {
     if (pool->capacity >= 1U << 30)
-        return false;
+        return -ENOMEM;
 
     size_t capacity = pool->capacity ? (size_t)pool->capacity * 2 : 64;
     const char **strings = reallocarray(pool->strings, capacity + 1, sizeof(*strings));
     if (!strings)
-        return false;
+        return -ENOMEM;
     pool->strings = strings;
 
     size_t mask = capacity * 2 - 1;
     struct tw_intern_slot *slots = calloc(mask + 1, sizeof(*slots));
     if (!slots)
-        return false;
+        return -ENOMEM;
     for (size_t i = 0; i < (size_t)pool->capacity * 2; i++) {
         size_t at = pool->slots[i].hash & mask;
 
@@ -94,7 +95,7 @@ static bool intern_grow(struct tw_intern *pool)
     free(pool->slots);
     pool->slots = slots;
     pool->capacity = capacity;
-    return true;
+    return 0;
 }
 
 /* Blocks fill from their end. */
@@ -121,7 +122,7 @@ static uint32_t *intern_allocate(struct tw_intern *pool, size_t words)
 
 uint32_t tw_intern_add(struct tw_intern *pool, const void *data, size_t length)
 {
-    if (length > INT32_MAX || (pool->count == pool->capacity && !intern_grow(pool)))
+    if (length > INT32_MAX || (pool->count == pool->capacity && intern_grow(pool) < 0))
         return 0;
 
     uint32_t hash = tw_hash_bytes(data, length);

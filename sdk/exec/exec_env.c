@@ -13,13 +13,13 @@ static uint64_t name_key(const struct tw_exec_store *store, uint32_t entry)
     return tw_hash_bytes(text, tw_exec_env_name_length(text));
 }
 
-static bool add_change(struct tw_exec_env_delta *delta, const struct tw_exec_store *store,
-                       uint32_t before, uint32_t after)
+static int add_change(struct tw_exec_env_delta *delta, const struct tw_exec_store *store,
+                      uint32_t before, uint32_t after)
 {
     if (before == after || (before && tw_exec_store_state(store, before) == TW_ERROR) ||
         (after && tw_exec_store_state(store, after) == TW_ERROR))
-        return true;
-    return TW_ARRAY_PUSH(&delta->changes, (struct tw_exec_env_change){before, after});
+        return 0;
+    return TW_ARRAY_ADD(&delta->changes, (struct tw_exec_env_change){before, after});
 }
 
 bool tw_exec_env_compare(struct tw_exec_env_delta *delta, const struct tw_exec_store *store,
@@ -40,12 +40,12 @@ bool tw_exec_env_compare(struct tw_exec_env_delta *delta, const struct tw_exec_s
         uint64_t entry = tw_idmap_get(&names, key);
 
         if (entry != DONE && (entry || tw_exec_env_is_whole(old)))
-            ok = add_change(delta, store, entry, new.items[i]);
+            ok = add_change(delta, store, entry, new.items[i]) == 0;
         ok = ok && tw_idmap_put(&names, key, DONE) == 0;
     }
     for (uint32_t i = 0; ok && tw_exec_env_is_whole(new) && i < old.count; i++) {
         if (tw_idmap_remove(&names, name_key(store, old.items[i])) == old.items[i])
-            ok = add_change(delta, store, old.items[i], 0);
+            ok = add_change(delta, store, old.items[i], 0) == 0;
     }
     tw_idmap_finish(&names);
     return ok;

@@ -1,7 +1,6 @@
 #include <tracewire/sdk/exec/exec_name.h>
 
 #include <tracewire/names.h>
-
 #include <tracewire/sdk/base/words.h>
 
 #define PROGRAM_LIMIT 48

@@ -21,7 +21,7 @@ void tw_exec_store_finish(struct tw_exec_store *store)
 
 static void push_item(struct tw_exec_store *store, uint32_t item)
 {
-    store->out_of_memory |= !TW_ARRAY_PUSH(&store->items, item);
+    store->out_of_memory |= TW_ARRAY_ADD(&store->items, item) < 0;
 }
 
 uint32_t tw_exec_store_add_text(struct tw_exec_store *store, const char *text, size_t length)

@@ -1,9 +1,9 @@
 #include <tracewire/sdk/exec/exec_tree.h>
 
-#include <errno.h>
 #include <tracewire/names.h>
-
 #include <tracewire/sdk/exec/exec_name.h>
+
+#include <errno.h>
 
 /* One message on its way into the tree. */
 struct arrival {
@@ -16,10 +16,9 @@ struct arrival {
 int tw_exec_tree_init(struct tw_exec_tree *tree, unsigned keep)
 {
     *tree = (struct tw_exec_tree){.keep = keep};
-    if (!TW_ARRAY_PUSH(&tree->nodes, (struct tw_exec_node){0}) ||
-        !TW_ARRAY_PUSH(&tree->processes, (struct tw_exec_process){0}))
+    if (TW_ARRAY_ADD(&tree->nodes, (struct tw_exec_node){0}) < 0)
         return -ENOMEM;
-    return 0;
+    return TW_ARRAY_ADD(&tree->processes, (struct tw_exec_process){0});
 }
 
 void tw_exec_tree_finish(struct tw_exec_tree *tree)
@@ -53,7 +52,7 @@ static int find_source(struct tw_exec_tree *tree, struct arrival *arrival)
 
     struct tw_exec_source source = {.input = tw_message_input(arrival->message),
                                     .first_ns = UINT64_MAX};
-    if (!TW_ARRAY_PUSH(&tree->sources, source))
+    if (TW_ARRAY_ADD(&tree->sources, source) < 0)
         return -ENOMEM;
     return tw_idmap_put(&tree->source_by_number, number, tree->sources.count);
 }
@@ -95,7 +94,7 @@ static uint32_t add_process(struct tw_exec_tree *tree, const struct arrival *arr
         .running = inherited,
     };
 
-    if (!TW_ARRAY_PUSH(&tree->processes, process) ||
+    if (TW_ARRAY_ADD(&tree->processes, process) < 0 ||
         tw_idmap_put(&tree->process_by_pid, tw_idmap_key(arrival->source, arrival->pid), index) < 0)
         return 0;
     return index;
@@ -209,7 +208,7 @@ static int add_exec(struct tw_exec_tree *tree, const struct arrival *arrival)
     if (!node.process)
         node.process =
             add_process(tree, arrival, tw_exec_tree_node(tree, node.parent)->process, node.parent);
-    if (!node.process || !TW_ARRAY_PUSH(&tree->nodes, node))
+    if (!node.process || TW_ARRAY_ADD(&tree->nodes, node) < 0)
         return -ENOMEM;
 
     struct tw_exec_process *process = &tree->processes.items[node.process];

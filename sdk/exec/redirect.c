@@ -1,10 +1,9 @@
 #include <tracewire/sdk/exec/redirect.h>
 
+#include <tracewire/names.h>
 #include <tracewire/sdk/exec/fd_diff.h>
 #include <tracewire/sdk/text/describe.h>
 #include <tracewire/sdk/text/text.h>
-
-#include <tracewire/names.h>
 
 /* Copies are looked for among this many entries, so that a huge table takes linear time. */
 #define MAX_SEARCH 64

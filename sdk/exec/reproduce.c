@@ -7,12 +7,11 @@
  */
 #include <tracewire/sdk/exec/reproduce.h>
 
+#include <tracewire/names.h>
 #include <tracewire/sdk/exec/env_diff.h>
 #include <tracewire/sdk/exec/fd_diff.h>
 #include <tracewire/sdk/exec/redirect.h>
 #include <tracewire/sdk/text/text.h>
-
-#include <tracewire/names.h>
 
 #include <fcntl.h>
 #include <sys/syscall.h>

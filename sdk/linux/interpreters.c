@@ -3,10 +3,11 @@
 #include "proc_fields.h"
 #include "task_path.h"
 
+#include <tracewire/names.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <tracewire/names.h>
 #include <unistd.h>
 
 #define HEAD_SIZE 256 /* how much of a script the kernel looks at */

@@ -1,5 +1,7 @@
 #include "proc_fields.h"
 
+#include <tracewire/names.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -7,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <tracewire/names.h>
 #include <unistd.h>
 
 const char *field_reason(int error)

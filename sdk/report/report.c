@@ -1,16 +1,16 @@
 #include <tracewire/sdk/report/report.h>
 
+#include <tracewire/sdk/text/text.h>
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdio.h>
-
-#include <tracewire/sdk/text/text.h>
 
 #define DEFAULT_TOP 10
 
 int tw_report_create(struct tw_host *host, size_t size, unsigned keep, void **instance)
 {
+    const char *format = tw_host_option_string(host, "format");
     int64_t top = tw_host_option_int(host, "top");
 
     if (top < 0)
@@ -20,7 +20,7 @@ int tw_report_create(struct tw_host *host, size_t size, unsigned keep, void **in
     if (!report)
         return tw_host_fail(host, -ENOMEM, "out of memory");
     report->host = host;
-    report->json = strcmp(tw_host_option_string(host, "format"), "json") == 0;
+    report->json = format && strcmp(format, "json") == 0;
     if (!tw_host_option(host, "top") && !report->json)
         top = DEFAULT_TOP;
     report->top = top > 0 && top < UINT32_MAX ? top : UINT32_MAX;
@@ -142,15 +142,13 @@ void tw_report_style(struct tw_report *report, const char *style)
 
 void tw_report_say(struct tw_report *report, const char *style, const char *format, ...)
 {
-    char text[256];
     va_list arguments;
 
-    va_start(arguments, format);
-    vsnprintf(text, sizeof(text), format, arguments);
-    va_end(arguments);
     if (*style)
         tw_report_style(report, style);
-    tw_buffer_add_string(&report->out, text);
+    va_start(arguments, format);
+    tw_buffer_vprintf(&report->out, format, arguments);
+    va_end(arguments);
     if (*style)
         tw_report_style(report, TW_STYLE_PLAIN);
 }

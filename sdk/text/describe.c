@@ -1,10 +1,8 @@
 #include <tracewire/sdk/text/describe.h>
 
+#include <tracewire/names.h>
 #include <tracewire/sdk/text/text.h>
 
-#include <tracewire/names.h>
-
-/* The kernel's flags, which /proc shows. The C library's header has 0 for some of them. */
 #include <asm/fcntl.h>
 #include <inttypes.h>
 #include <signal.h>

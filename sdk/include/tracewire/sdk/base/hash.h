@@ -6,7 +6,12 @@
 #include <stdint.h>
 #include <string.h>
 
-/* One-to-one, and every bit of the result depends on every bit of the number. */
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* No two numbers have the same hash, and every bit of the result depends on every bit of the
+ * number. */
 static inline uint64_t tw_hash_number(uint64_t number)
 {
     number = (number ^ number >> 32) * 0x9e3779b97f4a7c15U;
@@ -22,7 +27,7 @@ static inline uint64_t tw_hash_add(uint64_t hash, uint64_t number)
 
 static inline uint64_t tw_hash_bytes(const void *data, size_t length)
 {
-    const unsigned char *at = data;
+    const unsigned char *at = (const unsigned char *)data;
     uint64_t hash = tw_hash_number(length);
     uint64_t word;
 
@@ -35,5 +40,9 @@ static inline uint64_t tw_hash_bytes(const void *data, size_t length)
         word = word << 8 | *at++;
     return tw_hash_number(hash ^ word);
 }
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -5,6 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct tw_idmap_slot {
     uint64_t key;
     uint64_t value; /* 0 in a free slot */
@@ -44,5 +48,9 @@ static inline uint64_t tw_idmap_key(uint32_t high, uint32_t low)
 {
     return (uint64_t)high << 32 | low;
 }
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

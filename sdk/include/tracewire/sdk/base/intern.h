@@ -5,6 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* All zeros is an empty pool. */
 struct tw_intern {
     uint32_t count; /* which is also the newest id */
@@ -23,8 +27,7 @@ uint32_t tw_intern_add(struct tw_intern *pool, const void *data, size_t length);
 /* The same, but 0 if they are not in the pool. */
 uint32_t tw_intern_find(const struct tw_intern *pool, const void *data, size_t length);
 
-/* Frees what only adding and finding need. After it, only tw_intern_get and tw_intern_finish work.
- */
+/* Frees the index to save memory. Afterwards only tw_intern_get and tw_intern_finish work. */
 void tw_intern_seal(struct tw_intern *pool);
 
 /*
@@ -32,5 +35,9 @@ void tw_intern_seal(struct tw_intern *pool);
  * interned too, and a NUL follows them. Id 0 gives "". `length` may be NULL.
  */
 const char *tw_intern_get(const struct tw_intern *pool, uint32_t id, size_t *length);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

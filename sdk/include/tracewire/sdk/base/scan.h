@@ -7,6 +7,10 @@
 #include <stdint.h>
 #include <string.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define TW_SCAN_ONES 0x0101010101010101U
 
 /* A test's result has the high bit of some byte set if, and only if, it finds what it looks for. */
@@ -18,8 +22,7 @@ static inline uint64_t tw_scan_unprintable(uint64_t word)
     return word | (word - TW_SCAN_ONES * ' ') | (word + TW_SCAN_ONES);
 }
 
-/* Finds that byte. Use it beside tw_scan_unprintable, since it takes most bytes above 0x7f for it.
- */
+/* Finds that byte, but also most bytes above 0x7f, so combine it with tw_scan_unprintable. */
 static inline uint64_t tw_scan_byte(uint64_t word, unsigned char byte)
 {
     return (word ^ TW_SCAN_ONES * byte) - TW_SCAN_ONES;
@@ -55,5 +58,9 @@ __attribute__((always_inline)) static inline bool tw_scan_copy(char *to, const c
     }
     return !((found | test(word)) & TW_SCAN_ONES * 0x80);
 }
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -5,6 +5,10 @@
 #include <stdbool.h>
 #include <string.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* Whether the word is among `words`, which single spaces separate. */
 static inline bool tw_word_is_in(const char *word, const char *words)
 {
@@ -39,5 +43,9 @@ static inline const char *tw_word_extension(const char *path)
 
     return dot ? dot + 1 : "";
 }
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -6,6 +6,10 @@
 
 #include <stdbool.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* One variable that was added (no `before`), removed (no `after`) or changed. */
 struct tw_env_change {
     const char *name; /* the entry up to its first '=', or all of it; no NUL follows */
@@ -34,5 +38,9 @@ void tw_env_diff_finish(struct tw_env_diff *diff);
 
 /* The first entry of an environment that gives that name a value, or NULL. */
 const struct tw_value *tw_env_find(const struct tw_value *env, const char *name);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -4,6 +4,10 @@
 
 #include <tracewire/sdk/exec/exec_store.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* The entries, "NAME=value"; 0 on the side that has no such variable. */
 struct tw_exec_env_change {
     uint32_t before;
@@ -39,5 +43,9 @@ static inline bool tw_exec_env_is_whole(struct tw_exec_list env)
 {
     return env.state == TW_OK || env.state == TW_REDACTED;
 }
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

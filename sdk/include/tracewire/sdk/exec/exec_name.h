@@ -2,8 +2,13 @@
 #ifndef TRACEWIRE_SDK_EXEC_NAME_H
 #define TRACEWIRE_SDK_EXEC_NAME_H
 
-#include <stdbool.h>
 #include <tracewire/message.h>
+
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 #define TW_EXEC_NAME_SIZE 112
 
@@ -22,5 +27,9 @@ bool tw_exec_name_is_source(const char *path);
 
 /* Whether a program's name is that of a POSIX shell. */
 bool tw_exec_name_is_shell(const char *program);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

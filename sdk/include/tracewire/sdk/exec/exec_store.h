@@ -1,15 +1,19 @@
 /*
- * The values of an exec tree. Equal values get equal numbers, so a million execs with one
- * environment hold it once, and comparing two is comparing integers. 0 is "not collected".
+ * Holds the texts and lists of an exec tree, and gives each a number. Equal values get the same
+ * number, so a million execs can share one copy of an environment, and you compare two values by
+ * comparing their numbers. The number 0 means "not collected".
  */
 #ifndef TRACEWIRE_SDK_EXEC_STORE_H
 #define TRACEWIRE_SDK_EXEC_STORE_H
 
-#include <tracewire/value.h>
-
 #include <tracewire/sdk/base/array.h>
 #include <tracewire/sdk/base/buffer.h>
 #include <tracewire/sdk/base/intern.h>
+#include <tracewire/value.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 /* All zeros is an empty store. */
 struct tw_exec_store {
@@ -69,5 +73,9 @@ struct tw_exec_fd tw_exec_fds_get(struct tw_exec_fds fds, uint32_t index);
 
 /* The entry "NAME=value" that getenv would find in the list; 0 if there is none. */
 uint32_t tw_exec_store_getenv(const struct tw_exec_store *store, uint32_t env, const char *name);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

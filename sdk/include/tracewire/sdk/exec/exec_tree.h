@@ -1,17 +1,22 @@
 /*
- * A whole trace in memory, for sinks that answer at the end: its execs, linked into a tree, and the
- * processes that made them. Both are numbered from 1, so 0 is "none", and the roots are its
- * children. A parent's number is always below its children's: one loop up or down the numbers
- * replaces a recursion that a long chain of execs would overflow.
+ * Holds a whole trace in memory, for sinks that answer at the end. It has the execs ("nodes"),
+ * linked into a tree, and the processes that made them, each with its exit.
+ *
+ * Nodes and processes are numbered from 1, so 0 means "none". Execs without a parent are the
+ * children of node 0. A parent always has a lower number than its children, so walk the tree with
+ * one loop over the numbers: a long chain of execs would overflow the stack of a recursion.
  */
 #ifndef TRACEWIRE_SDK_EXEC_TREE_H
 #define TRACEWIRE_SDK_EXEC_TREE_H
 
 #include <tracewire/message.h>
-
 #include <tracewire/sdk/base/array.h>
 #include <tracewire/sdk/base/idmap.h>
 #include <tracewire/sdk/exec/exec_store.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 /* The fields that a tree keeps only on request. */
 #define TW_EXEC_KEEP_ENV 0x1U
@@ -99,7 +104,7 @@ struct tw_exec_tree {
     struct tw_idmap source_by_number;
 };
 
-/* `keep` is a set of EXEC_KEEP_*. Returns 0 or -ENOMEM; call finish either way. */
+/* `keep` is a set of TW_EXEC_KEEP_*. Returns 0 or -ENOMEM; call finish either way. */
 int tw_exec_tree_init(struct tw_exec_tree *tree, unsigned keep);
 void tw_exec_tree_finish(struct tw_exec_tree *tree);
 
@@ -148,5 +153,9 @@ static inline bool tw_exec_process_failed(const struct tw_exec_process *process)
 
 /* The execs from the root down to this one, to be freed; NULL without memory. */
 uint32_t *tw_exec_tree_chain(const struct tw_exec_tree *tree, uint32_t node, uint32_t *count);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

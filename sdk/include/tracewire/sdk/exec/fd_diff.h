@@ -6,6 +6,10 @@
 
 #include <stdbool.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* One descriptor that was opened (no `before`), closed (no `after`) or replaced. */
 struct tw_fd_change {
     int64_t fd;
@@ -34,5 +38,9 @@ int64_t tw_fd_number(const struct tw_value *entry);
 
 /* How a shell opens an entry: "<", ">", ">>" or "<>"; NULL if its flags are unknown. */
 const char *tw_fd_operator(const struct tw_value *entry);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

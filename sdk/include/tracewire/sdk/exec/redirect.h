@@ -3,8 +3,11 @@
 #define TRACEWIRE_SDK_REDIRECT_H
 
 #include <tracewire/sdk/base/buffer.h>
-
 #include <tracewire/value.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 /*
  * Adds a space and a redirection to `out` for each change up to `last_fd`. For each that no
@@ -12,5 +15,9 @@
  */
 void tw_redirect_fds(struct tw_buffer *out, struct tw_buffer *omitted,
                      const struct tw_value *before, const struct tw_value *after, int64_t last_fd);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -2,9 +2,12 @@
 #ifndef TRACEWIRE_SDK_REPRODUCE_H
 #define TRACEWIRE_SDK_REPRODUCE_H
 
+#include <tracewire/message.h>
 #include <tracewire/sdk/base/buffer.h>
 
-#include <tracewire/message.h>
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 /* Give the whole environment, not only how it differs from the starting one. */
 #define TW_REPRODUCE_WHOLE_ENV 0x1U
@@ -21,5 +24,9 @@
  */
 void tw_reproduce_exec(struct tw_buffer *out, const struct tw_message *exec,
                        const struct tw_message *source, unsigned flags);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

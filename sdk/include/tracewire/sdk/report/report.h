@@ -1,17 +1,22 @@
 /*
- * What the sinks that answer a question have in common: they gather a trace into an exec tree, and
- * at the end print text or one JSON object, which says if the trace had gaps.
+ * The frame of a report: a sink that gathers the trace into an exec tree, and at the end answers
+ * in text or with one JSON object. The frame adds the caveats, which tell the reader when the trace
+ * had gaps that could make the answer wrong.
  */
 #ifndef TRACEWIRE_SDK_REPORT_H
 #define TRACEWIRE_SDK_REPORT_H
 
 #include <tracewire/plugin.h>
-
 #include <tracewire/sdk/base/buffer.h>
 #include <tracewire/sdk/exec/exec_tree.h>
 #include <tracewire/sdk/text/describe.h>
 #include <tracewire/sdk/text/json_writer.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The events that an exec tree needs. Use it as the descriptor's default_filter. */
 #define TW_REPORT_FILTER "warning,error,exec,new-child,tracee-spawn"
 
 /* Rows for an option table. Every report has the first. */
@@ -22,7 +27,7 @@
         INT, "top", "N", NULL,                                                                     \
         "Show at most N rows of each list, or all with 0; by default 10 in text, all in JSON.")
 
-/* Parameters of the terminal's Select Graphic Rendition. */
+/* Styles for tw_report_say. Each is the parameter of a terminal's "ESC [ ... m" sequence. */
 #define TW_STYLE_PLAIN   ""
 #define TW_STYLE_STRONG  "1"
 #define TW_STYLE_FAINT   "2"
@@ -30,7 +35,7 @@
 #define TW_STYLE_ADDED   "32"
 #define TW_STYLE_WARNING "33"
 
-/* The first member of such a sink's instance. */
+/* A report's instance is this struct, or a larger one that has this as its first member. */
 struct tw_report {
     struct tw_host *host;
     struct tw_exec_tree tree;
@@ -41,22 +46,23 @@ struct tw_report {
     bool color;
 };
 
-/* From create: makes an instance of `size` bytes, otherwise all zeros. `keep` is EXEC_KEEP_*. */
+/* Call it from create. It makes a zeroed instance of `size` bytes. `keep` has TW_EXEC_KEEP_*. */
 int tw_report_create(struct tw_host *host, size_t size, unsigned keep, void **instance);
 
-/* Callbacks for the descriptor. */
+/* Use these two as the descriptor's destroy and write. */
 void tw_report_destroy(void *instance);
 int tw_report_write(void *instance, const struct tw_message *message);
 
 /*
- * Bracket the answer, in finish. `ok` is false if memory ran out in between. tw_report_end writes
- * `out` to the sink's output, while tw_report_complete leaves that to the caller.
+ * Call these in finish, before and after you add your answer to `out`. `ok` is false if memory ran
+ * out in between. tw_report_end writes `out` to the sink's output, while tw_report_complete leaves
+ * that to the caller.
  */
 void tw_report_begin(struct tw_report *report, const char *name);
 int tw_report_complete(struct tw_report *report, bool ok);
 int tw_report_end(struct tw_report *report, bool ok);
 
-/* Unless the count is 0, adds a reason to doubt the answer: "2 execs" and the rest of it. */
+/* Adds a caveat such as "2 execs" followed by `rest`. It adds nothing if the count is 0. */
 void tw_report_caveat(struct tw_report *report, uint64_t count, const char *noun, const char *rest);
 
 /* The caveat for execs whose response files are not in the trace. */
@@ -73,7 +79,7 @@ static inline uint32_t tw_report_limit(const struct tw_report *report, uint32_t 
 /* Sets the style of what follows, if there is colour. */
 void tw_report_style(struct tw_report *report, const char *style);
 
-/* The program's own words, in that style. */
+/* Adds your own words in that style. They are not escaped, so never pass traced text. */
 void tw_report_say(struct tw_report *report, const char *style, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
@@ -83,7 +89,8 @@ void tw_report_count(struct tw_report *report, uint64_t count, const char *noun)
 /* A line for the rows that tw_report_limit left out, if there are any. */
 void tw_report_more(struct tw_report *report, int indent, uint32_t count);
 
-/* The step of a chain to show in place of `step`: a later one, after a line that says so. */
+/* Shortens a long chain: returns `step`, or prints how many are left out and returns a later one.
+ */
 uint32_t tw_report_skip_middle(struct tw_report *report, uint32_t step, uint32_t length);
 
 /* A text of the store as it is, or as a shell word cut to about `limit` bytes (0 for no limit). */
@@ -111,5 +118,9 @@ void tw_report_json_exec(struct tw_report *report, const char *key, uint32_t nod
 /* The member error, exit_code or signal, if one is known. */
 void tw_report_json_outcome(struct tw_report *report, uint32_t node,
                             const struct tw_exec_process *process);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

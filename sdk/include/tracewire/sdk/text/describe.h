@@ -2,9 +2,12 @@
 #ifndef TRACEWIRE_SDK_DESCRIBE_H
 #define TRACEWIRE_SDK_DESCRIBE_H
 
+#include <tracewire/message.h>
 #include <tracewire/sdk/base/buffer.h>
 
-#include <tracewire/message.h>
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 /* Returned by value, so that a call can be an argument: printf("%s", tw_describe_size(n).text). */
 struct tw_description {
@@ -26,8 +29,7 @@ struct tw_description tw_describe_size(uint64_t bytes);
 /* "O_WRONLY|O_APPEND", by this architecture's numbers. It leaves out O_LARGEFILE. */
 struct tw_description tw_describe_open_flags(uint64_t flags);
 
-/* From the message of an exit: "exited with 1", "killed by SIGSEGV", or "ended" if it doesn't say.
- */
+/* How an exit message says its process ended: "exited with 1", "killed by SIGSEGV" or "ended". */
 struct tw_description tw_describe_ending(const struct tw_message *message);
 
 /*
@@ -42,5 +44,9 @@ void tw_describe_value_in_hex(struct tw_buffer *out, const struct tw_value *valu
 
 /* Adds "<partial: why>", "<redacted>", "<unreadable: why>" or "<not collected>"; nothing if ok. */
 void tw_describe_state(struct tw_buffer *out, const struct tw_value *value);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

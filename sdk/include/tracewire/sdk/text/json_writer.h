@@ -3,8 +3,11 @@
 #define TRACEWIRE_SDK_JSON_WRITER_H
 
 #include <tracewire/sdk/base/buffer.h>
-
 #include <tracewire/value.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 /* The keys of the objects that stand for what plain JSON cannot say. */
 #define TW_JSON_FORM_HEX      "$hex"
@@ -47,5 +50,9 @@ void tw_json_write_key(struct tw_buffer *out, const char *key, size_t length);
 
 /* The same in hexadecimal, for a key that would be taken for another. */
 void tw_json_write_hex_key(struct tw_buffer *out, const char *key, size_t length);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

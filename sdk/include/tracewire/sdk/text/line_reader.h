@@ -6,6 +6,10 @@
 
 #include <stdbool.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* Set `input` and `limit`, and leave the rest zero. It owns nothing. */
 struct tw_line_reader {
     struct tw_input *input;
@@ -16,11 +20,15 @@ struct tw_line_reader {
 };
 
 /*
- * Returns 1 with the next line, less its LF or CRLF and the first line's UTF-8 byte order mark. No
+ * Returns 1 with the next line, without its LF or CRLF or a leading UTF-8 byte order mark. No
  * NUL follows it, and it is valid until the next call. Returns 0 at the end, an error of
  * tw_input_peek, or -E2BIG as soon as a line passes the limit; the next call goes on after that
  * line.
  */
 int tw_line_reader_next(struct tw_line_reader *reader, const char **line, size_t *length);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -4,10 +4,14 @@
 
 #include <tracewire/sdk/base/buffer.h>
 
-/* The length of the UTF-8 character at the start, whose number goes in `code`; 0 if it is invalid.
- */
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Decodes the first UTF-8 character into `code`, and returns its length, or 0 if it is invalid. */
 size_t tw_text_decode(const char *data, size_t length, uint32_t *code);
 
+/* Whether all the bytes are valid UTF-8. */
 bool tw_text_is_utf8(const char *data, size_t length);
 
 /* Whether a character could steer a terminal, break a line or reorder the text around it. */
@@ -24,5 +28,9 @@ void tw_text_escape(struct tw_buffer *out, const char *data, size_t length);
  * '...', or as $'...' if anything needs an escape. No shell word can hold a NUL.
  */
 void tw_text_quote(struct tw_buffer *out, const char *data, size_t length);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

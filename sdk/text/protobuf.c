@@ -1,4 +1,4 @@
-#include "proto.h"
+#include <tracewire/sdk/text/protobuf.h>
 
 #include <tracewire/sdk/text/text.h>
 
@@ -28,38 +28,43 @@ static void add_varint(struct tw_buffer *out, uint64_t number)
         out->length += encode_varint(end, number);
 }
 
-void proto_add_number(struct tw_buffer *out, uint32_t field, uint64_t number)
+void tw_proto_add_number(struct tw_buffer *out, uint32_t field, uint64_t number)
 {
     add_varint(out, field << 3 | WIRE_VARINT);
     add_varint(out, number);
 }
 
-void proto_add_double(struct tw_buffer *out, uint32_t field, double number)
+void tw_proto_add_fixed64(struct tw_buffer *out, uint32_t field, uint64_t number)
+{
+    number = htole64(number);
+    add_varint(out, field << 3 | WIRE_FIXED64);
+    tw_buffer_add(out, &number, sizeof(number));
+}
+
+void tw_proto_add_double(struct tw_buffer *out, uint32_t field, double number)
 {
     uint64_t bits;
 
     memcpy(&bits, &number, sizeof(bits));
-    bits = htole64(bits);
-    add_varint(out, field << 3 | WIRE_FIXED64);
-    tw_buffer_add(out, &bits, sizeof(bits));
+    tw_proto_add_fixed64(out, field, bits);
 }
 
-void proto_add_bytes(struct tw_buffer *out, uint32_t field, const void *data, size_t length)
+void tw_proto_add_bytes(struct tw_buffer *out, uint32_t field, const void *data, size_t length)
 {
     add_varint(out, field << 3 | WIRE_LENGTH);
     add_varint(out, length);
     tw_buffer_add(out, data, length);
 }
 
-void proto_add_text(struct tw_buffer *out, uint32_t field, const char *data, size_t length)
+void tw_proto_add_text(struct tw_buffer *out, uint32_t field, const char *data, size_t length)
 {
-    size_t mark = proto_open(out, field);
+    size_t mark = tw_proto_open(out, field);
 
     tw_text_escape(out, data, length);
-    proto_close(out, mark);
+    tw_proto_close(out, mark);
 }
 
-size_t proto_open(struct tw_buffer *out, uint32_t field)
+size_t tw_proto_open(struct tw_buffer *out, uint32_t field)
 {
     /* One byte holds most lengths; close makes room for a longer one. */
     add_varint(out, field << 3 | WIRE_LENGTH);
@@ -67,7 +72,7 @@ size_t proto_open(struct tw_buffer *out, uint32_t field)
     return out->length;
 }
 
-void proto_close(struct tw_buffer *out, size_t mark)
+void tw_proto_close(struct tw_buffer *out, size_t mark)
 {
     size_t length = out->length - mark;
     char prefix[VARINT_MAX];
