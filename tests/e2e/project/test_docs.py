@@ -1,19 +1,15 @@
-"""The manual's commands run, its links lead somewhere, and the example pipelines work."""
+"""The manual's commands print what it shows, its links lead somewhere, and the example pipelines work."""
 
 import re
 import shutil
 import subprocess
 
 import pytest
+from console_blocks import agrees, examples
 from harness import BUILD, CORPORA, ENV, ROOT, TRACEWIRE, needs_root, tracewire
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("corpora/*.md")])
 PIPELINES = ROOT / "examples" / "pipelines"
-
-
-def commands_of(page):
-    blocks = re.findall(r"(?ms)^```console\n(.*?)^```", page.read_text())
-    return [c for block in blocks for c in re.findall(r"(?m)^\$ ((?:.*[\\|]\n)*.*)", block)]
 
 
 @pytest.fixture
@@ -24,16 +20,42 @@ def project(tmp_path):
     return folder
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if commands_of(p)], ids=lambda p: p.name)
-def test_a_pages_commands_run_in_order(project, page):
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if examples(p.read_text())], ids=lambda p: p.name
+)
+def test_a_pages_commands_print_what_it_shows(project, page):
     env = ENV | {"PATH": f"{TRACEWIRE.parent}:{ENV['PATH']}"}
-    for command in commands_of(page):
+    for command, shown in examples(page.read_text()):
         done = subprocess.run(
-            ["bash", "-c", command], cwd=project, env=env, input=b"", capture_output=True
+            ["bash", "-c", f"exec 2>&1; {command}"],
+            cwd=project,
+            env=env,
+            input=b"",
+            stdout=subprocess.PIPE,
         )
-        assert done.returncode == 0, (command, done.stderr)
-        # At the head of a pipe, or before `||`, a mistake would not show in the status.
-        assert not re.search(rb"tracewire: (unknown|unexpected|cannot read)", done.stderr), command
+        printed = done.stdout.decode().replace(str(project), "/tmp/hello")
+        told = f"$ {command}\n{printed[:4000]}\nbut the page shows:\n{shown}"
+        assert done.returncode == 0 and agrees(shown, printed), told
+        # Behind a `…`, at the head of a pipe or before `||`, a mistake would go unseen.
+        mistake = re.compile(r"tracewire: (unknown|unexpected|cannot read)")
+        assert mistake.search(shown) or not mistake.search(printed), told
+
+
+@pytest.mark.parametrize(
+    ("shown", "printed", "verdict"),
+    [
+        ("#12 cc  375 ms /tmp/ccAQsxiq.s", "#7 cc 1.20 s /tmp/cc0bcdEF.s", True),
+        ("a\n…\nd …", "a\nb\nc\nd e f", True),
+        ("a\n…", "a", True),
+        ("a", "a\nb", False),
+        ("", "a", False),
+        ("a …\nc", "a\nb\nc", False),
+        ("cc exited with 1", "cc exited with 2", False),
+        ("#12 cc", "#12 ld", False),
+    ],
+)
+def test_what_may_differ_from_a_page(shown, printed, verdict):
+    assert agrees(shown, printed) == verdict
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
