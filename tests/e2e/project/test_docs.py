@@ -1,4 +1,4 @@
-"""The manual's commands print what it shows, its links lead somewhere, and the example pipelines work."""
+"""The manual shows what its commands print, its links lead somewhere, and its pipelines work."""
 
 import re
 import shutil
