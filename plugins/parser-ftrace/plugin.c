@@ -1,11 +1,13 @@
 /* parser-ftrace: hands each input to the reader of its form. */
+#include "binary/input/binary.h"
+#include "emit/format_report.h"
+#include "record/record.h"
+#include "text/input/reader.h"
+
+#include <tracewire/sdk/base/array.h>
+
 #include <errno.h>
 #include <stdlib.h>
-
-#include "binary/binary.h"
-#include "format_report.h"
-#include "record/record.h"
-#include "text/reader.h"
 
 #define OPTION_FORMATS "formats"
 
@@ -84,9 +86,9 @@ static int parser_start(void *instance)
     }
     if (binary_recognize(input)) {
         parser->job = JOB_BINARY;
-        return binary_reader_start(&parser->binary, parser->host, parser->formats_dir);
+        return binary_reader_init(&parser->binary, parser->host, parser->formats_dir);
     }
-    return text_reader_start(&parser->text, parser->host, parser->formats_dir);
+    return text_reader_init(&parser->text, parser->host, parser->formats_dir);
 }
 
 static int parser_run(void *instance)
@@ -107,7 +109,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .name = "ftrace",
         .summary = "Read the kernel's trace events, as text or binary, through their format files.",
         .options = options,
-        .option_count = sizeof(options) / sizeof(*options),
+        .option_count = TW_COUNT_OF(options),
         .create = parser_create,
         .destroy = parser_destroy,
         .start = parser_start,

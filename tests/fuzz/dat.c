@@ -1,7 +1,7 @@
 /* A trace.dat. The magic is put in front, so that no input is spent on the text parser. */
 #include "fuzz.h"
 
-#include "binary/dat.h"
+#include "binary/dat/dat.h"
 
 #include <stdlib.h>
 

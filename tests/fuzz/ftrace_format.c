@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "fuzz.h"
-#include "text/cutter.h"
-#include "text/syscall_line.h"
+#include "text/payload/cutter.h"
+#include "text/payload/syscall_line.h"
 
 /* Builds the fields as for an event, and checks that the calls were in order. */
 static void cut_build(const struct cut *cut, struct emitter *emitter)
@@ -23,7 +23,7 @@ static void payloads_cut(const struct format_set *formats, struct span payloads)
 {
     static struct emitter emitter;
     static struct cutter cutter;
-    const struct event_format *format = formats->formats[0];
+    const struct event_format *format = formats->all.items[0];
 
     emitter.builder = tw_builder_create();
     if (!emitter.builder || cutter_init(&cutter, formats) < 0)

@@ -1,7 +1,7 @@
 /* A copy of tracefs with raw pages. The input is its files, in the order below. */
 #include "fuzz.h"
 
-#include "span.h"
+#include "base/span.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

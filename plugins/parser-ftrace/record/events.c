@@ -1,6 +1,6 @@
 #include "record/events.h"
 
-#include "binary/file.h"
+#include "base/file.h"
 
 #include <errno.h>
 #include <fnmatch.h>

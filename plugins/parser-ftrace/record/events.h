@@ -2,7 +2,7 @@
 #ifndef FTRACE_RECORD_EVENTS_H
 #define FTRACE_RECORD_EVENTS_H
 
-#include "binary/decoder.h"
+#include "binary/decode/decoder.h"
 #include "record/instance.h"
 
 /* Checks the option `events` as far as that needs no kernel. */

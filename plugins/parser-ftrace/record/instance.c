@@ -1,8 +1,8 @@
 #include "record/instance.h"
 
-#include "binary/file.h"
-#include "record/warden.h"
-#include "span.h"
+#include "base/file.h"
+#include "base/span.h"
+#include "record/remover.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -53,10 +53,10 @@ static int root_open(void)
 }
 
 /*
- * Only a run that was killed together with its warden leaves an instance. The kernel refuses to
+ * Only a run that was killed together with its remover leaves an instance. The kernel refuses to
  * remove one that is being read, which protects those of other pid namespaces.
  */
-static void orphans_remove(int parent)
+static void leftovers_remove(int parent)
 {
     struct dirent **entries;
     int count = scandirat(parent, ".", &entries, NULL, NULL);
@@ -86,7 +86,7 @@ static int instance_fail(const struct instance *instance, int error, const char 
                         strerror(-error), hint);
 }
 
-int instance_create(struct instance *instance)
+int instance_init(struct instance *instance)
 {
     uint64_t tag;
 
@@ -95,15 +95,15 @@ int instance_create(struct instance *instance)
         instance->root < 0 ? instance->root : folder_open(instance->root, "instances");
     if (instance->parent < 0)
         return instance_fail(instance, instance->parent, "cannot open tracefs");
-    orphans_remove(instance->parent);
+    leftovers_remove(instance->parent);
 
     if (getrandom(&tag, sizeof(tag), 0) < 0)
         return instance_fail(instance, -errno, "cannot name an instance");
     snprintf(instance->name, sizeof(instance->name), NAME_PREFIX "%d-%0*" PRIx64, getpid(),
              TAG_DIGITS, tag);
-    instance->leash = warden_start(instance->parent, instance->name);
-    if (instance->leash < 0)
-        return instance_fail(instance, instance->leash, "cannot start a process");
+    instance->remover = remover_start(instance->parent, instance->name);
+    if (instance->remover < 0)
+        return instance_fail(instance, instance->remover, "cannot start a process");
 
     instance->dir = mkdirat(instance->parent, instance->name, 0700) < 0
                         ? -errno
@@ -124,7 +124,7 @@ int instance_set(const struct instance *instance, const char *file, const char *
     return instance_fail(instance, error, what);
 }
 
-void instance_remove(struct instance *instance)
+void instance_finish(struct instance *instance)
 {
     bool gone = true;
 
@@ -132,9 +132,9 @@ void instance_remove(struct instance *instance)
         close(instance->dir);
         gone = unlinkat(instance->parent, instance->name, AT_REMOVEDIR) == 0 || errno == ENOENT;
     }
-    /* If someone else has one of its files open, the warden waits for them. */
-    if (instance->leash >= 0)
-        warden_release(instance->leash, gone);
+    /* If someone else has one of its files open, the remover waits for them. */
+    if (instance->remover >= 0)
+        remover_release(instance->remover, gone);
     if (instance->parent >= 0)
         close(instance->parent);
     if (instance->root >= 0)

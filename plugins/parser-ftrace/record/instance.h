@@ -10,20 +10,20 @@ struct instance {
     int root;   /* of tracefs */
     int parent; /* instances/ */
     int dir;
-    int leash;
+    int remover;
     char name[48];
 };
 
 #define INSTANCE_NONE(of_host)                                                                     \
-    ((struct instance){.host = (of_host), .root = -1, .parent = -1, .dir = -1, .leash = -1})
+    ((struct instance){.host = (of_host), .root = -1, .parent = -1, .dir = -1, .remover = -1})
 
-/* Only while there is one thread. Call instance_remove after a failure too. */
-int instance_create(struct instance *instance);
+/* Only while there is one thread. Call instance_finish after a failure too. */
+int instance_init(struct instance *instance);
 
-/* Writes one of its files. Reports its error, as does instance_create. */
+/* Writes one of its files. Reports its error, as does instance_init. */
 int instance_set(const struct instance *instance, const char *file, const char *text);
 
 /* Close its files first. Does nothing the second time. */
-void instance_remove(struct instance *instance);
+void instance_finish(struct instance *instance);
 
 #endif

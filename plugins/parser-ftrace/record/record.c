@@ -1,10 +1,12 @@
 #include "record/record.h"
 
-#include "binary/file.h"
-#include "binary/merge.h"
-#include "binary/tracefs.h"
+#include "base/file.h"
+#include "binary/capture/merge.h"
+#include "binary/input/folder.h"
 #include "command_events.h"
 #include "record/events.h"
+
+#include <tracewire/sdk/base/array.h>
 
 #include <errno.h>
 #include <inttypes.h>
@@ -69,7 +71,7 @@ static int recorder_finish(void *instance)
 
     capture_destroy(recorder->capture);
     recorder->capture = NULL;
-    instance_remove(&recorder->instance);
+    instance_finish(&recorder->instance);
     return 0;
 }
 
@@ -109,13 +111,13 @@ static int recorder_prepare(void *instance)
         return tw_host_fail(recorder->host, -EINVAL,
                             "kernel events are recorded for a command: give one after --, or read "
                             "a tracefs instance with -i");
-    int error = instance_create(&recorder->instance);
+    int error = instance_init(&recorder->instance);
 
     if (error == 0)
         error = events_select(&recorder->instance, &recorder->selected);
     if (error == 0)
         error = buffer_size_set(recorder);
-    for (size_t i = 0; i < sizeof(settings) / sizeof(*settings) && error == 0; i++)
+    for (size_t i = 0; i < TW_COUNT_OF(settings) && error == 0; i++)
         error = instance_set(&recorder->instance, settings[i][0], settings[i][1]);
     /* Wakes the reader sooner. Older kernels have no such file, and wake it for every page. */
     if (error == 0)
@@ -136,8 +138,8 @@ static int command_find(struct recorder *recorder)
     struct capture *capture = recorder->capture;
     int error = tw_source_command_setup(recorder->host);
 
-    for (size_t i = 0; i < capture->cpu_count && error == 0; i++) {
-        struct cpu_buffer *buffer = &capture->cpus[i];
+    for (size_t i = 0; i < capture->cpus.count && error == 0; i++) {
+        struct cpu_buffer *buffer = &capture->cpus.items[i];
 
         error = cpu_buffer_advance(buffer, 0);
         if (buffer->has_record) {
@@ -177,7 +179,7 @@ static int recorder_start(void *instance)
     if (!capture)
         return -ENOMEM;
     recorder->capture = capture;
-    int error = tracefs_open(&recorder->tracefs, capture, recorder->instance.dir);
+    int error = tracefs_init(&recorder->tracefs, capture, recorder->instance.dir);
 
     if (error == 0)
         error = events_load(&recorder->instance, selected, &capture->decoder);
@@ -237,7 +239,7 @@ const struct tw_plugin *record_plugin(void)
         .name = "ftrace",
         .summary = "Records kernel trace events for a command's tree, beside its execs.",
         .options = options,
-        .option_count = sizeof(options) / sizeof(*options),
+        .option_count = TW_COUNT_OF(options),
         .create = recorder_create,
         .destroy = recorder_destroy,
         .prepare = recorder_prepare,

@@ -1,6 +1,6 @@
 /* The backend that records kernel events for a command's tree. */
-#ifndef FTRACE_RECORD_H
-#define FTRACE_RECORD_H
+#ifndef FTRACE_RECORD_RECORD_H
+#define FTRACE_RECORD_RECORD_H
 
 #include <tracewire/plugin.h>
 

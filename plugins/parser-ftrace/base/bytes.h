@@ -1,0 +1,51 @@
+/* Integers in another machine's byte order. */
+#ifndef FTRACE_BASE_BYTES_H
+#define FTRACE_BASE_BYTES_H
+
+#include <endian.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+static inline uint32_t bytes_load32(const char *at, bool big_endian)
+{
+    uint32_t value;
+
+    memcpy(&value, at, sizeof(value));
+    return big_endian ? be32toh(value) : le32toh(value);
+}
+
+/* Whether bytes_load takes that size. */
+static inline bool bytes_is_integer_size(size_t size)
+{
+    return size == 1 || size == 2 || size == 4 || size == 8;
+}
+
+static inline uint64_t bytes_load(const char *at, size_t size, bool big_endian)
+{
+    uint16_t half;
+    uint64_t whole;
+
+    switch (size) {
+    case 1:
+        return (unsigned char)*at;
+    case 2:
+        memcpy(&half, at, sizeof(half));
+        return big_endian ? be16toh(half) : le16toh(half);
+    case 4:
+        return bytes_load32(at, big_endian);
+    default:
+        memcpy(&whole, at, sizeof(whole));
+        return big_endian ? be64toh(whole) : le64toh(whole);
+    }
+}
+
+static inline int64_t bytes_sign_extend(uint64_t value, size_t size)
+{
+    uint64_t sign = UINT64_C(1) << (size * 8 - 1);
+
+    return (int64_t)((value ^ sign) - sign);
+}
+
+#endif

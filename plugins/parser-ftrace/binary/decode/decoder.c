@@ -1,0 +1,170 @@
+#include "binary/decode/decoder.h"
+
+#include "base/bytes.h"
+#include "binary/decode/fields.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+
+/* The kernel's enum trace_flag_type. */
+#define FLAG_IRQS_OFF        0x01U
+#define FLAG_RESCHED_LAZY    0x02U
+#define FLAG_RESCHED         0x04U
+#define FLAG_HARDIRQ         0x08U
+#define FLAG_SOFTIRQ         0x10U
+#define FLAG_PREEMPT_RESCHED 0x20U
+#define FLAG_NMI             0x40U
+#define FLAG_BH_OFF          0x80U
+
+#define FLAGS_WIDTH 5
+
+int decoder_prepare(struct decoder *decoder)
+{
+    decoder->writer.emitter = &decoder->emitter;
+    decoder->writer.layout = &decoder->layout;
+    decoder->writer.addresses = &decoder->addresses;
+    for (size_t i = 0; i < decoder->formats.all.count; i++) {
+        if (common_fields_find(&decoder->common, decoder->formats.all.items[i]))
+            return 0;
+    }
+    return -ENOENT;
+}
+
+void decoder_finish(struct decoder *decoder)
+{
+    size_t cursor = 0;
+
+    for (struct plan *plan; (plan = tw_idmap_next_ptr(&decoder->plans, &cursor, NULL));)
+        free(plan);
+    tw_idmap_finish(&decoder->plans);
+    addresses_finish(&decoder->addresses);
+    tw_buffer_finish(&decoder->writer.scratch);
+    tasks_finish(&decoder->tasks);
+    format_set_finish(&decoder->formats);
+    emitter_finish(&decoder->emitter);
+}
+
+bool decoder_knows(const struct decoder *decoder, const struct record *record)
+{
+    uint64_t type;
+
+    return field_read_number(&decoder->layout, record, decoder->common.type, &type) &&
+           format_set_find_id(&decoder->formats, type);
+}
+
+int32_t decoder_pid(const struct decoder *decoder, const struct record *record)
+{
+    uint64_t pid;
+
+    if (!field_read_number(&decoder->layout, record, decoder->common.pid, &pid) || pid > INT32_MAX)
+        return -1;
+    return pid;
+}
+
+static struct plan *plan_of(struct decoder *decoder, uint16_t type)
+{
+    struct plan *plan = tw_idmap_get_ptr(&decoder->plans, type);
+
+    if (plan)
+        return plan;
+    const struct event_format *format = format_set_find_id(&decoder->formats, type);
+
+    plan = plan_create(format, type, decoder->layout.long_size);
+    if (!plan || tw_idmap_put_ptr(&decoder->plans, type, plan) < 0) {
+        free(plan);
+        return NULL;
+    }
+    plan->wanted = emitter_wants(&decoder->emitter, plan->name);
+    if (!format)
+        tw_source_notice(decoder->emitter.host, TW_EVENT_WARNING, 0,
+                         "no format file has the id %u: its events are named %s, and keep their "
+                         "bytes in `data`",
+                         type, plan->name);
+    return plan;
+}
+
+int decoder_hide(struct decoder *decoder, const struct event_format *format)
+{
+    struct plan *plan = plan_of(decoder, format->id);
+
+    if (!plan)
+        return -ENOMEM;
+    plan->wanted = false;
+    return 0;
+}
+
+/* The column that the kernel would print. */
+static void flags_print(char text[FLAGS_WIDTH], unsigned flags, unsigned preempt_count)
+{
+    static const char depths[] = ".123456789abcdef";
+    bool hard = flags & FLAG_HARDIRQ;
+
+    text[0] = ".dbD"[!!(flags & FLAG_IRQS_OFF) + 2 * !!(flags & FLAG_BH_OFF)];
+    text[1] = ".nlbpNLB"[!!(flags & FLAG_RESCHED) + 2 * !!(flags & FLAG_RESCHED_LAZY) +
+                         4 * !!(flags & FLAG_PREEMPT_RESCHED)];
+    text[2] = flags & FLAG_NMI ? "zZ"[hard] : ".hsH"[hard + 2 * !!(flags & FLAG_SOFTIRQ)];
+    text[3] = depths[preempt_count & 0xf];
+    text[4] = depths[preempt_count >> 4 & 0xf];
+}
+
+static int tasks_update(struct decoder *decoder, const struct plan *plan,
+                        const struct record *record, const struct trace_header *header)
+{
+    const struct page_layout *layout = &decoder->layout;
+    bool is_new = plan->role == ROLE_NEW_TASK;
+    struct span comm;
+    uint64_t pid = header->pid; /* some kernels leave it out of task_rename */
+    uint64_t clone_flags;
+    int32_t tgid = -1;
+
+    field_read_number(layout, record, plan_find(plan, "pid"), &pid);
+    if (pid > INT32_MAX ||
+        !field_read_text(layout, record, plan_find(plan, is_new ? "comm" : "newcomm"), &comm))
+        return 0;
+    if (is_new && field_read_number(layout, record, plan_find(plan, "clone_flags"), &clone_flags))
+        tgid = clone_flags & CLONE_THREAD ? header->tgid : (int32_t)pid;
+    return tasks_set(&decoder->tasks, pid, comm, tgid);
+}
+
+static int event_send(struct decoder *decoder, const struct plan *plan, const struct record *record,
+                      const struct trace_header *known)
+{
+    struct trace_header header = *known;
+    char column[FLAGS_WIDTH];
+    uint64_t flags;
+    uint64_t preempt_count;
+
+    if (field_read_number(&decoder->layout, record, decoder->common.flags, &flags) &&
+        field_read_number(&decoder->layout, record, decoder->common.preempt_count,
+                          &preempt_count)) {
+        flags_print(column, flags, preempt_count);
+        header.flags = span_of(column, sizeof(column));
+    }
+    emitter_begin(&decoder->emitter, &header, plan->format ? plan->format->system : NULL,
+                  plan->name);
+    int error = fields_add(&decoder->writer, plan, record);
+
+    return error < 0 ? error : emitter_send(&decoder->emitter);
+}
+
+int decoder_send(struct decoder *decoder, const struct record *record, struct trace_header *header)
+{
+    uint64_t type;
+
+    if (record->size < decoder->common.size ||
+        !field_read_number(&decoder->layout, record, decoder->common.type, &type))
+        return -EBADMSG;
+    const struct plan *plan = plan_of(decoder, type);
+    if (!plan)
+        return -ENOMEM;
+
+    header->pid = decoder_pid(decoder, record);
+    tasks_describe(&decoder->tasks, header);
+    int error = plan->wanted ? event_send(decoder, plan, record, header) : 0;
+
+    if (error == 0 && decoder->tracks_tasks &&
+        (plan->role == ROLE_NEW_TASK || plan->role == ROLE_RENAME))
+        error = tasks_update(decoder, plan, record, header);
+    return error;
+}

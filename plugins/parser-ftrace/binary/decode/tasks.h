@@ -1,0 +1,39 @@
+/* The name and thread group of each pid, which records do not carry. */
+#ifndef FTRACE_BINARY_DECODE_TASKS_H
+#define FTRACE_BINARY_DECODE_TASKS_H
+
+#include "base/trace_header.h"
+
+#include <tracewire/sdk/base/array.h>
+#include <tracewire/sdk/base/idmap.h>
+
+#define COMM_SIZE 16
+
+struct task {
+    int32_t tgid;
+    bool named;
+    bool seen; /* set by tasks_set */
+    uint8_t comm_length;
+    char comm[COMM_SIZE];
+};
+
+/* All zeros knows no task. */
+struct tasks {
+    TW_ARRAY(struct task) entries;
+    struct tw_idmap by_pid; /* each one's place, from 1 */
+};
+
+void tasks_finish(struct tasks *tasks);
+
+/* Take in saved_cmdlines and saved_tgids, which may be NULL. All return 0 or -ENOMEM. */
+int tasks_parse_names(struct tasks *tasks, const char *text);
+int tasks_parse_groups(struct tasks *tasks, const char *text);
+
+/* What was seen happening, which those files no longer override. A tgid of -1 changes nothing. */
+int tasks_set(struct tasks *tasks, int32_t pid, struct span comm, int32_t tgid);
+
+/* Fills in the comm and tgid of the header's pid, as far as they are known, until the next change.
+ */
+void tasks_describe(const struct tasks *tasks, struct trace_header *header);
+
+#endif

@@ -1,0 +1,89 @@
+#include "binary/ring/codec.h"
+
+#include "base/bytes.h"
+#include "base/file.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#define OVER_LIMIT                                                                                 \
+    "a compressed block is over " LIMIT_MIB_TEXT(CHUNK_LIMIT_MIB) " for pages, " LIMIT_MIB_TEXT(   \
+        CHUNK_SUM_LIMIT_MIB) " for all CPUs together, or " LIMIT_MIB_TEXT(FILE_TEXT_LIMIT_MIB) " " \
+                                                                                               "f" \
+                                                                                               "o" \
+                                                                                               "r" \
+                                                                                               " " \
+                                                                                               "a" \
+                                                                                               " " \
+                                                                                               "t" \
+                                                                                               "a" \
+                                                                                               "b" \
+                                                                                               "l" \
+                                                                                               "e"
+
+int codec_init(struct codec *codec, const char *name)
+{
+    *codec = (struct codec){0};
+    if (strcmp(name, "zstd") == 0) {
+        codec->kind = CODEC_ZSTD;
+        codec->zstd = ZSTD_createDCtx();
+        return codec->zstd ? 0 : -ENOMEM;
+    }
+    if (strcmp(name, "zlib") == 0) {
+        codec->kind = CODEC_ZLIB;
+        return 0;
+    }
+    return strcmp(name, "none") == 0 ? 0 : -ENOTSUP;
+}
+
+void codec_finish(struct codec *codec)
+{
+    ZSTD_freeDCtx(codec->zstd);
+}
+
+const char *codec_read_block(struct codec_block *block, int fd, bool big_endian, uint64_t offset,
+                             uint64_t end, uint32_t limit)
+{
+    char header[CODEC_HEADER_SIZE];
+
+    if (offset > end || end - offset < sizeof(header) ||
+        file_read_at(fd, header, sizeof(header), offset) != sizeof(header))
+        return "a compressed block is cut short";
+    block->offset = offset + sizeof(header);
+    block->packed_size = bytes_load32(header, big_endian);
+    block->size = bytes_load32(header + 4, big_endian);
+    if (block->packed_size == 0)
+        return "a compressed block is empty";
+    if (block->size > limit || block->packed_size > 2 * limit)
+        return OVER_LIMIT;
+    return block->packed_size > end - block->offset ? "a compressed block is cut short" : NULL;
+}
+
+static bool codec_run(struct codec *codec, const char *packed, const struct codec_block *block,
+                      char *out)
+{
+    uLongf size = block->size;
+
+    if (codec->kind == CODEC_ZSTD)
+        return ZSTD_decompressDCtx(codec->zstd, out, size, packed, block->packed_size) == size;
+    return codec->kind == CODEC_ZLIB &&
+           uncompress((Bytef *)out, &size, (const Bytef *)packed, block->packed_size) == Z_OK &&
+           size == block->size;
+}
+
+const char *codec_unpack(struct codec *codec, int fd, const struct codec_block *block, char *out)
+{
+    const char *damage = NULL;
+    char *packed = malloc(block->packed_size);
+
+    if (!packed)
+        damage = "a compressed block does not fit in memory";
+    else if (file_read_at(fd, packed, block->packed_size, block->offset) != block->packed_size)
+        damage = "a compressed block cannot be read";
+    else if (!codec_run(codec, packed, block, out))
+        damage = "a compressed block is damaged";
+    free(packed);
+    return damage;
+}

@@ -1,0 +1,185 @@
+#include "emit/emitter.h"
+
+#include "emit/exec_facts.h"
+
+#include <errno.h>
+
+int emitter_init(struct emitter *emitter, struct tw_host *host, bool with_exec_facts)
+{
+    emitter->host = host;
+    emitter->wants_events = tw_source_wants(host, TW_EVENT_TRACE);
+    emitter->builder = tw_builder_create();
+    emitter->facts =
+        emitter->builder && with_exec_facts ? exec_facts_create(host, emitter->builder) : NULL;
+    if (emitter->builder && (emitter->facts || !with_exec_facts))
+        return 0;
+    emitter_finish(emitter);
+    return -ENOMEM;
+}
+
+int emitter_drain(struct emitter *emitter)
+{
+    return emitter->facts ? exec_facts_drain(emitter->facts) : 0;
+}
+
+void emitter_finish(struct emitter *emitter)
+{
+    exec_facts_destroy(emitter->facts);
+    tw_builder_destroy(emitter->builder);
+    emitter->facts = NULL;
+    emitter->builder = NULL;
+}
+
+bool emitter_wants(const struct emitter *emitter, const char *name)
+{
+    return emitter->wants_events || (emitter->facts && exec_fact_of(name) != FACT_NONE);
+}
+
+/*
+ * The columns are interrupts, need-resched, hard or soft IRQ, preempt depth and migrate-disable.
+ * Real-time kernels with more than five put a second need-resched after the first.
+ */
+static const char *flags_context(struct span flags)
+{
+    size_t irq = span_length(flags) > 5 ? 3 : 2;
+    char depth = flags.at[irq + 1];
+
+    for (size_t i = 2; i <= irq; i++) {
+        switch (flags.at[i]) {
+        case 'Z':
+        case 'z':
+            return "nmi";
+        case 'H':
+        case 'h':
+            return "hardirq";
+        case 's':
+            return "softirq";
+        default:
+            break;
+        }
+    }
+    if (flags.at[0] == 'd' || flags.at[0] == 'D' || (depth != '.' && depth != '0'))
+        return "nopreempt";
+    return "process";
+}
+
+static void build_place(struct tw_builder *builder, const struct trace_header *header)
+{
+    if (header->clock == TRACE_CLOCK_NS)
+        tw_build_time(builder, (int64_t)header->time);
+    else if (header->clock == TRACE_CLOCK_TICKS)
+        tw_build_uint(builder, TW_FIELD_TICKS, header->time);
+    if (header->cpu >= 0)
+        tw_build_int(builder, TW_FIELD_CPU, header->cpu);
+}
+
+static void build_span(struct tw_builder *builder, const char *key, struct span span)
+{
+    if (span.at)
+        tw_build_bytes(builder, key, span.at, span_length(span));
+}
+
+void emitter_begin(struct emitter *emitter, const struct trace_header *header, const char *system,
+                   const char *name)
+{
+    struct tw_builder *builder = emitter->builder;
+
+    emitter->header = header;
+    emitter->fact = emitter->facts ? exec_fact_of(name) : FACT_NONE;
+    memset(emitter->note_counts, 0, sizeof(emitter->note_counts));
+
+    tw_build_begin(builder, TW_CLASS_EVENT, TW_EVENT_TRACE);
+    if (header->pid >= 0)
+        tw_build_pid(builder, header->pid);
+    build_place(builder, header);
+    build_span(builder, TW_FIELD_COMM, header->comm);
+    if (header->tgid >= 0)
+        tw_build_int(builder, TW_FIELD_TGID, header->tgid);
+    build_span(builder, TW_FIELD_FLAGS, header->flags);
+    if (span_length(header->flags) >= 4)
+        tw_build_string(builder, TW_FIELD_CONTEXT, flags_context(header->flags));
+    build_span(builder, TW_FIELD_INSTANCE, header->instance);
+    if (system)
+        tw_build_string(builder, TW_FIELD_SYSTEM, system);
+    tw_build_string(builder, TW_FIELD_NAME, name);
+    tw_build_map(builder, TW_FIELD_FIELDS);
+}
+
+void emitter_note(struct emitter *emitter, enum field_note note, const char *name)
+{
+    if (emitter->note_counts[note] < FORMAT_MAX_FIELDS)
+        emitter->notes[note][emitter->note_counts[note]++] = name;
+}
+
+void emitter_add_number(struct emitter *emitter, const char *key, uint64_t bits, uint32_t size,
+                        bool is_signed)
+{
+    if (size > 0 && size < sizeof(bits)) {
+        uint64_t sign = (uint64_t)1 << (8 * size - 1);
+
+        bits &= 2 * sign - 1;
+        if (is_signed)
+            bits = (bits ^ sign) - sign;
+    }
+    if (is_signed)
+        tw_build_int(emitter->builder, key, (int64_t)bits);
+    else
+        tw_build_uint(emitter->builder, key, bits);
+}
+
+static struct tw_message *emitter_build(struct emitter *emitter)
+{
+    static const char *const lists[NOTE_KINDS] = {
+        [NOTE_SYMBOLIC] = TW_FIELD_SYMBOLIC,
+        [NOTE_UNKNOWN] = TW_FIELD_UNKNOWN,
+        [NOTE_MISSING] = TW_FIELD_MISSING,
+    };
+    struct tw_builder *builder = emitter->builder;
+
+    tw_build_close(builder);
+    for (size_t note = 0; note < NOTE_KINDS; note++) {
+        tw_build_list(builder, lists[note]);
+        for (size_t i = 0; i < emitter->note_counts[note]; i++)
+            tw_build_string(builder, NULL, emitter->notes[note][i]);
+        tw_build_close(builder);
+    }
+    return tw_build_finish(builder);
+}
+
+int emitter_send(struct emitter *emitter)
+{
+    struct tw_message *event = emitter_build(emitter);
+    struct fact_event fact;
+    int result = 0;
+
+    if (!event)
+        return tw_source_send(emitter->host, NULL);
+    if (emitter->fact == FACT_NONE) {
+        if (emitter->facts && emitter->header->tgid >= 0)
+            result = exec_facts_learn_group(emitter->facts, emitter->header);
+        if (result == 0)
+            return tw_source_send(emitter->host, event);
+        tw_message_unref(event);
+        return result;
+    }
+    /* Once it is sent, the event is the core's to change and to free. */
+    fact_event_read(&fact, emitter->fact, event);
+    result = tw_source_send(emitter->host, event);
+    return result < 0 ? result : exec_facts_add(emitter->facts, emitter->header, &fact);
+}
+
+int emitter_send_loss(struct emitter *emitter, int64_t count, const char *reason,
+                      const struct trace_header *where)
+{
+    struct tw_builder *builder = emitter->builder;
+
+    tw_build_begin(builder, TW_CLASS_STREAM, TW_STREAM_LOSS);
+    if (count < 0)
+        tw_build_null(builder, TW_FIELD_COUNT);
+    else
+        tw_build_int(builder, TW_FIELD_COUNT, count);
+    tw_build_string(builder, TW_FIELD_REASON, reason);
+    if (where)
+        build_place(builder, where);
+    return tw_source_send(emitter->host, tw_build_finish(builder));
+}

@@ -1,0 +1,63 @@
+/* Builds and sends what every reader yields: trace events, loss, and the exec facts in them. */
+#ifndef FTRACE_EMIT_EMITTER_H
+#define FTRACE_EMIT_EMITTER_H
+
+#include "base/trace_header.h"
+#include "format/format.h"
+
+#include <tracewire/plugin.h>
+
+/* The function_graph exit's own field for rettime - calltime, which is all that text gives. */
+#define FIELD_DURATION "duration_ns"
+
+enum field_note { NOTE_SYMBOLIC, NOTE_UNKNOWN, NOTE_MISSING, NOTE_KINDS };
+
+struct exec_facts;
+
+struct emitter {
+    struct tw_host *host;
+    struct tw_builder *builder; /* free for other messages between one event and the next */
+    struct exec_facts *facts;
+    bool wants_events;
+    const struct trace_header *header;
+    int fact; /* what the open event is to exec_facts */
+    size_t note_counts[NOTE_KINDS];
+    const char *notes[NOTE_KINDS][FORMAT_MAX_FIELDS];
+};
+
+/* From start or run. A reader beside a backend that reports execs wants no exec facts. */
+int emitter_init(struct emitter *emitter, struct tw_host *host, bool with_exec_facts);
+
+/* Sends the exec facts that were waiting on later events. Call it from run, after the last event.
+ */
+int emitter_drain(struct emitter *emitter);
+
+/* Takes a zeroed emitter too. */
+void emitter_finish(struct emitter *emitter);
+
+/* Whether an event of that name is of any use. If not, a reader may leave it out. */
+bool emitter_wants(const struct emitter *emitter, const char *name);
+
+/*
+ * Opens an event and its map of fields: add to that through `builder`. The system may be NULL. The
+ * header, and each name that is noted, must last until the event is sent.
+ */
+void emitter_begin(struct emitter *emitter, const struct trace_header *header, const char *system,
+                   const char *name);
+
+/* Puts a field's name in one of the event's three lists. */
+void emitter_note(struct emitter *emitter, enum field_note note, const char *name);
+
+/* Adds the low `size` bytes of `bits` as an integer of that sign. */
+void emitter_add_number(struct emitter *emitter, const char *key, uint64_t bits, uint32_t size,
+                        bool is_signed);
+
+/* Sends the open event, and any exec fact that it gives. Returns 0 or a negative errno. */
+int emitter_send(struct emitter *emitter);
+
+/* Sends a loss. The count is -1 if it is unknown. Of `where`, the CPU and time count; may be NULL.
+ */
+int emitter_send_loss(struct emitter *emitter, int64_t count, const char *reason,
+                      const struct trace_header *where);
+
+#endif

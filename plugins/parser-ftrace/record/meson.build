@@ -1,1 +1,0 @@
-plugin_sources += files('events.c', 'instance.c', 'record.c', 'warden.c')

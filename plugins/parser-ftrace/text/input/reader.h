@@ -1,0 +1,26 @@
+/* The parser's text inputs: a file, a pipe, or the `trace` in a folder. */
+#ifndef FTRACE_TEXT_INPUT_READER_H
+#define FTRACE_TEXT_INPUT_READER_H
+
+#include "text/input/lines.h"
+#include "text/input/parser.h"
+#include "tracefs/surroundings.h"
+
+/* Starts zeroed. */
+struct text_reader {
+    struct surroundings around;
+    struct format_set formats;
+    struct emitter emitter;
+    struct lines lines;
+    struct text_parser *parser;
+};
+
+/* Whether the input starts like a trace. It looks only at what has already arrived. */
+bool text_recognize(struct tw_input *input);
+
+/* From start: refuses an input with no trace in it. Finish the reader after a failure too. */
+int text_reader_init(struct text_reader *reader, struct tw_host *host, const char *formats_dir);
+int text_reader_run(struct text_reader *reader);
+void text_reader_finish(struct text_reader *reader);
+
+#endif

@@ -1,0 +1,64 @@
+#include "text/line/notice_line.h"
+
+static bool count_take(struct span *text, uint64_t *count)
+{
+    return span_take_number(text, 10, count) && *count <= INT64_MAX;
+}
+
+static bool banner_parse(struct span line, struct notice_line *notice)
+{
+    const char *counts;
+
+    if (span_take(&line, "# tracer: ")) {
+        notice->kind = NOTICE_TRACER;
+        notice->tracer = span_take_word(&line);
+        return span_empty(line);
+    }
+    notice->kind = NOTICE_ENTRIES;
+    if (span_starts(line, "# latency: ") && (counts = span_find(line, ", #")))
+        line.at = counts + strlen(", #");
+    else if (!span_take(&line, "# entries-in-buffer/entries-written: "))
+        return false;
+    return count_take(&line, &notice->kept) && span_take(&line, "/") &&
+           count_take(&line, &notice->written);
+}
+
+/* The kernel writes "[LOST 3 EVENTS]" and trace-cmd "[3 EVENTS DROPPED]", or either uncounted. */
+static bool loss_parse(struct span line, struct notice_line *notice)
+{
+    const char *cpu = span_ends(line, "]") ? span_find(line, "CPU:") : NULL;
+    uint64_t count;
+
+    if (!cpu || (cpu > line.at && !span_ends(span_trim((struct span){line.at, cpu}), ":")))
+        return false;
+    line.at = cpu + strlen("CPU:");
+    if (!span_take_int(&line, &notice->cpu) || !span_take(&line, " ["))
+        return false;
+    span_take(&line, "LOST ");
+    notice->kind = NOTICE_LOST;
+    notice->lost = count_take(&line, &count) ? (int64_t)count : -1;
+    span_take_spaces(&line);
+    return span_is(line, "EVENTS]") || span_is(line, "EVENTS DROPPED]");
+}
+
+static bool is_numbered(struct span line, const char *before, const char *after)
+{
+    int32_t number;
+
+    return span_take(&line, before) && span_take_int(&line, &number) && span_is(line, after);
+}
+
+bool notice_line_parse(struct span line, struct notice_line *notice)
+{
+    line = span_trim(line);
+    if (banner_parse(line, notice) || loss_parse(line, notice))
+        return true;
+    notice->kind = NOTICE_REPORT;
+    if (is_numbered(line, "cpus=", "") || is_numbered(line, "version = ", "") ||
+        is_numbered(line, "CPU ", " is empty"))
+        return true;
+    notice->kind = NOTICE_OTHER;
+    return is_numbered(line, "##### CPU ", " buffer started ####") ||
+           is_numbered(line, "(Overruns: ", ")") ||
+           span_is(line, "------------------------------------------");
+}
