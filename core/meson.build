@@ -2,7 +2,9 @@ core_include = include_directories('.')
 core_deps = [
   base_dep,
   dependency('yaml-0.1'),
+  dependency('liblzma'),
   dependency('libzstd'),
+  dependency('zlib'),
   dependency('threads'),
   dependency('dl'),
 ]
@@ -17,6 +19,7 @@ libtracewire = shared_library(
   'message/message.c',
   'message/slab.c',
   'message/value.c',
+  'io/decompressor.c',
   'io/input.c',
   'io/output.c',
   'io/output_file.c',

@@ -1,12 +1,13 @@
 #include "io/input.h"
 
+#include "io/decompressor.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <zstd.h>
 
 #define CHUNK_SIZE ((size_t)128 << 10)
 
@@ -29,9 +30,8 @@ struct tw_input {
     int error; /* what follows the last byte */
 
     bool sniffed;
-    ZSTD_DStream *zstd;
+    struct decompressor *decompressor; /* NULL for plain data */
     struct window packed;
-    bool inside_frame;
 };
 
 struct tw_input *input_open(const char *path, struct error *error)
@@ -59,7 +59,7 @@ void input_close(struct tw_input *input)
         return;
     if (input->fd >= 0)
         close(input->fd);
-    ZSTD_freeDStream(input->zstd);
+    decompressor_destroy(input->decompressor);
     free(input->plain.data);
     free(input->packed.data);
     free(input);
@@ -126,53 +126,47 @@ static ssize_t unpack_more(struct tw_input *input)
 
     if (window_make_room(plain) < 0)
         return -ENOMEM;
-    for (;;) {
-        ZSTD_inBuffer in = {packed->data, packed->end, packed->start};
-        ZSTD_outBuffer out = {plain->data + plain->end, plain->capacity - plain->end, 0};
-        size_t hint = ZSTD_decompressStream(input->zstd, &out, &in);
+    while (!input->error) {
+        struct span in = {packed->data + packed->start, packed->end - packed->start};
+        struct span out = {plain->data + plain->end, plain->capacity - plain->end};
+        size_t unread = in.length;
         ssize_t count;
 
-        if (ZSTD_isError(hint))
-            return -EBADMSG;
-        if (in.pos != packed->start || out.pos)
-            input->inside_frame = hint != 0;
-        packed->start = in.pos;
-        plain->end += out.pos;
-        if (out.pos)
-            return (ssize_t)out.pos;
-        if (packed->start < packed->end)
+        /* What came before any damage is given first, and the error by the next call. */
+        input->error = decompressor_run(input->decompressor, &in, &out);
+        count = out.data - (plain->data + plain->end);
+        packed->start = packed->end - in.length;
+        plain->end += count;
+        if (count)
+            return count;
+        if (input->error || in.length < unread)
             continue;
         count = read_more(input, packed);
+        if (count == 0 && (unread || decompressor_is_busy(input->decompressor)))
+            return -ENODATA;
         if (count <= 0)
-            return count == 0 && input->inside_frame ? -ENODATA : count;
+            return count;
     }
-}
-
-/* Whether the bytes so far could be the start of a zstd frame, or of a skippable one. */
-static bool may_be_zstd(const struct window *window)
-{
-    size_t length = window->end < 4 ? window->end : 4;
-
-    return length == 0 || memcmp(window->data, "\x28\xb5\x2f\xfd", length) == 0 ||
-           ((window->data[0] & 0xf0) == 0x50 &&
-            memcmp(window->data + 1, "\x2a\x4d\x18", length - 1) == 0);
+    return input->error;
 }
 
 /* The first read, which tells whether the input is compressed. */
 static ssize_t sniff(struct tw_input *input)
 {
     ssize_t count;
+    int compressed;
 
     input->sniffed = true;
-    do
+    do {
         count = read_more(input, &input->plain);
-    while (count > 0 && input->plain.end < 4 && may_be_zstd(&input->plain));
-    if (input->plain.end < 4 || !may_be_zstd(&input->plain))
+        compressed = decompressor_recognize(input->plain.data, input->plain.end);
+    } while (count > 0 && compressed == -EAGAIN);
+    if (compressed <= 0)
         return count;
     input->packed = input->plain;
     input->plain = (struct window){0};
-    input->zstd = ZSTD_createDStream();
-    return input->zstd ? unpack_more(input) : -ENOMEM;
+    input->decompressor = decompressor_create();
+    return input->decompressor ? unpack_more(input) : -ENOMEM;
 }
 
 int64_t tw_input_peek(struct tw_input *input, size_t want, const char **data)
@@ -180,12 +174,13 @@ int64_t tw_input_peek(struct tw_input *input, size_t want, const char **data)
     struct window *plain = &input->plain;
 
     while (plain->end - plain->start < want && !input->ended) {
-        ssize_t count = !input->sniffed ? sniff(input)
-                        : input->zstd   ? unpack_more(input)
-                                        : read_more(input, plain);
+        ssize_t count = !input->sniffed       ? sniff(input)
+                        : input->decompressor ? unpack_more(input)
+                                              : read_more(input, plain);
 
         input->ended = count <= 0;
-        input->error = count < 0 ? (int)count : 0;
+        if (count < 0)
+            input->error = (int)count;
     }
     *data = plain->data ? plain->data + plain->start : "";
     return plain->end > plain->start ? (int64_t)(plain->end - plain->start) : input->error;
@@ -210,5 +205,5 @@ int tw_input_fd(struct tw_input *input)
     /* Only a file with a size is sure not to block: those of tracefs have none. */
     if (!input->sniffed && S_ISREG(input->status.st_mode) && input->status.st_size > 0)
         tw_input_peek(input, 1, &data);
-    return input->zstd ? -1 : input->fd;
+    return input->decompressor ? -1 : input->fd;
 }

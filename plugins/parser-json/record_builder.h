@@ -7,10 +7,21 @@
 #include <jansson.h>
 
 /*
+ * Recordings that were joined by `cat` each count their events and sources from the start. The
+ * bases are added to the current one's numbers, to put them after those of the earlier ones.
+ */
+struct numbering {
+    uint64_t id_base;
+    uint64_t last_id; /* the highest so far, with the base */
+    uint32_t source_base;
+    uint32_t last_source;
+};
+
+/*
  * Builds the message of a record whose type is not "header". Returns 0, -ENOMEM, -E2BIG as
  * tw_build_finish does, or -EINVAL with what is wrong in `problem`.
  */
-int record_build(struct tw_builder *builder, json_t *record, struct tw_message **message,
-                 const char **problem);
+int record_build(struct tw_builder *builder, struct numbering *numbering, json_t *record,
+                 struct tw_message **message, const char **problem);
 
 #endif

@@ -27,7 +27,8 @@ struct replay {
     struct record_text text;
     bool has_header;
     bool has_messages;
-    bool has_end;
+    struct tw_message *end; /* held back, since only that of the last recording ends the input */
+    struct numbering numbering;
     uint64_t cut_line; /* that of a last record that is not whole; 0 if there is none */
     uint64_t damaged;
     uint64_t reported; /* of those, as losses */
@@ -100,6 +101,21 @@ static int skip_damaged(struct replay *replay, const char *problem)
     return !has_records(replay) && replay->damaged > MAX_DAMAGE_REPORTS ? refuse_input(replay) : 0;
 }
 
+/* Goes on to a recording that follows another in the same input. */
+static void begin_next_recording(struct replay *replay)
+{
+    struct numbering *numbering = &replay->numbering;
+
+    if (!replay->end)
+        tw_source_notice(replay->host, TW_EVENT_WARNING, 0,
+                         "%s:%" PRIu64 ": the recording before this one was cut short",
+                         replay->path, replay->text.line);
+    tw_message_unref(replay->end);
+    replay->end = NULL;
+    numbering->id_base = numbering->last_id;
+    numbering->source_base = replay->has_messages ? numbering->last_source + 1 : 0;
+}
+
 static int take_header(struct replay *replay, const json_t *header)
 {
     const char *version = value_read_name(json_object_get(header, "version"));
@@ -113,10 +129,8 @@ static int take_header(struct replay *replay, const json_t *header)
             "the recording has schema %" PRId64 ", from tracewire %.40s, but tracewire %s "
             "reads only up to schema %d",
             schema, version ? version : "of an unknown version", tw_version(), TW_RECORD_SCHEMA);
-    /* Its ids would be taken for the first one's. */
     if (replay->has_header)
-        return refuse(replay, -EINVAL,
-                      "a second recording starts here; give each one as an input of its own");
+        begin_next_recording(replay);
     replay->has_header = true;
     return 0;
 }
@@ -139,7 +153,7 @@ static int take_record(struct replay *replay, json_t *record)
     if (!type && json_object_get(record, "schema") && json_object_get(record, "events"))
         return refuse_document(replay);
 
-    int status = record_build(replay->builder, record, &message, &problem);
+    int status = record_build(replay->builder, &replay->numbering, record, &message, &problem);
     if (status == -EINVAL)
         return skip_damaged(replay, problem);
     if (status == -E2BIG)
@@ -148,11 +162,13 @@ static int take_record(struct replay *replay, json_t *record)
         return refuse(replay, status, "out of memory");
 
     replay->has_messages = true;
-    if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END))
-        replay->has_end = true;
-    else
+    if (!tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END)) {
         replay->last_source = tw_message_source(message);
-    return tw_source_send(replay->host, message);
+        return tw_source_send(replay->host, message);
+    }
+    tw_message_unref(replay->end);
+    replay->end = message;
+    return 0;
 }
 
 static int take_invalid(struct replay *replay, const json_error_t *error)
@@ -196,8 +212,14 @@ static int take_value(struct replay *replay)
     int status = 0;
 
     if (!json) {
-        status = take_invalid(replay, &error);
-        record_text_drop(text, text->length);
+        /* A recording that was cut inside a line may have the next one's header joined to it. */
+        static const char header[] = "{\"type\":\"header\"";
+        const char *next = memmem(text->data + 1, text->length - 1, header, strlen(header));
+
+        if (!next || !replay->has_header)
+            status = take_invalid(replay, &error);
+        record_text_drop(text,
+                         next && replay->has_header ? (size_t)(next - text->data) : text->length);
         return status;
     }
     if (!json_is_array(json))
@@ -268,7 +290,7 @@ static int report_end(struct replay *replay, int input_status)
         tw_source_notice(host, TW_EVENT_WARNING, 0,
                          "%s:%" PRIu64 ": the recording was cut short inside this record", path,
                          replay->cut_line);
-    else if (!replay->has_end)
+    else if (!replay->end)
         tw_source_notice(host, TW_EVENT_WARNING, 0,
                          "%s: the recording has no end record, so it was cut short%s", path,
                          replay->has_header ? "" : " or filtered");
@@ -304,6 +326,8 @@ int replay_run(struct tw_host *host)
         return tw_host_fail(host, -ENOMEM, "out of memory");
 
     int status = take_all(&replay);
+    if (replay.end)
+        tw_source_send(host, replay.end);
     record_splitter_finish(&replay.splitter);
     tw_buffer_finish(&replay.first_damage);
     tw_builder_destroy(replay.builder);

@@ -208,7 +208,6 @@ def nested(depth):
     [
         (as_lines([HEADER | {"schema": 2, "version": "9.1"}]), "schema 2, from tracewire 9.1"),
         (as_lines([HEADER | {"schema": "1"}]), '"schema" is not an integer'),
-        (as_lines([HEADER, END, HEADER]), ":3: a second recording"),
         (b'{"schema":1,"version":"1.0.0","events":[\n]}\n', "a document"),
         (b'{\n  "schema": 1,\n  "events": []\n}\n', "a document"),
         (
