@@ -1,28 +1,26 @@
 #include "collect.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "command.h"
+#include "entry.h"
+
 #include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/exec/exec_name.h>
-#include <tracewire/sdk/text/json_writer.h>
 #include <tracewire/sdk/text/text.h>
 
 /* What an exec hands down to those below it. */
 struct context {
     uint32_t wrapper;  /* the nearest script that passes for a tool */
+    uint32_t unknown;  /* the nearest unknown program with a compiler's arguments */
     bool in_tool;      /* a real tool runs it, for its own purposes */
     bool in_configure; /* all that it compiles is a probe */
     bool is_command;   /* not handed down: this exec gets entries */
+    bool is_unknown;   /* not handed down: it is `unknown`, and nothing below it does its job */
 };
 
 struct collector {
-    struct database *database;
+    struct collection *collection;
     const struct tw_exec_tree *tree;
-    struct omissions *omissions;
     struct command command;
-    struct tw_buffer json, name;
 };
 
 static bool is_configure(const struct tw_exec_tree *tree, const struct tw_exec_node *node)
@@ -80,85 +78,39 @@ static bool does_job_of(const struct collector *collector, uint32_t wrapper)
  * Of a chain of wrappers, the first real tool counts: it has the flags that scripts above it added,
  * and what runs below it is its own business. A script counts if no tool does its job.
  */
-static bool choose_exec(struct collector *collector, struct context *contexts, uint32_t index)
+static int choose_exec(struct collector *collector, struct context *contexts, uint32_t index)
 {
     const struct tw_exec_node *node = tw_exec_tree_node(collector->tree, index);
     struct context *context = &contexts[index];
     struct command *command = &collector->command;
 
     *context = contexts[node->parent];
-    context->is_command = false;
+    context->is_command = context->is_unknown = false;
     context->in_configure |= is_configure(collector->tree, node);
     if (context->in_tool || node->result != 0)
-        return true;
-    if (!command_read(command, collector->tree, index))
-        return false;
-    if (command->tool == TOOL_NONE)
-        return true;
-
-    context->is_command = command->stage != STAGE_NONE;
+        return 0;
+    if (command_read(command, collector->tree, index) < 0)
+        return -ENOMEM;
+    if (command->tool == TOOL_NONE) {
+        if (!context->wrapper && !context->in_configure &&
+            command_looks_like_compiler(collector->tree, index)) {
+            contexts[context->unknown].is_unknown = false;
+            context->unknown = index;
+            context->is_unknown = true;
+        }
+        return 0;
+    }
+    context->is_command = command->mode.stage != STAGE_NONE;
     if (context->is_command && context->wrapper && does_job_of(collector, context->wrapper))
         contexts[context->wrapper].is_command = false;
+    /* An unknown compiler may well run a known assembler. */
+    if (command->tool == TOOL_COMPILER && (command->dialect->is_gnu || command->dialect->is_msvc))
+        contexts[context->unknown].is_unknown = false;
     if (node->is_script)
         context->wrapper = index;
     else
         context->in_tool = true;
-    return true;
-}
-
-static uint32_t add_output(struct collector *collector, const char *directory, const char *source)
-{
-    const struct command *command = &collector->command;
-    const char *base = source ? tw_word_basename(source) : "";
-    const char *dot = strrchr(base, '.');
-
-    if (command->output)
-        return database_add_path(collector->database, directory, command->output);
-    if (command->stage == STAGE_LINK)
-        return database_add_path(collector->database, directory, "a.out");
-    tw_buffer_clear(&collector->name);
-    tw_buffer_add(&collector->name, base, dot ? (size_t)(dot - base) : strlen(base));
-    tw_buffer_add_string(&collector->name, command->stage == STAGE_ASSEMBLY ? ".s" : ".o");
-    return collector->name.failed ? 0
-                                  : database_add_path(collector->database, directory,
-                                                      tw_buffer_string(&collector->name));
-}
-
-/* Adds the entry for one of the command's sources or, with NULL, for its link. */
-static bool add_entry(struct collector *collector, const char *directory, const struct word *source)
-{
-    struct database *database = collector->database;
-    const struct command *command = &collector->command;
-    struct tw_buffer *json = &collector->json;
-    struct entry entry = {
-        .directory = database_add_path(database, directory, "."),
-        .output = add_output(collector, directory, source ? source->text : NULL),
-    };
-
-    entry.file = source ? database_add_path(database, directory, source->text) : entry.output;
-    if (!entry.directory || !entry.file || !entry.output)
-        return false;
-
-    const char *file = tw_intern_get(&database->texts, entry.file, NULL);
-    if (source && access(file, F_OK) < 0 && errno == ENOENT && access(directory, F_OK) == 0) {
-        collector->omissions->vanished++;
-        return true;
-    }
-    tw_buffer_clear(json);
-    tw_json_write_open(json, NULL, '{');
-    tw_json_write_string(json, "directory", directory);
-    tw_json_write_string(json, "file", file);
-    tw_json_write_string(json, "output", tw_intern_get(&database->texts, entry.output, NULL));
-    tw_json_write_open(json, "arguments", '[');
-    for (uint32_t i = 0; i < command->words.count; i++) {
-        const struct word *word = &command->words.items[i];
-
-        if (word->role == ROLE_OTHER || word == source || !source)
-            tw_json_write_string(json, NULL, word->text);
-    }
-    tw_buffer_add_string(json, "]}");
-    entry.json = json->failed ? 0 : tw_intern_add(&database->texts, json->data, json->length);
-    return entry.json && database_put(database, entry);
+    return 0;
 }
 
 static bool is_utf8(const struct command *command, const char *directory)
@@ -170,54 +122,68 @@ static bool is_utf8(const struct command *command, const char *directory)
     return tw_text_is_utf8(directory, strlen(directory));
 }
 
-static bool add_command(struct collector *collector, uint32_t index, bool in_configure, bool links)
+static int add_command(struct collector *collector, uint32_t index, bool in_configure)
 {
-    const struct tw_exec_node *node = tw_exec_tree_node(collector->tree, index);
-    const char *directory = tw_exec_tree_text(collector->tree, node->cwd);
-    struct omissions *omissions = collector->omissions;
+    const struct tw_exec_tree *tree = collector->tree;
+    const struct tw_exec_node *node = tw_exec_tree_node(tree, index);
+    const char *directory = tw_exec_tree_text(tree, node->cwd);
+    struct collection *collection = collector->collection;
     struct command *command = &collector->command;
+    int error = command_read(command, tree, index);
+    bool links = collection->links && command->mode.stage == STAGE_LINK;
 
-    if (!command_read(command, collector->tree, index))
-        return false;
-    links = links && command->stage == STAGE_LINK;
+    if (error < 0)
+        return error;
     if (in_configure || is_probe(command, directory)) {
-        omissions->probes += command->sources > 0;
-        return true;
+        collection->probes += command->sources > 0;
+        return 0;
     }
-    omissions->unexpanded += node->has_unread_file && (links || command->tool == TOOL_COMPILER);
+    collection->unexpanded += node->has_unread_file && (links || command->tool == TOOL_COMPILER);
+    if (tw_exec_tree_list(tree, node->args).state == TW_REDACTED ||
+        tw_exec_store_state(&tree->store, node->filename) == TW_REDACTED ||
+        tw_exec_store_state(&tree->store, node->cwd) == TW_REDACTED ||
+        !search_paths_are_whole(&collection->search_paths, &tree->store, index)) {
+        collection->redacted += command->sources > 0 || links || command->mode.stage != STAGE_LINK;
+        return 0;
+    }
     if (command->sources == 0 && !links)
-        return true;
+        return 0;
     if (node->is_partial || *directory != '/') {
-        omissions->unreadable++;
-        return true;
+        collection->unreadable++;
+        return 0;
     }
     if (!is_utf8(command, directory)) {
-        omissions->not_utf8++;
-        return true;
+        collection->not_utf8++;
+        return 0;
     }
-    for (uint32_t i = 0; i < command->words.count; i++) {
-        const struct word *word = &command->words.items[i];
-
-        if (word->role == ROLE_SOURCE && !add_entry(collector, directory, word))
-            return false;
+    for (uint32_t i = 0; error == 0 && i < command->words.count; i++) {
+        if (command->words.items[i].role == ROLE_SOURCE)
+            error = entry_add(collection, tree, index, command, &command->words.items[i]);
     }
-    return !links || add_entry(collector, directory, NULL);
+    return error == 0 && links ? entry_add(collection, tree, index, command, NULL) : error;
 }
 
-bool collect_entries(struct database *database, const struct tw_exec_tree *tree, bool links,
-                     struct omissions *omissions)
+static int count_unknown(struct collection *collection, uint32_t program)
 {
-    struct collector collector = {.database = database, .tree = tree, .omissions = omissions};
-    struct context *contexts = calloc(tree->nodes.count, sizeof(*contexts));
-    bool ok = contexts != NULL;
+    return tw_idmap_put(&collection->unknown, program,
+                        tw_idmap_get(&collection->unknown, program) + 1);
+}
 
-    for (uint32_t i = 1; ok && i < tree->nodes.count; i++)
-        ok = choose_exec(&collector, contexts, i);
-    for (uint32_t i = 1; ok && i < tree->nodes.count; i++)
-        ok = !contexts[i].is_command || add_command(&collector, i, contexts[i].in_configure, links);
+int collect_entries(struct collection *collection, const struct tw_exec_tree *tree)
+{
+    struct collector collector = {collection, tree, {.compilers = collection->compilers}};
+    struct context *contexts = calloc(tree->nodes.count, sizeof(*contexts));
+    int error = contexts ? 0 : -ENOMEM;
+
+    for (uint32_t i = 1; error == 0 && i < tree->nodes.count; i++)
+        error = choose_exec(&collector, contexts, i);
+    for (uint32_t i = 1; error == 0 && i < tree->nodes.count; i++) {
+        if (contexts[i].is_command)
+            error = add_command(&collector, i, contexts[i].in_configure);
+        else if (contexts[i].is_unknown)
+            error = count_unknown(collection, tw_exec_tree_node(tree, i)->program);
+    }
     free(contexts);
-    free(collector.command.words.items);
-    tw_buffer_finish(&collector.json);
-    tw_buffer_finish(&collector.name);
-    return ok;
+    TW_ARRAY_FINISH(&collector.command.words);
+    return error;
 }

@@ -1,115 +1,223 @@
 #include "command.h"
 
-#include <ctype.h>
-
 #include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/exec/exec_name.h>
 
-#define COMPILERS                                                                                  \
-    "cc c++ CC gcc g++ clang clang++ c89 c99 c11 tcc pcc icc icpc icx icpx nvc nvc++ nvcc hipcc "  \
-    "emcc em++ armclang xlc xlC xgcc xg++ gfortran flang ifort ifx f77 f95"
 #define LAUNCHERS "ccache sccache distcc icecc buildcache"
 
-#define OPTIONS_WITH_VALUE                                                                         \
-    "-A -B -D -F -G -I -L -T -U -e -l -u -z -arch -aux-info -dumpbase -dumpbase-ext -dumpdir "     \
-    "-framework -idirafter -imacros -imultiarch -imultilib -include -include-pch -iprefix "        \
-    "-iquote -isysroot -isystem -ivfsoverlay -iwithprefix -iwithprefixbefore -mllvm -specs "       \
-    "-target -wrapper -Xassembler -Xclang -Xcompiler -Xlinker -Xpreprocessor --config --include "  \
-    "--param --serialize-diagnostics --sysroot"
+/* Intel's and Oracle's compilers have options such as -xHost, which name no language. */
+#define LANGUAGES                                                                                  \
+    "c c++ c-header c++-header c++-module c++-system-header c++-user-header cpp-output "           \
+    "c++-cpp-output objective-c objective-c++ objective-c-header objective-c++-header assembler "  \
+    "assembler-with-cpp cu cuda hip cl clcpp ir f77 f95 f77-cpp-input f95-cpp-input none"
 
-/* Takes off a target and a version: "aarch64-linux-gnu-gcc-12" is "gcc", "ld.gold" is "ld". */
-static enum tool find_tool(const char *path)
+/* They are given sources and options such as -c, and compile nothing. */
+#define NOT_COMPILERS                                                                              \
+    "awk bzip2 cat clang-tidy cmake cmp cp cppcheck cscope ctags cut diff echo env git grep gzip " \
+    "head install libtool ls make md5sum ninja od printf rm sed sha256sum sort sparse stat tail "  \
+    "tar test touch wc xz zstd"
+
+struct reader {
+    struct command *command;
+    uint32_t at;
+    const char *language;
+    bool after_unknown; /* the previous word is an option that might take a value */
+    bool only_operands;
+    bool has_input;
+};
+
+static bool has_word(const struct command *command, const char *text)
 {
-    char name[128];
-    const char *base = tw_word_basename(path);
-    size_t length = strlen(base);
+    for (uint32_t i = 1; i < command->words.count; i++) {
+        if (strcmp(command->words.items[i].text, text) == 0)
+            return true;
+    }
+    return false;
+}
 
-    if (length >= sizeof(name))
-        return TOOL_NONE;
-    memcpy(name, base, length + 1);
-    for (char *dash;; *dash = '\0') {
-        dash = strrchr(name, '-');
-        char *last = dash ? dash + 1 : name;
+/* Gives the current word a role, and the next one too if it is the option's value. */
+static const char *take_words(struct reader *reader, enum role role, bool with_next)
+{
+    struct word *words = reader->command->words.items;
 
-        if (tw_word_is_in(last, COMPILERS))
-            return TOOL_COMPILER;
-        if (tw_word_is_in(last, "ld ld.bfd ld.gold ld.lld ld.mold mold"))
-            return TOOL_LINKER;
-        if (strcmp(last, "ar") == 0)
-            return TOOL_ARCHIVER;
-        if (dash && (isdigit((unsigned char)*last) || tw_word_is_in(last, "posix win32 new")))
+    words[reader->at].role = role;
+    if (with_next && reader->at + 1 < reader->command->words.count)
+        words[++reader->at].role = role;
+    return words[reader->at].text;
+}
+
+/* If the current word is one of the options, takes it and returns its value. */
+static const char *take_value(struct reader *reader, const char *options, enum role role)
+{
+    const char *text = reader->command->words.items[reader->at].text;
+
+    for (size_t length; options && *options; options += length + (options[length] == ' ')) {
+        length = strcspn(options, " ");
+        if (strncmp(text + 1, options + 1, length - 1) != 0)
             continue;
+        if (text[length] == '\0')
+            return take_words(reader, role, true);
+        if (text[length] == '=' && length > 2)
+            return take_words(reader, role, false) + length + 1;
+        if (length == 2 || reader->command->dialect->is_msvc)
+            return take_words(reader, role, false) + length;
+    }
+    return NULL;
+}
 
-        /* The BSDs write "gcc12". */
-        char *digits = last + strcspn(last, "0123456789");
-        if (digits[strspn(digits, "0123456789.")] != '\0')
-            return TOOL_NONE;
-        *digits = '\0';
-        return tw_word_is_in(last, "gcc g++ clang clang++ gfortran") ? TOOL_COMPILER : TOOL_NONE;
+static bool is_listed(const char *option, const char *options)
+{
+    char dashed[64] = "-";
+
+    /* The first byte is a dash, or in Microsoft's dialect perhaps a slash. */
+    return memccpy(dashed + 1, option + 1, '\0', sizeof(dashed) - 1) &&
+           tw_word_is_in(dashed, options);
+}
+
+/* These start with -o and name no output. */
+static bool only_looks_like_output(const struct command *command, const char *text)
+{
+    if (text[1] != 'o' || !text[2])
+        return false;
+    return tw_word_starts_with(text + 1, "openmp") || tw_word_starts_with(text + 1, "opt-") ||
+           tw_word_starts_with(text + 1, "options:") || tw_word_starts_with(text + 1, "objcmt-") ||
+           tw_word_starts_with(text + 1, "object-file-name") ||
+           (!command->dialect->is_gnu && strchr("01234", text[2]) && !text[3]);
+}
+
+static bool read_gnu_option(struct reader *reader, const char *text)
+{
+    const char *language = take_value(reader, "-x --language", ROLE_OTHER);
+
+    if (language) {
+        if (tw_word_is_in(language, LANGUAGES))
+            reader->language = strcmp(language, "none") == 0 ? NULL : language;
+    } else if (tw_word_is_in(text, "-MD -MMD -MP") || tw_word_starts_with(text, "-Wp,-MD,") ||
+               tw_word_starts_with(text, "-Wp,-MMD,") ||
+               (text[1] == 'M' && text[2] && strchr("FTQJ", text[2]))) {
+        take_words(reader, ROLE_DEPENDENCY, tw_word_is_in(text, "-MF -MT -MQ -MJ"));
+    } else if (text[1] == 'l' || text[1] == 'L' || tw_word_starts_with(text, "-Wl,") ||
+               tw_word_starts_with(text, "-fuse-ld=") ||
+               tw_word_is_in(text, "-Xlinker -shared -rdynamic -pie -no-pie -s")) {
+        take_words(reader, ROLE_LINK, tw_word_is_in(text, "-l -L -Xlinker"));
+    } else if (tw_word_starts_with(text, "-print-") || tw_word_starts_with(text, "--print-")) {
+        reader->command->mode.stage = STAGE_NONE;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool read_mode(struct command *command, const char *text)
+{
+    for (const struct mode *mode = command->dialect->modes; mode->options; mode++) {
+        if (!is_listed(text, mode->options))
+            continue;
+        if (mode->stage < command->mode.stage)
+            command->mode = (struct mode){NULL, mode->stage, mode->suffix};
+        return true;
+    }
+    return false;
+}
+
+static void read_option(struct reader *reader, const char *text)
+{
+    struct command *command = reader->command;
+    const struct dialect *dialect = command->dialect;
+    const char *value;
+
+    reader->after_unknown = false;
+    if (strcmp(text, "--") == 0)
+        reader->only_operands = true;
+    else if (dialect->is_msvc && strcmp(text + 1, "link") == 0)
+        reader->at = command->words.count;
+    else if (read_mode(command, text) || (dialect->is_gnu && read_gnu_option(reader, text)))
+        return;
+    else if (is_listed(text, dialect->valued))
+        reader->at++;
+    else if ((value = take_value(reader, dialect->folder, ROLE_OUTPUT)))
+        command->folder = value;
+    else if (!only_looks_like_output(command, text) &&
+             (value = take_value(reader, dialect->output, ROLE_OUTPUT)))
+        command->output = value;
+    else
+        reader->after_unknown = !strchr(text, '=') && !strchr("DIOUW", text[1]);
+}
+
+static void read_operand(struct reader *reader, struct word *word)
+{
+    const char *extensions = reader->command->dialect->extensions;
+    bool any = reader->language || (extensions && *extensions == '*');
+
+    reader->has_input = true;
+    word->language = reader->language;
+    if (!*word->text || *word->text == '@' || tw_word_starts_with(word->text, "/dev/") ||
+        tw_word_starts_with(word->text, "/proc/"))
+        word->role = ROLE_OTHER;
+    else if (dialect_is_source(word->text) ||
+             (extensions && tw_word_is_in(tw_word_extension(word->text), extensions)))
+        word->role = ROLE_SOURCE;
+    else if (any || dialect_is_header(word->text))
+        word->role = reader->after_unknown ? ROLE_DOUBTFUL : ROLE_SOURCE;
+    else if (!reader->after_unknown || tw_word_is_in(tw_word_extension(word->text), "o a so"))
+        word->role = ROLE_LINK;
+    reader->after_unknown = false;
+}
+
+/*
+ * No table has every option that takes a value. So an operand after an unknown option is a source
+ * only if its name says so, or if the command has no other. And one output has one source.
+ */
+static void settle_sources(struct command *command)
+{
+    bool has_one = command->output && command->mode.stage != STAGE_LINK &&
+                   command->mode.stage != STAGE_CHECK && !command->dialect->is_msvc;
+    struct word *doubtful = NULL;
+
+    for (uint32_t i = command->words.count; i-- > 1;) {
+        struct word *word = &command->words.items[i];
+
+        if (word->role == ROLE_DOUBTFUL && !doubtful)
+            doubtful = word;
+        if (word->role == ROLE_DOUBTFUL ||
+            (word->role == ROLE_SOURCE && has_one && command->sources > 0))
+            word->role = ROLE_OTHER;
+        command->sources += word->role == ROLE_SOURCE;
+    }
+    if (command->sources == 0 && doubtful) {
+        doubtful->role = ROLE_SOURCE;
+        command->sources = 1;
     }
 }
 
-static void lower_stage(struct command *command, enum stage stage)
+/* To clang-cl, /src/a.c is a file and /Ia.c an option. */
+static bool is_option(const struct reader *reader, const char *text)
 {
-    command->stage = stage < command->stage ? stage : command->stage;
-}
-
-static void read_mode(struct command *command, const char *option)
-{
-    if (strcmp(option, "-c") == 0 || strcmp(option, "--precompile") == 0)
-        lower_stage(command, STAGE_OBJECT);
-    else if (strcmp(option, "-S") == 0)
-        lower_stage(command, STAGE_ASSEMBLY);
-    else if (strcmp(option, "-fsyntax-only") == 0)
-        lower_stage(command, STAGE_CHECK);
-    else if (tw_word_is_in(option, "-E -M -MM -### -cc1 -cc1as -fc1 --version --help -dumpversion "
-                                   "-dumpmachine") ||
-             tw_word_starts_with(option, "-print-") || tw_word_starts_with(option, "--print-"))
-        lower_stage(command, STAGE_NONE);
-}
-
-/* `language` is what -x last said. */
-static bool is_source(const char *operand, const char *language)
-{
-    if (*operand == '@' || tw_word_starts_with(operand, "/dev/") ||
-        tw_word_starts_with(operand, "/proc/"))
+    if (reader->only_operands)
         return false;
-    return strcmp(language, "none") != 0 || tw_exec_name_is_source(operand) ||
-           tw_word_is_in(tw_word_extension(operand), "h hh hpp hxx cppm ixx");
+    if (*text != '/' || !reader->command->dialect->is_msvc)
+        return *text == '-';
+    return !dialect_is_source(text) || (text[1] && strchr("DFIUY", text[1]));
 }
 
 static void read_compiler_arguments(struct command *command)
 {
-    const char *language = "none";
-    bool has_input = false;
+    struct reader reader = {.command = command};
 
-    for (uint32_t i = 1; i < command->words.count; i++) {
-        struct word *word = &command->words.items[i];
-        const char *text = word->text;
-        bool has_next = i + 1 < command->words.count;
+    if (has_word(command, "--driver-mode=cl"))
+        command->dialect = &dialect_msvc;
+    command->mode = command->dialect->usual;
+    for (reader.at = 1; reader.at < command->words.count; reader.at++) {
+        struct word *word = &command->words.items[reader.at];
 
-        if (*text != '-') {
-            word->role = *text && is_source(text, language) ? ROLE_SOURCE : ROLE_OTHER;
-            command->sources += word->role == ROLE_SOURCE;
-            has_input = true;
-        } else if (text[1] == 'o' || text[1] == 'x') {
-            const char *value = text[2] || !has_next ? text + 2 : command->words.items[++i].text;
-
-            *(text[1] == 'o' ? &command->output : &language) = value;
-        } else if (tw_word_is_in(text, "-MF -MT -MQ -MJ") && has_next) {
-            word->role = command->words.items[++i].role = ROLE_DEPENDENCY;
-        } else if (tw_word_is_in(text, "-MD -MMD -MP") || tw_word_starts_with(text, "-Wp,-MD,") ||
-                   tw_word_starts_with(text, "-Wp,-MMD,") ||
-                   (text[1] == 'M' && text[2] && strchr("FTQJ", text[2]))) {
-            word->role = ROLE_DEPENDENCY;
-        } else if (tw_word_is_in(text, OPTIONS_WITH_VALUE)) {
-            i++;
-        } else {
-            read_mode(command, text);
-        }
+        if (!is_option(&reader, word->text))
+            read_operand(&reader, word);
+        else if (word->text[1])
+            read_option(&reader, word->text);
     }
-    if (!has_input)
-        command->stage = STAGE_NONE;
+    settle_sources(command);
+    if (!reader.has_input)
+        command->mode.stage = STAGE_NONE;
 }
 
 static void read_linker_arguments(struct command *command)
@@ -119,7 +227,7 @@ static void read_linker_arguments(struct command *command)
             command->output = command->words.items[++i].text;
     }
     if (!command->output)
-        command->stage = STAGE_NONE;
+        command->mode.stage = STAGE_NONE;
 }
 
 /* `ar [OPTIONS] KEYS ARCHIVE MEMBERS` builds an archive if its keys have r or q. */
@@ -140,41 +248,133 @@ static void read_archiver_arguments(struct command *command)
         }
     }
     if (!adds || !command->output)
-        command->stage = STAGE_NONE;
+        command->mode.stage = STAGE_NONE;
 }
 
-bool command_read(struct command *command, const struct tw_exec_tree *tree, uint32_t index)
+int command_read(struct command *command, const struct tw_exec_tree *tree, uint32_t index)
 {
     const struct tw_exec_node *node = tw_exec_tree_node(tree, index);
     struct tw_exec_list args = tw_exec_tree_list(tree, node->args);
     const char *program = tw_exec_tree_text(tree, node->filename);
     uint32_t first = 0;
 
-    *command = (struct command){.words = {command->words.items, 0, command->words.capacity}};
+    *command = (struct command){.compilers = command->compilers, .words = command->words};
+    command->words.count = 0;
     if (args.count == 0)
-        return true;
+        return 0;
     /* On a cache hit no compiler runs, so the launcher's own line has to do. */
     while (tw_word_is_in(tw_word_basename(program), LAUNCHERS) && first + 1 < args.count)
         program = tw_exec_tree_text(tree, args.items[++first]);
-    command->tool = find_tool(program);
-    if (command->tool == TOOL_NONE && first == 0)
-        command->tool = find_tool(program = tw_exec_tree_text(tree, args.items[0]));
+
+    bool is_zig = strcmp(tw_word_basename(program), "zig") == 0 && first + 1 < args.count &&
+                  tw_word_is_in(tw_exec_tree_text(tree, args.items[first + 1]), "cc c++");
+    command->tool = dialect_identify(is_zig ? "cc" : program, command->compilers, &command->dialect);
+    if (command->tool == TOOL_NONE && first == 0) {
+        program = tw_exec_tree_text(tree, args.items[0]);
+        command->tool = dialect_identify(program, command->compilers, &command->dialect);
+    }
     if (command->tool == TOOL_NONE)
-        return true;
+        return 0;
 
     for (uint32_t i = first; i < args.count; i++) {
-        struct word word = {i == first ? program : tw_exec_tree_text(tree, args.items[i]),
-                            ROLE_OTHER};
+        struct word word = {.text = i == first ? program : tw_exec_tree_text(tree, args.items[i])};
 
-        if (!TW_ARRAY_PUSH(&command->words, word))
-            return false;
+        if (TW_ARRAY_ADD(&command->words, word) < 0)
+            return -ENOMEM;
     }
-    command->stage = STAGE_LINK;
+    command->mode.stage = STAGE_LINK;
     if (command->tool == TOOL_COMPILER)
         read_compiler_arguments(command);
     else if (command->tool == TOOL_LINKER)
         read_linker_arguments(command);
     else
         read_archiver_arguments(command);
-    return true;
+    if (is_zig)
+        command->words.items[1].role = ROLE_OTHER;
+    return 0;
+}
+
+/* NASM names its output after the format, and a flat binary has no extension. */
+static const char *find_nasm_suffix(const struct command *command)
+{
+    const char *format = "bin";
+
+    for (uint32_t i = 1; i < command->words.count; i++) {
+        const char *text = command->words.items[i].text;
+
+        if (tw_word_starts_with(text, "-f"))
+            format = text[2] || i + 1 == command->words.count ? text + 2
+                                                              : command->words.items[i + 1].text;
+    }
+    if (strcmp(format, "bin") == 0)
+        return "";
+    return tw_word_starts_with(format, "win") || strcmp(format, "obj") == 0 ? ".obj" : ".o";
+}
+
+static const char *find_suffix(const struct command *command)
+{
+    const char *suffix = command->mode.suffix;
+
+    if (command->dialect == &dialect_nasm)
+        return find_nasm_suffix(command);
+    if (tw_word_is_in(suffix, ".o .s") && has_word(command, "-emit-llvm"))
+        return command->mode.stage == STAGE_OBJECT ? ".bc" : ".ll";
+    return suffix;
+}
+
+void command_add_output(const struct command *command, const struct word *source,
+                        struct tw_buffer *path)
+{
+    const char *output = command->output, *folder = command->folder;
+
+    if (command->mode.stage == STAGE_CHECK || (output && strcmp(output, "-") == 0))
+        return;
+    if (output && *output && output[strlen(output) - 1] == '/') {
+        folder = output;
+    } else if (output) {
+        tw_buffer_add_string(path, output);
+        if (command->tool == TOOL_COMPILER && command->dialect->is_msvc &&
+            !*tw_word_extension(output))
+            tw_buffer_add_string(path, command->mode.suffix);
+        return;
+    }
+    if (source && (source->language ? strstr(source->language, "-header") != NULL
+                                    : dialect_is_header(source->text))) {
+        tw_buffer_printf(path, "%s.gch", source->text);
+    } else if (!command->mode.suffix) {
+        tw_buffer_add_string(path, command->mode.options);
+    } else if (source) {
+        /* NASM writes beside the source, and the others in the current directory. */
+        const char *name =
+            command->dialect == &dialect_nasm ? source->text : tw_word_basename(source->text);
+        const char *dot = strrchr(tw_word_basename(name), '.');
+
+        if (folder)
+            tw_buffer_printf(path, "%s/", folder);
+        tw_buffer_add(path, name, dot ? (size_t)(dot - name) : strlen(name));
+        tw_buffer_add_string(path, find_suffix(command));
+    }
+}
+
+bool command_looks_like_compiler(const struct tw_exec_tree *tree, uint32_t index)
+{
+    const struct tw_exec_node *node = tw_exec_tree_node(tree, index);
+    const char *program = tw_exec_tree_text(tree, node->program);
+    struct tw_exec_list args = tw_exec_tree_list(tree, node->args);
+    bool has_source = false, compiles = false;
+
+    if (tw_exec_name_is_shell(program) || tw_word_is_in(program, NOT_COMPILERS) ||
+        tw_word_starts_with(program, "python"))
+        return false;
+    for (uint32_t i = 1; i < args.count; i++) {
+        const char *text = tw_exec_tree_text(tree, args.items[i]);
+        const char *previous = tw_exec_tree_text(tree, args.items[i - 1]);
+        bool is_output = strcmp(previous, "-o") == 0;
+
+        has_source |= *text != '-' && !is_output && !strchr(text, ' ') && dialect_is_source(text);
+        compiles |= tw_word_is_in(text, "-c /c --compile --compile_only --compile-only") ||
+                    ((is_output || *text == '-') &&
+                     tw_word_is_in(tw_word_extension(text), "o obj rel"));
+    }
+    return has_source && compiles;
 }

@@ -1,26 +1,26 @@
 #include "database.h"
 
-#include <errno.h>
+#include <tracewire/sdk/base/words.h>
+
+#include <ctype.h>
 #include <jansson.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include <tracewire/sdk/base/words.h>
+#include <zstd.h>
 
 #define ADVICE "; mend or remove it, or give --no-merge"
 
 void database_finish(struct database *database)
 {
     tw_intern_finish(&database->texts);
-    free(database->entries.items);
+    TW_ARRAY_FINISH(&database->entries);
     tw_idmap_finish(&database->by_output);
     tw_idmap_finish(&database->by_directory);
     tw_buffer_finish(&database->path);
 }
 
-/* A traced directory has no symbolic link in it, so a ".." may undo a part of it but of no other.
- */
+/* A traced directory has no symbolic link in it, so a ".." may undo a part of it, and only that. */
 uint32_t database_add_path(struct database *database, const char *directory, const char *path)
 {
     struct tw_buffer *out = &database->path;
@@ -43,18 +43,29 @@ uint32_t database_add_path(struct database *database, const char *directory, con
     return out->failed ? 0 : tw_intern_add(&database->texts, out->data, out->length);
 }
 
-bool database_put(struct database *database, struct entry entry)
+int database_put(struct database *database, struct entry entry)
 {
     uint32_t place = tw_idmap_get(&database->by_output, tw_idmap_key(entry.file, entry.output));
 
-    if (place)
-        database->entries.items[place - 1] = entry;
-    else if (TW_ARRAY_PUSH(&database->entries, entry))
-        place = database->entries.count;
-    return place &&
-           tw_idmap_put(&database->by_output, tw_idmap_key(entry.file, entry.output), place) == 0 &&
-           tw_idmap_put(&database->by_directory, tw_idmap_key(entry.file, entry.directory),
-                        place) == 0;
+    if (!place && TW_ARRAY_ADD(&database->entries, entry) < 0)
+        return -ENOMEM;
+    place = place ? place : database->entries.count;
+    database->entries.items[place - 1] = entry;
+    if (tw_idmap_put(&database->by_output, tw_idmap_key(entry.file, entry.output), place) < 0)
+        return -ENOMEM;
+    return tw_idmap_put(&database->by_directory, tw_idmap_key(entry.file, entry.directory), place);
+}
+
+bool path_is_gone(const char *path)
+{
+    return access(path, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR);
+}
+
+bool path_is_in_go_work_folder(const char *path)
+{
+    const char *name = strstr(path, "/go-build");
+
+    return name && isdigit((unsigned char)name[strlen("/go-build")]);
 }
 
 static const char *member(const json_t *object, const char *key)
@@ -70,7 +81,7 @@ static bool is_replaced(const struct database *database, struct entry entry)
             tw_idmap_get(&database->by_directory, tw_idmap_key(entry.file, entry.directory)));
 }
 
-static bool keep_entry(struct database *database, const json_t *object, bool prune)
+static int keep_entry(struct database *database, const json_t *object, bool prune)
 {
     const char *directory = member(object, "directory"), *output = member(object, "output");
     struct entry entry = {
@@ -80,17 +91,18 @@ static bool keep_entry(struct database *database, const json_t *object, bool pru
     };
 
     if (!entry.directory || !entry.file || (output && !entry.output))
-        return false;
-    if (is_replaced(database, entry) ||
-        (prune && access(tw_intern_get(&database->texts, entry.file, NULL), F_OK) < 0 &&
-         (errno == ENOENT || errno == ENOTDIR)))
-        return true;
+        return -ENOMEM;
+
+    const char *file = tw_intern_get(&database->texts, entry.file, NULL);
+    if (is_replaced(database, entry) || (prune && path_is_gone(file)) ||
+        (output && path_is_in_go_work_folder(output) && path_is_gone(output)))
+        return 0;
 
     char *json = json_dumps(object, JSON_COMPACT);
     entry.json = json ? tw_intern_add(&database->texts, json, strlen(json)) : 0;
     free(json);
     database->kept++;
-    return entry.json && TW_ARRAY_PUSH(&database->entries, entry);
+    return entry.json ? TW_ARRAY_ADD(&database->entries, entry) : -ENOMEM;
 }
 
 static int keep_entries(struct database *database, struct tw_host *host, const char *path,
@@ -104,32 +116,92 @@ static int keep_entries(struct database *database, struct tw_host *host, const c
         if (!member(object, "directory") || !member(object, "file"))
             return tw_host_fail(host, -EINVAL, "%s: entry %zu lacks its directory or file" ADVICE,
                                 path, i + 1);
-        if (!keep_entry(database, object, prune))
+        if (keep_entry(database, object, prune) < 0)
             return tw_host_fail(host, -ENOMEM, "out of memory");
     }
     return 0;
 }
 
-int database_merge(struct database *database, struct tw_host *host, const char *path, bool prune)
+static int read_file(const char *path, struct tw_buffer *content)
 {
-    struct stat status;
+    FILE *file = fopen(path, "re");
+    char *room;
+
+    if (!file)
+        return -errno;
+    while (!feof(file) && !ferror(file) && (room = tw_buffer_reserve(content, BUFSIZ)))
+        content->length += fread(room, 1, BUFSIZ, file);
+
+    int error = content->failed ? -ENOMEM : ferror(file) ? -EIO : 0;
+    fclose(file);
+    return error;
+}
+
+/* The core compresses an output whose name ends in .zst. */
+static int decompress(struct tw_buffer *content)
+{
+    ZSTD_inBuffer in = {content->data, content->length, 0};
+    ZSTD_DCtx *context = ZSTD_createDCtx();
+    struct tw_buffer plain = {0};
+    int error = 0;
+
+    for (size_t left = 1; error == 0 && (left > 0 || in.pos < in.size);) {
+        ZSTD_outBuffer out = {tw_buffer_reserve(&plain, BUFSIZ), BUFSIZ, 0};
+        size_t before = in.pos;
+
+        if (!context || !out.dst)
+            error = -ENOMEM;
+        else if (ZSTD_isError(left = ZSTD_decompressStream(context, &out, &in)) ||
+                 (out.pos == 0 && in.pos == before))
+            error = -EBADMSG;
+        plain.length += out.pos;
+    }
+    ZSTD_freeDCtx(context);
+    tw_buffer_finish(content);
+    *content = plain;
+    return error;
+}
+
+static int merge_text(struct database *database, struct tw_host *host, const char *path,
+                      struct tw_buffer *content, bool prune)
+{
+    const char *text = tw_buffer_string(content);
+    size_t start = tw_word_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
     json_error_t problem;
 
-    if (stat(path, &status) < 0 ? errno == ENOENT : !S_ISREG(status.st_mode) || !status.st_size)
+    if (tw_word_starts_with(text, "\xff\xfe") || tw_word_starts_with(text, "\xfe\xff"))
+        return tw_host_fail(host, -EINVAL, "%s: it is in UTF-16, not UTF-8" ADVICE, path);
+    if (start + strspn(text + start, " \t\r\n") == content->length)
         return 0;
 
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return tw_host_fail(host, -errno, "%s: cannot read it to merge: %m", path);
-
-    json_t *list = json_loadf(file, JSON_DECODE_ANY, &problem);
-    fclose(file);
+    json_t *list = json_loadb(text + start, content->length - start, JSON_DECODE_ANY, &problem);
     if (!list)
         return tw_host_fail(host, -EINVAL, "%s:%d:%d: %s" ADVICE, path, problem.line,
                             problem.column, problem.text);
 
     int error = keep_entries(database, host, path, list, prune);
     json_decref(list);
+    return error;
+}
+
+int database_merge(struct database *database, struct tw_host *host, const char *path, bool prune)
+{
+    struct tw_buffer content = {0};
+    struct stat status;
+
+    if (stat(path, &status) < 0 ? errno == ENOENT : !S_ISREG(status.st_mode))
+        return 0;
+
+    int error = read_file(path, &content);
+    if (error == 0 && tw_word_starts_with(tw_buffer_string(&content), "\x28\xb5\x2f\xfd"))
+        error = decompress(&content);
+    if (error == -EBADMSG)
+        tw_host_fail(host, error, "%s: its compressed data is damaged or cut short" ADVICE, path);
+    else if (error < 0)
+        tw_host_fail(host, error, "%s: cannot read it to merge: %s", path, strerror(-error));
+    else
+        error = merge_text(database, host, path, &content, prune);
+    tw_buffer_finish(&content);
     return error;
 }
 

@@ -3,7 +3,6 @@
 #define COMPDB_DATABASE_H
 
 #include <tracewire/plugin.h>
-
 #include <tracewire/sdk/base/array.h>
 #include <tracewire/sdk/base/buffer.h>
 #include <tracewire/sdk/base/idmap.h>
@@ -32,8 +31,8 @@ void database_finish(struct database *database);
 /* The text for a path, made absolute; 0 without memory. */
 uint32_t database_add_path(struct database *database, const char *directory, const char *path);
 
-/* Adds an entry, or replaces the one with that file and output. False without memory. */
-bool database_put(struct database *database, struct entry entry);
+/* Adds an entry, or replaces the one with that file and output. Returns 0 or -ENOMEM. */
+int database_put(struct database *database, struct entry entry);
 
 /*
  * Adds those entries of a file, if there is one, that no entry so far replaces. With `prune`, not
@@ -43,5 +42,10 @@ int database_merge(struct database *database, struct tw_host *host, const char *
 
 /* Writes the entries, sorted, so that the order of a parallel build does not show. */
 void database_write(struct database *database, struct tw_output *output);
+
+bool path_is_gone(const char *path);
+
+/* Whether a path is in the folder that each `go build` makes under a new name, and removes. */
+bool path_is_in_go_work_folder(const char *path);
 
 #endif

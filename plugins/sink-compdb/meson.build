@@ -3,5 +3,13 @@ if not jansson.found()
   subdir_done()
 endif
 
-plugin_sources = files('collect.c', 'command.c', 'database.c', 'plugin.c')
-plugin_deps = [jansson]
+plugin_sources = files(
+  'collect.c',
+  'command.c',
+  'database.c',
+  'dialect.c',
+  'entry.c',
+  'plugin.c',
+  'search_paths.c',
+)
+plugin_deps = [jansson, dependency('libzstd')]

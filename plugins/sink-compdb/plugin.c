@@ -1,12 +1,15 @@
 /* sink-compdb: writes compile_commands.json, and says on standard error what went into it. */
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "collect.h"
+
 #include <tracewire/sdk/report/report.h>
 #include <tracewire/sdk/text/text.h>
 
+#include <inttypes.h>
+#include <stdio.h>
+
 static const struct tw_option options[] = {
+    TW_OPTION(LIST, "compiler", "GLOB", NULL,
+              "Take programs with such a name for compilers too, with options like GCC's."),
     TW_OPTION(BOOL, "links", NULL, NULL,
               "Add link and ar commands, each with its output as its file."),
     TW_OPTION(BOOL, "merge", NULL, "true",
@@ -16,9 +19,48 @@ static const struct tw_option options[] = {
     TW_REPORT_OPTION_FORMAT,
 };
 
+struct compdb {
+    struct tw_report report;
+    struct collection collection;
+};
+
 static int compdb_create(struct tw_host *host, void **instance)
 {
-    return tw_report_create(host, sizeof(struct tw_report), TW_EXEC_KEEP_CWD, instance);
+    int error = tw_report_create(host, sizeof(struct compdb), TW_EXEC_KEEP_CWD | TW_EXEC_KEEP_ENV,
+                                 instance);
+    if (error < 0)
+        return error;
+
+    struct compdb *compdb = *instance;
+    /* Sources must collect the environment, but only its search paths are worth keeping. */
+    compdb->report.tree.keep &= ~TW_EXEC_KEEP_ENV;
+    compdb->collection.compilers = tw_host_option(host, "compiler");
+    compdb->collection.links = tw_host_option_int(host, "links");
+    compdb->collection.is_live = tw_host_query(host, TW_QUERY_HAS_COMMAND) > 0;
+    return 0;
+}
+
+static void compdb_destroy(void *instance)
+{
+    struct compdb *compdb = instance;
+
+    tw_idmap_finish(&compdb->collection.search_paths.entries);
+    tw_idmap_finish(&compdb->collection.unknown);
+    database_finish(&compdb->collection.database);
+    tw_report_destroy(compdb);
+}
+
+static int compdb_write(void *instance, const struct tw_message *message)
+{
+    struct compdb *compdb = instance;
+    int error = tw_report_write(compdb, message);
+
+    if (error == 0 && tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_EXEC) &&
+        search_paths_keep(&compdb->collection.search_paths, &compdb->report.tree, message) < 0) {
+        compdb->report.out.failed = true;
+        return tw_host_fail(compdb->report.host, -ENOMEM, "out of memory");
+    }
+    return error;
 }
 
 static int merge_existing(struct tw_host *host, struct database *database)
@@ -43,11 +85,11 @@ static int compdb_start(void *instance)
     return error;
 }
 
-static void print_tally(struct tw_report *report, const struct database *database,
-                        const struct omissions *omissions)
+static void print_tally(struct tw_report *report, const struct collection *collection)
 {
     const char *path = tw_output_path(tw_sink_output(report->host));
-    uint32_t count = database->entries.count;
+    const struct database *database = &collection->database;
+ uint32_t count = database->entries.count;
 
     if (path) {
         tw_text_escape(&report->out, path, strlen(path));
@@ -55,55 +97,65 @@ static void print_tally(struct tw_report *report, const struct database *databas
     }
     tw_report_count(report, count, "command");
     tw_report_say(report, TW_STYLE_PLAIN, ", %" PRIu32 " from this build", count - database->kept);
-    if (omissions->probes > 0) {
+    if (collection->probes > 0) {
         tw_report_say(report, TW_STYLE_PLAIN, "; left out ");
-        tw_report_count(report, omissions->probes, "probe");
+        tw_report_count(report, collection->probes, "probe");
     }
-    if (omissions->vanished > 0) {
+    if (collection->vanished > 0) {
         tw_report_say(report, TW_STYLE_PLAIN, "; left out ");
-        tw_report_count(report, omissions->vanished, "deleted source");
+        tw_report_count(report, collection->vanished, "deleted source");
     }
     tw_buffer_add_char(&report->out, '\n');
 }
 
-static void write_tally(struct tw_buffer *out, const struct database *database,
-                        const struct omissions *omissions)
+static void write_tally(struct tw_buffer *out, const struct collection *collection)
 {
-    tw_json_write_uint(out, "entries", database->entries.count);
-    tw_json_write_uint(out, "kept", database->kept);
-    tw_json_write_uint(out, "probes", omissions->probes);
-    tw_json_write_uint(out, "deleted_sources", omissions->vanished);
+    tw_json_write_uint(out, "entries", collection->database.entries.count);
+    tw_json_write_uint(out, "kept", collection->database.kept);
+    tw_json_write_uint(out, "probes", collection->probes);
+    tw_json_write_uint(out, "deleted_sources", collection->vanished);
+}
+
+static void add_caveats(struct tw_report *report, const struct collection *collection)
+{
+    tw_report_caveat(report, collection->unreadable, "command", "left out, as not known in full");
+    tw_report_caveat(report, collection->not_utf8, "command", "left out, as not valid UTF-8");
+    tw_report_caveat(report, collection->redacted, "command",
+                     "left out, as an argument is redacted (run compdb without redaction)");
+    tw_report_unread_response_files(report, collection->unexpanded);
+    for (uint32_t text = 1; collection->unknown.count && text <= report->tree.store.texts.count;
+         text++) {
+        if (tw_idmap_get(&collection->unknown, text))
+            tw_report_caveat_about(report, "", tw_exec_tree_text(&report->tree, text),
+                                   " was run like a compiler; name it with --compiler to add it");
+    }
 }
 
 static int compdb_finish(void *instance)
 {
-    struct tw_report *report = instance;
-    struct database database = {0};
-    struct omissions omissions = {0};
+    struct compdb *compdb = instance;
+    struct tw_report *report = &compdb->report;
+    struct collection *collection = &compdb->collection;
 
     tw_report_begin(report, "compdb");
     report->color = false; /* that answer is about the database, not about standard error */
+    if (collect_entries(collection, &report->tree) < 0)
+        return tw_report_complete(report, -ENOMEM);
 
-    bool ok = collect_entries(&database, &report->tree, tw_host_option_int(report->host, "links"),
-                              &omissions);
-    int error = ok ? merge_existing(report->host, &database) : 0;
-    if (error == 0) {
-        tw_report_caveat(report, omissions.unreadable, "command", "left out, as not known in full");
-        tw_report_caveat(report, omissions.not_utf8, "command", "left out, as not valid UTF-8");
-        tw_report_unread_response_files(report, omissions.unexpanded);
-        if (report->json)
-            write_tally(&report->out, &database, &omissions);
-        else
-            print_tally(report, &database, &omissions);
-        error = tw_report_complete(report, ok);
-    }
-    if (error == 0) {
-        database_write(&database, tw_sink_output(report->host));
-        if (!tw_host_option_int(report->host, "quiet") || report->caveats.length > 0)
-            fwrite(report->out.data, 1, report->out.length, stderr);
-    }
-    database_finish(&database);
-    return error;
+    int error = merge_existing(report->host, &collection->database);
+    if (error < 0)
+        return error;
+    add_caveats(report, collection);
+    if (report->json)
+        write_tally(&report->out, collection);
+    else
+        print_tally(report, collection);
+    if ((error = tw_report_complete(report, 0)) < 0)
+        return error;
+    database_write(&collection->database, tw_sink_output(report->host));
+    if (!tw_host_option_int(report->host, "quiet") || report->caveats.length > 0)
+        fwrite(report->out.data, 1, report->out.length, stderr);
+    return 0;
 }
 
 const struct tw_plugin *tw_plugin_entry(uint32_t index)
@@ -113,11 +165,11 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .name = "compdb",
         .summary = "Write compile_commands.json for any build.",
         .options = options,
-        .option_count = sizeof(options) / sizeof(options[0]),
+        .option_count = TW_COUNT_OF(options),
         .default_filter = TW_REPORT_FILTER,
         .create = compdb_create,
-        .destroy = tw_report_destroy,
-        .write = tw_report_write,
+        .destroy = compdb_destroy,
+        .write = compdb_write,
         .finish = compdb_finish,
         .start = compdb_start,
         .flags = TW_SINK_MACHINE_OUTPUT | TW_SINK_REPLACES_OUTPUT,
