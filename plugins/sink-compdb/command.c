@@ -268,7 +268,8 @@ int command_read(struct command *command, const struct tw_exec_tree *tree, uint3
 
     bool is_zig = strcmp(tw_word_basename(program), "zig") == 0 && first + 1 < args.count &&
                   tw_word_is_in(tw_exec_tree_text(tree, args.items[first + 1]), "cc c++");
-    command->tool = dialect_identify(is_zig ? "cc" : program, command->compilers, &command->dialect);
+    command->tool =
+        dialect_identify(is_zig ? "cc" : program, command->compilers, &command->dialect);
     if (command->tool == TOOL_NONE && first == 0) {
         program = tw_exec_tree_text(tree, args.items[0]);
         command->tool = dialect_identify(program, command->compilers, &command->dialect);
@@ -372,9 +373,9 @@ bool command_looks_like_compiler(const struct tw_exec_tree *tree, uint32_t index
         bool is_output = strcmp(previous, "-o") == 0;
 
         has_source |= *text != '-' && !is_output && !strchr(text, ' ') && dialect_is_source(text);
-        compiles |= tw_word_is_in(text, "-c /c --compile --compile_only --compile-only") ||
-                    ((is_output || *text == '-') &&
-                     tw_word_is_in(tw_word_extension(text), "o obj rel"));
+        compiles |=
+            tw_word_is_in(text, "-c /c --compile --compile_only --compile-only") ||
+            ((is_output || *text == '-') && tw_word_is_in(tw_word_extension(text), "o obj rel"));
     }
     return has_source && compiles;
 }

@@ -52,15 +52,15 @@ static const struct dialect nvcc = {
                          "--pre-include --ptxas-options --system-include --threads",
     .output = "-o --output-file",
     .folder = "-odir --output-directory",
-    .modes = (const struct mode[]){{GNU_NOTHING " -dryrun --dryrun --generate-dependencies "
-                                                "--generate-nonsystem-dependencies",
-                                    STAGE_NONE, NULL},
-                                   {"-ptx --ptx", STAGE_ASSEMBLY, ".ptx"},
-                                   {"-cubin --cubin", STAGE_ASSEMBLY, ".cubin"},
-                                   {"-fatbin --fatbin", STAGE_ASSEMBLY, ".fatbin"},
-                                   {"-c --compile -dc --device-c -dw --device-w", STAGE_OBJECT,
-                                    ".o"},
-                                   {0}},
+    .modes =
+        (const struct mode[]){{GNU_NOTHING " -dryrun --dryrun --generate-dependencies "
+                                           "--generate-nonsystem-dependencies",
+                               STAGE_NONE, NULL},
+                              {"-ptx --ptx", STAGE_ASSEMBLY, ".ptx"},
+                              {"-cubin --cubin", STAGE_ASSEMBLY, ".cubin"},
+                              {"-fatbin --fatbin", STAGE_ASSEMBLY, ".fatbin"},
+                              {"-c --compile -dc --device-c -dw --device-w", STAGE_OBJECT, ".o"},
+                              {0}},
     .usual = {"a.out", STAGE_LINK, NULL},
     .is_gnu = true,
 };
@@ -125,7 +125,8 @@ static const struct dialect gnu_assembler = {
 static const struct dialect *find_dialect(const char *name)
 {
     static const struct dialect *const dialects[] = {
-        &dialect_gnu, &nvcc, &dialect_msvc, &texas_instruments, &sdcc, &dialect_nasm, &gnu_assembler,
+        &dialect_gnu, &nvcc,         &dialect_msvc,  &texas_instruments,
+        &sdcc,        &dialect_nasm, &gnu_assembler,
     };
 
     for (size_t i = 0; i < TW_COUNT_OF(dialects); i++) {

@@ -82,8 +82,8 @@ static void write_arguments(struct draft *draft)
     const struct search_paths *paths = &draft->collection->search_paths;
     struct tw_buffer *json = &draft->text;
     /* Without the other sources it could not link, so it stops before that. */
-    bool stops_early = draft->source && command->sources > 1 &&
-                       command->mode.stage == STAGE_LINK && command->dialect->is_gnu;
+    bool stops_early = draft->source && command->sources > 1 && command->mode.stage == STAGE_LINK &&
+                       command->dialect->is_gnu;
     bool has_added = false;
 
     for (uint32_t i = 0; i <= command->words.count; i++) {

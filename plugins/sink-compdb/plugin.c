@@ -89,7 +89,7 @@ static void print_tally(struct tw_report *report, const struct collection *colle
 {
     const char *path = tw_output_path(tw_sink_output(report->host));
     const struct database *database = &collection->database;
- uint32_t count = database->entries.count;
+    uint32_t count = database->entries.count;
 
     if (path) {
         tw_text_escape(&report->out, path, strlen(path));

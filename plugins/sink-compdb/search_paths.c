@@ -57,7 +57,8 @@ static enum variable variable_of_language(const struct command *command, const s
 {
     const char *language = source->language, *extension = tw_word_extension(source->text);
 
-    if (language ? tw_word_starts_with(language, "objective-c++") : tw_word_is_in(extension, "mm M"))
+    if (language ? tw_word_starts_with(language, "objective-c++")
+                 : tw_word_is_in(extension, "mm M"))
         return OBJCPLUS;
     if (language ? tw_word_starts_with(language, "objective-c") : strcmp(extension, "m") == 0)
         return OBJC;

@@ -10,10 +10,10 @@
 
 void changes_finish(struct changes *changes)
 {
-    free(changes->list.items);
-    free(changes->words.items);
-    free(changes->trail.items);
-    free(changes->atoms.items);
+    TW_ARRAY_FINISH(&changes->list);
+    TW_ARRAY_FINISH(&changes->words);
+    TW_ARRAY_FINISH(&changes->trail);
+    TW_ARRAY_FINISH(&changes->atoms);
     tw_idmap_finish(&changes->by_signature);
     tw_idmap_finish(&changes->explained);
     tw_idmap_finish(&changes->balance);
@@ -31,7 +31,7 @@ struct change *changes_add(struct changes *changes, struct change change, uint64
 
     uint32_t place = tw_idmap_get(&changes->by_signature, signature);
     if (!place) {
-        if (!TW_ARRAY_PUSH(&changes->list, change) ||
+        if (TW_ARRAY_ADD(&changes->list, change) < 0 ||
             tw_idmap_put(&changes->by_signature, signature, changes->list.count) < 0) {
             changes->failed = true;
             return NULL;
@@ -54,7 +54,7 @@ static void weigh_atom(struct changes *changes, uint64_t atom, enum side side)
 {
     uint64_t weight = tw_idmap_get(&changes->balance, atom);
 
-    changes->failed |= !weight && !TW_ARRAY_PUSH(&changes->atoms, atom);
+    changes->failed |= !weight && TW_ARRAY_ADD(&changes->atoms, atom) < 0;
     weight = (weight ? weight : EVEN) + (side == BAD ? 1 : -1);
     changes->failed |= tw_idmap_put(&changes->balance, atom, weight) < 0;
 }
@@ -127,7 +127,7 @@ static void explain_atoms(struct changes *changes, uint32_t node, uint32_t cause
 
         if (!tw_idmap_get(&changes->explained, atom))
             changes->failed |=
-                !TW_ARRAY_PUSH(&changes->trail, atom) ||
+                TW_ARRAY_ADD(&changes->trail, atom) < 0 ||
                 tw_idmap_put(&changes->explained, atom, tw_idmap_key(node, cause)) < 0;
     }
 }
@@ -139,7 +139,7 @@ static void keep_words(struct changes *changes, struct change *change,
     for (int side = 0; side < SIDES; side++) {
         change->words[side] = difference->words[side].count;
         for (uint32_t i = 0; i < difference->words[side].count; i++)
-            changes->failed |= !TW_ARRAY_PUSH(&changes->words, difference->words[side].items[i]);
+            changes->failed |= TW_ARRAY_ADD(&changes->words, difference->words[side].items[i]) < 0;
     }
 }
 

@@ -55,7 +55,7 @@ struct change *changes_add(struct changes *changes, struct change change, uint64
 /* Forgets the atoms that were explained since the trail had that length. */
 void changes_leave(struct changes *changes, uint32_t trail_length);
 
-/* Walks the two trees, given each exec's partner. False without memory. */
-bool changes_find(struct changes *changes, struct normalizer *normalizer, const uint32_t *partners);
+/* Walks the two trees, given each exec's partner. Returns 0 or -ENOMEM. */
+int changes_find(struct changes *changes, struct normalizer *normalizer, const uint32_t *partners);
 
 #endif

@@ -2,6 +2,7 @@
 #include "changes.h"
 
 #include "match.h"
+
 #include <tracewire/sdk/base/hash.h>
 #include <tracewire/sdk/exec/exec_env.h>
 
@@ -61,7 +62,7 @@ static void compare_environments(struct walk *walk, const struct frame *frame,
         bad == tw_exec_tree_node(tree, parent->nodes[BAD])->env)
         return;
     if (walk->delta_of != tw_idmap_key(good, bad))
-        walk->changes->failed |= !tw_exec_env_compare(&walk->delta, &tree->store, good, bad);
+        walk->changes->failed |= tw_exec_env_compare(&walk->delta, &tree->store, good, bad) < 0;
     walk->delta_of = tw_idmap_key(good, bad);
     for (uint32_t i = 0; i < walk->delta.changes.count; i++) {
         struct tw_exec_env_change change = walk->delta.changes.items[i];
@@ -188,10 +189,10 @@ static void take_step(struct walk *walk)
     };
     walk->changes->pairs++;
     compare_pair(walk, &frame, parent);
-    walk->changes->failed |= !TW_ARRAY_PUSH(&walk->path, frame);
+    walk->changes->failed |= TW_ARRAY_ADD(&walk->path, frame) < 0;
 }
 
-bool changes_find(struct changes *changes, struct normalizer *normalizer, const uint32_t *partners)
+int changes_find(struct changes *changes, struct normalizer *normalizer, const uint32_t *partners)
 {
     const struct tw_exec_tree *tree = normalizer->tree;
     struct walk walk = {.changes = changes, .normalizer = normalizer, .tree = tree};
@@ -199,15 +200,15 @@ bool changes_find(struct changes *changes, struct normalizer *normalizer, const 
 
     walk.partners = partners;
     walk.sizes = calloc(tree->nodes.count, sizeof(*walk.sizes));
-    changes->failed = !walk.sizes || !TW_ARRAY_PUSH(&walk.path, top);
+    changes->failed = !walk.sizes || TW_ARRAY_ADD(&walk.path, top) < 0;
     for (uint32_t i = tree->nodes.count - 1; !changes->failed && i > 0; i--)
         walk.sizes[tw_exec_tree_node(tree, i)->parent] +=
             walk.sizes[i] + (partners[i] != MATCH_IGNORED);
     while (!changes->failed && walk.path.count > 0)
         take_step(&walk);
     free(walk.sizes);
-    free(walk.path.items);
-    free(walk.delta.changes.items);
+    TW_ARRAY_FINISH(&walk.path);
+    TW_ARRAY_FINISH(&walk.delta.changes);
     difference_finish(&walk.difference);
-    return !changes->failed && !walk.difference.failed;
+    return changes->failed || walk.difference.failed ? -ENOMEM : 0;
 }

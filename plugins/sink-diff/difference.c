@@ -5,8 +5,8 @@
 
 void difference_finish(struct difference *difference)
 {
-    free(difference->words[GOOD].items);
-    free(difference->words[BAD].items);
+    TW_ARRAY_FINISH(&difference->words[GOOD]);
+    TW_ARRAY_FINISH(&difference->words[BAD]);
     tw_idmap_finish(&difference->counts);
 }
 
@@ -22,7 +22,7 @@ void difference_begin(struct difference *difference, enum change_kind kind,
 
 void difference_add_word(struct difference *difference, enum side side, uint32_t word)
 {
-    difference->failed |= word && !TW_ARRAY_PUSH(&difference->words[side], word);
+    difference->failed |= word && TW_ARRAY_ADD(&difference->words[side], word) < 0;
 }
 
 /* Removes the words that both sides have from the difference. */

@@ -5,10 +5,10 @@
  */
 #include "match.h"
 
-#include <signal.h>
-
 #include <tracewire/sdk/base/hash.h>
 #include <tracewire/sdk/exec/exec_env.h>
+
+#include <signal.h>
 
 /* How many execs of the same program the last round looks at for the most similar one. */
 #define SIMILAR_WINDOW 16
@@ -89,7 +89,7 @@ static uint64_t hash_environment(struct matcher *matcher, uint32_t index)
         return hash;
     hash = 1;
     matcher->failed |=
-        !tw_exec_env_compare(&matcher->delta, &matcher->tree->store, before, node->env);
+        tw_exec_env_compare(&matcher->delta, &matcher->tree->store, before, node->env) < 0;
     for (uint32_t i = 0; i < matcher->delta.changes.count; i++) {
         struct tw_exec_env_change change = matcher->delta.changes.items[i];
         uint32_t entry = change.after ? change.after : change.before;
@@ -249,7 +249,7 @@ static void match_children(struct matcher *matcher, const uint32_t parents[SIDES
         for (uint32_t at = tw_exec_tree_node(tree, parents[side])->first_child; at;
              at = tw_exec_tree_node(tree, at)->next_sibling) {
             if (!matcher->partners[at] && side_of(tree, at) == side)
-                matcher->failed |= !TW_ARRAY_PUSH(&matcher->left[side], at);
+                matcher->failed |= TW_ARRAY_ADD(&matcher->left[side], at) < 0;
         }
     }
     pair_ends(matcher);
@@ -305,9 +305,9 @@ uint32_t *match_execs(struct normalizer *normalizer)
     }
     free(matcher.subtrees);
     free(matcher.next_alike);
-    free(matcher.left[GOOD].items);
-    free(matcher.left[BAD].items);
-    free(matcher.delta.changes.items);
+    TW_ARRAY_FINISH(&matcher.left[GOOD]);
+    TW_ARRAY_FINISH(&matcher.left[BAD]);
+    TW_ARRAY_FINISH(&matcher.delta.changes);
     tw_idmap_finish(&matcher.deltas);
     if (!matcher.failed)
         return matcher.partners;

@@ -1,10 +1,10 @@
 #include "normal.h"
 
-#include <fnmatch.h>
-#include <time.h>
-
 #include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/exec/exec_env.h>
+
+#include <fnmatch.h>
+#include <time.h>
 
 #define SECONDS_PER_DAY 86400
 #define NS_PER_SECOND   1000000000
@@ -36,8 +36,8 @@ static void init_side(struct normalizer *normalizer, const struct tw_exec_source
         (source->wall_offset_ns + source->last_ns) / NS_PER_SECOND;
 }
 
-bool normalizer_init(struct normalizer *normalizer, struct tw_exec_tree *tree,
-                     struct ignored ignored)
+int normalizer_init(struct normalizer *normalizer, struct tw_exec_tree *tree,
+                    struct ignored ignored)
 {
     *normalizer = (struct normalizer){.tree = tree, .ignored = ignored};
     normalizer->known = tree->store.texts.count;
@@ -45,7 +45,7 @@ bool normalizer_init(struct normalizer *normalizer, struct tw_exec_tree *tree,
         normalizer->sides[side].root = "";
         normalizer->sides[side].forms = calloc((size_t)normalizer->known + 1, sizeof(uint32_t));
         if (!normalizer->sides[side].forms)
-            return false;
+            return -ENOMEM;
     }
     for (uint32_t i = 0; i < tree->sources.count; i++)
         init_side(normalizer, &tree->sources.items[i]);
@@ -61,13 +61,13 @@ bool normalizer_init(struct normalizer *normalizer, struct tw_exec_tree *tree,
 
         if (tw_idmap_put(&normalizer->pids, tw_idmap_key(side, process->pid), 1) < 0 ||
             tw_idmap_put(&normalizer->pids, tw_idmap_key(side, process->ppid), 1) < 0)
-            return false;
+            return -ENOMEM;
     }
     for (uint32_t i = 1; i < tree->nodes.count; i++) {
-        if (!templates_learn(&normalizer->templates, tree, i))
-            return false;
+        if (templates_learn(&normalizer->templates, tree, i) < 0)
+            return -ENOMEM;
     }
-    return true;
+    return 0;
 }
 
 void normalizer_finish(struct normalizer *normalizer)

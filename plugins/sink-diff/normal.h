@@ -6,6 +6,7 @@
 #define DIFF_NORMAL_H
 
 #include "temporary.h"
+
 #include <tracewire/sdk/exec/exec_tree.h>
 
 enum side { GOOD, BAD, SIDES };
@@ -32,9 +33,9 @@ struct normalizer {
     } sides[SIDES];
 };
 
-/* False without memory; call finish either way. Later failures set the store's out_of_memory. */
-bool normalizer_init(struct normalizer *normalizer, struct tw_exec_tree *tree,
-                     struct ignored ignored);
+/* Returns 0 or -ENOMEM; call finish either way. Later failures set the store's out_of_memory. */
+int normalizer_init(struct normalizer *normalizer, struct tw_exec_tree *tree,
+                    struct ignored ignored);
 void normalizer_finish(struct normalizer *normalizer);
 
 /* The normal form of one of an exec's texts, as another text. */

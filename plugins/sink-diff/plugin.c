@@ -1,9 +1,9 @@
 /* sink-diff: what changed between two runs? Both arrive in one tree, as inputs 0 and 1. */
 #include "print.h"
 
-#include <errno.h>
-
 #include "match.h"
+
+#include <errno.h>
 
 static const struct tw_option options[] = {
     TW_OPTION(LIST, "ignore-env", "PATTERN", NULL, "Do not compare variables with such names."),
@@ -54,17 +54,17 @@ static int diff_finish(void *instance)
     if (error < 0)
         return error;
 
-    bool ok = normalizer_init(&normalizer, &report->tree, ignored) &&
-              (partners = match_execs(&normalizer)) &&
-              changes_find(&changes, &normalizer, partners);
-    if (ok)
+    error = normalizer_init(&normalizer, &report->tree, ignored);
+    if (error == 0 && !(partners = match_execs(&normalizer)))
+        error = -ENOMEM;
+    if (error == 0 && (error = changes_find(&changes, &normalizer, partners)) == 0)
         (report->json ? changes_print_json : changes_print_text)(report, &changes);
 
     int verdict = changes.causes > 0;
     free(partners);
     changes_finish(&changes);
     normalizer_finish(&normalizer);
-    error = tw_report_end(report, ok);
+    error = tw_report_end(report, error);
     return error < 0 ? error : verdict;
 }
 
@@ -75,7 +75,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .name = "diff",
         .summary = "Say what changed between two runs, and exit with 1 if anything did.",
         .options = options,
-        .option_count = sizeof(options) / sizeof(options[0]),
+        .option_count = TW_COUNT_OF(options),
         .default_filter = TW_REPORT_FILTER,
         .create = diff_create,
         .destroy = tw_report_destroy,

@@ -2,6 +2,7 @@
 #define DIFF_PRINT_H
 
 #include "changes.h"
+
 #include <tracewire/sdk/report/report.h>
 
 void changes_print_text(struct tw_report *report, const struct changes *changes);

@@ -1,8 +1,8 @@
 #include "print.h"
 
-#include <inttypes.h>
-
 #include <tracewire/sdk/text/text.h>
+
+#include <inttypes.h>
 
 /* So many bytes that two long words share are kept on either side of where they differ. */
 #define CONTEXT 24

@@ -19,22 +19,22 @@ static uint64_t template_key(const char *word, const char *end, size_t random)
     return start == end ? 0 : tw_hash_add(tw_hash_bytes(start, end - start), random);
 }
 
-bool templates_learn(struct templates *templates, const struct tw_exec_tree *tree, uint32_t index)
+int templates_learn(struct templates *templates, const struct tw_exec_tree *tree, uint32_t index)
 {
     const struct tw_exec_node *node = tw_exec_tree_node(tree, index);
     struct tw_exec_list args = tw_exec_tree_list(tree, node->args);
 
     if (strcmp(tw_exec_tree_text(tree, node->program), "mktemp") != 0)
-        return true;
+        return 0;
     for (uint32_t i = 1; i < args.count; i++) {
         const char *template = tw_exec_tree_text(tree, args.items[i]);
         const char *xs = strstr(tw_word_basename(template), "XXX");
         uint64_t key = xs ? template_key(template, xs, strspn(xs, "X")) : 0;
 
         if (key && tw_idmap_put(&templates->known, key, 1) < 0)
-            return false;
+            return -ENOMEM;
     }
-    return true;
+    return 0;
 }
 
 static bool follows(const char *word, const char *at, const char *prefix)

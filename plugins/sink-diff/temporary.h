@@ -9,8 +9,8 @@ struct templates {
     struct tw_idmap known; /* by the end of the prefix and the number of Xs */
 };
 
-/* Learns from an exec, if it is mktemp. False without memory. */
-bool templates_learn(struct templates *templates, const struct tw_exec_tree *tree, uint32_t node);
+/* Learns from an exec, if it is mktemp. Returns 0 or -ENOMEM. */
+int templates_learn(struct templates *templates, const struct tw_exec_tree *tree, uint32_t node);
 
 /*
  * `run` is a whole run of letters and digits within `word`. Returns how many of its last bytes are

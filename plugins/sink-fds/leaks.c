@@ -1,29 +1,29 @@
 #include "leaks.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <tracewire/sdk/base/hash.h>
 #include <tracewire/sdk/base/words.h>
 
-/* An inherited file's status is 1 + an excuse, or else FIRST_LEAK + a place in the list. */
-#define FIRST_LEAK (EXCUSE_COUNT + 1)
+#include <fcntl.h>
+#include <unistd.h>
+
+/* An inherited file's status is 1 + an exemption, or else FIRST_LEAK + a place in the list. */
+#define FIRST_LEAK (EXEMPTION_COUNT + 1)
 
 struct finder {
     struct leaks *leaks;
     const struct tw_exec_tree *tree;
-    struct tw_idmap excuses;  /* by file: the status that it has wherever it turns up */
-    struct tw_idmap counted;  /* the files in `excused` */
-    struct tw_idmap statuses; /* by exec and file */
-    struct tw_idmap places;   /* by path and program */
-    struct tw_idmap groups;   /* by program */
+    struct tw_idmap exemptions; /* by file: the status that it has wherever it turns up */
+    struct tw_idmap counted;    /* the files in `exempt` */
+    struct tw_idmap statuses;   /* by exec and file */
+    struct tw_idmap places;     /* by path and program */
+    struct tw_idmap groups;     /* by program */
 };
 
 void leaks_finish(struct leaks *leaks)
 {
-    free(leaks->list.items);
-    free(leaks->holders.items);
-    free(leaks->output_holders.items);
+    TW_ARRAY_FINISH(&leaks->list);
+    TW_ARRAY_FINISH(&leaks->holders);
+    TW_ARRAY_FINISH(&leaks->output_holders);
 }
 
 static struct tw_exec_fds fds_of(const struct tw_exec_tree *tree, uint32_t node)
@@ -47,22 +47,22 @@ static uint64_t file_key(const struct tw_exec_tree *tree, uint32_t node, struct 
     return tw_hash_add(tw_hash_add(key, fd.inode), fd.mount_id);
 }
 
-static bool excuse_file(struct finder *finder, uint32_t node, struct tw_exec_fd fd,
-                        enum excuse excuse)
+static int exempt_file(struct finder *finder, uint32_t node, struct tw_exec_fd fd,
+                       enum exemption exemption)
 {
-    return tw_idmap_put(&finder->excuses, file_key(finder->tree, node, fd), excuse + 1) == 0;
+    return tw_idmap_put(&finder->exemptions, file_key(finder->tree, node, fd), exemption + 1);
 }
 
 /* The root of a trace got all that it has from outside. */
-static bool excuse_outside(struct finder *finder, uint32_t root)
+static int exempt_outside(struct finder *finder, uint32_t root)
 {
     struct tw_exec_fds fds = fds_of(finder->tree, root);
 
     for (uint32_t i = 0; i < fds.count; i++) {
-        if (!excuse_file(finder, root, tw_exec_fds_get(fds, i), EXCUSE_OUTSIDE))
-            return false;
+        if (exempt_file(finder, root, tw_exec_fds_get(fds, i), EXEMPTION_OUTSIDE) < 0)
+            return -ENOMEM;
     }
-    return true;
+    return 0;
 }
 
 /* What follows the last jobserver option in a variable; NULL if it has none. */
@@ -80,14 +80,14 @@ static const char *find_jobserver(const struct tw_exec_tree *tree, uint32_t node
 }
 
 /* make names the numbers even to commands for which it closed them, so they must be one pipe. */
-static bool excuse_jobserver(struct finder *finder, uint32_t node, const char *auth)
+static int exempt_jobserver(struct finder *finder, uint32_t node, const char *auth)
 {
     struct tw_exec_fds fds = fds_of(finder->tree, node);
     struct tw_exec_fd ends[2] = {0};
     char *rest;
 
     if (!auth)
-        return true;
+        return 0;
     long read_fd = strtol(auth, &rest, 10);
     long write_fd = *rest == ',' ? strtol(rest + 1, NULL, 10) : -1;
     const char *fifo = tw_word_starts_with(auth, "fifo:") ? auth + strlen("fifo:") : NULL;
@@ -97,15 +97,17 @@ static bool excuse_jobserver(struct finder *finder, uint32_t node, const char *a
         const char *path = tw_exec_tree_text(finder->tree, fd.path);
 
         if (fifo && *path && strlen(path) == strcspn(fifo, " ") &&
-            tw_word_starts_with(fifo, path) && !excuse_file(finder, node, fd, EXCUSE_JOBSERVER))
-            return false;
+            tw_word_starts_with(fifo, path) &&
+            exempt_file(finder, node, fd, EXEMPTION_JOBSERVER) < 0)
+            return -ENOMEM;
         if (fd.fd == read_fd || fd.fd == write_fd)
             ends[fd.fd == write_fd] = fd;
     }
     if (!ends[0].path || ends[0].path != ends[1].path)
-        return true;
-    return excuse_file(finder, node, ends[0], EXCUSE_JOBSERVER) &&
-           excuse_file(finder, node, ends[1], EXCUSE_JOBSERVER);
+        return 0;
+    return exempt_file(finder, node, ends[0], EXEMPTION_JOBSERVER) < 0
+               ? -ENOMEM
+               : exempt_file(finder, node, ends[1], EXEMPTION_JOBSERVER);
 }
 
 /* Whether an argument names the descriptor, as after `diff <(a) <(b)`. */
@@ -146,14 +148,14 @@ static uint64_t add_leak(struct finder *finder, uint32_t node, struct tw_exec_fd
     if (!leak.group)
         leak.group = finder->groups.count + 1;
     status = FIRST_LEAK + finder->leaks->list.count;
-    if (!TW_ARRAY_PUSH(&finder->leaks->list, leak) ||
+    if (TW_ARRAY_ADD(&finder->leaks->list, leak) < 0 ||
         tw_idmap_put(&finder->places, key, status) < 0 ||
         tw_idmap_put(&finder->groups, program, leak.group) < 0)
         return 0;
     return status;
 }
 
-static void count_heir(struct leak *leak, uint32_t node, uint32_t program)
+static void count_inheritor(struct leak *leak, uint32_t node, uint32_t program)
 {
     leak->execs += leak->last_exec != node;
     leak->last_exec = node;
@@ -167,55 +169,56 @@ static void count_heir(struct leak *leak, uint32_t node, uint32_t program)
         leak->more_programs = true;
 }
 
-static bool add_inherited(struct finder *finder, uint32_t index, struct tw_exec_fd fd)
+static int add_inherited(struct finder *finder, uint32_t index, struct tw_exec_fd fd)
 {
     const struct tw_exec_node *node = tw_exec_tree_node(finder->tree, index);
     uint64_t file = file_key(finder->tree, index, fd);
-    uint64_t status = tw_idmap_get(&finder->excuses, file);
+    uint64_t status = tw_idmap_get(&finder->exemptions, file);
 
     if (!status) {
         status = tw_idmap_get(&finder->statuses, tw_hash_add(file, node->parent));
         if (!status)
-            status = is_named(finder->tree, index, fd.fd) ? EXCUSE_NAMED + 1
+            status = is_named(finder->tree, index, fd.fd) ? EXEMPTION_NAMED + 1
                                                           : add_leak(finder, index, fd);
         if (!status || tw_idmap_put(&finder->statuses, tw_hash_add(file, index), status) < 0)
-            return false;
+            return -ENOMEM;
     }
     if (status >= FIRST_LEAK) {
-        count_heir(&finder->leaks->list.items[status - FIRST_LEAK], index, node->program);
-        return true;
+        count_inheritor(&finder->leaks->list.items[status - FIRST_LEAK], index, node->program);
+        return 0;
     }
-    finder->leaks->excused[status - 1] += !tw_idmap_get(&finder->counted, file);
-    return tw_idmap_put(&finder->counted, file, 1) == 0;
+    finder->leaks->exempt[status - 1] += !tw_idmap_get(&finder->counted, file);
+    return tw_idmap_put(&finder->counted, file, 1);
 }
 
-static bool find_excuses(struct finder *finder, uint32_t index)
+static int find_exemptions(struct finder *finder, uint32_t index)
 {
     const struct tw_exec_tree *tree = finder->tree;
     struct tw_exec_fds fds = fds_of(tree, index);
 
     if (!tw_exec_tree_node(tree, index)->parent)
-        return excuse_outside(finder, index);
+        return exempt_outside(finder, index);
     if (fds.count == 0 || tw_exec_fds_get(fds, fds.count - 1).fd <= STDERR_FILENO)
-        return true;
-    return excuse_jobserver(finder, index, find_jobserver(tree, index, "MAKEFLAGS")) &&
-           excuse_jobserver(finder, index, find_jobserver(tree, index, "CARGO_MAKEFLAGS"));
+        return 0;
+    return exempt_jobserver(finder, index, find_jobserver(tree, index, "MAKEFLAGS")) < 0
+               ? -ENOMEM
+               : exempt_jobserver(finder, index, find_jobserver(tree, index, "CARGO_MAKEFLAGS"));
 }
 
-static bool find_inherited(struct finder *finder, uint32_t index)
+static int find_inherited(struct finder *finder, uint32_t index)
 {
     struct tw_exec_fds fds = fds_of(finder->tree, index);
 
     for (uint32_t i = 0; i < fds.count; i++) {
         struct tw_exec_fd fd = tw_exec_fds_get(fds, i);
 
-        if (fd.fd > STDERR_FILENO && !add_inherited(finder, index, fd))
-            return false;
+        if (fd.fd > STDERR_FILENO && add_inherited(finder, index, fd) < 0)
+            return -ENOMEM;
     }
-    return true;
+    return 0;
 }
 
-static bool find_held(struct finder *finder, uint32_t index, const struct open_files *open)
+static int find_held(struct finder *finder, uint32_t index, const struct open_files *open)
 {
     const struct tw_exec_tree *tree = finder->tree;
     const struct tw_exec_process *process = &tree->processes.items[index];
@@ -224,7 +227,7 @@ static bool find_held(struct finder *finder, uint32_t index, const struct open_f
     struct tw_exec_fds fds = fds_of(tree, process->running);
 
     if (!command->ended || (process->ended && process->end_ns <= command->end_ns))
-        return true;
+        return 0;
     for (uint32_t i = 0; i < fds.count; i++) {
         struct tw_exec_fd fd = tw_exec_fds_get(fds, i);
         uint64_t file = file_key(tree, process->running, fd);
@@ -235,15 +238,15 @@ static bool find_held(struct finder *finder, uint32_t index, const struct open_f
             continue;
         if (fd.fd > STDERR_FILENO &&
             tw_idmap_get(&finder->statuses, tw_hash_add(file, process->running)) >= FIRST_LEAK) {
-            if (!TW_ARRAY_PUSH(&finder->leaks->holders, holder))
-                return false;
-        } else if (tw_idmap_get(&finder->excuses, file) == EXCUSE_OUTSIDE + 1 &&
+            if (TW_ARRAY_ADD(&finder->leaks->holders, holder) < 0)
+                return -ENOMEM;
+        } else if (tw_idmap_get(&finder->exemptions, file) == EXEMPTION_OUTSIDE + 1 &&
                    is_pipe(tree, fd) && (fd.flags & O_ACCMODE) == O_WRONLY) {
-            if (!TW_ARRAY_PUSH(&finder->leaks->output_holders, holder))
-                return false;
+            if (TW_ARRAY_ADD(&finder->leaks->output_holders, holder) < 0)
+                return -ENOMEM;
         }
     }
-    return true;
+    return 0;
 }
 
 static int compare_leaks(const void *left, const void *right)
@@ -260,22 +263,22 @@ static int compare_leaks(const void *left, const void *right)
     return a->to != b->to ? TW_ARRAY_ORDER(a->to, b->to) : TW_ARRAY_ORDER(a->fd.fd, b->fd.fd);
 }
 
-bool leaks_find(struct leaks *leaks, const struct tw_exec_tree *tree, const struct open_files *open)
+int leaks_find(struct leaks *leaks, const struct tw_exec_tree *tree, const struct open_files *open)
 {
     struct finder finder = {.leaks = leaks, .tree = tree};
-    bool ok = true;
+    int error = 0;
 
-    for (uint32_t i = 1; ok && i < tree->nodes.count; i++)
-        ok = tw_exec_tree_node(tree, i)->result != 0 || find_excuses(&finder, i);
-    for (uint32_t i = 1; ok && i < tree->nodes.count; i++)
-        ok = tw_exec_tree_node(tree, i)->result != 0 || find_inherited(&finder, i);
-    for (uint32_t i = 1; ok && i < tree->processes.count; i++)
-        ok = find_held(&finder, i, open);
+    for (uint32_t i = 1; error == 0 && i < tree->nodes.count; i++)
+        error = tw_exec_tree_node(tree, i)->result != 0 ? 0 : find_exemptions(&finder, i);
+    for (uint32_t i = 1; error == 0 && i < tree->nodes.count; i++)
+        error = tw_exec_tree_node(tree, i)->result != 0 ? 0 : find_inherited(&finder, i);
+    for (uint32_t i = 1; error == 0 && i < tree->processes.count; i++)
+        error = find_held(&finder, i, open);
     TW_ARRAY_SORT(&leaks->list, compare_leaks);
-    tw_idmap_finish(&finder.excuses);
+    tw_idmap_finish(&finder.exemptions);
     tw_idmap_finish(&finder.counted);
     tw_idmap_finish(&finder.statuses);
     tw_idmap_finish(&finder.places);
     tw_idmap_finish(&finder.groups);
-    return ok;
+    return error;
 }

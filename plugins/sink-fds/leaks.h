@@ -35,22 +35,21 @@ struct open_files {
 };
 
 /* Why an inherited descriptor is no leak. */
-enum excuse { EXCUSE_OUTSIDE, EXCUSE_JOBSERVER, EXCUSE_NAMED, EXCUSE_COUNT };
+enum exemption { EXEMPTION_OUTSIDE, EXEMPTION_JOBSERVER, EXEMPTION_NAMED, EXEMPTION_COUNT };
 
 struct leaks {
     TW_ARRAY(struct leak) list; /* by group */
     TW_ARRAY(struct holder) holders;
     TW_ARRAY(struct holder) output_holders; /* of the pipe that was the command's output */
-    uint32_t excused[EXCUSE_COUNT];         /* distinct files */
+    uint32_t exempt[EXEMPTION_COUNT];       /* distinct files */
 };
 
-/* Fills leaks that are all zeros. False without memory; call finish either way. */
-bool leaks_find(struct leaks *leaks, const struct tw_exec_tree *tree,
-                const struct open_files *open);
+/* Fills leaks that are all zeros. Returns 0 or -ENOMEM; call finish either way. */
+int leaks_find(struct leaks *leaks, const struct tw_exec_tree *tree, const struct open_files *open);
 void leaks_finish(struct leaks *leaks);
 
-/* Looks in /proc at each process of the tree that is still alive. False without memory. */
-bool open_files_read(struct open_files *open, const struct tw_exec_tree *tree);
+/* Looks in /proc at each process of the tree that is still alive. Returns 0 or -ENOMEM. */
+int open_files_read(struct open_files *open, const struct tw_exec_tree *tree);
 void open_files_finish(struct open_files *open);
 
 /* 1 if the process had that file open, 0 if it did not, and -1 if that is unknown. */

@@ -1,12 +1,13 @@
 /* An exec shows what a program was given. Only /proc shows whether it has closed that since. */
 #include "leaks.h"
 
+#include "procfs.h"
+
+#include <tracewire/sdk/base/hash.h>
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
-
-#include "procfs.h"
-#include <tracewire/sdk/base/hash.h>
 
 struct visit {
     struct open_files *open;
@@ -32,7 +33,7 @@ static void add_file(void *context, const char *name, int number)
         visit->out_of_memory = true;
 }
 
-bool open_files_read(struct open_files *open, const struct tw_exec_tree *tree)
+int open_files_read(struct open_files *open, const struct tw_exec_tree *tree)
 {
     struct visit visit = {.open = open};
     struct procfs procfs;
@@ -51,7 +52,7 @@ bool open_files_read(struct open_files *open, const struct tw_exec_tree *tree)
         procfs_close_task(visit.task);
     }
     procfs_finish(&procfs);
-    return !visit.out_of_memory;
+    return visit.out_of_memory ? -ENOMEM : 0;
 }
 
 void open_files_finish(struct open_files *open)

@@ -40,7 +40,7 @@ static int fds_write(void *instance, const struct tw_message *message)
     uint32_t source = tree->processes.items[tree->last_ended].source;
     if (tree->last_ended == tree->sources.items[source].root &&
         tw_host_query(fds->report.host, TW_QUERY_HAS_COMMAND) > 0 &&
-        !open_files_read(&fds->open, tree))
+        open_files_read(&fds->open, tree) < 0)
         return tw_host_fail(fds->report.host, -ENOMEM, "out of memory");
     return 0;
 }
@@ -52,12 +52,12 @@ static int fds_finish(void *instance)
     struct leaks leaks = {0};
 
     tw_report_begin(report, "fds");
-    bool ok = leaks_find(&leaks, &report->tree, &fds->open);
-    if (ok)
+    int error = leaks_find(&leaks, &report->tree, &fds->open);
+    if (error == 0)
         (report->json ? leaks_print_json : leaks_print_text)(report, &leaks);
 
     int verdict = leaks.list.count > 0 && tw_host_option_int(report->host, "fail-on-leak");
-    int error = tw_report_end(report, ok);
+    error = tw_report_end(report, error);
     leaks_finish(&leaks);
     return error < 0 ? error : verdict;
 }
@@ -69,7 +69,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .name = "fds",
         .summary = "Find the descriptors that programs inherit, and who passed them on.",
         .options = options,
-        .option_count = sizeof(options) / sizeof(options[0]),
+        .option_count = TW_COUNT_OF(options),
         .default_filter = TW_REPORT_FILTER,
         .create = fds_create,
         .destroy = fds_destroy,

@@ -1,15 +1,15 @@
 #include "print.h"
 
-#include <inttypes.h>
-
 #include <tracewire/sdk/text/text.h>
+
+#include <inttypes.h>
 
 static const struct {
     const char *key, *words;
-} excuses[EXCUSE_COUNT] = {
-    [EXCUSE_OUTSIDE] = {"outside", "from outside the trace"},
-    [EXCUSE_JOBSERVER] = {"jobserver", "of make's jobserver"},
-    [EXCUSE_NAMED] = {"named", "named in an argument"},
+} exemptions[EXEMPTION_COUNT] = {
+    [EXEMPTION_OUTSIDE] = {"outside", "from outside the trace"},
+    [EXEMPTION_JOBSERVER] = {"jobserver", "of make's jobserver"},
+    [EXEMPTION_NAMED] = {"named", "named in an argument"},
 };
 
 static void print_leak(struct tw_report *report, const struct leak *leak)
@@ -91,11 +91,11 @@ void leaks_print_text(struct tw_report *report, const struct leaks *leaks)
                   leaks->holders.count);
     print_holders(report, "Keeping the command's output open, so that its reader waits",
                   leaks->output_holders.items, leaks->output_holders.count);
-    for (int i = 0; i < EXCUSE_COUNT; i++) {
-        if (leaks->excused[i] == 0)
+    for (int i = 0; i < EXEMPTION_COUNT; i++) {
+        if (leaks->exempt[i] == 0)
             continue;
         tw_report_say(report, TW_STYLE_FAINT, "%s%" PRIu32 " %s",
-                      any ? ", " : "\nLeft out: ", leaks->excused[i], excuses[i].words);
+                      any ? ", " : "\nLeft out: ", leaks->exempt[i], exemptions[i].words);
         any = true;
     }
     tw_buffer_add_string(&report->out, any ? ".\n" : "");
@@ -151,7 +151,7 @@ void leaks_print_json(struct tw_report *report, const struct leaks *leaks)
     write_holders(report, "output_holders", leaks->output_holders.items,
                   leaks->output_holders.count);
     tw_json_write_open(out, "left_out", '{');
-    for (int i = 0; i < EXCUSE_COUNT; i++)
-        tw_json_write_uint(out, excuses[i].key, leaks->excused[i]);
+    for (int i = 0; i < EXEMPTION_COUNT; i++)
+        tw_json_write_uint(out, exemptions[i].key, leaks->exempt[i]);
     tw_json_write_close(out, '}');
 }

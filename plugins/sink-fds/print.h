@@ -2,6 +2,7 @@
 #define FDS_PRINT_H
 
 #include "leaks.h"
+
 #include <tracewire/sdk/report/report.h>
 
 void leaks_print_text(struct tw_report *report, const struct leaks *leaks);

@@ -15,9 +15,10 @@ static int summary_finish(void *instance)
     uint32_t *chain = NULL, length;
 
     tw_report_begin(report, "summary");
-    bool ok = profile_compute(&profile, &report->tree) &&
-              (chain = tw_exec_tree_chain(&report->tree, profile.last, &length));
-    if (ok) {
+    int error = profile_compute(&profile, &report->tree);
+    if (error == 0 && !(chain = tw_exec_tree_chain(&report->tree, profile.last, &length)))
+        error = -ENOMEM;
+    if (error == 0) {
         tw_report_caveat(report, report->tree.gaps.unfinished, "process",
                          "still running at the end, and timed up to there");
         tw_report_caveat(report, profile.without_usage, "process",
@@ -26,7 +27,7 @@ static int summary_finish(void *instance)
     }
     free(chain);
     profile_finish(&profile);
-    return tw_report_end(report, ok);
+    return tw_report_end(report, error);
 }
 
 const struct tw_plugin *tw_plugin_entry(uint32_t index)
@@ -37,7 +38,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .summary =
             "Say where the time went: by program, by step, and where nothing ran in parallel.",
         .options = options,
-        .option_count = sizeof(options) / sizeof(options[0]),
+        .option_count = TW_COUNT_OF(options),
         .default_filter = TW_REPORT_FILTER,
         .create = summary_create,
         .destroy = tw_report_destroy,

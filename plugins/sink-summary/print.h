@@ -2,6 +2,7 @@
 #define SUMMARY_PRINT_H
 
 #include "profile.h"
+
 #include <tracewire/sdk/report/report.h>
 
 /* `chain` is the execs from the root down to profile->last. */

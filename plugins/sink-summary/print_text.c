@@ -1,8 +1,8 @@
 #include "print.h"
 
-#include <inttypes.h>
-
 #include <tracewire/sdk/text/text.h>
+
+#include <inttypes.h>
 
 static const struct tw_description unknown = {"-"};
 

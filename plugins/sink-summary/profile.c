@@ -5,11 +5,11 @@
 void profile_finish(struct profile *profile)
 {
     free(profile->costs);
-    free(profile->intervals.items);
-    free(profile->steps.items);
-    free(profile->programs.items);
-    free(profile->stretches.items);
-    free(profile->lookups.items);
+    TW_ARRAY_FINISH(&profile->intervals);
+    TW_ARRAY_FINISH(&profile->steps);
+    TW_ARRAY_FINISH(&profile->programs);
+    TW_ARRAY_FINISH(&profile->stretches);
+    TW_ARRAY_FINISH(&profile->lookups);
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -34,47 +34,46 @@ static int compare_lookups(const void *left, const void *right)
     return a->misses != b->misses ? TW_ARRAY_ORDER(b->misses, a->misses) : strcmp(a->name, b->name);
 }
 
-static bool add_self_time(struct profile *profile, uint32_t node, uint64_t start_ns,
-                          uint64_t end_ns)
+static int add_self_time(struct profile *profile, uint32_t node, uint64_t start_ns, uint64_t end_ns)
 {
     if (start_ns >= end_ns)
-        return true;
+        return 0;
     profile->costs[node].self_ns += end_ns - start_ns;
-    return TW_ARRAY_PUSH(&profile->intervals, (struct interval){start_ns, end_ns, node});
+    return TW_ARRAY_ADD(&profile->intervals, (struct interval){start_ns, end_ns, node});
 }
 
 /* An exec's self time is its own span less those of the processes in which its children run. */
-static bool find_self_times(struct profile *profile, const struct tw_exec_tree *tree)
+static int find_self_times(struct profile *profile, const struct tw_exec_tree *tree)
 {
     TW_ARRAY(struct interval) children = {0};
-    bool ok = true;
+    int error = 0;
 
-    for (uint32_t i = 1; ok && i < tree->nodes.count; i++) {
+    for (uint32_t i = 1; error == 0 && i < tree->nodes.count; i++) {
         const struct tw_exec_node *node = tw_exec_tree_node(tree, i);
         uint64_t from_ns = node->start_ns;
 
         children.count = 0;
-        for (uint32_t at = node->first_child; ok && at;) {
+        for (uint32_t at = node->first_child; error == 0 && at;) {
             const struct tw_exec_node *child = tw_exec_tree_node(tree, at);
             struct interval life = {child->start_ns, tw_exec_tree_process(tree, at)->end_ns, at};
 
             if (child->result == 0 && child->process != node->process)
-                ok = TW_ARRAY_PUSH(&children, life);
+                error = TW_ARRAY_ADD(&children, life);
             at = child->next_sibling;
         }
         TW_ARRAY_SORT(&children, compare_starts);
-        for (uint32_t k = 0; ok && k < children.count; k++) {
+        for (uint32_t k = 0; error == 0 && k < children.count; k++) {
             struct interval child = children.items[k];
 
-            ok = add_self_time(profile, i, from_ns,
-                               child.start_ns < node->end_ns ? child.start_ns : node->end_ns);
+            error = add_self_time(profile, i, from_ns,
+                                  child.start_ns < node->end_ns ? child.start_ns : node->end_ns);
             from_ns = child.end_ns > from_ns ? child.end_ns : from_ns;
         }
-        ok = ok && add_self_time(profile, i, from_ns, node->end_ns);
+        error = error < 0 ? error : add_self_time(profile, i, from_ns, node->end_ns);
     }
-    free(children.items);
+    TW_ARRAY_FINISH(&children);
     TW_ARRAY_SORT(&profile->intervals, compare_starts);
-    return ok;
+    return error;
 }
 
 /* The exec that this one replaced in its process; 0 if it is the first. */
@@ -126,12 +125,12 @@ static void add_cost(struct cost *sum, const struct cost *cost)
         sum->max_rss_kb = cost->max_rss_kb;
 }
 
-static bool rank_costs(struct profile *profile, const struct tw_exec_tree *tree)
+static int rank_costs(struct profile *profile, const struct tw_exec_tree *tree)
 {
     struct tw_idmap by_name = {0};
-    bool ok = true;
+    int error = 0;
 
-    for (uint32_t i = 1; ok && i < tree->nodes.count; i++) {
+    for (uint32_t i = 1; error == 0 && i < tree->nodes.count; i++) {
         const struct tw_exec_node *node = tw_exec_tree_node(tree, i);
         struct cost *cost = &profile->costs[i];
         uint32_t place = tw_idmap_get(&by_name, node->program);
@@ -139,11 +138,12 @@ static bool rank_costs(struct profile *profile, const struct tw_exec_tree *tree)
         if (node->result != 0)
             continue;
         cost->node = i;
-        if (!place && TW_ARRAY_PUSH(&profile->programs, (struct cost){.node = i}))
+        if (!place && TW_ARRAY_ADD(&profile->programs, (struct cost){.node = i}) == 0)
             place = profile->programs.count;
-        ok = place && tw_idmap_put(&by_name, node->program, place) == 0 &&
-             TW_ARRAY_PUSH(&profile->steps, *cost);
-        if (!ok)
+        error = place && tw_idmap_put(&by_name, node->program, place) == 0
+                    ? TW_ARRAY_ADD(&profile->steps, *cost)
+                    : -ENOMEM;
+        if (error < 0)
             break;
         add_cost(&profile->total, cost);
         add_cost(&profile->programs.items[place - 1], cost);
@@ -153,11 +153,11 @@ static bool rank_costs(struct profile *profile, const struct tw_exec_tree *tree)
     tw_idmap_finish(&by_name);
     TW_ARRAY_SORT(&profile->steps, compare_costs);
     TW_ARRAY_SORT(&profile->programs, compare_costs);
-    return ok;
+    return error;
 }
 
 /* From the roots down, follows the child whose part of the tree ended last. */
-static bool find_last_chain(struct profile *profile, const struct tw_exec_tree *tree)
+static int find_last_chain(struct profile *profile, const struct tw_exec_tree *tree)
 {
     struct ending {
         uint64_t end_ns;
@@ -165,7 +165,7 @@ static bool find_last_chain(struct profile *profile, const struct tw_exec_tree *
     } *latest = calloc(tree->nodes.count, sizeof(*latest));
 
     if (!latest)
-        return false;
+        return -ENOMEM;
     for (uint32_t i = tree->nodes.count - 1; i > 0; i--) {
         const struct tw_exec_node *node = tw_exec_tree_node(tree, i);
         uint64_t end_ns = latest[i].end_ns > node->end_ns ? latest[i].end_ns : node->end_ns;
@@ -177,7 +177,7 @@ static bool find_last_chain(struct profile *profile, const struct tw_exec_tree *
     while (latest[profile->last].child)
         profile->last = latest[profile->last].child;
     free(latest);
-    return true;
+    return 0;
 }
 
 /* execvp goes on to the next folder after these errors, and leaves the bare name in argv[0]. */
@@ -189,12 +189,12 @@ static bool is_missed_lookup(const struct tw_exec_tree *tree, const struct tw_ex
            (argv.count == 0 || !strchr(tw_exec_tree_text(tree, argv.items[0]), '/'));
 }
 
-static bool count_lookups(struct profile *profile, const struct tw_exec_tree *tree)
+static int count_lookups(struct profile *profile, const struct tw_exec_tree *tree)
 {
     struct tw_idmap by_name = {0}, searching = {0}; /* the latter by process */
-    bool ok = true;
+    int error = 0;
 
-    for (uint32_t i = 1; ok && i < tree->nodes.count; i++) {
+    for (uint32_t i = 1; error == 0 && i < tree->nodes.count; i++) {
         const struct tw_exec_node *node = tw_exec_tree_node(tree, i);
         uint32_t place = tw_idmap_get(&by_name, node->program);
         bool continues = tw_idmap_remove(&searching, node->process) == place && place;
@@ -205,12 +205,14 @@ static bool count_lookups(struct profile *profile, const struct tw_exec_tree *tr
                 profile->lookups.items[place - 1].found++;
             continue;
         }
-        if (!place && TW_ARRAY_PUSH(&profile->lookups, (struct lookup){.name = tw_exec_tree_text(
-                                                                           tree, node->program)}))
+        if (!place &&
+            TW_ARRAY_ADD(&profile->lookups,
+                         (struct lookup){.name = tw_exec_tree_text(tree, node->program)}) == 0)
             place = profile->lookups.count;
-        ok = place && tw_idmap_put(&by_name, node->program, place) == 0 &&
-             tw_idmap_put(&searching, node->process, place) == 0;
-        if (!ok)
+        error = place && tw_idmap_put(&by_name, node->program, place) == 0
+                    ? tw_idmap_put(&searching, node->process, place)
+                    : -ENOMEM;
+        if (error < 0)
             break;
         profile->lookups.items[place - 1].misses++;
         profile->lookups.items[place - 1].searches += !continues;
@@ -218,16 +220,18 @@ static bool count_lookups(struct profile *profile, const struct tw_exec_tree *tr
     tw_idmap_finish(&by_name);
     tw_idmap_finish(&searching);
     TW_ARRAY_SORT(&profile->lookups, compare_lookups);
-    return ok;
+    return error;
 }
 
-bool profile_compute(struct profile *profile, const struct tw_exec_tree *tree)
+int profile_compute(struct profile *profile, const struct tw_exec_tree *tree)
 {
     profile->costs = calloc(tree->nodes.count, sizeof(*profile->costs));
-    if (!profile->costs || !find_self_times(profile, tree))
-        return false;
+    if (!profile->costs || find_self_times(profile, tree) < 0)
+        return -ENOMEM;
     for (uint32_t i = 1; i < tree->processes.count; i++)
         charge_process(profile, tree, i);
-    return rank_costs(profile, tree) && find_last_chain(profile, tree) &&
-           count_lookups(profile, tree) && profile_find_stretches(profile, tree);
+    if (rank_costs(profile, tree) < 0 || find_last_chain(profile, tree) < 0 ||
+        count_lookups(profile, tree) < 0)
+        return -ENOMEM;
+    return profile_find_stretches(profile, tree);
 }

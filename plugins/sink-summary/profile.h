@@ -54,11 +54,11 @@ struct profile {
     TW_ARRAY(struct lookup) lookups;
 };
 
-/* Fills a profile that is all zeros. False without memory; call finish either way. */
-bool profile_compute(struct profile *profile, const struct tw_exec_tree *tree);
+/* Fills a profile that is all zeros. Returns 0 or -ENOMEM; call finish either way. */
+int profile_compute(struct profile *profile, const struct tw_exec_tree *tree);
 void profile_finish(struct profile *profile);
 
 /* The part of profile_compute that finds serial_ns and the stretches, from the intervals. */
-bool profile_find_stretches(struct profile *profile, const struct tw_exec_tree *tree);
+int profile_find_stretches(struct profile *profile, const struct tw_exec_tree *tree);
 
 #endif

@@ -17,21 +17,21 @@ struct sweep {
     double score, best;
 };
 
-static bool close_stretch(struct sweep *sweep)
+static int close_stretch(struct sweep *sweep)
 {
     double length_ns = (double)(sweep->stretch.end_ns - sweep->stretch.start_ns);
     bool worth_it = sweep->best > 0 && length_ns >= sweep->span_ns * SHORTEST_STRETCH;
 
     sweep->score = sweep->best = 0;
-    return !worth_it || TW_ARRAY_PUSH(&sweep->profile->stretches, sweep->stretch);
+    return worth_it ? TW_ARRAY_ADD(&sweep->profile->stretches, sweep->stretch) : 0;
 }
 
-static bool add_period(struct sweep *sweep, uint64_t start_ns, uint64_t end_ns, uint32_t running)
+static int add_period(struct sweep *sweep, uint64_t start_ns, uint64_t end_ns, uint32_t running)
 {
     if (running > 1) {
         sweep->score -= (double)(end_ns - start_ns) * PARALLEL_PENALTY;
         if (sweep->score > 0 && sweep->best - sweep->score <= sweep->span_ns * TOLERATED_DROP)
-            return true;
+            return 0;
         return close_stretch(sweep);
     }
     if (sweep->best <= 0)
@@ -42,7 +42,7 @@ static bool add_period(struct sweep *sweep, uint64_t start_ns, uint64_t end_ns, 
         sweep->best = sweep->score;
         sweep->stretch.end_ns = end_ns;
     }
-    return true;
+    return 0;
 }
 
 static int compare_times(const void *left, const void *right)
@@ -52,31 +52,31 @@ static int compare_times(const void *left, const void *right)
     return TW_ARRAY_ORDER(*a, *b);
 }
 
-static bool sweep_intervals(struct profile *profile, const struct tw_exec_tree *tree)
+static int sweep_intervals(struct profile *profile, const struct tw_exec_tree *tree)
 {
     const struct interval *intervals = profile->intervals.items;
     uint32_t count = profile->intervals.count;
     struct sweep sweep = {.profile = profile, .span_ns = (double)tree->span_ns};
     uint64_t *ends = calloc((size_t)count + 1, sizeof(*ends));
     uint64_t now_ns = 0;
-    bool ok = true;
+    int error = 0;
 
     if (!ends)
-        return false;
+        return -ENOMEM;
     for (uint32_t i = 0; i < count; i++)
         ends[i] = intervals[i].end_ns;
     qsort(ends, count, sizeof(*ends), compare_times);
-    for (uint32_t started = 0, ended = 0; ok && ended < count;) {
+    for (uint32_t started = 0, ended = 0; error == 0 && ended < count;) {
         bool starts = started < count && intervals[started].start_ns < ends[ended];
         uint64_t next_ns = starts ? intervals[started].start_ns : ends[ended];
 
-        ok = add_period(&sweep, now_ns, next_ns, started - ended);
+        error = add_period(&sweep, now_ns, next_ns, started - ended);
         now_ns = next_ns;
         started += starts;
         ended += !starts;
     }
     free(ends);
-    return ok && close_stretch(&sweep);
+    return error < 0 ? error : close_stretch(&sweep);
 }
 
 /* `shares` has room for a number for each node. */
@@ -114,15 +114,15 @@ static int compare_stretches(const void *left, const void *right)
     return order ? order : TW_ARRAY_ORDER(a->start_ns, b->start_ns);
 }
 
-bool profile_find_stretches(struct profile *profile, const struct tw_exec_tree *tree)
+int profile_find_stretches(struct profile *profile, const struct tw_exec_tree *tree)
 {
     uint64_t *shares = calloc(tree->nodes.count, sizeof(*shares));
-    bool ok = shares && sweep_intervals(profile, tree);
+    int error = shares ? sweep_intervals(profile, tree) : -ENOMEM;
 
     /* SHORTEST_STRETCH bounds their number, so this stays linear. */
-    for (uint32_t i = 0; ok && i < profile->stretches.count; i++)
+    for (uint32_t i = 0; error == 0 && i < profile->stretches.count; i++)
         name_stretch(profile, tree, &profile->stretches.items[i], shares);
     free(shares);
     TW_ARRAY_SORT(&profile->stretches, compare_stretches);
-    return ok;
+    return error;
 }

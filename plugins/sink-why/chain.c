@@ -107,24 +107,31 @@ static void write_step(struct tw_report *report, uint32_t node)
         tw_report_json_outcome(report, node, process);
 }
 
-bool chain_print(struct tw_report *report, uint32_t node, struct chain_view view)
+int chain_print(struct tw_report *report, uint32_t node, struct chain_view view)
 {
     struct tw_exec_env_delta delta = {0};
-    uint32_t length;
-    uint32_t *chain = tw_exec_tree_chain(&report->tree, node, &length);
-    bool ok = chain != NULL;
+    uint32_t length = 2, end[] = {tw_exec_tree_node(&report->tree, node)->parent, node};
+    bool is_cut = view.only_end && tw_exec_tree_node(&report->tree, end[0])->parent;
+    uint32_t *whole = is_cut ? NULL : tw_exec_tree_chain(&report->tree, node, &length);
+    const uint32_t *chain = is_cut ? end : whole;
+    int error = chain ? 0 : -ENOMEM;
 
+    if (is_cut && report->json)
+        tw_json_write_bool(&report->out, "chain_is_cut", true);
+    else if (is_cut)
+        tw_report_say(report, TW_STYLE_FAINT, "  ...\n");
     if (report->json)
         tw_json_write_open(&report->out, "chain", '[');
-    for (uint32_t i = 0; ok && i < length; i++) {
-        i = report->json ? i : tw_report_skip_middle(report, i, length);
+    for (uint32_t i = 0; error == 0 && i < length; i++) {
+        if (!report->json)
+            i = tw_report_skip_middle(report, i, length);
 
         const struct tw_exec_node *step = tw_exec_tree_node(&report->tree, chain[i]);
         const struct tw_exec_node *next =
             tw_exec_tree_node(&report->tree, chain[i + (i + 1 < length)]);
         uint32_t cwd = next->cwd != step->cwd ? next->cwd : 0;
 
-        ok = tw_exec_env_compare(&delta, &report->tree.store, step->env, next->env);
+        error = tw_exec_env_compare(&delta, &report->tree.store, step->env, next->env);
         if (report->json) {
             write_step(report, chain[i]);
             if (next != step)
@@ -138,7 +145,7 @@ bool chain_print(struct tw_report *report, uint32_t node, struct chain_view view
     }
     if (report->json)
         tw_json_write_close(&report->out, ']');
-    free(delta.changes.items);
-    free(chain);
-    return ok;
+    TW_ARRAY_FINISH(&delta.changes);
+    free(whole);
+    return error;
 }

@@ -2,17 +2,18 @@
  */
 #include "why.h"
 
-#include <inttypes.h>
-
 #include "failure.h"
+
 #include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/exec/exec_name.h>
 #include <tracewire/sdk/exec/reproduce.h>
 
+#include <inttypes.h>
+
 #define SHELL_NOT_FOUND 127
 
 /* Prints the command that repeats an exec, if its message was kept. */
-static bool print_repeat(struct why *why, uint32_t node)
+static int print_repeat(struct why *why, uint32_t node)
 {
     struct tw_report *report = &why->report;
     const struct tw_exec_node *exec = tw_exec_tree_node(&report->tree, node);
@@ -22,7 +23,7 @@ static bool print_repeat(struct why *why, uint32_t node)
     struct tw_buffer command = {0};
 
     if (!message || tw_message_id(message) != exec->id)
-        return true;
+        return 0;
     tw_reproduce_exec(&command, message,
                       tw_idmap_get_ptr(&why->sources, tw_message_source(message)), flags);
     if (report->json) {
@@ -33,9 +34,9 @@ static bool print_repeat(struct why *why, uint32_t node)
         tw_buffer_printf(&report->out, ":\n  %s\n", tw_buffer_string(&command));
     }
 
-    bool ok = !command.failed;
+    int error = command.failed ? -ENOMEM : 0;
     tw_buffer_finish(&command);
-    return ok;
+    return error;
 }
 
 static void print_details(struct tw_report *report, uint32_t node)
@@ -79,7 +80,7 @@ static void print_ending(struct tw_report *report, uint32_t node,
     tw_report_outcome(report, node, process);
 }
 
-bool explain_chosen(struct why *why)
+int explain_chosen(struct why *why)
 {
     struct tw_report *report = &why->report;
     const struct tw_exec_node *exec = tw_exec_tree_node(&report->tree, why->chosen);
@@ -97,8 +98,9 @@ bool explain_chosen(struct why *why)
         print_details(report, why->chosen);
         tw_buffer_add_char(&report->out, '\n');
     }
-    return chain_print(report, why->chosen, (struct chain_view){.blamed = why->chosen}) &&
-           print_repeat(why, why->chosen);
+    return chain_print(report, why->chosen, (struct chain_view){.blamed = why->chosen}) < 0
+               ? -ENOMEM
+               : print_repeat(why, why->chosen);
 }
 
 static void print_doubts(struct tw_report *report, const struct failure *failure)
@@ -135,7 +137,7 @@ static uint32_t find_repeatable(const struct tw_exec_tree *tree, uint32_t node)
     }
 }
 
-static bool print_failure(struct why *why, const struct failure *failure)
+static int print_failure(struct why *why, const struct failure *failure)
 {
     struct tw_report *report = &why->report;
     const struct tw_exec_process *process = &report->tree.processes.items[failure->process];
@@ -155,10 +157,11 @@ static bool print_failure(struct why *why, const struct failure *failure)
         tw_buffer_add_char(&report->out, '\n');
     }
 
-    bool ok = chain_print(report, failure->culprit, view) &&
-              print_repeat(why, find_repeatable(&report->tree, failure->culprit));
+    int error = chain_print(report, failure->culprit, view) < 0
+                    ? -ENOMEM
+                    : print_repeat(why, find_repeatable(&report->tree, failure->culprit));
     tw_buffer_add_char(&report->out, report->json ? '}' : '\n');
-    return ok;
+    return error;
 }
 
 static void print_rest(struct tw_report *report, const struct failures *failures)
@@ -198,19 +201,19 @@ static void write_rest(struct tw_report *report, const struct failures *failures
     tw_json_write_uint(&report->out, "harmless", failures->harmless);
 }
 
-bool explain_failures(struct why *why)
+int explain_failures(struct why *why)
 {
     struct tw_report *report = &why->report;
     struct failures failures = {0};
-    bool ok = failures_find(&failures, &report->tree);
+    int error = failures_find(&failures, &report->tree);
 
     if (report->json)
         tw_json_write_open(&report->out, "failures", '[');
-    for (uint32_t i = 0; ok && i < tw_report_limit(report, failures.list.count); i++)
-        ok = print_failure(why, &failures.list.items[i]);
+    for (uint32_t i = 0; error == 0 && i < tw_report_limit(report, failures.list.count); i++)
+        error = print_failure(why, &failures.list.items[i]);
     (report->json ? write_rest : print_rest)(report, &failures);
     tw_report_caveat(report, failures.unknown_roots, "root process",
                      "whose exit status is unknown");
     failures_finish(&failures);
-    return ok;
+    return error;
 }

@@ -2,10 +2,28 @@
 #include "why.h"
 
 #include "origin.h"
+
 #include <tracewire/sdk/exec/exec_env.h>
 #include <tracewire/sdk/text/text.h>
 
 #define ARGUMENT_LIMIT 120
+
+/* A script that execs itself N times gives N chains of N steps. Past this many, chains are cut. */
+#define CHAIN_BUDGET 4096
+
+static int print_chain(struct why *why, const struct origin *origin)
+{
+    const struct tw_exec_tree *tree = &why->report.tree;
+    struct chain_view view = {.blamed = origin->by,
+                              .variable = why->variable,
+                              .only_end = why->chain_steps > CHAIN_BUDGET};
+
+    for (uint32_t at = origin->seen_in; at && !view.only_end;
+         at = tw_exec_tree_node(tree, at)->parent)
+        why->chain_steps++;
+    why->cut_chains += view.only_end && tw_exec_tree_node(tree, origin->by)->parent;
+    return chain_print(&why->report, origin->seen_in, view);
+}
 
 static void print_name(struct tw_report *report, const char *entry)
 {
@@ -53,7 +71,7 @@ static void print_hint(struct tw_report *report, const struct origin *origin)
     tw_buffer_add_string(&report->out, ".\n");
 }
 
-static bool print_origin(struct why *why, const struct origin *origin)
+static int print_origin(struct why *why, const struct origin *origin)
 {
     struct tw_report *report = &why->report;
 
@@ -81,11 +99,10 @@ static bool print_origin(struct why *why, const struct origin *origin)
     tw_report_say(report, TW_STYLE_PLAIN, " and reached ");
     tw_report_count(report, origin->reached, "exec");
     tw_buffer_add_string(&report->out, origin->by ? ".\n\n" : ".\n");
-    return !origin->by ||
-           chain_print(report, origin->seen_in, (struct chain_view){origin->by, why->variable, 0});
+    return origin->by ? print_chain(why, origin) : 0;
 }
 
-static bool write_origin(struct why *why, const struct origin *origin)
+static int write_origin(struct why *why, const struct origin *origin)
 {
     struct tw_report *report = &why->report;
     struct tw_buffer *out = &report->out;
@@ -108,18 +125,18 @@ static bool write_origin(struct why *why, const struct origin *origin)
         tw_json_write_close(out, '}');
     }
 
-    bool ok = chain_print(report, origin->seen_in, (struct chain_view){0});
+    int error = print_chain(why, origin);
     tw_json_write_close(out, '}');
-    return ok;
+    return error;
 }
 
-bool explain_origins(struct why *why)
+int explain_origins(struct why *why)
 {
     struct tw_report *report = &why->report;
     struct origins origins = {0};
     const char *query = why->variable ? why->variable : why->argument;
-    bool ok = why->variable ? origins_find_variable(&origins, &report->tree, query)
-                            : origins_find_argument(&origins, &report->tree, query);
+    int error = why->variable ? origins_find_variable(&origins, &report->tree, query)
+                              : origins_find_argument(&origins, &report->tree, query);
 
     if (report->json) {
         tw_json_write_string(&report->out, why->variable ? "env" : "arg", query);
@@ -130,17 +147,19 @@ bool explain_origins(struct why *why)
         tw_report_say(report, TW_STYLE_PLAIN, " in its %s.\n",
                       why->variable ? "environment" : "arguments");
     }
-    for (uint32_t i = 0; ok && i < tw_report_limit(report, origins.list.count); i++) {
+    for (uint32_t i = 0; error == 0 && i < tw_report_limit(report, origins.list.count); i++) {
         if (i > 0 && !report->json)
             tw_buffer_add_char(&report->out, '\n');
-        ok = (report->json ? write_origin : print_origin)(why, &origins.list.items[i]);
+        error = (report->json ? write_origin : print_origin)(why, &origins.list.items[i]);
     }
     if (report->json)
         tw_json_write_close(&report->out, ']');
     else
         tw_report_more(report, 0, origins.list.count);
+    tw_report_caveat(report, why->cut_chains, "chain",
+                     "cut to the last two steps; --id shows one whole");
     if (why->argument)
         tw_report_unread_response_files(report, report->tree.gaps.unexpanded);
-    free(origins.list.items);
-    return ok;
+    TW_ARRAY_FINISH(&origins.list);
+    return error;
 }

@@ -22,8 +22,8 @@ struct failures {
     uint32_t harmless;      /* processes that failed, but in none of those chains */
 };
 
-/* Fills failures that are all zeros. False without memory; call finish either way. */
-bool failures_find(struct failures *failures, const struct tw_exec_tree *tree);
+/* Fills failures that are all zeros. Returns 0 or -ENOMEM; call finish either way. */
+int failures_find(struct failures *failures, const struct tw_exec_tree *tree);
 void failures_finish(struct failures *failures);
 
 #endif

@@ -72,7 +72,7 @@ static uint64_t program_key(const struct tw_exec_tree *tree, uint32_t index)
 }
 
 /* Counts the change, and marks the exec that shows it. */
-static bool add_origin(struct search *search, struct origin origin, uint64_t key)
+static int add_origin(struct search *search, struct origin origin, uint64_t key)
 {
     struct origins *origins = search->origins;
 
@@ -80,14 +80,14 @@ static bool add_origin(struct search *search, struct origin origin, uint64_t key
                       program_key(search->tree, origin.hint_by));
     uint32_t place = tw_idmap_get(&search->groups, key);
     if (!place) {
-        if (!TW_ARRAY_PUSH(&origins->list, origin) ||
+        if (TW_ARRAY_ADD(&origins->list, origin) < 0 ||
             tw_idmap_put(&search->groups, key, origins->list.count) < 0)
-            return false;
+            return -ENOMEM;
         place = origins->list.count;
     }
     origins->list.items[place - 1].times++;
     search->marks[origin.seen_in].origin = place;
-    return true;
+    return 0;
 }
 
 static void search_finish(struct search *search)
@@ -109,8 +109,8 @@ static void mark_hint(struct search *search, uint32_t node, bool has_hint)
 }
 
 /* `assignment` is "NAME=", and `only` is the one entry of interest, or NULL for any. */
-static bool mark_variable(struct search *search, uint32_t index, const char *assignment,
-                          const char *only)
+static int mark_variable(struct search *search, uint32_t index, const char *assignment,
+                         const char *only)
 {
     const struct tw_exec_tree *tree = search->tree;
     const struct tw_exec_node *node = tw_exec_tree_node(tree, index);
@@ -125,10 +125,10 @@ static bool mark_variable(struct search *search, uint32_t index, const char *ass
     if (mark->unknown || mark->entry == parent.entry) {
         mark->entry = parent.entry;
         mark->origin = parent.origin;
-        return true;
+        return 0;
     }
     if (only && strcmp(tw_exec_tree_text(tree, mark->entry), only) != 0)
-        return true;
+        return 0;
 
     struct origin origin = {
         .by = node->parent,
@@ -142,8 +142,8 @@ static bool mark_variable(struct search *search, uint32_t index, const char *ass
     return add_origin(search, origin, tw_idmap_key(origin.before, origin.after));
 }
 
-bool origins_find_variable(struct origins *origins, const struct tw_exec_tree *tree,
-                           const char *query)
+int origins_find_variable(struct origins *origins, const struct tw_exec_tree *tree,
+                          const char *query)
 {
     size_t length = tw_exec_env_name_length(query);
     char *name = strndup(query, length);
@@ -151,17 +151,17 @@ bool origins_find_variable(struct origins *origins, const struct tw_exec_tree *t
     struct search search = {.origins = origins, .tree = tree, .text = name};
 
     search.marks = calloc(tree->nodes.count, sizeof(*search.marks));
-    bool ok = name && assignment && search.marks;
-    if (ok)
+    int error = name && assignment && search.marks ? 0 : -ENOMEM;
+    if (error == 0)
         memcpy(mempcpy(assignment, name, length), "=", 2);
-    for (uint32_t i = 1; ok && i < tree->nodes.count; i++) {
+    for (uint32_t i = 1; error == 0 && i < tree->nodes.count; i++) {
         if (tw_exec_tree_node(tree, i)->result == 0)
-            ok = mark_variable(&search, i, assignment, query[length] ? query : NULL);
+            error = mark_variable(&search, i, assignment, query[length] ? query : NULL);
     }
     search_finish(&search);
     free(assignment);
     free(name);
-    return ok;
+    return error;
 }
 
 /* The variable whose value has the text, preferring one that people set to a tool's own copy. */
@@ -186,7 +186,7 @@ static uint32_t find_variable_with_text(struct search *search, uint32_t env)
     return remember(search, env, found);
 }
 
-static bool mark_argument(struct search *search, uint32_t index)
+static int mark_argument(struct search *search, uint32_t index)
 {
     const struct tw_exec_tree *tree = search->tree;
     const struct tw_exec_node *node = tw_exec_tree_node(tree, index);
@@ -199,7 +199,7 @@ static bool mark_argument(struct search *search, uint32_t index)
     mark->unknown = !mark->entry && tw_exec_tree_list(tree, node->args).state != TW_OK;
     if (!mark->entry || parent.entry) {
         mark->origin = mark->entry ? parent.origin : 0;
-        return true;
+        return 0;
     }
 
     struct origin origin = {
@@ -215,8 +215,8 @@ static bool mark_argument(struct search *search, uint32_t index)
     return add_origin(search, origin, tw_idmap_key(by->cwd, origin.hint_entry));
 }
 
-bool origins_find_argument(struct origins *origins, const struct tw_exec_tree *tree,
-                           const char *text)
+int origins_find_argument(struct origins *origins, const struct tw_exec_tree *tree,
+                          const char *text)
 {
     struct search search = {.origins = origins, .tree = tree, .text = text};
 
@@ -228,11 +228,11 @@ bool origins_find_argument(struct origins *origins, const struct tw_exec_tree *t
         origins->inside_words = node->result != 0 || !find_text(tree, node->args, text, false);
     }
     search.marks = calloc(tree->nodes.count, sizeof(*search.marks));
-    bool ok = search.marks != NULL;
-    for (uint32_t i = 1; ok && i < tree->nodes.count; i++) {
+    int error = search.marks ? 0 : -ENOMEM;
+    for (uint32_t i = 1; error == 0 && i < tree->nodes.count; i++) {
         if (tw_exec_tree_node(tree, i)->result == 0)
-            ok = mark_argument(&search, i);
+            error = mark_argument(&search, i);
     }
     search_finish(&search);
-    return ok;
+    return error;
 }

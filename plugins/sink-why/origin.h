@@ -36,12 +36,12 @@ struct origins {
 };
 
 /*
- * Fill origins that are all zeros; free `list.items` when done. `query` is NAME or NAME=VALUE.
- * False without memory.
+ * Fill origins that are all zeros; finish `list` when done. `query` is NAME or NAME=VALUE.
+ * Returns 0 or -ENOMEM.
  */
-bool origins_find_variable(struct origins *origins, const struct tw_exec_tree *tree,
-                           const char *query);
-bool origins_find_argument(struct origins *origins, const struct tw_exec_tree *tree,
-                           const char *text);
+int origins_find_variable(struct origins *origins, const struct tw_exec_tree *tree,
+                          const char *query);
+int origins_find_argument(struct origins *origins, const struct tw_exec_tree *tree,
+                          const char *text);
 
 #endif

@@ -128,7 +128,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .name = "why",
         .summary = "Say who set a variable, who passed an argument, or where a failure began.",
         .options = options,
-        .option_count = sizeof(options) / sizeof(options[0]),
+        .option_count = TW_COUNT_OF(options),
         .default_filter = TW_REPORT_FILTER,
         .create = why_create,
         .destroy = why_destroy,

@@ -1,4 +1,4 @@
-/* The sink's state, and the answers that it prints. Those return false without memory. */
+/* The sink's state, and the answers that it prints. Those return 0 or -ENOMEM. */
 #ifndef WHY_WHY_H
 #define WHY_WHY_H
 
@@ -20,21 +20,24 @@ struct why {
     uint32_t failed[KEPT_FAILURES]; /* a ring of processes */
     uint32_t failed_count;
 
-    uint32_t chosen; /* the node of `id` */
+    uint32_t chosen;      /* the node of `id` */
+    uint64_t chain_steps; /* how many the chains of the origins have had so far */
+    uint32_t cut_chains;
 };
 
-bool explain_origins(struct why *why);
-bool explain_chosen(struct why *why);
-bool explain_failures(struct why *why);
+int explain_origins(struct why *why);
+int explain_chosen(struct why *why);
+int explain_failures(struct why *why);
 
 /* What a chain shows of each step. */
 struct chain_view {
     uint32_t blamed;      /* a step to point at; 0 for none */
     const char *variable; /* one that is never left out; may be NULL */
     bool outcomes;        /* how each step ended, in place of what it changed */
+    bool only_end;        /* only the exec and its parent */
 };
 
 /* Prints the execs from the root down to `node`, as text or as the JSON member "chain". */
-bool chain_print(struct tw_report *report, uint32_t node, struct chain_view view);
+int chain_print(struct tw_report *report, uint32_t node, struct chain_view view);
 
 #endif

@@ -22,31 +22,31 @@ static int add_change(struct tw_exec_env_delta *delta, const struct tw_exec_stor
     return TW_ARRAY_ADD(&delta->changes, (struct tw_exec_env_change){before, after});
 }
 
-bool tw_exec_env_compare(struct tw_exec_env_delta *delta, const struct tw_exec_store *store,
-                         uint32_t before, uint32_t after)
+int tw_exec_env_compare(struct tw_exec_env_delta *delta, const struct tw_exec_store *store,
+                        uint32_t before, uint32_t after)
 {
     struct tw_exec_list old = tw_exec_store_list(store, before),
                         new = tw_exec_store_list(store, after);
     struct tw_idmap names = {0};
-    bool ok = true;
+    int error = 0;
 
     delta->changes.count = 0;
     if (before == after)
-        return true;
-    for (uint32_t i = old.count; ok && i-- > 0;)
-        ok = tw_idmap_put(&names, name_key(store, old.items[i]), old.items[i]) == 0;
-    for (uint32_t i = 0; ok && i < new.count; i++) {
+        return 0;
+    for (uint32_t i = old.count; error == 0 && i-- > 0;)
+        error = tw_idmap_put(&names, name_key(store, old.items[i]), old.items[i]);
+    for (uint32_t i = 0; error == 0 && i < new.count; i++) {
         uint64_t key = name_key(store, new.items[i]);
         uint64_t entry = tw_idmap_get(&names, key);
 
         if (entry != DONE && (entry || tw_exec_env_is_whole(old)))
-            ok = add_change(delta, store, entry, new.items[i]) == 0;
-        ok = ok && tw_idmap_put(&names, key, DONE) == 0;
+            error = add_change(delta, store, entry, new.items[i]);
+        error = error < 0 ? error : tw_idmap_put(&names, key, DONE);
     }
-    for (uint32_t i = 0; ok && tw_exec_env_is_whole(new) && i < old.count; i++) {
+    for (uint32_t i = 0; error == 0 && tw_exec_env_is_whole(new) && i < old.count; i++) {
         if (tw_idmap_remove(&names, name_key(store, old.items[i])) == old.items[i])
-            ok = add_change(delta, store, old.items[i], 0) == 0;
+            error = add_change(delta, store, old.items[i], 0);
     }
     tw_idmap_finish(&names);
-    return ok;
+    return error;
 }

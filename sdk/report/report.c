@@ -73,6 +73,14 @@ void tw_report_caveat(struct tw_report *report, uint64_t count, const char *noun
     tw_buffer_add_char(&report->caveats, '\0');
 }
 
+void tw_report_caveat_about(struct tw_report *report, const char *before, const char *traced,
+                            const char *after)
+{
+    tw_buffer_add_string(&report->caveats, before);
+    tw_text_quote(&report->caveats, traced, strlen(traced));
+    tw_buffer_add(&report->caveats, after, strlen(after) + 1);
+}
+
 void tw_report_unread_response_files(struct tw_report *report, uint32_t execs)
 {
     tw_report_caveat(report, execs, "exec",
@@ -101,12 +109,12 @@ void tw_report_begin(struct tw_report *report, const char *name)
     }
 }
 
-int tw_report_complete(struct tw_report *report, bool ok)
+int tw_report_complete(struct tw_report *report, int error)
 {
     const struct tw_buffer *caveats = &report->caveats;
     struct tw_buffer *out = &report->out;
 
-    if (!ok || caveats->failed || report->tree.store.out_of_memory)
+    if (error < 0 || caveats->failed || report->tree.store.out_of_memory)
         return tw_host_fail(report->host, -ENOMEM, "out of memory");
     if (report->json) {
         tw_json_write_bool(out, "complete", caveats->length == 0);
@@ -125,9 +133,9 @@ int tw_report_complete(struct tw_report *report, bool ok)
     return out->failed ? tw_host_fail(report->host, -ENOMEM, "out of memory") : 0;
 }
 
-int tw_report_end(struct tw_report *report, bool ok)
+int tw_report_end(struct tw_report *report, int error)
 {
-    int error = tw_report_complete(report, ok);
+    error = tw_report_complete(report, error);
 
     if (error == 0)
         tw_output_write(tw_sink_output(report->host), report->out.data, report->out.length);

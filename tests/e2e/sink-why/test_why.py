@@ -1,5 +1,6 @@
 """why: who set this, and what failed?"""
 
+import json
 import signal
 import subprocess
 
@@ -194,3 +195,18 @@ def test_text_puts_a_change_under_the_program_that_made_it():
 )
 def test_mistakes(args, message):
     assert message in tracewire("why", *args, "--", "true", status=125).stderr
+
+
+def test_the_answer_for_a_script_that_execs_itself_grows_in_step_with_it():
+    def answer(times):
+        run = Run()
+        pid = run.start(0, "sh retry")
+        for i in range(times):
+            run.exec(pid, "sh retry", env=[f"TRY={i}"])
+        return run.text("why", "--env", "TRY", "--format", "json")
+
+    short, long = answer(500), answer(1000)
+    assert len(long) < 2 * len(short)
+    origins, caveats = (json.loads(long)[key] for key in ("origins", "caveats"))
+    assert (len(origins), len(origins[9]["chain"]), origins[-1]["chain_is_cut"]) == (1000, 11, True)
+    assert "cut to the last two steps" in caveats[0]

@@ -21,10 +21,10 @@ struct tw_exec_env_delta {
 
 /*
  * Replaces the delta's changes. What may only be due to a list that is cut short or not collected
- * is left out. False without memory.
+ * is left out. Returns 0 or -ENOMEM.
  */
-bool tw_exec_env_compare(struct tw_exec_env_delta *delta, const struct tw_exec_store *store,
-                         uint32_t before, uint32_t after);
+int tw_exec_env_compare(struct tw_exec_env_delta *delta, const struct tw_exec_store *store,
+                        uint32_t before, uint32_t after);
 
 static inline size_t tw_exec_env_name_length(const char *entry)
 {

@@ -54,16 +54,20 @@ void tw_report_destroy(void *instance);
 int tw_report_write(void *instance, const struct tw_message *message);
 
 /*
- * Call these in finish, before and after you add your answer to `out`. `ok` is false if memory ran
- * out in between. tw_report_end writes `out` to the sink's output, while tw_report_complete leaves
- * that to the caller.
+ * Call these in finish, before and after you add your answer to `out`. `error` is -ENOMEM if memory
+ * ran out in between. tw_report_end writes `out` to the sink's output, while tw_report_complete
+ * leaves that to the caller.
  */
 void tw_report_begin(struct tw_report *report, const char *name);
-int tw_report_complete(struct tw_report *report, bool ok);
-int tw_report_end(struct tw_report *report, bool ok);
+int tw_report_complete(struct tw_report *report, int error);
+int tw_report_end(struct tw_report *report, int error);
 
 /* Adds a caveat such as "2 execs" followed by `rest`. It adds nothing if the count is 0. */
 void tw_report_caveat(struct tw_report *report, uint64_t count, const char *noun, const char *rest);
+
+/* Adds a caveat with traced text, such as a path, which is quoted, in the middle. */
+void tw_report_caveat_about(struct tw_report *report, const char *before, const char *traced,
+                            const char *after);
 
 /* The caveat for execs whose response files are not in the trace. */
 void tw_report_unread_response_files(struct tw_report *report, uint32_t execs);
