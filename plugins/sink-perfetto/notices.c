@@ -1,7 +1,7 @@
 #include "notices.h"
 
-#include "annotate.h"
-#include "schema.h"
+#include "trace/annotate.h"
+#include "trace/schema.h"
 
 #include <tracewire/names.h>
 

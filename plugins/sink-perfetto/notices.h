@@ -2,7 +2,7 @@
 #ifndef PERFETTO_NOTICES_H
 #define PERFETTO_NOTICES_H
 
-#include "writer.h"
+#include "trace/writer.h"
 
 #include <tracewire/message.h>
 

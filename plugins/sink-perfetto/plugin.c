@@ -1,14 +1,15 @@
 /* sink-perfetto: gives each message its place in time, and hands it to the part that draws it. */
-#include "entry.h"
-#include "kernel.h"
+#include "kernel/kernel.h"
 #include "notices.h"
-#include "programs.h"
+#include "programs/programs.h"
+#include "trace/entry.h"
+
+#include <tracewire/plugin.h>
 #include <tracewire/sdk/text/describe.h>
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <tracewire/plugin.h>
 
 struct source {
     const struct tw_message *begin; /* NULL until it arrives */
@@ -167,8 +168,8 @@ static int perfetto_finish(void *instance)
     if (sink->end_signal)
         snprintf(why, sizeof(why), "still running when the trace ended with %s", signal.text);
     for (struct source *source; (source = tw_idmap_next_ptr(&sink->sources, &cursor, NULL));) {
-        programs_close(&source->programs, source->time, why);
-        tasks_close(&source->tasks, source->time, why);
+        programs_end_slices(&source->programs, source->time, why);
+        tasks_end_slices(&source->tasks, source->time, why);
         if (source->tasks.scheduling.has_gap)
             notices_remark(&sink->notices, source->programs.source,
                            "some switches were not recorded: those spans are left blank",

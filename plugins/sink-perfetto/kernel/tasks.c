@@ -1,7 +1,7 @@
-#include "tasks.h"
+#include "kernel/tasks.h"
 
-#include "entry.h"
-#include "schema.h"
+#include "trace/entry.h"
+#include "trace/schema.h"
 
 #include <tracewire/names.h>
 #include <tracewire/sdk/base/hash.h>
@@ -38,7 +38,7 @@ static void forget_idle_tasks(struct tasks *tasks)
     uint64_t key;
 
     for (struct task *task; (task = tw_idmap_next_ptr(&tasks->by_key, &cursor, &key));) {
-        bool busy = task->markers.count > 0 || task->functions.count > 0;
+        bool busy = task->markers.frames.count > 0 || task->functions.frames.count > 0;
 
         if (busy && tw_idmap_put_ptr(&kept, key, task) == 0)
             continue;
@@ -158,7 +158,7 @@ uint64_t tasks_counter(struct tasks *tasks, int32_t pid, const char *name, size_
     return track;
 }
 
-void tasks_close(struct tasks *tasks, int64_t time, const char *why)
+void tasks_end_slices(struct tasks *tasks, int64_t time, const char *why)
 {
     size_t cursor = 0;
 

@@ -4,7 +4,6 @@
 
 #include <tracewire/sdk/base/buffer.h>
 #include <tracewire/sdk/base/intern.h>
-
 #include <tracewire/stream.h>
 
 enum string_table {

@@ -5,7 +5,9 @@
 #ifndef PERFETTO_LANES_H
 #define PERFETTO_LANES_H
 
-#include "writer.h"
+#include "trace/writer.h"
+
+#include <tracewire/sdk/base/array.h>
 
 /* All zeros but `track` is the root of an empty tree. */
 struct lane {
@@ -13,8 +15,7 @@ struct lane {
     int64_t free_at; /* the end of all that is drawn on it and below it */
     size_t holders;  /* processes, and lanes right below that have holders */
     struct lane *parent;
-    struct lane **children;
-    uint32_t child_count;
+    TW_ARRAY(struct lane *) children;
     uint32_t first_free; /* every child before this one has holders */
     uint32_t index;
     uint32_t depth;

@@ -2,7 +2,7 @@
 #ifndef PERFETTO_KERNEL_H
 #define PERFETTO_KERNEL_H
 
-#include "tasks.h"
+#include "kernel/tasks.h"
 
 /*
  * Draws an event at `time`, and returns the time that it reached. Unless the event is `timed`,

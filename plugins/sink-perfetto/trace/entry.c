@@ -1,4 +1,4 @@
-#include "entry.h"
+#include "trace/entry.h"
 
 #include <stdlib.h>
 

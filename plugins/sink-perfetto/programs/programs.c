@@ -1,13 +1,14 @@
-#include "programs.h"
+#include "programs/programs.h"
 
-#include "annotate.h"
-#include "entry.h"
-#include "schema.h"
+#include "trace/annotate.h"
+#include "trace/entry.h"
+#include "trace/schema.h"
+
+#include <tracewire/names.h>
 #include <tracewire/sdk/exec/exec_name.h>
 #include <tracewire/sdk/text/describe.h>
 
 #include <stdlib.h>
-#include <tracewire/names.h>
 
 #define END_NOT_SEEN "its end was not seen"
 
@@ -224,7 +225,7 @@ void programs_end(struct programs *programs, const struct tw_message *update, in
     end_process(programs, tw_idmap_get_ptr(&programs->by_pid, key_of(update)), time, why, exit);
 }
 
-void programs_close(struct programs *programs, int64_t time, const char *why)
+void programs_end_slices(struct programs *programs, int64_t time, const char *why)
 {
     size_t cursor = 0;
 

@@ -2,11 +2,11 @@
 #ifndef PERFETTO_PROGRAMS_H
 #define PERFETTO_PROGRAMS_H
 
-#include "lanes.h"
-#include "running.h"
-#include <tracewire/sdk/base/idmap.h>
+#include "programs/lanes.h"
+#include "programs/running.h"
 
 #include <tracewire/message.h>
+#include <tracewire/sdk/base/idmap.h>
 
 /* All zeros but `writer` and `source` is empty. Only live processes take memory. */
 struct programs {
@@ -26,6 +26,6 @@ void programs_exec(struct programs *programs, const struct tw_message *exec, int
 void programs_end(struct programs *programs, const struct tw_message *update, int64_t time);
 
 /* Closes every open slice, saying why. */
-void programs_close(struct programs *programs, int64_t time, const char *why);
+void programs_end_slices(struct programs *programs, int64_t time, const char *why);
 
 #endif

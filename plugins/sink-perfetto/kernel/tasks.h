@@ -2,11 +2,11 @@
 #ifndef PERFETTO_TASKS_H
 #define PERFETTO_TASKS_H
 
-#include "nest.h"
-#include "scheduling.h"
-#include <tracewire/sdk/base/idmap.h>
+#include "kernel/scheduling.h"
+#include "trace/nest.h"
 
 #include <tracewire/message.h>
+#include <tracewire/sdk/base/idmap.h>
 
 /*
  * A thread, or a CPU where no thread is known. A marker begins inside the write that makes it and
@@ -37,6 +37,6 @@ struct task *tasks_get(struct tasks *tasks, const struct tw_message *event, int3
 uint64_t tasks_counter(struct tasks *tasks, int32_t pid, const char *name, size_t length);
 
 /* Closes every open slice, saying why. */
-void tasks_close(struct tasks *tasks, int64_t time, const char *why);
+void tasks_end_slices(struct tasks *tasks, int64_t time, const char *why);
 
 #endif

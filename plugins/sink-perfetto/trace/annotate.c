@@ -1,6 +1,6 @@
-#include "annotate.h"
+#include "trace/annotate.h"
 
-#include "schema.h"
+#include "trace/schema.h"
 
 #include <tracewire/names.h>
 #include <tracewire/sdk/text/describe.h>

@@ -2,7 +2,7 @@
 #ifndef PERFETTO_SCHEDULING_H
 #define PERFETTO_SCHEDULING_H
 
-#include "writer.h"
+#include "trace/writer.h"
 
 #include <tracewire/message.h>
 
@@ -15,8 +15,8 @@ struct scheduling {
 
 void scheduling_finish(struct scheduling *scheduling);
 
-/* Returns false, having written nothing, if the event lacks a field that the record needs. */
-bool scheduling_add_switch(struct scheduling *scheduling, struct writer *writer,
-                           const struct tw_message *event, int64_t time);
+/* Returns 0, -ENOMEM, or -EINVAL if the event lacks a field. A failure writes nothing. */
+int scheduling_add_switch(struct scheduling *scheduling, struct writer *writer,
+                          const struct tw_message *event, int64_t time);
 
 #endif

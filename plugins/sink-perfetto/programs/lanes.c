@@ -1,4 +1,4 @@
-#include "lanes.h"
+#include "programs/lanes.h"
 
 #include <stdlib.h>
 
@@ -7,11 +7,11 @@
 
 void lane_finish(struct lane *root)
 {
-    for (uint32_t i = 0; i < root->child_count; i++) {
-        lane_finish(root->children[i]);
-        free(root->children[i]);
+    for (uint32_t i = 0; i < root->children.count; i++) {
+        lane_finish(root->children.items[i]);
+        free(root->children.items[i]);
     }
-    free(root->children);
+    TW_ARRAY_FINISH(&root->children);
 }
 
 /* "1.3.2". The viewer would merge siblings that had the same name. */
@@ -26,24 +26,15 @@ static void add_name(struct tw_buffer *out, const struct lane *lane)
 
 static struct lane *add_child(struct lane *parent, struct writer *writer)
 {
-    uint32_t count = parent->child_count;
+    uint32_t count = parent->children.count;
     struct tw_buffer *name = writer_text(writer);
-    struct lane *lane;
+    struct lane *lane = malloc(sizeof(*lane));
 
-    /* The array is full whenever the count is 0 or a power of two. */
-    if ((count & (count - 1)) == 0) {
-        struct lane **grown =
-            reallocarray(parent->children, count ? 2 * count : 1, sizeof(struct lane *));
-
-        if (!grown)
-            return NULL;
-        parent->children = grown;
-    }
-    lane = malloc(sizeof(*lane));
-    if (!lane)
+    if (!lane || TW_ARRAY_ADD(&parent->children, lane) < 0) {
+        free(lane);
         return NULL;
+    }
     *lane = (struct lane){.parent = parent, .index = count, .depth = parent->depth + 1};
-    parent->children[parent->child_count++] = lane;
     add_name(name, lane);
     lane->track =
         writer_add_track(writer, parent->track, tw_buffer_string(name), (int32_t)count + 1);
@@ -56,12 +47,12 @@ struct lane *lane_take(struct lane *parent, struct writer *writer, int64_t time)
 
     if (parent->depth == DEPTH_LIMIT)
         parent = parent->parent;
-    while (parent->first_free < parent->child_count &&
-           parent->children[parent->first_free]->holders > 0)
+    while (parent->first_free < parent->children.count &&
+           parent->children.items[parent->first_free]->holders > 0)
         parent->first_free++;
-    for (uint32_t i = parent->first_free; i < parent->child_count && !lane; i++)
-        if (parent->children[i]->holders == 0 && parent->children[i]->free_at <= time)
-            lane = parent->children[i];
+    for (uint32_t i = parent->first_free; i < parent->children.count && !lane; i++)
+        if (parent->children.items[i]->holders == 0 && parent->children.items[i]->free_at <= time)
+            lane = parent->children.items[i];
     if (!lane)
         lane = add_child(parent, writer);
     lane_hold(lane);

@@ -1,7 +1,7 @@
-#include "kernel.h"
+#include "kernel/kernel.h"
 
-#include "annotate.h"
-#include "schema.h"
+#include "trace/annotate.h"
+#include "trace/schema.h"
 
 #include <tracewire/names.h>
 #include <tracewire/sdk/text/describe.h>
@@ -117,7 +117,7 @@ static bool draw_marker_slice(const struct drawing *drawing, const struct marker
     if (marker->type == 'B') {
         if (!nest->track)
             nest->track = writer_add_track(writer, task->track, "Markers", 0);
-        if (!nest_push(nest, writer, nest->count, drawing->time)) {
+        if (nest_push(nest, writer, nest->frames.count, drawing->time) < 0) {
             nest->refused++;
             return false;
         }
@@ -125,7 +125,7 @@ static bool draw_marker_slice(const struct drawing *drawing, const struct marker
     } else if (nest->refused > 0) {
         nest->refused--;
         return false;
-    } else if (nest->count > 0) {
+    } else if (nest->frames.count > 0) {
         nest_pop(nest, writer, drawing->time);
     } else {
         return false;
@@ -179,10 +179,10 @@ static bool draw_call(const struct drawing *drawing)
     if (!nest)
         return false;
     /* Without times, a callee follows its own task's last, not another CPU's. */
-    if (!drawing->timed && nest->count > 0)
+    if (!drawing->timed && nest->frames.count > 0)
         time = nest->time;
     nest_unwind(nest, writer, depth, time, RETURN_NOT_SEEN);
-    if (!nest_push(nest, writer, depth, time))
+    if (nest_push(nest, writer, depth, time) < 0)
         return false;
     if (!name) {
         tw_describe_value(writer_text(writer), function);
@@ -204,7 +204,7 @@ static bool draw_return(struct drawing *drawing)
         return false;
     time = drawing->timed ? drawing->time : nest->time;
     nest_unwind(nest, writer, depth + 1, time, RETURN_NOT_SEEN);
-    frame = nest->count > 0 ? &nest->frames[nest->count - 1] : NULL;
+    frame = nest->frames.count > 0 ? &nest->frames.items[nest->frames.count - 1] : NULL;
     if (!frame || frame->depth != depth)
         return false;
     /* In text, a leaf's return has the time of its call, and only durations are exact. */
@@ -229,7 +229,7 @@ int64_t kernel_draw(struct tasks *tasks, const struct tw_message *event, int64_t
     bool drawn = false;
 
     if (strcmp(name, "sched_switch") == 0)
-        drawn = timed && scheduling_add_switch(&tasks->scheduling, tasks->writer, event, time);
+        drawn = timed && scheduling_add_switch(&tasks->scheduling, tasks->writer, event, time) == 0;
     else if (strcmp(name, "funcgraph_entry") == 0)
         drawn = draw_call(&drawing);
     else if (strcmp(name, "funcgraph_exit") == 0)

@@ -1,6 +1,6 @@
-#include "writer.h"
+#include "trace/writer.h"
 
-#include "schema.h"
+#include "trace/schema.h"
 
 #include <tracewire/sdk/text/protobuf.h>
 

@@ -1,6 +1,6 @@
-#include "running.h"
+#include "programs/running.h"
 
-#include "schema.h"
+#include "trace/schema.h"
 
 #include <tracewire/sdk/text/protobuf.h>
 

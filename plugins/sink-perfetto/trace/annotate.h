@@ -2,7 +2,7 @@
 #ifndef PERFETTO_ANNOTATE_H
 #define PERFETTO_ANNOTATE_H
 
-#include "writer.h"
+#include "trace/writer.h"
 
 #include <tracewire/message.h>
 

@@ -5,7 +5,7 @@
 #ifndef PERFETTO_RUNNING_H
 #define PERFETTO_RUNNING_H
 
-#include "writer.h"
+#include "trace/writer.h"
 
 #define RUNNING_WINDOW 1024
 

@@ -2,7 +2,8 @@
 #ifndef PERFETTO_ENTRY_H
 #define PERFETTO_ENTRY_H
 
-#include "writer.h"
+#include "trace/writer.h"
+
 #include <tracewire/sdk/base/idmap.h>
 
 /* Allocates `size` zeros under a new key. Without memory, fails the writer and returns NULL. */

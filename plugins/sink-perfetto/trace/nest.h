@@ -2,7 +2,9 @@
 #ifndef PERFETTO_NEST_H
 #define PERFETTO_NEST_H
 
-#include "writer.h"
+#include "trace/writer.h"
+
+#include <tracewire/sdk/base/array.h>
 
 /* Slices nest at most this deep. */
 #define NEST_LIMIT 1024
@@ -16,16 +18,16 @@ struct frame {
 struct nest {
     uint64_t track; /* 0 until it is first used */
     int64_t time;   /* nothing more is drawn before this */
-    struct frame *frames;
-    uint32_t count;
-    uint32_t capacity;
+    TW_ARRAY(struct frame) frames;
     uint64_t refused; /* slices past the limit that have not ended */
 };
 
 void nest_finish(struct nest *nest);
 
-/* Open the event that begins a slice, unless that is too deep, or that ends the innermost. */
-bool nest_push(struct nest *nest, struct writer *writer, int64_t depth, int64_t time);
+/* Opens the event that begins a slice. Returns 0, -E2BIG if that is too deep, or -ENOMEM. */
+int nest_push(struct nest *nest, struct writer *writer, int64_t depth, int64_t time);
+
+/* Opens the event that ends the innermost slice. */
 void nest_pop(struct nest *nest, struct writer *writer, int64_t time);
 
 /* Closes the slices at that depth and deeper, saying why. */

@@ -1,10 +1,11 @@
-#include "scheduling.h"
+#include "kernel/scheduling.h"
 
-#include "schema.h"
+#include "trace/schema.h"
 
 #include <tracewire/names.h>
 #include <tracewire/sdk/text/protobuf.h>
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -144,8 +145,8 @@ void scheduling_finish(struct scheduling *scheduling)
     free(scheduling->cpus);
 }
 
-bool scheduling_add_switch(struct scheduling *scheduling, struct writer *writer,
-                           const struct tw_message *event, int64_t time)
+int scheduling_add_switch(struct scheduling *scheduling, struct writer *writer,
+                          const struct tw_message *event, int64_t time)
 {
     const struct tw_value *fields = tw_message_get(event, TW_FIELD_FIELDS);
     struct side previous, next;
@@ -158,12 +159,12 @@ bool scheduling_add_switch(struct scheduling *scheduling, struct writer *writer,
         !read_side(&previous, fields, "prev_comm", "prev_pid", "prev_prio") ||
         !read_side(&next, fields, "next_comm", "next_pid", "next_prio") ||
         !read_state(tw_value_get(fields, "prev_state"), &state))
-        return false;
+        return -EINVAL;
     if (!scheduling->cpus)
         scheduling->cpus = calloc(CPU_LIMIT, sizeof(*scheduling->cpus));
     if (!scheduling->cpus) {
         writer->failed = true;
-        return false;
+        return -ENOMEM;
     }
     cpu = &scheduling->cpus[number];
     if (cpu->task.comm && cpu->task.pid != previous.pid) {
@@ -179,5 +180,5 @@ bool scheduling_add_switch(struct scheduling *scheduling, struct writer *writer,
     cpu->task.comm = cpu->comm;
     cpu->task.comm_length = MIN(next.comm_length, sizeof(cpu->comm));
     memcpy(cpu->comm, next.comm, cpu->task.comm_length);
-    return true;
+    return 0;
 }
