@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "repeats.h"
 #include "sample_source.h"
 #include "usage_error.h"
 
@@ -13,6 +14,7 @@ struct assembly {
     const struct arguments *arguments;
     struct tw_host *hosts[MAX_HOSTS]; /* the sink, and then the sources */
     size_t count;
+    struct repeats repeats;
 };
 
 static int add_host(struct assembly *assembly, uint32_t role, const char *name, const char *path)
@@ -40,8 +42,9 @@ static int add_hosts(struct assembly *assembly)
     return status;
 }
 
-static int apply_own_flag(struct tw_pipeline *pipeline, const struct argument *argument)
+static int apply_own_flag(struct assembly *assembly, const struct argument *argument)
 {
+    struct tw_pipeline *pipeline = assembly->pipeline;
     const struct flag *flag = argument->flag;
     int result = 0;
 
@@ -49,6 +52,7 @@ static int apply_own_flag(struct tw_pipeline *pipeline, const struct argument *a
         return flag->value_name
                    ? usage_error("%s needs a value: %s", argument->word, flag->value_name)
                    : usage_error("--%s takes no value", flag->name);
+    repeats_note_flag(&assembly->repeats, flag, argument->value);
     if (flag->setting)
         result = tw_pipeline_set(pipeline, flag->setting, argument->value);
     else if (flag->id == FLAG_REDACT_SECRETS)
@@ -93,8 +97,7 @@ static int explain_unknown_flag(struct assembly *assembly, const char *word)
     for (size_t i = 0; i < assembly->count; i++) {
         const struct tw_plugin *plugin = tw_host_plugin(assembly->hosts[i]);
 
-        for (size_t j = 0; j < plugin->option_count && count + 1 < sizeof(names) / sizeof(*names);
-             j++)
+        for (size_t j = 0; j < plugin->option_count && count + 1 < TW_COUNT_OF(names); j++)
             names[count++] = plugin->options[j].name;
     }
     snprintf(name, sizeof(name), "%.*s", length, word);
@@ -135,6 +138,7 @@ static int apply_plugin_flag(struct assembly *assembly, const char *word, int *i
             return usage_error("%s needs a value", word);
         flag.value = assembly->arguments->words[(*index)++];
     }
+    repeats_note_option(&assembly->repeats, &flag);
     for (size_t i = 0; i < assembly->count; i++) {
         if (tw_host_plugin(assembly->hosts[i]) == plugin &&
             tw_pipeline_set_option(assembly->hosts[i], flag.key, flag.value ? flag.value : "true") <
@@ -167,13 +171,14 @@ static int apply_flags(struct assembly *assembly)
 
     for (int index = 0; !status && arguments_next(assembly->arguments, &index, &argument);) {
         if (argument.flag)
-            status = apply_own_flag(assembly->pipeline, &argument);
+            status = apply_own_flag(assembly, &argument);
         else if (is_flag(argument.word))
             status = apply_plugin_flag(assembly, argument.word, &index);
         else
             status = usage_error("unexpected '%s'; a command goes after --, and a file after -i",
                                  argument.word);
     }
+    TW_ARRAY_FINISH(&assembly->repeats.uses);
     return status;
 }
 
@@ -233,12 +238,14 @@ static int load_file(struct tw_pipeline *pipeline, const struct arguments *argum
 
 int assemble_from_file(struct tw_pipeline *pipeline, const struct arguments *arguments)
 {
+    struct assembly assembly = {.pipeline = pipeline, .arguments = arguments};
     struct argument argument;
     int status = load_file(pipeline, arguments);
 
     for (int index = 0; !status && arguments_next(arguments, &index, &argument);) {
         if (argument.flag)
-            status = apply_own_flag(pipeline, &argument);
+            status = apply_own_flag(&assembly, &argument);
     }
+    TW_ARRAY_FINISH(&assembly.repeats.uses);
     return status ? status : apply_command(pipeline, arguments);
 }

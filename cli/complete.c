@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "assemble.h"
-#include "help.h"
+#include "help_row.h"
 
 #define MAX_PLUGINS 64
 
@@ -103,7 +103,7 @@ static void offer_flags(const struct completion *completion)
         for (size_t j = 0; j < completion->plugins[i]->option_count; j++) {
             const struct tw_option *option = &completion->plugins[i]->options[j];
 
-            help_spell_option(option, text, sizeof(text));
+            help_row_spell_option(option, text, sizeof(text));
             offer(completion, 0, text, strcspn(text, " "), option->help);
         }
     }

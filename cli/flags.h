@@ -5,9 +5,11 @@
 #include <stdbool.h>
 
 #include <tracewire/pipeline.h>
+#include <tracewire/sdk/base/array.h>
 
 enum flag_id {
-    FLAG_SETTING, /* passed on to the pipeline */
+    FLAG_SETTING, /* passed on to the pipeline, where it replaces an earlier value */
+    FLAG_ITEM,    /* the same, but it adds to a list */
     FLAG_FILTER,
     FLAG_OUTPUT,
     FLAG_INPUT,

@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "help.h"
+#include "flags.h"
+#include "help_row.h"
 #include "usage_error.h"
 
 #define NAME_INDENT 12
@@ -16,7 +17,7 @@ void plugin_list_print_role(struct tw_pipeline *pipeline, uint32_t role)
     for (size_t i = 0; (name = tw_pipeline_plugin_name(pipeline, role, i)); i++) {
         const struct tw_plugin *plugin = tw_pipeline_find_plugin(pipeline, role, name);
 
-        help_print_row(name, plugin ? plugin->summary : tw_pipeline_error(pipeline), NAME_INDENT);
+        help_row_print(name, plugin ? plugin->summary : tw_pipeline_error(pipeline), NAME_INDENT);
     }
 }
 
@@ -49,7 +50,7 @@ static int print_one(struct tw_pipeline *pipeline, uint32_t role, const char *na
     printf("%s%s-%s: %s\n", first ? "" : "\n", role_word(role), name, plugin->summary);
     if (plugin->option_count)
         putchar('\n');
-    help_print_options(plugin);
+    help_row_print_options(plugin);
     return 0;
 }
 
@@ -58,7 +59,7 @@ static int explain_missing(struct tw_pipeline *pipeline, const char *wanted)
 {
     static const char *const hints[] = {"package", "did you mean"};
 
-    for (size_t i = 0; i < sizeof(hints) / sizeof(*hints); i++) {
+    for (size_t i = 0; i < TW_COUNT_OF(hints); i++) {
         FOR_EACH_ROLE (role) {
             if (!tw_pipeline_find_plugin(pipeline, role, wanted) &&
                 strstr(tw_pipeline_error(pipeline), hints[i]))

@@ -20,6 +20,11 @@ static size_t trim(const char **data, size_t *length)
 {
     size_t indent = 0;
 
+    /* Each of the files that `cat` joined may start with a byte order mark. */
+    if (*length >= 3 && memcmp(*data, "\xef\xbb\xbf", 3) == 0) {
+        *data += 3;
+        *length -= 3;
+    }
     for (; *length > 0 && is_blank(**data); ++*data, --*length)
         indent += **data != RECORD_SEPARATOR;
     while (*length > 0 && is_blank((*data)[*length - 1]))

@@ -126,3 +126,18 @@ def test_user_and_directory(open_dir):
     (run,) = events(record(open_dir, "-u", "nobody", "-C", "/usr", "--", "true"), "exec")
     assert (run["cwd"], run["cred"]["uid"], run["cred"]["groups"]) == ("/usr", 65534, [65534])
     assert (open_dir / "recording.jsonl").stat().st_uid == 65534
+
+
+@pytest.mark.parametrize(
+    ("flags", "warning"),
+    [
+        ("--backend ebpf --backend ptrace", "--backend takes one value; the last, 'ptrace', c"),
+        ("--backend ebpf --uid 1 --ebpf.uid=2", "--uid takes one value; the last, '2', counts"),
+        ("-o a --output b", "the last, 'b', counts and 'a' does not"),
+        ("--show-exits --no-show-exits", "--show-exits takes one value; the last, 'false'"),
+        ("-C /tmp -C /tmp --filter exec --filter info --redact A --redact B", None),
+    ],
+)
+def test_a_value_that_a_later_one_replaces_is_warned_of(flags, warning):
+    errors = tracewire("log", *flags.split(), "--print-pipeline", "--", "true").stderr.decode()
+    assert warning in errors and errors.count("\n") == 1 if warning else errors == ""
