@@ -2,32 +2,40 @@ feature = feature.require(
   host_machine.cpu_family() in ['x86_64', 'aarch64'],
   error_message: 'backend-ptrace knows x86-64 and aarch64',
 )
-if not feature.allowed()
+libseccomp = dependency('libseccomp', version: '>= 2.5', required: feature)
+if not libseccomp.found()
   subdir_done()
 endif
 
 plugin_sources = files(
-  'arch.c',
-  'attach.c',
-  'breakpoints.c',
-  'detach.c',
-  'exec_call.c',
-  'exits.c',
-  'filter.c',
-  'forks.c',
-  'handoff.c',
-  'hits.c',
-  'hook.c',
-  'memory.c',
-  'notices.c',
+  'sys/anchor.c',
+  'sys/arch.c',
+  'sys/calls.c',
+  'sys/filter.c',
+  'sys/hook.c',
+  'sys/memory.c',
+  'sys/response_files.c',
+  'sys/task_files.c',
+  'sys/waiter.c',
+  'model/breakpoints.c',
+  'model/held.c',
+  'model/state.c',
+  'model/tasks.c',
+  'emit/answers.c',
+  'emit/notices.c',
+  'emit/send.c',
+  'control/attach.c',
+  'control/detach.c',
+  'control/handoff.c',
+  'control/hits.c',
+  'control/step_aside.c',
+  'events/exec_call.c',
+  'events/exits.c',
+  'events/forks.c',
+  'events/own_filter.c',
   'plugin.c',
   'requests.c',
-  'response_files.c',
-  'step_aside.c',
   'stops.c',
-  'task_files.c',
-  'tasks.c',
   'tracer.c',
-  'waiter.c',
 )
-plugin_deps = [linux_dep]
+plugin_deps = [linux_dep, libseccomp]

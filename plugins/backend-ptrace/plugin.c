@@ -1,8 +1,8 @@
 /* The ptrace backend's options and descriptor. */
 #include "tracer.h"
 
-#include "filter.h"
-#include "memory.h"
+#include "sys/filter.h"
+#include "sys/memory.h"
 
 #include <errno.h>
 #include <linux/capability.h>

@@ -1,18 +1,15 @@
-/* Requests from sinks. Each gets exactly one answer. */
-#include "tracer.h"
+#include "requests.h"
+
+#include "control/detach.h"
+#include "control/handoff.h"
+#include "control/hits.h"
+#include "emit/answers.h"
+#include "emit/send.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-
-void requests_begin_answer(struct tracer *tracer, const char *kind, pid_t pid, uint64_t request)
-{
-    tracer_begin(tracer, TW_CLASS_STATE, kind, pid);
-    if (request)
-        tw_build_uint(tracer->builder, TW_FIELD_REQUEST, request);
-    tracer_tick_by(tracer, tracer->now); /* someone is waiting for it */
-}
 
 static pid_t pid_of(const struct tw_message *request)
 {
@@ -25,7 +22,7 @@ static void begin_refusal(struct tracer *tracer, const struct tw_message *reques
 {
     char kind[128];
     snprintf(kind, sizeof kind, "%.100s" TW_STATE_ERROR_SUFFIX, tw_message_kind(request));
-    requests_begin_answer(tracer, kind, pid_of(request), tw_message_id(request));
+    answer_begin(tracer, kind, pid_of(request), tw_message_id(request));
     tw_build_string(tracer->builder, TW_FIELD_MESSAGE, why);
 }
 
@@ -40,16 +37,6 @@ static bool flag_of(const struct tw_message *request, const char *key, bool if_a
     int flag = if_absent;
     tw_value_bool(tw_message_get(request, key), &flag);
     return flag;
-}
-
-void requests_send_breakpoint(struct tracer *tracer, const struct breakpoint *breakpoint,
-                              uint64_t request)
-{
-    requests_begin_answer(tracer, TW_STATE_BREAKPOINT_SET, 0, request);
-    tw_build_int(tracer->builder, TW_FIELD_BREAKPOINT, breakpoint->number);
-    tw_build_string(tracer->builder, TW_FIELD_SPEC, breakpoint->spec);
-    tw_build_bool(tracer->builder, TW_FIELD_ENABLED, breakpoint->enabled);
-    tracer_send(tracer);
 }
 
 static void set_breakpoint(struct tracer *tracer, const struct tw_message *request)
@@ -71,18 +58,18 @@ static void set_breakpoint(struct tracer *tracer, const struct tw_message *reque
         return;
     }
     breakpoint->enabled = flag_of(request, TW_FIELD_ENABLED, true);
-    requests_send_breakpoint(tracer, breakpoint, tw_message_id(request));
+    answer_breakpoint_set(tracer, breakpoint, tw_message_id(request));
 }
 
 static void remove_breakpoint(struct tracer *tracer, const struct tw_message *request)
 {
     int64_t number = 0;
     tw_value_int(tw_message_get(request, TW_FIELD_BREAKPOINT), &number);
-    if (!breakpoints_remove(&tracer->breakpoints, number)) {
+    if (breakpoints_remove(&tracer->breakpoints, number) < 0) {
         refuse(tracer, request, "there is no such breakpoint");
         return;
     }
-    requests_begin_answer(tracer, TW_STATE_BREAKPOINT_REMOVED, 0, tw_message_id(request));
+    answer_begin(tracer, TW_STATE_BREAKPOINT_REMOVED, 0, tw_message_id(request));
     tw_build_int(tracer->builder, TW_FIELD_BREAKPOINT, number);
     tracer_send(tracer);
 }
@@ -91,22 +78,6 @@ static void resume(struct tracer *tracer, const struct tw_message *request)
 {
     if (!hits_resume(tracer, pid_of(request), tw_message_id(request)))
         refuse(tracer, request, "the process is not held at a breakpoint");
-}
-
-void requests_send_detached(struct tracer *tracer, pid_t pid, uint64_t request, bool stopped)
-{
-    requests_begin_answer(tracer, TW_STATE_DETACHED, pid, request);
-    tw_build_bool(tracer->builder, TW_FIELD_STOPPED, stopped);
-    tracer_send(tracer);
-}
-
-void requests_fail_detach(struct tracer *tracer, pid_t pid, uint64_t request)
-{
-    if (!request)
-        return;
-    requests_begin_answer(tracer, TW_REQUEST_DETACH TW_STATE_ERROR_SUFFIX, pid, request);
-    tw_build_string(tracer->builder, TW_FIELD_MESSAGE, "the process ended first");
-    tracer_send(tracer);
 }
 
 static void detach(struct tracer *tracer, const struct tw_message *request)
@@ -131,11 +102,11 @@ static void detach(struct tracer *tracer, const struct tw_message *request)
     }
 }
 
-/* Returns 0 or an errno. A held or stopped process is woken, or the signal would only wait. */
+/* A held or stopped process is woken, or the signal would only wait. */
 static int signal_process(struct tracer *tracer, struct process *process, int signal_number)
 {
     if (kill(process->pid, signal_number) < 0)
-        return errno;
+        return -errno;
     if (signal_number == SIGKILL)
         return 0;
     if (process->job_stopped && signal_number != SIGSTOP)
@@ -175,13 +146,13 @@ static void terminate(struct tracer *tracer, const struct tw_message *request)
     else if (tasks_process(&tracer->tasks, pid))
         error = signal_process(tracer, tasks_process(&tracer->tasks, pid), (int)number);
     else if (pid <= 0 || !handoff_signal(tracer, pid, (int)number))
-        error = ESRCH;
+        error = -ESRCH;
     if (error) {
         refuse(tracer, request,
-               error == ESRCH ? "the process is not being traced" : strerror(error));
+               error == -ESRCH ? "the process is not being traced" : strerror(-error));
         return;
     }
-    requests_begin_answer(tracer, TW_STATE_TERMINATED, pid, tw_message_id(request));
+    answer_begin(tracer, TW_STATE_TERMINATED, pid, tw_message_id(request));
     tw_build_int(tracer->builder, TW_FIELD_SIGNAL, number);
     tracer_send(tracer);
 }

@@ -1,12 +1,15 @@
-/*
- * Telling one kind of stop from another.
- *
- * A stopped thread can be killed at any moment. A ptrace request then fails, or finds it at its
- * exit stop. Either way wait reports its end, so no request here needs its failure handled.
- */
-#include "tracer.h"
+#include "stops.h"
 
-#include "filter.h"
+#include "control/detach.h"
+#include "control/handoff.h"
+#include "control/step_aside.h"
+#include "emit/notices.h"
+#include "emit/send.h"
+#include "events/exec_call.h"
+#include "events/exits.h"
+#include "events/forks.h"
+#include "events/own_filter.h"
+#include "sys/filter.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -19,36 +22,34 @@
 #define FIRST_RESTART_CODE 512
 #define LAST_RESTART_CODE  516
 
-void thread_resume(struct tracer *tracer, struct thread *thread, int signal_number)
-{
-    bool in_exec = thread->exec.passed != NULL;
-    if (thread->process->departure != STAYING && !in_exec && !thread->exiting) {
-        detach_thread(tracer, thread, signal_number);
-        return;
-    }
-    /* Only a failed exec needs the stop at its return: a successful one has an event. */
-    bool to_next_call = in_exec || (!tracer->filtered && !thread->exiting);
-    ptrace(to_next_call ? PTRACE_SYSCALL : PTRACE_CONT, thread->tid, 0, (long)signal_number);
-}
-
 static void on_call_start(struct tracer *tracer, struct thread *thread, const struct call *call)
 {
-    if (call->kind == CALL_EXECVE || call->kind == CALL_EXECVEAT) {
+    switch (call->type->kind) {
+    case CALL_EXEC:
         exec_enter(tracer, thread, call);
         return;
+    case CALL_CLONE:
+    case CALL_CLONE3:
+        forks_watch_clone(thread, call);
+        break;
+    case CALL_PTRACE:
+        if (call->args[0] == PTRACE_TRACEME || call->args[0] == PTRACE_SEIZE)
+            notice_nested_tracer(tracer, thread->process);
+        break;
+    case CALL_SECCOMP:
+    case CALL_PRCTL:
+        own_filter_watch(tracer, thread, call);
+        break;
+    default:
+        break;
     }
-    if (call->kind == CALL_CLONE)
-        aside_watch_clone(thread, call);
-    if (call->kind == CALL_PTRACE &&
-        (call->args[0] == PTRACE_TRACEME || call->args[0] == PTRACE_SEIZE))
-        notice_nested_tracer(tracer, thread->process);
     thread_resume(tracer, thread, 0);
 }
 
 static void on_call_return(struct tracer *tracer, struct thread *thread, int result)
 {
     if (-result >= FIRST_RESTART_CODE && -result <= LAST_RESTART_CODE)
-        pending_exec_clear(&thread->exec);
+        pending_exec_finish(&thread->exec);
     if (thread->exec.passed)
         exec_return(tracer, thread, result);
     else
@@ -62,25 +63,28 @@ static void on_call(struct tracer *tracer, struct thread *thread)
     if (ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info) < 0 && errno != ESRCH) {
         tracer->error = tw_host_fail(tracer->host, -ENOSYS,
                                      "needs PTRACE_GET_SYSCALL_INFO, which this kernel lacks");
-        pending_exec_clear(&thread->exec);
+        pending_exec_finish(&thread->exec);
         thread_resume(tracer, thread, 0);
         return;
     }
     switch (info.op) {
     case PTRACE_SYSCALL_INFO_SECCOMP:
-        if (info.seccomp.ret_data != FILTER_MARK) {
+        calls_decode(&tracer->calls, &call, info.arch, info.seccomp.nr, info.seccomp.args);
+        bool ours = info.seccomp.ret_data == FILTER_MARK;
+        if (!ours)
             arch_fail_call(thread->tid, -ENOSYS); /* what its own filter gives without a tracer */
+        if (!thread->entry_seen && (ours || call.type->kind == CALL_EXEC))
+            on_call_start(tracer, thread, &call);
+        else
             thread_resume(tracer, thread, 0);
-            break;
-        }
-        arch_decode_call(&call, info.arch, info.seccomp.nr, info.seccomp.args);
-        on_call_start(tracer, thread, &call);
         break;
     case PTRACE_SYSCALL_INFO_ENTRY:
-        arch_decode_call(&call, info.arch, info.entry.nr, info.entry.args);
+        calls_decode(&tracer->calls, &call, info.arch, info.entry.nr, info.entry.args);
+        thread->entry_seen = true;
         on_call_start(tracer, thread, &call);
         break;
     case PTRACE_SYSCALL_INFO_EXIT:
+        thread->entry_seen = false;
         on_call_return(tracer, thread, (int)info.exit.rval);
         break;
     default: /* it was killed, and wait has the next word */
@@ -101,7 +105,7 @@ static struct thread *find_exec_caller(struct tracer *tracer, pid_t pid)
         return leader;
     if (leader)
         exits_thread_gone(tracer, leader);
-    if (!tasks_make_leader(&tracer->tasks, caller))
+    if (tasks_make_leader(&tracer->tasks, caller) < 0)
         tracer_out_of_memory(tracer);
     return caller;
 }
@@ -138,6 +142,7 @@ static void on_stop(struct tracer *tracer, struct thread *thread, int event, int
         return;
     }
     thread->process->signal_for_children = 0;
+    forks_restore_flags(thread);
     if (event == PTRACE_EVENT_SECCOMP || signal_number == SYSCALL_TRAP)
         on_call(tracer, thread);
     else if (event == PTRACE_EVENT_EXEC)
@@ -150,13 +155,15 @@ static void on_stop(struct tracer *tracer, struct thread *thread, int event, int
         thread_resume(tracer, thread, signal_number);
 }
 
-static void on_end(struct tracer *tracer, pid_t tid, int status, const struct rusage *usage)
+static void on_end(struct tracer *tracer, const struct stop *stop)
 {
+    pid_t tid = stop->tid;
+    int status = stop->status;
     /* The kernel reports a leader only after all its threads. */
     struct process *process = tasks_process(&tracer->tasks, tid);
     struct thread *thread = tasks_thread(&tracer->tasks, tid);
     if (process) {
-        exits_process_gone(tracer, process, status, usage);
+        exits_process_gone(tracer, process, status, &stop->usage);
     } else if (thread) {
         process = thread->process;
         exits_thread_gone(tracer, thread);
@@ -164,14 +171,16 @@ static void on_end(struct tracer *tracer, pid_t tid, int status, const struct ru
     } else if (tid == tracer->root.pid && !tracer->root.ended) {
         tracer_root_ended(tracer, status);
     } else if (!handoff_hook_ended(tracer, tid, status)) {
-        forks_keep_stray(tracer, tid, status, usage);
+        forks_keep_early(tracer, stop);
     }
 }
 
-void stop_dispatch(struct tracer *tracer, pid_t tid, int status, const struct rusage *usage)
+void stops_dispatch(struct tracer *tracer, const struct stop *stop)
 {
+    pid_t tid = stop->tid;
+    int status = stop->status;
     if (!WIFSTOPPED(status)) {
-        on_end(tracer, tid, status, usage);
+        on_end(tracer, stop);
         return;
     }
     int event = status >> 16;
@@ -180,5 +189,5 @@ void stop_dispatch(struct tracer *tracer, pid_t tid, int status, const struct ru
     if (thread)
         on_stop(tracer, thread, event, WSTOPSIG(status));
     else
-        forks_keep_stray(tracer, tid, status, usage);
+        forks_keep_early(tracer, stop);
 }

@@ -1,77 +1,24 @@
-/* The loop: wait for a tracee, act on it, and in between serve requests and timers. */
 #include "tracer.h"
 
 #include "command_events.h"
-#include "waiter.h"
+#include "control/attach.h"
+#include "control/detach.h"
+#include "control/handoff.h"
+#include "control/hits.h"
+#include "emit/answers.h"
+#include "emit/notices.h"
+#include "emit/send.h"
+#include "events/forks.h"
+#include "requests.h"
+#include "stops.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/wait.h>
 
-/* Waking the sinks for each message would take a processor from the command. */
-#define FLUSH_DELAY     (10 * MILLISECONDS)
 #define ROOT_POLL       (20 * MILLISECONDS)
-#define SURVIVOR_DELAY  (1000 * MILLISECONDS)
 #define DETACH_PATIENCE (5000 * MILLISECONDS)
-
-#define WAIT_CONTINUED 0xffff
-
-void tracer_tick_by(struct tracer *tracer, int64_t time)
-{
-    if (time >= tracer->tick_at)
-        return;
-    tracer->tick_at = time;
-    int64_t delay = time > tracer->now ? time - tracer->now : 0;
-    tw_source_wake_after(tracer->host, (int)((delay + MILLISECONDS - 1) / MILLISECONDS));
-}
-
-void tracer_begin(struct tracer *tracer, int message_class, const char *kind, pid_t pid)
-{
-    tw_build_begin(tracer->builder, message_class, kind);
-    tw_build_time(tracer->builder, tracer->now);
-    if (pid)
-        tw_build_pid(tracer->builder, pid);
-}
-
-void tracer_send(struct tracer *tracer)
-{
-    tw_source_send(tracer->host, tw_build_finish(tracer->builder));
-    if (tracer->flush_at == NEVER) {
-        tracer->flush_at = tracer->now + FLUSH_DELAY;
-        tracer_tick_by(tracer, tracer->flush_at);
-    }
-}
-
-int tracer_file(struct tracer *tracer, const struct thread *thread, enum task_file file)
-{
-    return task_files_get(&tracer->tasks.files, &tracer->procfs, thread->process->pid, thread->tid,
-                          file);
-}
-
-void tracer_out_of_memory(struct tracer *tracer)
-{
-    if (!tracer->error)
-        tracer->error = tw_host_fail(tracer->host, -ENOMEM, "out of memory");
-}
-
-void tracer_root_ended(struct tracer *tracer, int status)
-{
-    struct root *root = &tracer->root;
-    root->ended = true;
-    root->name_survivors_at = tracer->now + SURVIVOR_DELAY;
-    backend_send_command_exit(tracer->host, tracer->builder, tracer->now, status);
-    tw_source_flush(tracer->host);
-    tw_source_command_changed(tracer->host, status);
-    tracer_tick_by(tracer, root->name_survivors_at);
-}
-
-void tracer_root_stopped(struct tracer *tracer, int signal_number)
-{
-    tw_source_flush(tracer->host);
-    tw_source_command_changed(tracer->host,
-                              signal_number ? W_STOPCODE(signal_number) : WAIT_CONTINUED);
-}
 
 /* Once detached, the command is a child of another thread, which the loop's wait leaves out. */
 static void poll_detached_root(struct tracer *tracer)
@@ -111,7 +58,7 @@ static void tick(struct tracer *tracer)
     tracer->flush_at = NEVER;
 }
 
-static void take_news(struct tracer *tracer, bool interrupted)
+static void serve_requests_and_timers(struct tracer *tracer, bool interrupted)
 {
     for (const struct tw_message *request; (request = tw_source_next_request(tracer->host));) {
         requests_serve(tracer, request);
@@ -136,23 +83,22 @@ static bool is_done(const struct tracer *tracer, bool has_children)
     if (!has_children)
         return tracer->root.ended || tracer->stopping;
     /* A leader that ended before its threads cannot be detached, and remains a child. */
-    return tracer->stopping && tracer->tasks.processes.count == 0 && !forks_hold_strays(tracer);
+    return tracer->stopping && tracer->tasks.processes.count == 0 && !forks_hold_early(tracer);
 }
 
 static void follow(struct tracer *tracer)
 {
     struct waiter waiter = {0};
     for (bool has_children = true; !is_done(tracer, has_children);) {
-        int status;
-        struct rusage usage;
-        pid_t tid = waiter_next(&waiter, &status, &usage);
-        has_children = tid > 0 || errno != ECHILD;
+        struct stop stop;
+        int error = forks_take_claimed(tracer, &stop) ? 0 : waiter_next(&waiter, &stop);
+        has_children = error != -ECHILD;
         if (!has_children && !is_done(tracer, false))
             poll(NULL, 0, (int)(ROOT_POLL / MILLISECONDS));
         tracer->now = backend_now_ns();
-        if (tid > 0)
-            stop_dispatch(tracer, tid, status, &usage);
-        take_news(tracer, tid < 0);
+        if (!error)
+            stops_dispatch(tracer, &stop);
+        serve_requests_and_timers(tracer, error < 0);
     }
 }
 
@@ -176,13 +122,17 @@ static void announce(struct tracer *tracer)
 {
     backend_send_start(tracer->host, tracer->builder, &tracer->procfs);
     for (const struct breakpoint *each = tracer->breakpoints.first; each; each = each->next)
-        requests_send_breakpoint(tracer, each, 0);
+        answer_breakpoint_set(tracer, each, 0);
 
     int error = tw_source_command_setup(tracer->host);
     if (error == -EACCES)
         notice_warn(tracer, 0,
                     "stopping at every system call, which is slow: without CAP_SYS_ADMIN a seccomp "
                     "filter disables setuid programs (--seccomp on accepts that)");
+    else if (error == -EBUSY)
+        notice_warn(tracer, 0,
+                    "stopping at every system call, which is slow: tracewire runs under a seccomp "
+                    "listener, which could hide calls from the filter");
     else if (error)
         notice_warn(tracer, 0,
                     "stopping at every system call, which is slow: the seccomp filter was refused: "
@@ -210,17 +160,19 @@ int tracer_run(struct tracer *tracer)
         announce(tracer);
         tw_source_flush(tracer->host); /* releases the command */
         follow(tracer);
-        roll_warn(tracer, &tracer->left_filtered,
-                  "left running under the seccomp filter, where every exec fails with ENOSYS: ",
-                  " (--seccomp off avoids this)");
+        name_list_warn(
+            tracer, &tracer->left_filtered,
+            "left running under the seccomp filter, where every exec fails with ENOSYS: ",
+            " (--seccomp off avoids this)");
         if (tracer->now >= tracer->give_up_at)
             notice_processes(tracer, "could not be detached, and will be killed: ", "");
     }
     size_t cursor = 0;
     for (struct process *process; (process = tasks_next_process(&tracer->tasks, &cursor));)
-        requests_fail_detach(tracer, process->pid, process->detach_request);
+        answer_detach_failed(tracer, process->pid, process->detach_request);
     handoff_finish(tracer);
-    hits_finish(tracer);
+    TW_ARRAY_FINISH(&tracer->held);
+    calls_finish(&tracer->calls);
     forks_finish(tracer);
     tasks_finish(&tracer->tasks);
     procfs_finish(&tracer->procfs);

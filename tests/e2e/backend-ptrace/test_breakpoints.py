@@ -54,6 +54,17 @@ def test_process_runs_on_when_gdb_just_quits(gdb_tracer):
     assert (trace.folder / "out").read_text() == "HELLO\n"
 
 
+@needs_tool("gdb")
+@pytest.mark.parametrize("orphaned", [False, True])
+@pytest.mark.parametrize("last", ["continue", "detach"])
+def test_process_keeps_its_signal_mask_under_gdb(gdb_tracer, last, orphaned):
+    command = ["sh", "-c", "grep -E 'SigBlk|Pnd' /proc/self/status > out"]
+    options = on_hit("sysexit:in-filename:grep", f"{GDB} -ex {last}")
+    trace = gdb_tracer.run(command, options, start_new_session=orphaned)
+    assert (b"exited normally" in trace.stdout) == (last == "continue")
+    assert (trace.folder / "out").read_text().split()[1::2] == ["0" * 16] * 3
+
+
 def test_hits_take_turns_and_stay_able_to_exec(tracer):
     hook = "mkdir turn && grep State /proc/{{PID}}/status && rmdir turn"
     command = ["sh", "-c", "for i in 1 2 3; do env /bin/echo ran >&2 & done; wait"]

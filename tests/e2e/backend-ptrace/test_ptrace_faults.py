@@ -1,6 +1,7 @@
 """The ptrace backend under races, signals and restrictions: nothing lost, hung or left stopped."""
 
 import contextlib
+import errno
 import os
 import random
 import re
@@ -214,6 +215,25 @@ def test_forbidden_seccomp_fails_if_demanded(user_tracer):
 
 def test_forbidden_memory_call_falls_back(user_tracer):
     run_forbidden(user_tracer, "process_vm_readv").assert_matches_ledger()
+
+
+@pytest.mark.parametrize("case", ["own-listener", "check-only", "clone3-untraced"])
+def test_execs_are_neither_missed_nor_invented(tracer, case):
+    trace = tracer.run_case(case)
+    trace.assert_matches_ledger()
+    trace.assert_consistent()
+
+
+def test_listener_around_tracewire(user_tracer):
+    trace = user_tracer.run_case("failures", around=user_tracer.case("under-listener"))
+    trace.assert_matches_ledger()
+    assert "seccomp listener" in trace.warnings[0]
+
+
+def test_strict_mode_is_warned_of_under_the_filter(tracer):
+    filtered = not tracer.setup.options
+    trace = tracer.run_case("strict-mode", status=errno.EINVAL if filtered else 0)
+    assert ["strict mode" in text for text in trace.warnings] == [True] * filtered
 
 
 def test_under_another_tracer(user_tracer):

@@ -1,0 +1,80 @@
+/* The backend's state. All of it belongs to one thread. */
+#ifndef PTRACE_STATE_H
+#define PTRACE_STATE_H
+
+#include "model/breakpoints.h"
+#include "model/tasks.h"
+#include "procfs.h"
+#include "sys/calls.h"
+
+#include <tracewire/plugin.h>
+#include <tracewire/sdk/base/array.h>
+
+#define MILLISECONDS INT64_C(1000000)
+#define NEVER        INT64_MAX
+
+enum seccomp_choice { SECCOMP_AUTO, SECCOMP_ON, SECCOMP_OFF };
+
+struct settings {
+    enum seccomp_choice seccomp;
+    const char *on_hit;    /* NULL for none */
+    size_t response_limit; /* 0 if response files are not captured */
+    bool honours_setuid;   /* the kernel lets this tracer's tracees gain privileges */
+    bool reads_everything; /* it can look into a process that is not dumpable */
+};
+
+/* The fields that cost something, and whether a sink reads them. */
+struct wanted {
+    bool new_child, env, exe, cwd, cgroup, cred, fds, interpreters, usage;
+};
+
+/* The command's own process. */
+struct root {
+    pid_t pid;
+    bool ended;
+    int64_t name_survivors_at;
+};
+
+/* A few processes by name, for a notice. */
+struct name_list {
+    size_t count;
+    char text[512];
+};
+
+struct tracer {
+    struct tw_host *host;
+    struct settings settings;
+    struct wanted wanted;
+    struct tw_builder *builder;
+    struct memory *memory;
+    struct procfs procfs;
+    struct calls calls;
+    struct tasks tasks;
+    struct root root;
+    struct breakpoints breakpoints;
+    struct early_stop *early_stops; /* of tasks seen before the fork that made them */
+    TW_ARRAY(struct thread *) held; /* threads at a breakpoint, oldest first */
+    struct handoff *handoffs;       /* processes left stopped for a debugger */
+    struct name_list left_filtered;
+
+    bool filtered;       /* the tracees are under the seccomp filter */
+    bool had_controller; /* a sink answered hits when the trace began */
+    bool stopping;       /* every process is being detached */
+    bool warned_of_nesting;
+    int error;
+    int64_t now;      /* when the present stop was seen */
+    int64_t tick_at;  /* when the timed work is next due */
+    int64_t flush_at; /* when what was sent must reach the sinks */
+    int64_t give_up_at;
+};
+
+/* Has every *_tick function called at that time, if not earlier. A tick forgets the request. */
+void tracer_tick_by(struct tracer *tracer, int64_t time);
+
+/* One of the thread's files in /proc, as task_files_get gives it. */
+int tracer_file(struct tracer *tracer, const struct thread *thread, enum task_file file);
+
+/* Ends the trace in good order, with an error. */
+void tracer_out_of_memory(struct tracer *tracer);
+
+#endif

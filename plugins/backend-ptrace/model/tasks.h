@@ -1,0 +1,95 @@
+/* The traced processes and their threads. */
+#ifndef PTRACE_TASKS_H
+#define PTRACE_TASKS_H
+
+#include "sys/anchor.h"
+#include "sys/task_files.h"
+
+#include <tracewire/message.h>
+#include <tracewire/sdk/base/idmap.h>
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* An exec between its start and its result. */
+struct pending_exec {
+    struct tw_message *passed;  /* the call and its arguments; NULL if no exec is under way */
+    struct tw_message *context; /* the cwd, descriptors and so on */
+};
+
+struct thread {
+    pid_t tid;
+    struct process *process;
+    struct thread *next, *previous;
+    struct pending_exec exec;
+    bool exiting;             /* past its exit stop, so it never stops again */
+    bool listening;           /* stopped by job control */
+    bool stops_at_every_call; /* a seccomp listener could hide its calls from the filter */
+    bool entry_seen;          /* its present call began with a stop that came before any filter */
+
+    bool cloning_tracer; /* in the clone that makes a sanitizer's leak checker */
+    bool clone_shares_memory;
+    uint64_t changed_flags_at; /* where CLONE_UNTRACED was taken out of a clone3; 0 if nowhere */
+};
+
+enum departure {
+    STAYING,
+    DEPART_RUNNING,
+    DEPART_STOPPED, /* for a debugger */
+    DEPART_ASIDE,   /* until its leak checker is done */
+};
+
+/* What a process's exit stop showed. */
+struct usage {
+    bool has_cpu, has_memory;
+    int64_t user_ns, system_ns, max_rss_kb;
+};
+
+struct process {
+    pid_t pid;
+    struct thread *threads;
+    bool has_forked;
+    bool leader_exited;
+    bool job_stopped;
+    int signal_for_children; /* a terminate request's, in case it crossed a fork */
+    struct usage usage;
+
+    enum departure departure;
+    bool partly_detached;
+    uint64_t detach_request; /* 0 if no sink asked */
+    struct anchor anchor;    /* lets SIGTSTP stop it for the debugger */
+    bool for_hook;           /* it departs to the on-hit command */
+
+    pid_t checker;      /* its leak checker, which waits until all its threads are detached */
+    pid_t checks;       /* the process whose leak checker this is */
+    bool checker_waits; /* this leak checker is being kept at a stop */
+};
+
+/* All zeros is empty. */
+struct tasks {
+    struct tw_idmap threads;
+    struct tw_idmap processes;
+    struct task_files files;
+};
+
+void tasks_finish(struct tasks *tasks);
+
+struct thread *tasks_thread(const struct tasks *tasks, pid_t tid);
+struct process *tasks_process(const struct tasks *tasks, pid_t pid);
+
+/* Steps through the processes, as tw_idmap_next does. */
+struct process *tasks_next_process(const struct tasks *tasks, size_t *cursor);
+
+/* Both return the new thread, or NULL without memory. */
+struct thread *tasks_add_process(struct tasks *tasks, pid_t pid);
+struct thread *tasks_add_thread(struct tasks *tasks, struct process *process, pid_t tid);
+
+void tasks_remove_thread(struct tasks *tasks, struct thread *thread);
+void tasks_remove_process(struct tasks *tasks, struct process *process);
+
+/* Gives a thread its process's pid, which no other may have. Returns 0 or -ENOMEM. */
+int tasks_make_leader(struct tasks *tasks, struct thread *thread);
+
+void pending_exec_finish(struct pending_exec *exec);
+
+#endif

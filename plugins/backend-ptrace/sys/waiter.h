@@ -1,0 +1,28 @@
+/*
+ * Waiting for the next stop. Waking a sleeping tracer costs more than most stops do, and stops come
+ * in runs. So while a processor is to spare, the waiter polls for a moment before it sleeps.
+ */
+#ifndef PTRACE_WAITER_H
+#define PTRACE_WAITER_H
+
+#include <stdint.h>
+#include <sys/resource.h>
+#include <sys/types.h>
+
+/* All zero is a new one. */
+struct waiter {
+    int64_t rest_until; /* it does not poll before then */
+    int64_t rest;       /* how long that was, which grows while the processors stay busy */
+};
+
+/* What wait4 reports: a stop, or the end of a task. */
+struct stop {
+    pid_t tid;
+    int status;
+    struct rusage usage;
+};
+
+/* Waits for any tracee of this thread. Returns 0 or a negative errno. */
+int waiter_next(struct waiter *waiter, struct stop *stop);
+
+#endif
