@@ -15,7 +15,16 @@
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND  127
 
-enum step { STEP_SETUP, STEP_TERMINAL, STEP_USER, STEP_CWD, STEP_FIND, STEP_EXEC, STEP_PARKED };
+enum step {
+    STEP_SETUP,
+    STEP_TERMINAL,
+    STEP_USER,
+    STEP_CWD,
+    STEP_ENV,
+    STEP_FIND,
+    STEP_EXEC,
+    STEP_PARKED
+};
 
 /* From the child: a source's setup result, that it is parked, or the errno of the step that failed.
  */
@@ -120,6 +129,12 @@ static _Noreturn void run_child(int gate, int terminal, const struct tw_pipeline
         give_up(gate, STEP_USER, -error);
     if (pipeline->cwd && chdir(pipeline->cwd) < 0)
         give_up(gate, STEP_CWD, errno);
+    for (size_t i = 0; i < pipeline->command_env.count; i++) {
+        char *entry = pipeline->command_env.items[i];
+
+        if (strchr(entry, '=') ? putenv(entry) : unsetenv(entry))
+            give_up(gate, STEP_ENV, errno);
+    }
     error = find_program(pipeline->command.items[0], path);
     if (error)
         give_up(gate, STEP_FIND, error);

@@ -35,6 +35,8 @@ void host_destroy(struct tw_host *host)
         strings_finish(&host->settings[i].texts);
     free(host->settings);
     strings_finish(&host->skipped_fields);
+    strings_finish(&host->needed_kinds);
+    free(host->wishes.watches.items);
     tw_message_unref(host->options);
     input_close(host->input);
     free(host->path);

@@ -40,6 +40,7 @@ void tw_pipeline_destroy(struct tw_pipeline *pipeline)
     loader_finish(&pipeline->loader);
     strings_finish(&pipeline->files);
     strings_finish(&pipeline->command);
+    strings_finish(&pipeline->command_env);
     strings_finish(&pipeline->redact);
     free(pipeline->user_name);
     free(pipeline->user.groups);

@@ -2,11 +2,13 @@
 #ifndef TW_PIPELINE_H
 #define TW_PIPELINE_H
 
-#include <tracewire/pipeline.h>
-
 #include "flow/filter.h"
 #include "io/user.h"
 #include "plugin/loader.h"
+
+#include <tracewire/pipeline.h>
+
+#include <poll.h>
 
 #define DEFAULT_CHANNEL_LIMIT ((size_t)4 << 20)
 
@@ -18,6 +20,15 @@ struct setting {
     struct place place;
 };
 
+/* What a sink has asked of the core. It may ask from create, before any run exists. */
+struct sink_wishes {
+    TW_ARRAY(struct pollfd) watches;
+    int64_t wake_time; /* 0 for none */
+    bool lingers;
+    bool ends_trace; /* once the pipeline has started, with end_signal */
+    int end_signal;
+};
+
 struct tw_host {
     struct tw_pipeline *pipeline;
     const struct tw_plugin *plugin;
@@ -26,6 +37,8 @@ struct tw_host {
     struct setting *settings; /* one for each of the plugin's options */
     struct filter filter;     /* a sink's own */
     struct strings skipped_fields;
+    struct strings needed_kinds;
+    struct sink_wishes wishes;
     struct tw_input *input;
 
     struct tw_message *options;
@@ -52,6 +65,7 @@ struct tw_pipeline {
     struct hosts sinks;
 
     struct strings command;
+    struct strings command_env; /* from sinks: NAME=VALUE to set, or NAME to remove */
     struct filter filter;
     struct strings redact;
     bool until_root_exit;
@@ -66,7 +80,10 @@ bool pipeline_has_controller(const struct tw_pipeline *pipeline);
 
 /* pipeline_check.c */
 
-/* Where a sink writes: a path, "-" for standard output, or NULL for standard error. */
+bool pipeline_has_output(const struct tw_host *sink);
+
+/* Where a sink that has an output writes: a path, "-" for standard output, or NULL for standard
+ * error. */
 const char *pipeline_output_of(const struct tw_host *sink);
 
 /* host.c */

@@ -28,6 +28,11 @@ static __attribute__((format(printf, 2, 3))) int fail_at(const struct tw_host *h
     return -EINVAL;
 }
 
+bool pipeline_has_output(const struct tw_host *sink)
+{
+    return !(sink->plugin->flags & (TW_SINK_OWNS_TERMINAL | TW_SINK_NO_OUTPUT));
+}
+
 const char *pipeline_output_of(const struct tw_host *sink)
 {
     if (sink->path || sink->plugin->default_output)
@@ -103,8 +108,8 @@ static int check_collisions(const struct tw_pipeline *pipeline, size_t index,
         const struct tw_host *earlier = pipeline->sinks.items[i];
         const char *its = pipeline_output_of(earlier);
 
-        if (its && !(earlier->plugin->flags & TW_SINK_OWNS_TERMINAL) &&
-            identify_output(its, &other) == 0 && collide(output, &other))
+        if (its && pipeline_has_output(earlier) && identify_output(its, &other) == 0 &&
+            collide(output, &other))
             return fail_at(sink, "the sinks %s and %s would both write %s", earlier->plugin->name,
                            sink->plugin->name, path);
     }
@@ -128,6 +133,8 @@ static int check_sink(const struct tw_pipeline *pipeline, size_t index)
         return sink->path ? fail_at(sink, "%s draws on the terminal, and takes no output", name)
                           : 0;
     }
+    if (flags & TW_SINK_NO_OUTPUT)
+        return sink->path ? fail_at(sink, "%s writes no file, and takes no output", name) : 0;
     if (!path && (flags & (TW_SINK_MACHINE_OUTPUT | TW_SINK_BINARY_OUTPUT)))
         return fail_at(sink, "%s needs %s while a command is traced (- is standard output)", name,
                        how);

@@ -9,6 +9,13 @@
 
 #define MAX_DESCRIPTORS 16
 #define MAX_OPTIONS     1024
+#define MAX_STRUCT_SIZE 4096
+
+#define FIRST_FLAGS                                                                                \
+    (TW_SOURCE_HOLDS_TRACEES | TW_SOURCE_TAKES_REQUESTS | TW_SOURCE_COMPANION |                    \
+     TW_SINK_MACHINE_OUTPUT | TW_SINK_BINARY_OUTPUT | TW_SINK_REPLACES_OUTPUT |                    \
+     TW_SINK_OWNS_TERMINAL | TW_SINK_SHOWS_NOTICES | TW_SINK_CONTROLS)
+#define KNOWN_FLAGS (FIRST_FLAGS | TW_SINK_NO_OUTPUT | TW_SINK_ANY_THREAD)
 
 /* The sizes in ABI 1. Members are only appended, so nothing smaller was ever valid. */
 #define MIN_PLUGIN_SIZE (offsetof(struct tw_plugin, signal) + sizeof(void (*)(void)))
@@ -27,9 +34,53 @@ bool descriptor_is_name(const char *name)
            !name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_")];
 }
 
-static void copy_known_part(void *copy, size_t known, const void *original, size_t size)
+static bool offers(const char *name, size_t length)
+{
+    static const char *const features[] = {
+        TW_FEATURE_SINK_TIMER, TW_FEATURE_SINK_NOTICE, TW_FEATURE_SINK_NEED,
+        TW_FEATURE_NO_OUTPUT,  TW_FEATURE_COMMAND_ENV, TW_FEATURE_STOP_REASON,
+        TW_FEATURE_USER,       TW_FEATURE_INPUT_FILES,
+    };
+
+    for (size_t i = 0; i < TW_COUNT_OF(features); i++) {
+        if (strlen(features[i]) == length && memcmp(features[i], name, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+int tw_core_offers(const char *feature)
+{
+    return offers(feature, strlen(feature));
+}
+
+static int check_needs(const char *needs, struct error *flaw)
+{
+    while (needs && *(needs += strspn(needs, ", "))) {
+        size_t length = strcspn(needs, ", ");
+
+        if (!offers(needs, length))
+            return error_set(flaw, -ENOTSUP, "it needs '%.*s'", (int)length, needs);
+        needs += length;
+    }
+    return 0;
+}
+
+/* Copies the members that this core knows, and returns whether any other is in use. */
+static bool copy_known_part(void *copy, size_t known, const char *original, size_t size)
 {
     memcpy(copy, original, size < known ? size : known);
+    for (size_t i = known; i < size; i++) {
+        if (original[i])
+            return true;
+    }
+    return false;
+}
+
+/* Such a plugin was promised that the core would ignore what it did not know. */
+static bool is_of_first_release(const struct tw_plugin *found)
+{
+    return found->size < offsetof(struct tw_plugin, timer) + sizeof(found->timer);
 }
 
 static int check_option(const struct tw_option *options, size_t index, struct error *flaw)
@@ -48,21 +99,25 @@ static int check_option(const struct tw_option *options, size_t index, struct er
     return option->default_value ? option_check(option, option->default_value, flaw) : 0;
 }
 
-static int read_options(struct tw_plugin *copy, const struct tw_option *table, struct error *flaw)
+static int read_options(struct tw_plugin *copy, const struct tw_plugin *found, struct error *flaw)
 {
+    const struct tw_option *table = found->options;
     struct tw_option *options;
     int result = 0;
 
     if (!copy->option_count)
         return 0;
-    if (!table || copy->option_count > MAX_OPTIONS || table->size < MIN_OPTION_SIZE)
+    if (!table || copy->option_count > MAX_OPTIONS || table->size < MIN_OPTION_SIZE ||
+        table->size > MAX_STRUCT_SIZE)
         return error_set(flaw, -ENOEXEC, "its option table is missing or has the wrong size");
     copy->options = options = calloc(copy->option_count, sizeof(*options));
     if (!options)
         return error_no_memory(flaw);
     for (size_t i = 0; i < copy->option_count && !result; i++) {
-        copy_known_part(&options[i], sizeof(*options), (const char *)table + i * table->size,
-                        table->size);
+        if (copy_known_part(&options[i], sizeof(*options), (const char *)table + i * table->size,
+                            table->size) &&
+            !is_of_first_release(found))
+            return error_set(flaw, -ENOTSUP, "its option number %zu sets an unknown member", i + 1);
         options[i].size = sizeof(*options);
         if (!options[i].help)
             options[i].help = "";
@@ -74,10 +129,21 @@ static int read_options(struct tw_plugin *copy, const struct tw_option *table, s
 static int read_checked(struct tw_plugin *copy, const struct tw_plugin *found, struct error *flaw)
 {
     unsigned kinds = 0;
+    bool has_more;
 
-    copy_known_part(copy, sizeof(*copy), found, found->size);
+    if (found->size > MAX_STRUCT_SIZE)
+        return error_set(flaw, -ENOEXEC, "its descriptor claims to have %u bytes", found->size);
+    has_more = copy_known_part(copy, sizeof(*copy), (const char *)found,
+                               is_of_first_release(found) ? MIN_PLUGIN_SIZE : found->size);
     copy->size = sizeof(*copy);
     copy->options = NULL;
+    if (is_of_first_release(found))
+        copy->flags &= FIRST_FLAGS;
+    if (check_needs(copy->needs, flaw) < 0)
+        return -ENOTSUP;
+    if (has_more || (copy->flags & ~KNOWN_FLAGS))
+        return error_set(flaw, -ENOTSUP, "its descriptor sets an unknown %s",
+                         has_more ? "member" : "flag");
     if (!copy->summary)
         copy->summary = "";
     if (!descriptor_is_name(copy->name) || copy->role < TW_ROLE_BACKEND ||
@@ -88,7 +154,7 @@ static int read_checked(struct tw_plugin *copy, const struct tw_plugin *found, s
                          copy->role == TW_ROLE_SINK ? "write" : "run");
     if (copy->default_filter && filter_parse(copy->default_filter, &kinds, flaw) < 0)
         return -ENOEXEC;
-    return read_options(copy, found->options, flaw);
+    return read_options(copy, found, flaw);
 }
 
 static int check_head(const struct tw_plugin *found, const char *origin, struct error *error)
@@ -113,6 +179,10 @@ int descriptor_copy(struct tw_plugin *copy, const struct tw_plugin *found, const
     result = read_checked(copy, found, &flaw);
     if (result == -ENOMEM)
         return error_no_memory(error);
+    if (result == -ENOTSUP)
+        return error_set(error, -ENOEXEC,
+                         "%s is for a later tracewire than this one (ABI %d.%d): %s", origin,
+                         TW_ABI_VERSION, TW_ABI_MINOR, flaw.text);
     return result ? error_set(error, -ENOEXEC, "%s is a broken plugin: %s", origin, flaw.text) : 0;
 }
 

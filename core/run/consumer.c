@@ -17,8 +17,6 @@
  */
 #define DOZE_MILLISECONDS 4
 
-#define MAX_WATCHES 256
-
 static void flush_sinks(struct run *run)
 {
     for (size_t i = 0; i < run->sink_count; i++) {
@@ -49,38 +47,70 @@ static bool pass_signals(struct run *run)
 
 static bool is_watching(const struct sink *sink, int fd)
 {
-    for (size_t i = 0; i < sink->watches.count; i++) {
-        if (sink->watches.items[i].fd == fd)
+    const struct sink_wishes *wishes = &sink->host->wishes;
+
+    for (size_t i = 0; sink->working && i < wishes->watches.count; i++) {
+        if (wishes->watches.items[i].fd == fd)
             return true;
     }
     return false;
 }
 
-/* Waits for the channel or a sink's descriptor. Returns whether any sink was called. */
+/* Adds a sink's watches to the list to poll, and shortens the timeout to its timer. */
+static void add_wishes(struct sink *sink, int *timeout)
+{
+    const struct sink_wishes *wishes = &sink->host->wishes;
+
+    for (size_t i = 0; sink->working && i < wishes->watches.count; i++)
+        sink_check(sink, TW_ARRAY_ADD(&sink->run->polled, wishes->watches.items[i]));
+    sink->polled_end = sink->run->polled.count;
+    if (sink->working && wishes->wake_time) {
+        int64_t left = (wishes->wake_time - clock_now() + MILLISECOND - 1) / MILLISECOND;
+
+        if (*timeout < 0 || left < *timeout)
+            *timeout = left > 0 ? (int)left : 0;
+    }
+}
+
+static bool call_timer(struct sink *sink)
+{
+    struct tw_host *host = sink->host;
+
+    if (!sink->working || !host->wishes.wake_time || clock_now() < host->wishes.wake_time)
+        return false;
+    host->wishes.wake_time = 0;
+    if (host->plugin->timer)
+        sink_check(sink, host->plugin->timer(host->instance));
+    return true;
+}
+
+/* Waits for the channel, or for a sink's descriptor or timer. Returns whether a sink was called. */
 static bool poll_sinks(struct run *run, int timeout)
 {
-    struct pollfd fds[MAX_WATCHES + 1] = {{.fd = run->channel.wake_fd, .events = POLLIN}};
-    struct sink *owners[MAX_WATCHES + 1];
+    const struct pollfd *fds;
     bool called = false;
-    size_t count = 1;
     eventfd_t wakes;
 
-    for (size_t i = 0; i < run->sink_count; i++) {
-        for (size_t j = 0; j < run->sinks[i].watches.count && count <= MAX_WATCHES; j++) {
-            owners[count] = &run->sinks[i];
-            fds[count++] = run->sinks[i].watches.items[j];
-        }
-    }
-    if ((timeout || count > 1) && poll(fds, count, timeout) > 0 && fds[0].revents)
+    run->polled.items[0] = (struct pollfd){.fd = run->channel.wake_fd, .events = POLLIN};
+    run->polled.count = 1;
+    for (size_t i = 0; i < run->sink_count; i++)
+        add_wishes(&run->sinks[i], &timeout);
+    fds = run->polled.items;
+    if ((timeout || run->polled.count > 1) &&
+        poll(run->polled.items, run->polled.count, timeout) > 0 && fds[0].revents)
         eventfd_read(fds[0].fd, &wakes);
-    for (size_t i = 1; i < count; i++) {
-        const struct tw_host *host = owners[i]->host;
+    for (size_t i = 0, at = 1; i < run->sink_count; i++) {
+        struct sink *sink = &run->sinks[i];
+        const struct tw_host *host = sink->host;
 
-        /* An earlier callback may have ended this watch, or the sink. */
-        if (fds[i].revents && host->plugin->ready && is_watching(owners[i], fds[i].fd)) {
-            sink_check(owners[i], host->plugin->ready(host->instance, fds[i].fd, fds[i].revents));
-            called = true;
+        for (; at < sink->polled_end; at++) {
+            /* An earlier callback may have ended this watch, or the sink. */
+            if (fds[at].revents && host->plugin->ready && is_watching(sink, fds[at].fd)) {
+                sink_check(sink, host->plugin->ready(host->instance, fds[at].fd, fds[at].revents));
+                called = true;
+            }
         }
+        called |= call_timer(sink);
     }
     return pass_signals(run) || called;
 }
@@ -163,7 +193,7 @@ static bool finish_done_sinks(struct run *run)
     for (size_t i = 0; i < run->sink_count; i++) {
         struct sink *sink = &run->sinks[i];
 
-        if (sink->working && (!sink->lingers || run->interrupted))
+        if (sink->working && (!sink->host->wishes.lingers || run->interrupted))
             sink_finish(sink, 0);
         left |= sink->working;
     }

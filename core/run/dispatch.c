@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "run/mailbox.h"
 #include "run/report.h"
+#include "run/signals.h"
 #include "run/sink.h"
 
 #include <errno.h>
@@ -143,6 +144,16 @@ static void report_fatal(struct run *run, const struct tw_message *fatal)
     }
 }
 
+static void note_recorded_ending(struct run *run, const struct tw_message *end)
+{
+    int interrupted = 0;
+
+    tw_value_bool(tw_message_get(end, TW_FIELD_INTERRUPTED), &interrupted);
+    run_lock(run);
+    run->cut_short |= interrupted != 0;
+    run_unlock(run);
+}
+
 void dispatch_message(struct source *source, struct tw_message *message)
 {
     struct run *run = source->run;
@@ -150,6 +161,7 @@ void dispatch_message(struct source *source, struct tw_message *message)
 
     if (message && (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END) ||
                     message->message_class == TW_CLASS_REQUEST)) {
+        note_recorded_ending(run, message);
         /* Only the core ends a trace. A lone recording's end tells how its command ended. */
         if (message->message_class == TW_CLASS_STREAM && run->source_count == 1 &&
             !run->recorded_end)
@@ -262,7 +274,7 @@ static void build_ending(struct run *run)
     }
     for (const struct tw_value *field = tw_value_first(tw_message_fields(run->recorded_end)); field;
          field = tw_value_next(field)) {
-        if (strcmp(field->key, TW_FIELD_LOST) != 0)
+        if (strcmp(field->key, TW_FIELD_LOST) != 0 && strcmp(field->key, TW_FIELD_INTERRUPTED) != 0)
             tw_build_copy(run->builder, field->key, field);
     }
 }
@@ -282,5 +294,9 @@ void dispatch_end(struct run *run)
     tw_build_uint(run->builder, TW_FIELD_LOST, run->lost);
     if (run->lost_unknown)
         tw_build_mark(run->builder, TW_PARTIAL, "some losses have no count");
+    run_lock(run);
+    if (run->cut_short || signals_termination_is_pending(run))
+        tw_build_bool(run->builder, TW_FIELD_INTERRUPTED, true);
+    run_unlock(run);
     deliver_built(run, NULL);
 }

@@ -42,7 +42,7 @@ const struct tw_message *tw_source_next_request(struct tw_host *host)
     struct source *source = host->source;
     struct tw_message *request = NULL;
 
-    if (!source->must_wake)
+    if (!source || !source->must_wake)
         return NULL;
     run_lock(source->run);
     if (host->plugin->flags & TW_SOURCE_TAKES_REQUESTS)

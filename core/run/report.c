@@ -65,7 +65,8 @@ void report_plan_echo(struct run *run)
     for (size_t i = 0; i < run->sink_count; i++) {
         const struct sink *sink = &run->sinks[i];
 
-        if ((sink->host->plugin->flags & TW_SINK_SHOWS_NOTICES) &&
+        if ((sink->host->plugin->flags & (TW_SINK_SHOWS_NOTICES | TW_SINK_NO_OUTPUT)) ==
+                TW_SINK_SHOWS_NOTICES &&
             (!sink->has_output || !sink->output.file.path || sink_shares_stderr(sink))) {
             run->echoed_kinds = 0;
             run->echoes_loss = false;

@@ -45,6 +45,8 @@ static int allocate(struct run *run)
     run->builder = tw_builder_create();
     run->sources = calloc(pipeline->sources.count, sizeof(*run->sources));
     run->sinks = calloc(pipeline->sinks.count, sizeof(*run->sinks));
+    if (!result)
+        result = TW_ARRAY_ADD(&run->polled, (struct pollfd){0}); /* for the channel */
     if (result || !run->builder || !run->sources || !run->sinks)
         return fail_system(run, result ? result : -ENOMEM);
     for (; run->source_count < pipeline->sources.count; run->source_count++) {
@@ -172,6 +174,12 @@ static int release(struct run *run)
             return fail(run, sink_explain_output(sink, result));
     }
     run->released = true;
+    for (size_t i = 0; i < run->sink_count; i++) {
+        const struct sink_wishes *wishes = &run->sinks[i].host->wishes;
+
+        if (wishes->ends_trace)
+            supervisor_end_trace(run, wishes->end_signal);
+    }
     command_release(&run->command);
     return 0;
 }
@@ -182,10 +190,8 @@ static void abandon(struct run *run)
     run_lock(run);
     if (run_has_live_command(run))
         kill(run->command.pid, SIGKILL);
-    for (size_t i = 0; i < run->source_count; i++) {
-        run->sources[i].stopping = SIGTERM;
-        source_wake(&run->sources[i]);
-    }
+    for (size_t i = 0; i < run->source_count; i++)
+        source_stop(&run->sources[i], TW_STOP_START_FAILED, 0);
     run_unlock(run);
     channel_set_limit(&run->channel, CHANNEL_UNLIMITED);
     run->source_failed = true;
@@ -217,10 +223,10 @@ static void deallocate(struct run *run)
         run->sources[i].host->source = NULL;
         source_finish(&run->sources[i]);
     }
-    for (size_t i = 0; i < run->sink_count; i++) {
+    for (size_t i = 0; i < run->sink_count; i++)
         run->sinks[i].host->sink = NULL;
-        free(run->sinks[i].watches.items);
-    }
+    free(run->written.items);
+    free(run->polled.items);
     free(run->sources);
     free(run->sinks);
     free(run->streams.items);

@@ -83,7 +83,21 @@ static void relay(struct run *run, const struct signalfd_siginfo *info, bool rea
         kill(pid, (int)info->ssi_signo);
 }
 
-void signals_handle(struct run *run, const struct signalfd_siginfo *info)
+bool signals_termination_is_pending(const struct run *run)
+{
+    sigset_t pending;
+
+    assert(run_is_locked());
+    sigpending(&pending);
+    for (int number = 1; number <= SIGTERM; number++) {
+        if (is_termination(number) && sigismember(&pending, number) &&
+            sigismember(&run->supervisor.signals, number))
+            return true;
+    }
+    return false;
+}
+
+static void act_on(struct run *run, const struct signalfd_siginfo *info)
 {
     struct supervisor *supervisor = &run->supervisor;
     int number = (int)info->ssi_signo;
@@ -105,12 +119,26 @@ void signals_handle(struct run *run, const struct signalfd_siginfo *info)
         supervisor->job_stop_end = clock_now() + JOB_STOP_PATIENCE;
     } else if (is_termination(number) || !run->command.pid) {
         run->interrupted = true;
-        run_begin_ending(run, is_termination(number) ? number : SIGTERM);
+        run_begin_ending(run, TW_STOP_SIGNAL, is_termination(number) ? number : SIGTERM);
     }
     if (number == SIGCONT)
         supervisor->job_stop = run->command_stop = 0;
     run_unlock(run);
     channel_wake(&run->channel);
+}
+
+void signals_handle(struct run *run)
+{
+    struct signalfd_siginfo info;
+    bool got;
+
+    /* Under the lock, a termination signal is always either pending or noted. */
+    run_lock(run);
+    got = read(run->supervisor.signal_fd, &info, sizeof(info)) == sizeof(info);
+    run->cut_short |= got && is_termination((int)info.ssi_signo);
+    run_unlock(run);
+    if (got)
+        act_on(run, &info);
 }
 
 void signals_mirror_stop(struct run *run, int64_t now)

@@ -4,15 +4,17 @@
 
 #include "run/state.h"
 
-struct signalfd_siginfo;
-
 /* Before the command is forked: blocks the signals, and notes what they were. */
 void signals_block(struct run *run, struct inheritance *inheritance);
 
 /* After it is forked, so that it inherits none of this. */
 void signals_take_over(struct run *run);
 
-void signals_handle(struct run *run, const struct signalfd_siginfo *info);
+/* Takes the next signal from the supervisor's descriptor, and acts on it. */
+void signals_handle(struct run *run);
+
+/* A signal to the whole process group can end the command before the supervisor has seen it. */
+bool signals_termination_is_pending(const struct run *run);
 
 /* Notes whether the command is stopped. */
 void signals_note_stop(struct run *run, int wait_status);

@@ -1,7 +1,7 @@
 #include "run/source.h"
 
 #include "base/clock.h"
-#include "io/input.h"
+#include "run/input_files.h"
 #include "run/mailbox.h"
 #include "run/supervisor.h"
 
@@ -34,6 +34,17 @@ int tw_source_wants_field(const struct tw_host *host, const char *field)
         return 1;
     for (size_t i = 0; i < sinks->count; i++) {
         if (!strings_contain(&sinks->items[i]->skipped_fields, field))
+            return 1;
+    }
+    return 0;
+}
+
+int tw_source_needed(const struct tw_host *host, const char *kind)
+{
+    const struct hosts *sinks = &host->pipeline->sinks;
+
+    for (size_t i = 0; i < sinks->count; i++) {
+        if (strings_contain(&sinks->items[i]->needed_kinds, kind))
             return 1;
     }
     return 0;
@@ -161,10 +172,28 @@ int tw_source_stopping(const struct tw_host *host)
     return host->source ? host->source->stopping : 0;
 }
 
+int tw_source_stop_reason(const struct tw_host *host)
+{
+    return host->source ? host->source->stop_reason : TW_STOP_NONE;
+}
+
+const char *tw_source_user(const struct tw_host *host, uint32_t *uid, uint32_t *gid)
+{
+    const struct tw_pipeline *pipeline = host->pipeline;
+
+    if (pipeline->user_name && uid)
+        *uid = pipeline->user.uid;
+    if (pipeline->user_name && gid)
+        *gid = pipeline->user.gid;
+    return pipeline->user_name;
+}
+
 void tw_source_wake_after(struct tw_host *host, int milliseconds)
 {
-    struct run *run = host->source->run;
+    struct run *run = host->source ? host->source->run : NULL;
 
+    if (!run)
+        return;
     run_lock(run);
     host->source->wake_time = milliseconds < 0 ? 0 : clock_now() + milliseconds * MILLISECOND;
     run_wake_supervisor(run);
@@ -190,9 +219,11 @@ int tw_source_command_setup(const struct tw_host *host)
 
 int tw_source_command_ended(const struct tw_host *host, int *wait_status)
 {
-    struct run *run = host->source->run;
+    struct run *run = host->source ? host->source->run : NULL;
     bool ended;
 
+    if (!run)
+        return 0;
     run_lock(run);
     ended = run->command_ended;
     if (ended && wait_status)
@@ -203,8 +234,10 @@ int tw_source_command_ended(const struct tw_host *host, int *wait_status)
 
 void tw_source_command_changed(struct tw_host *host, int wait_status)
 {
-    struct run *run = host->source->run;
+    struct run *run = host->source ? host->source->run : NULL;
 
+    if (!run)
+        return;
     run_lock(run);
     supervisor_note_command(run, wait_status);
     run_unlock(run);
@@ -238,15 +271,14 @@ int source_start(struct source *source)
     if (!source->builder || !source->last_batch)
         return -ENOMEM;
     source->last_batch->is_last = true;
-    if (host->input)
-        input_set_guard(host->input, input_may_wait, host);
+    input_files_init(source, input_may_wait);
     if (host->plugin->start) {
         set_interruptible(source, host->input != NULL);
         result = host->plugin->start(host->instance);
         set_interruptible(source, false);
     }
     source->started = result >= 0;
-    return result;
+    return source->started || source->output_read ? input_files_check(source) : result;
 }
 
 static void *source_main(void *argument)
@@ -280,5 +312,6 @@ void source_finish(struct source *source)
     batch_destroy(source->batch);
     batch_destroy(source->last_batch);
     mailbox_finish(source);
+    input_files_finish(source);
     linker_finish(&source->linker);
 }

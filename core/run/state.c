@@ -51,11 +51,13 @@ void run_wake_supervisor(struct run *run)
     eventfd_write(run->supervisor.wake_fd, 1);
 }
 
-void run_begin_ending(struct run *run, int signal_number)
+void run_begin_ending(struct run *run, int reason, int signal_number)
 {
     int64_t now = clock_now();
 
     assert(run_is_locked());
+    run->cut_short = true;
+    run->supervisor.end_reason = reason;
     run->supervisor.end_signal = signal_number;
     if (run->supervisor.grace_end < now)
         run->supervisor.grace_end = now;
@@ -72,6 +74,16 @@ void source_wake(struct source *source)
     assert(run_is_locked());
     source->must_wake = true;
     run_wake_supervisor(source->run);
+}
+
+void source_stop(struct source *source, int reason, int signal_number)
+{
+    assert(run_is_locked());
+    if (source->stopping)
+        return;
+    source->stop_reason = reason;
+    source->stopping = signal_number ? signal_number : SIGTERM;
+    source_wake(source);
 }
 
 bool sink_shares_stderr(const struct sink *sink)

@@ -33,6 +33,10 @@ struct source {
     bool warned_of_spill;
     uint64_t unreported_loss;
     int result;
+    bool (*may_wait)(void *host);
+    TW_ARRAY(struct opened_file) opened;
+    bool names_its_files;    /* it has called tw_source_reads */
+    const char *output_read; /* the name of an output that it would read */
 
     /* Under the run's lock. */
     pthread_t thread;
@@ -42,8 +46,9 @@ struct source {
     bool returned;
     int64_t wake_time; /* 0 for none */
     TW_ARRAY(struct tw_message *) requests;
-    atomic_bool must_wake; /* for a request, a timer or a stop that it has not looked at yet */
-    atomic_int stopping;
+    atomic_bool must_wake;  /* for a request, a timer or a stop that it has not looked at yet */
+    atomic_int stopping;    /* a signal */
+    atomic_int stop_reason; /* TW_STOP_* */
 
     /* The consumer's. */
     struct linker linker;
@@ -64,11 +69,18 @@ struct sink {
     struct run *run;
     struct tw_host *host;
     unsigned kinds;
-    bool working; /* started, and not yet finished */
-    bool lingers;
+    bool working;      /* started, and not yet finished */
+    size_t polled_end; /* where its watches end in the list that is being polled */
     bool has_output;
     struct tw_output output;
-    TW_ARRAY(struct pollfd) watches;
+};
+
+/* A regular file that is an output. */
+struct written_file {
+    dev_t device;
+    ino_t inode;
+    bool is_new;
+    const char *name;
 };
 
 struct supervisor {
@@ -82,6 +94,7 @@ struct supervisor {
 
     /* Under the run's lock. */
     bool quit;
+    int end_reason;       /* TW_STOP_SIGNAL or TW_STOP_SINK, once end_signal is set */
     int end_signal;       /* the last termination signal, or 0 */
     int64_t grace_end;    /* when the command's survivors are no longer waited for */
     int job_stop;         /* the stop signal to mirror once the command has stopped */
@@ -94,6 +107,7 @@ struct run {
     size_t source_count;
     struct sink *sinks;
     size_t sink_count;
+    TW_ARRAY(struct written_file) written;
     struct channel channel;
     struct command command;
     struct supervisor supervisor;
@@ -102,6 +116,7 @@ struct run {
 
     pthread_mutex_t lock;
     pthread_cond_t source_changed;
+    bool cut_short; /* a signal or a sink ended the trace, or a recording that it replays */
     bool command_ended;
     int command_status;
     int command_stop; /* the signal that has it stopped, or 0 */
@@ -130,6 +145,7 @@ struct run {
     unsigned echoed_kinds; /* notices to print, as no sink shows them to the user */
     bool echoes_loss;
     uint64_t echo_count;
+    TW_ARRAY(struct pollfd) polled;
     struct strings held_lines; /* for standard error, once the terminal is free */
 };
 
@@ -147,12 +163,15 @@ bool run_has_live_command(const struct run *run);
 void run_wake_supervisor(struct run *run);
 
 /* Has the sources stop once the command has ended. */
-void run_begin_ending(struct run *run, int signal_number);
+void run_begin_ending(struct run *run, int reason, int signal_number);
 
 bool source_is_backend(const struct source *source);
 
 /* Has the source's blocking call interrupted until it calls tw_source_next_request. */
 void source_wake(struct source *source);
+
+/* Tells the source to end, unless it has been told already. The signal may be 0. */
+void source_stop(struct source *source, int reason, int signal_number);
 
 bool sink_shares_stderr(const struct sink *sink);
 

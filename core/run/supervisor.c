@@ -18,15 +18,6 @@
 #define SURVIVOR_GRACE SECOND
 #define OUTPUT_GRACE   (3 * SECOND)
 
-static void stop_source(struct source *source, int signal_number)
-{
-    assert(run_is_locked());
-    if (!source->stopping) {
-        source->stopping = signal_number ? signal_number : SIGTERM;
-        source->must_wake = true;
-    }
-}
-
 void supervisor_note_command(struct run *run, int wait_status)
 {
     struct supervisor *supervisor = &run->supervisor;
@@ -42,7 +33,7 @@ void supervisor_note_command(struct run *run, int wait_status)
             struct source *source = &run->sources[i];
 
             if (source_is_backend(source) && run->pipeline->until_root_exit)
-                stop_source(source, supervisor->end_signal);
+                source_stop(source, TW_STOP_ROOT_EXIT, supervisor->end_signal);
             if (source_is_backend(source) &&
                 !(source->host->plugin->flags & TW_SOURCE_HOLDS_TRACEES))
                 source->must_wake = true;
@@ -58,10 +49,12 @@ void supervisor_end_trace(struct run *run, int signal_number)
     if (run_has_live_command(run) && signal_number)
         kill(run->command.pid, signal_number);
     if (signal_number || !run->command.pid)
-        run_begin_ending(run, signal_number ? signal_number : SIGTERM);
+        run_begin_ending(run, TW_STOP_SINK, signal_number ? signal_number : SIGTERM);
     for (size_t i = 0; i < run->source_count; i++) {
-        if (!source_is_backend(&run->sources[i]))
-            stop_source(&run->sources[i], signal_number);
+        if (source_is_backend(&run->sources[i]) || run->sources[i].returned)
+            continue;
+        source_stop(&run->sources[i], TW_STOP_SINK, signal_number);
+        run->cut_short = true;
     }
     run_wake_supervisor(run);
     run_unlock(run);
@@ -139,9 +132,10 @@ static int64_t review_sources(struct run *run, int64_t now)
     for (size_t i = 0; i < run->source_count; i++) {
         struct source *source = &run->sources[i];
 
-        if ((ending && now >= supervisor->grace_end) ||
-            (companions_done && (source->host->plugin->flags & TW_SOURCE_COMPANION)))
-            stop_source(source, supervisor->end_signal);
+        if (ending && now >= supervisor->grace_end)
+            source_stop(source, supervisor->end_reason, supervisor->end_signal);
+        if (companions_done && (source->host->plugin->flags & TW_SOURCE_COMPANION))
+            source_stop(source, TW_STOP_OTHERS_ENDED, supervisor->end_signal);
         if (source->wake_time && now >= source->wake_time) {
             source->wake_time = 0;
             source->must_wake = true;
@@ -176,14 +170,13 @@ static void wait_until(struct run *run, int64_t time)
                            {run->supervisor.wake_fd, POLLIN, 0}};
     int64_t left = time - clock_now();
     struct timespec timeout = clock_timespec(left > 0 ? left : 0);
-    struct signalfd_siginfo info;
     eventfd_t count;
 
     ppoll(fds, TW_COUNT_OF(fds), time == NEVER ? NULL : &timeout, NULL);
     if (fds[1].revents)
         eventfd_read(fds[1].fd, &count);
-    if (fds[0].revents && read(fds[0].fd, &info, sizeof(info)) == sizeof(info))
-        signals_handle(run, &info);
+    if (fds[0].revents)
+        signals_handle(run);
 }
 
 static void *supervise(void *argument)

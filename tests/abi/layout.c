@@ -36,6 +36,8 @@ AT(tw_plugin, write, 4, 14);
 AT(tw_plugin, flush, 4, 15);
 AT(tw_plugin, ready, 4, 16);
 AT(tw_plugin, signal, 4, 17);
+AT(tw_plugin, needs, 4, 18);
+AT(tw_plugin, timer, 4, 19);
 
 /* With tail padding, a later member could not be told from it by the size. */
 #define ENDS_WITH(type, member)                                                                    \
@@ -43,4 +45,4 @@ AT(tw_plugin, signal, 4, 17);
                    #type " has grown: assert its new members here")
 
 ENDS_WITH(tw_option, help);
-ENDS_WITH(tw_plugin, signal);
+ENDS_WITH(tw_plugin, timer);

@@ -9,11 +9,14 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-/* An envelope and a map of fields. Immutable once delivered, and safe to share among threads. */
+/*
+ * A message has an envelope (its class, kind, id, source, time, pid and links) and a map of fields.
+ * It never changes once it is delivered, and it is safe to share among threads.
+ */
 struct tw_message;
 
 /* Classes. Skip a message whose class or kind you don't know. */
-#define TW_CLASS_EVENT   1 /* may get a line of its own; has an id; the only class ever filtered */
+#define TW_CLASS_EVENT   1 /* something happened; only events have ids and can be filtered */
 #define TW_CLASS_STATE   2 /* changes the state of earlier events */
 #define TW_CLASS_FATAL   3 /* its source cannot continue */
 #define TW_CLASS_STREAM  4 /* about the trace itself: a source's begin and end, loss, the end */
@@ -24,7 +27,7 @@ struct tw_message;
 #define TW_LINK_SPAWN  1 /* that program forked this process, or an ancestor of it */
 #define TW_LINK_BECOME 2 /* this same process was running that program */
 
-/* The TW_CLASS_*. */
+/* The message's class: one of TW_CLASS_*. */
 int tw_message_class(const struct tw_message *message);
 
 /* The kind, such as TW_EVENT_EXEC. Never NULL. */
@@ -33,27 +36,31 @@ const char *tw_message_kind(const struct tw_message *message);
 /* Whether the message has that class and that kind. */
 int tw_message_is(const struct tw_message *message, int message_class, const char *kind);
 
-/* An event's id, which rises from 1, or a request's; 0 for other messages. */
+/* The id of an event or a request, or 0 for other messages. Ids start at 1 and rise. */
 uint64_t tw_message_id(const struct tw_message *message);
 
-/* The number of its source, from 0. A pid means something only together with this. */
+/* The number of its source, from 0. Compare pids and times only within one source. */
 uint32_t tw_message_source(const struct tw_message *message);
 
 /*
- * For a sink that compares recordings: the place in the pipeline, from 0, of the backend or parser
- * that sent it (one recording may hold several sources), and the id that it has in its recording.
+ * These are for a sink that compares recordings. The first gives the place in the pipeline, from 0,
+ * of the backend or parser that sent the message. That is not always its source, because one
+ * recording may hold several sources. The second gives the id that the event has in its recording.
  */
 uint32_t tw_message_input(const struct tw_message *message);
 uint64_t tw_message_recorded_id(const struct tw_message *message);
 
-/* The time on its source's clock, and the process that it is about. TW_OK or TW_ABSENT. */
+/* The time on its source's clock, and the process it is about. They return TW_OK or TW_ABSENT. */
 int tw_message_time(const struct tw_message *message, int64_t *time_ns);
 int tw_message_pid(const struct tw_message *message, int32_t *pid);
 
-/* An exec's TW_LINK_*; unless that is none, fills `id`. A filter may have hidden that event. */
+/*
+ * Returns how an exec is linked to its parent: one of TW_LINK_*. If it has a parent, this fills in
+ * that exec's id. The sink may never have seen the parent, because a filter can hide it.
+ */
 int tw_message_parent(const struct tw_message *message, uint64_t *id);
 
-/* The exec events that a state update settles: all those of its process, failed ones too. */
+/* The ids of the execs that a state update applies to: all of its process's, failed ones too. */
 const uint64_t *tw_message_ids(const struct tw_message *message, size_t *count);
 
 /* The map of all fields, and one of them (NULL if it was not collected). */
@@ -61,8 +68,9 @@ const struct tw_value *tw_message_fields(const struct tw_message *message);
 const struct tw_value *tw_message_get(const struct tw_message *message, const char *key);
 
 /*
- * Keeps a borrowed message, and returns it; gives one up. Unref takes NULL. A kept trace event also
- * keeps the memory of its neighbours, so copy what you need if you keep few of many.
+ * Ref keeps a message beyond the callback that received it, and returns it. Unref releases it, and
+ * accepts NULL. Trace events share blocks of memory, and keeping one keeps its whole block. If you
+ * keep few out of many, copy what you need instead.
  */
 const struct tw_message *tw_message_ref(const struct tw_message *message);
 void tw_message_unref(const struct tw_message *message);
@@ -73,7 +81,7 @@ void tw_message_unref(const struct tw_message *message);
  */
 struct tw_builder;
 
-/* NULL without memory. Destroy takes NULL. */
+/* Create returns NULL if there is no memory. Destroy accepts NULL. */
 struct tw_builder *tw_builder_create(void);
 void tw_builder_destroy(struct tw_builder *builder);
 
@@ -85,10 +93,11 @@ void tw_build_time(struct tw_builder *builder, int64_t time_ns);
 void tw_build_pid(struct tw_builder *builder, int32_t pid);
 
 /*
- * For a source that replays a recording: the message's recorded source number and id (0 if it is
- * no event). The core then takes its link and settled ids from the next two calls instead of
- * working them out. It keeps all the numbers if this is the only source, and translates them if
- * not.
+ * These are for a source that replays a recording. The first gives the source number and the id
+ * (0 unless it is an event) that the message was recorded with. The core then does not work out
+ * links itself: the second call gives an exec's parent, and the third adds an exec that a state
+ * update applies to. If this is the pipeline's only source, the core keeps all these numbers.
+ * Otherwise it gives new ones, and translates the links to match.
  */
 void tw_build_recorded(struct tw_builder *builder, uint32_t source, uint64_t id);
 void tw_build_parent(struct tw_builder *builder, int link, uint64_t id);
@@ -118,8 +127,9 @@ void tw_build_close(struct tw_builder *builder);
 void tw_build_mark(struct tw_builder *builder, int state, const char *reason);
 
 /*
- * Returns the message, with one reference. On failure returns NULL with errno set: ENOMEM, E2BIG
- * (over 2 GiB, TW_MAX_DEPTH, or 65,535 bytes of key) or EINVAL (calls out of order).
+ * Returns the message, with one reference. On failure it returns NULL and sets errno: ENOMEM,
+ * EINVAL if the calls were out of order, or E2BIG if the message is over 2 GiB, nests deeper than
+ * TW_MAX_DEPTH or has a key of more than 65,535 bytes.
  */
 struct tw_message *tw_build_finish(struct tw_builder *builder);
 

@@ -9,15 +9,18 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-/* Unless it says otherwise, a function here returns 0, or a negative errno with the error set. */
+/*
+ * Unless its comment says otherwise, a function here returns 0 or a negative errno. After any
+ * failure, tw_pipeline_error says what went wrong.
+ */
 struct tw_pipeline;
 
 /* The exit status for any failure of tracewire itself. */
 #define TW_EXIT_FAILURE 125
 
 /*
- * NULL without memory. It fills any closed standard descriptor with a placeholder, which the
- * command does not inherit. Destroy takes NULL.
+ * Returns an empty pipeline, or NULL if there is no memory. If descriptor 0, 1 or 2 is closed, it
+ * opens a placeholder there, which the command does not inherit. Destroy accepts NULL.
  */
 struct tw_pipeline *tw_pipeline_create(void);
 void tw_pipeline_destroy(struct tw_pipeline *pipeline);
@@ -32,8 +35,9 @@ int tw_pipeline_add_plugin_dir(struct tw_pipeline *pipeline, const char *path);
 int tw_pipeline_add_builtin(struct tw_pipeline *pipeline, const struct tw_plugin *plugin);
 
 /*
- * Loads a plugin. The descriptor has every member of this header's, zero where the plugin has none,
- * and so have its options. NULL with the error set, and errno ENOENT if it is not installed.
+ * Loads a plugin, and returns its descriptor. Every member that this header declares may be read:
+ * those that an older plugin lacks are zero, in its options too. On failure it returns NULL, with
+ * errno set to ENOENT if the plugin is not installed.
  */
 const struct tw_plugin *tw_pipeline_find_plugin(struct tw_pipeline *pipeline, uint32_t role,
                                                 const char *name);
@@ -46,7 +50,7 @@ int tw_pipeline_load(struct tw_pipeline *pipeline, const char *path);
 
 /*
  * Adds a source or a sink, and returns it or NULL. `path` is a parser's input or a sink's output
- * (NULL for its default). A parser with a NULL name is chosen by the input's content.
+ * (NULL for its default). If a parser's name is NULL, the input's content decides which it is.
  */
 struct tw_host *tw_pipeline_add(struct tw_pipeline *pipeline, uint32_t role, const char *name,
                                 const char *path);
@@ -73,8 +77,10 @@ int tw_pipeline_print(struct tw_pipeline *pipeline, int fd);
 int tw_pipeline_check(struct tw_pipeline *pipeline);
 
 /*
- * Runs it, once, in a process with no other thread. It takes over the process's signals for good,
- * and prints failures on standard error. Returns the exit status, or minus the signal to re-raise.
+ * Runs the pipeline. Call it only once, in a process that has no other thread. It changes the
+ * process's signal handling and does not restore it, and it prints failures on standard error. It
+ * returns the exit status. If a signal ended the command, it returns minus that signal's number,
+ * for the caller to raise in turn.
  */
 int tw_pipeline_run(struct tw_pipeline *pipeline);
 

@@ -10,24 +10,29 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-/* A parser's input: a file, a pipe or a directory. zstd is detected and undone. */
+/* A parser's input: a file, a pipe or a folder. The core detects and undoes compression. */
 struct tw_input;
 
 /* The path as the user gave it; "-" for standard input. */
 const char *tw_input_path(const struct tw_input *input);
 
 /*
- * The descriptor, for fstat, openat and pread; -1 if the input is compressed. Borrowed. Its offset
- * belongs to the core.
+ * The input's descriptor, for fstat, openat and pread, or -1 if the input is compressed. Do not
+ * close it, and do not move its offset.
  */
 int tw_input_fd(struct tw_input *input);
 
 /*
- * Points `data` at the unread bytes, valid until the next peek, and returns how many there are. It
- * waits for `want` of them, flushing the source first, and gives fewer only at the end or before an
- * error: ask for one more than you have to follow a live pipe. With none left it returns 0, or the
- * error: -ENODATA (a zstd frame is cut short), -EBADMSG (damaged), -ECANCELED (the trace is being
- * stopped), -EISDIR, -ENOMEM or that of read. Limit `want`: that much is allocated.
+ * Points `data` at the unread bytes, and returns how many there are. They stay valid until the next
+ * peek. It waits until there are `want` of them, and flushes the source before it waits. It returns
+ * fewer only at the end of the input or just before an error. To follow a live pipe, ask for one
+ * byte more than you have. The core allocates `want` bytes, so put a limit on it.
+ *
+ * When no bytes are left, it returns 0 at the end of the input, or else a negative errno:
+ *   -ENODATA    compressed data is cut short
+ *   -EBADMSG    compressed data is damaged
+ *   -ECANCELED  the trace is being stopped
+ *   -EISDIR, -ENOMEM, or the error of read(2)
  */
 int64_t tw_input_peek(struct tw_input *input, size_t want, const char **data);
 
@@ -35,13 +40,13 @@ int64_t tw_input_peek(struct tw_input *input, size_t want, const char **data);
 void tw_input_consume(struct tw_input *input, size_t length);
 
 /*
- * A sink's output: buffered, flushed whenever the channel runs dry, compressed if its name ends in
- * .zst, and closed by the core. One write is never split by a flush. The first error is kept, and
- * the core reports it and finishes the sink, so a sink need not check what its writes return.
+ * A sink's output. The core buffers it, flushes it whenever no message is waiting, compresses it if
+ * its name ends in .zst, and closes it. A flush never falls in the middle of one write. If a write
+ * fails, the core reports that and finishes the sink, so a sink need not check the results.
  */
 struct tw_output;
 
-/* Return 0 or a negative errno. */
+/* These return 0 or a negative errno. */
 int tw_output_write(struct tw_output *output, const void *data, size_t length);
 int tw_output_printf(struct tw_output *output, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -11,8 +11,8 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 /*
- * A value is immutable and lives as long as the message that holds it. Every function here takes
- * NULL as a value that was not collected, so look-ups chain without checks in between.
+ * A value is immutable and lives as long as the message that holds it. Every function here accepts
+ * NULL, which stands for a value that was not collected, so you can chain look-ups without checks.
  */
 struct tw_value;
 
@@ -22,11 +22,11 @@ struct tw_value;
 #define TW_TYPE_INT   2 /* any integer that fits int64_t */
 #define TW_TYPE_UINT  3 /* only integers above INT64_MAX */
 #define TW_TYPE_REAL  4
-#define TW_TYPE_BYTES 5 /* text too: never assumed to be UTF-8 */
+#define TW_TYPE_BYTES 5 /* also used for text, which need not be UTF-8 */
 #define TW_TYPE_LIST  6
 #define TW_TYPE_MAP   7 /* keeps the order in which it was built */
 
-/* States. A getter fills its output only for the first three, and for no other. */
+/* States. A getter fills in its output only when it returns one of the first three. */
 #define TW_OK         0
 #define TW_PARTIAL    1 /* some of it was recovered; the reason says what is missing */
 #define TW_REDACTED   2 /* hidden on request; the bytes are the prefix that may be shown */
@@ -37,7 +37,7 @@ struct tw_value;
 /* Lists and maps nest at most this deep, counting a message's own map of fields. */
 #define TW_MAX_DEPTH 32
 
-/* The TW_TYPE_*. */
+/* The value's type: one of TW_TYPE_*. */
 int tw_value_type(const struct tw_value *value);
 
 /* The state. That of a list or map says nothing of its items, which each have their own. */
@@ -46,13 +46,13 @@ int tw_value_state(const struct tw_value *value);
 /* Why the state is not TW_OK; "" if it is, or if no reason was given. Never NULL. */
 const char *tw_value_reason(const struct tw_value *value);
 
-/* The getters return the state, so that a default can never pass for data. */
+/* The getters return the value's state, so that you cannot mistake a default for data. */
 int tw_value_bool(const struct tw_value *value, int *out);
 int tw_value_int(const struct tw_value *value, int64_t *out);
 int tw_value_uint(const struct tw_value *value, uint64_t *out);
 int tw_value_real(const struct tw_value *value, double *out);
 
-/* The bytes may hold NULs, and one more always follows them. `length` may be NULL. */
+/* The bytes may contain NULs. A NUL, not counted, always follows them. `length` may be NULL. */
 int tw_value_bytes(const struct tw_value *value, const char **data, size_t *length);
 
 /* The number of items in a list or map; 0 for anything else. */
