@@ -162,7 +162,7 @@ static void send_exec(struct sampler *sampler, const char *fields, const char *a
     tw_build_close(builder);
     add_list_of_one(builder, TW_FIELD_INTERPRETERS, "path=/bin/sh arg=-e");
     add_list_of_one(builder, TW_FIELD_RESPONSE_FILES, "path=flags content=-O2");
-    add_fields(builder, "ppid=1000 cgroup=/ from_a_later_release=1");
+    add_fields(builder, "ppid=1000 cgroup=/ loginuid=1 tty=pts/0 from_a_later_release=1");
     send(sampler);
 }
 
@@ -171,6 +171,25 @@ static void send_exit(struct sampler *sampler, const char *ending)
     begin(sampler, TW_CLASS_STATE, TW_STATE_EXIT, ending);
     add_map(sampler->builder, TW_FIELD_USAGE, "user_ns=500000 system_ns=250000 max_rss_kb=2048");
     send(sampler);
+}
+
+static void send_touches(struct sampler *sampler)
+{
+    static const char *const files[] = {
+        "by=0 op=read path=/usr/bin/cc real=/usr/bin/gcc mtime_ns=1600000000000000000",
+        "by=0 op=missing path=/usr/local/include/a.h",
+        "by=0 op=write path=/tmp/a.s fd=1",
+        "by=0 op=rename path=/tmp/a.s to=/src/a.s to_mtime_ns=1600000000000000000",
+        "by=0 op=list path=/src file_type=directory",
+    };
+
+    for (size_t i = 0; i < sizeof(files) / sizeof(*files); i++)
+        send_flat(sampler, TW_CLASS_EVENT, TW_EVENT_FILE, files[i]);
+    send_flat(sampler, TW_CLASS_EVENT, TW_EVENT_NETWORK,
+              "by=0 op=connect address=192.0.2.1 port=443 protocol=tcp result=-115");
+    send_flat(sampler, TW_CLASS_EVENT, TW_EVENT_NETWORK, "by=0 op=bind path=/tmp/socket result=0");
+    send_flat(sampler, TW_CLASS_EVENT, TW_EVENT_STDERR, "by=0 text=a.c:1:error size=11");
+    send_flat(sampler, TW_CLASS_STREAM, TW_STREAM_LOSS, "count=2 reason=sample lost_kind=file");
 }
 
 static void send_process(struct sampler *sampler)
@@ -182,6 +201,7 @@ static void send_process(struct sampler *sampler)
     send_flat(sampler, TW_CLASS_STATE, TW_STATE_BREAKPOINT_HIT,
               "breakpoint=1 stop=sysexit filename=/usr/bin/cc");
     send_flat(sampler, TW_CLASS_STATE, TW_STATE_RESUMED, "request=1");
+    send_touches(sampler);
     send_exec(sampler,
               "syscall=execveat dirfd=3 flags=4096 result=0 comm=cc filename=as exe=/usr/bin/as",
               "as  a.s");
@@ -245,6 +265,7 @@ static void send_all(struct sampler *sampler)
     begin(sampler, TW_CLASS_STREAM, TW_STREAM_SOURCE,
           "clock=monotonic wall_offset_ns=1700000000000000000");
     add_surroundings(sampler->builder, "PATH=/usr/bin");
+    add_words(sampler->builder, TW_FIELD_COLLECTED, "file network stderr");
     send(sampler);
     begin(sampler, TW_CLASS_EVENT, TW_EVENT_TRACEE_SPAWN, "");
     add_words(sampler->builder, TW_FIELD_ARGV, "make");

@@ -4,12 +4,26 @@
 
 #include "flow/filter.h"
 
+#include <string.h>
+
 /* What a recorded id is now, or 0 if that exec was not in the recording. */
 static uint64_t translate(const struct linker *linker, uint64_t recorded)
 {
     uint64_t id = tw_idmap_get(&linker->renumbered, recorded);
 
     return id || recorded > linker->kept_through ? id : recorded;
+}
+
+/* Overwrites the integer that the source put in `by`, with null if the id is 0. */
+static void set_by(struct tw_message *message, uint64_t id)
+{
+    struct tw_value *by = (struct tw_value *)tw_message_get(message, TW_FIELD_BY);
+
+    if (tw_value_state(by) != TW_OK || by->type != TW_TYPE_INT)
+        return;
+    memcpy((char *)by + VALUE_HEAD(by->key_length), &id, sizeof(id));
+    if (!id)
+        by->type = TW_TYPE_NULL;
 }
 
 static void translate_references(const struct linker *linker, struct tw_message *message)
@@ -37,7 +51,7 @@ static void translate_references(const struct linker *linker, struct tw_message 
 static int apply_recorded(struct linker *linker, struct tw_message *message, unsigned kind,
                           uint64_t *last_id)
 {
-    uint64_t recorded = message->id;
+    uint64_t recorded = message->id, by;
     bool is_event = message->message_class == TW_CLASS_EVENT;
 
     if (is_event && (recorded <= *last_id || recorded > INT64_MAX))
@@ -48,6 +62,8 @@ static int apply_recorded(struct linker *linker, struct tw_message *message, uns
         return 0;
     }
     translate_references(linker, message);
+    if ((kind & KIND_TOUCHES) && tw_value_uint(tw_message_get(message, TW_FIELD_BY), &by) == TW_OK)
+        set_by(message, translate(linker, by));
     if (!is_event)
         return 0;
     message->id = ++*last_id;
@@ -97,6 +113,8 @@ int linker_apply(struct linker *linker, struct tw_message **message, unsigned ki
         (*message)->id = ++*last_id;
     if (!(*message)->has_pid)
         return 0;
+    if (kind & KIND_TOUCHES)
+        set_by(*message, parent_tracker_program(&linker->tracker, (*message)->pid));
     if (kind == KIND_EXEC)
         return link_exec(linker, *message);
     if (kind == KIND_NEW_CHILD)

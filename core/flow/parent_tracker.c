@@ -62,6 +62,13 @@ int parent_tracker_exec(struct parent_tracker *tracker, int32_t pid, uint64_t id
     return TW_ARRAY_ADD(&process->execs, id);
 }
 
+uint64_t parent_tracker_program(const struct parent_tracker *tracker, int32_t pid)
+{
+    const struct process *process = find(tracker, pid);
+
+    return process ? process->next_link.id : 0;
+}
+
 const uint64_t *parent_tracker_execs(const struct parent_tracker *tracker, int32_t pid,
                                      size_t *count)
 {

@@ -23,6 +23,9 @@ int parent_tracker_fork(struct parent_tracker *tracker, int32_t parent, int32_t 
 int parent_tracker_exec(struct parent_tracker *tracker, int32_t pid, uint64_t id, bool succeeded,
                         struct parent_link *link);
 
+/* The exec event whose program the process is running; 0 if that began before the trace. */
+uint64_t parent_tracker_program(const struct parent_tracker *tracker, int32_t pid);
+
 /* The process's exec events so far, valid until the next call. */
 const uint64_t *parent_tracker_execs(const struct parent_tracker *tracker, int32_t pid,
                                      size_t *count);

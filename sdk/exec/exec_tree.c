@@ -257,7 +257,16 @@ static int add_source(struct tw_exec_tree *tree, const struct arrival *arrival)
     source->fds = tw_exec_store_add_fds(&tree->store, tw_message_get(message, TW_FIELD_FDS));
     tw_value_int(tw_message_get(message, TW_FIELD_WALL_OFFSET_NS), &offset_ns);
     source->wall_offset_ns = offset_ns;
+    source->collected = tw_collected_bits(message);
     return 0;
+}
+
+static bool lost_touches(const struct tw_message *loss)
+{
+    const char *kind = "";
+
+    tw_value_bytes(tw_message_get(loss, TW_FIELD_LOST_KIND), &kind, NULL);
+    return tw_collect_flag(kind) != NULL;
 }
 
 static void add_gap(struct tw_exec_gaps *gaps, const struct tw_message *message)
@@ -267,6 +276,9 @@ static void add_gap(struct tw_exec_gaps *gaps, const struct tw_message *message)
 
     if (tw_message_class(message) == TW_CLASS_FATAL) {
         gaps->fatal++;
+    } else if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS) && lost_touches(message)) {
+        tw_value_uint(tw_message_get(message, TW_FIELD_COUNT), &count);
+        gaps->lost_touches += count ? count : 1;
     } else if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS)) {
         if (tw_value_uint(tw_message_get(message, TW_FIELD_COUNT), &count) != TW_OK)
             gaps->uncounted_losses++;
@@ -274,11 +286,13 @@ static void add_gap(struct tw_exec_gaps *gaps, const struct tw_message *message)
     } else if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END)) {
         /* The total outlives a filter that took the loss records out of a recording. */
         tw_value_uint(tw_message_get(message, TW_FIELD_LOST), &count);
+        count -= count < gaps->lost_touches ? count : gaps->lost_touches;
         gaps->lost = count > gaps->lost ? count : gaps->lost;
     } else if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_WARNING) ||
                tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_ERROR)) {
         /* A backend's have a time, and are about a process rather than the trace. */
         gaps->complaints += tw_message_time(message, &time_ns) != TW_OK;
+        gaps->hidden_touches += tw_message_get(message, TW_FIELD_HIDDEN_BY) != NULL;
     }
 }
 

@@ -1,7 +1,12 @@
 #include "command_events.h"
 
 #include "proc_fields.h"
+#include "touches.h"
 
+#include <linux/major.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/sysmacros.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -26,6 +31,47 @@ void backend_build_wait_status(struct tw_builder *builder, int wait_status)
         tw_build_int(builder, TW_FIELD_EXIT_CODE, WEXITSTATUS(wait_status));
 }
 
+/* Its name under /dev. Pseudo-terminals are the usual ones, and the only ones not in sysfs. */
+static void build_tty(struct tw_builder *builder, dev_t tty)
+{
+    char name[64], target[PATH_MAX];
+    ssize_t length;
+
+    if (major(tty) == UNIX98_PTY_SLAVE_MAJOR) {
+        snprintf(name, sizeof name, "pts/%u", minor(tty));
+        tw_build_string(builder, TW_FIELD_TTY, name);
+        return;
+    }
+    snprintf(name, sizeof name, "/sys/dev/char/%u:%u", major(tty), minor(tty));
+    length = readlink(name, target, sizeof target - 1);
+    target[length > 0 ? length : 0] = '\0';
+    tw_build_string(builder, TW_FIELD_TTY, basename(length > 0 ? target : name));
+}
+
+void backend_build_login(struct tw_builder *builder, int64_t loginuid, dev_t tty)
+{
+    if (loginuid == (uid_t)-1)
+        tw_build_null(builder, TW_FIELD_LOGINUID);
+    else if (loginuid >= 0)
+        tw_build_int(builder, TW_FIELD_LOGINUID, loginuid);
+    if (tty)
+        build_tty(builder, tty);
+    else
+        tw_build_null(builder, TW_FIELD_TTY);
+}
+
+static void build_collected(struct tw_builder *builder, unsigned bits)
+{
+    if (!bits)
+        return;
+    tw_build_list(builder, TW_FIELD_COLLECTED);
+    for (const struct tw_collectable *row = tw_collectables(); row->name; row++) {
+        if (bits & row->bit)
+            tw_build_string(builder, NULL, row->name);
+    }
+    tw_build_close(builder);
+}
+
 static void build_strings(struct tw_builder *builder, const char *key, const char *const *strings)
 {
     tw_build_list(builder, key);
@@ -40,6 +86,7 @@ void backend_send_start(struct tw_host *host, struct tw_builder *builder, struct
     tw_build_begin(builder, TW_CLASS_STREAM, TW_STREAM_SOURCE);
     tw_build_string(builder, TW_FIELD_CLOCK, "monotonic");
     tw_build_int(builder, TW_FIELD_WALL_OFFSET_NS, clock_ns(CLOCK_REALTIME) - backend_now_ns());
+    build_collected(builder, touches_wanted(host));
     if (pid) {
         int task = procfs_open_task(procfs, pid, pid);
         proc_build_link(builder, TW_FIELD_CWD, task, "cwd");

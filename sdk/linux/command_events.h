@@ -12,6 +12,9 @@ int64_t backend_now_ns(void);
 /* Adds exit_code or signal, from a status as wait(2) gives it. */
 void backend_build_wait_status(struct tw_builder *builder, int wait_status);
 
+/* Adds an exec's loginuid, unless that is negative, and its tty, which is null for device 0. */
+void backend_build_login(struct tw_builder *builder, int64_t loginuid, dev_t tty);
+
 /*
  * Sends TW_STREAM_SOURCE and, if there is a command, which must still be parked, its starting state
  * and TW_EVENT_TRACEE_SPAWN.

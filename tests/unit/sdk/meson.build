@@ -1,6 +1,6 @@
-foreach name : ['containers', 'path', 'text']
+foreach name : ['containers', 'lexical_path', 'path', 'text']
   test(
     'sdk-' + name,
-    executable('test_' + name, 'test_' + name + '.c', dependencies: [cmocka, sdk_dep, tracewire_dep]),
+    executable('test_' + name, 'test_' + name + '.c', dependencies: [cmocka, linux_dep, sdk_dep, tracewire_dep]),
   )
 endforeach

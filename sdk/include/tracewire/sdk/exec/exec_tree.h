@@ -12,6 +12,7 @@
 #include <tracewire/message.h>
 #include <tracewire/sdk/base/array.h>
 #include <tracewire/sdk/base/idmap.h>
+#include <tracewire/sdk/exec/collected.h>
 #include <tracewire/sdk/exec/exec_store.h>
 
 #ifdef __cplusplus
@@ -71,6 +72,7 @@ struct tw_exec_source {
     uint32_t root;          /* the command's process; 0 if there was no command */
     uint32_t exec_count;    /* failed ones too */
     uint32_t cwd, env, fds; /* what the command started with */
+    unsigned collected;     /* TW_COLLECTED_* */
     uint64_t first_ns, last_ns;
     uint64_t wall_offset_ns; /* add it to a time for time since 1970; 0 if unknown */
 };
@@ -87,6 +89,10 @@ struct tw_exec_gaps {
     uint32_t orphans;    /* execs whose parent is not in the trace */
     uint32_t unexpanded; /* execs with has_unread_file */
     uint32_t unfinished; /* processes that had not ended */
+
+    /* These matter only to an answer that uses file, network or stderr events. */
+    uint64_t lost_touches;   /* such events that were lost, which `lost` leaves out */
+    uint32_t hidden_touches; /* warnings that something may hide them */
 };
 
 struct tw_exec_tree {

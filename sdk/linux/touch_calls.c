@@ -1,0 +1,71 @@
+#include "touch_calls.h"
+
+#include <tracewire/sdk/exec/collected.h>
+
+enum {
+    FILES = TW_COLLECTED_FILE,
+    PROBES = TW_COLLECTED_PROBE,
+    NETWORK = TW_COLLECTED_NETWORK,
+    STDERR = TW_COLLECTED_STDERR,
+};
+
+const struct touch_call_row touch_calls[] = {
+    {"open", FILES, {.kind = TOUCH_CALL_OPEN, .path = 1, .flags = 2}},
+    {"openat", FILES, {.kind = TOUCH_CALL_OPEN, .dirfd = 1, .path = 2, .flags = 3}},
+    {"openat2", FILES, {.kind = TOUCH_CALL_OPEN_HOW, .dirfd = 1, .path = 2, .flags = 3}},
+    {"open_by_handle_at", FILES, {.kind = TOUCH_CALL_OPEN_HANDLE, .flags = 3}},
+    {"creat", FILES, {.kind = TOUCH_CALL_CREAT, .path = 1}},
+    {"truncate", FILES, {.kind = TOUCH_CALL_TRUNCATE, .path = 1}},
+    {"truncate64", FILES, {.kind = TOUCH_CALL_TRUNCATE, .path = 1}},
+    {"mkdir", FILES, {.kind = TOUCH_CALL_MAKE, .path = 1}},
+    {"mkdirat", FILES, {.kind = TOUCH_CALL_MAKE, .dirfd = 1, .path = 2}},
+    {"mknod", FILES, {.kind = TOUCH_CALL_MAKE, .path = 1}},
+    {"mknodat", FILES, {.kind = TOUCH_CALL_MAKE, .dirfd = 1, .path = 2}},
+    {"unlink", FILES, {.kind = TOUCH_CALL_REMOVE, .path = 1}},
+    {"unlinkat", FILES, {.kind = TOUCH_CALL_REMOVE, .dirfd = 1, .path = 2, .flags = 3}},
+    {"rmdir", FILES, {.kind = TOUCH_CALL_REMOVE, .path = 1}},
+    {"rename", FILES, {.kind = TOUCH_CALL_RENAME, .path = 1, .to_path = 2}},
+    {"renameat", FILES, {.kind = TOUCH_CALL_RENAME, .dirfd = 1, .path = 2, .to_dirfd = 3, .to_path = 4}},
+    {"renameat2", FILES, {.kind = TOUCH_CALL_RENAME, .dirfd = 1, .path = 2, .to_dirfd = 3, .to_path = 4, .flags = 5}},
+    {"link", FILES, {.kind = TOUCH_CALL_LINK, .path = 1, .to_path = 2}},
+    {"linkat", FILES, {.kind = TOUCH_CALL_LINK, .dirfd = 1, .path = 2, .to_dirfd = 3, .to_path = 4, .flags = 5}},
+    {"symlink", FILES, {.kind = TOUCH_CALL_SYMLINK, .path = 1, .to_path = 2}},
+    {"symlinkat", FILES, {.kind = TOUCH_CALL_SYMLINK, .path = 1, .to_dirfd = 2, .to_path = 3}},
+    {"getdents", FILES, {.kind = TOUCH_CALL_LIST}},
+    {"getdents64", FILES, {.kind = TOUCH_CALL_LIST}},
+    {"readdir", FILES, {.kind = TOUCH_CALL_LIST}},
+
+    {"stat", PROBES, {.kind = TOUCH_CALL_PROBE, .path = 1}},
+    {"stat64", PROBES, {.kind = TOUCH_CALL_PROBE, .path = 1}},
+    {"lstat", PROBES, {.kind = TOUCH_CALL_PROBE_LINK, .path = 1}},
+    {"lstat64", PROBES, {.kind = TOUCH_CALL_PROBE_LINK, .path = 1}},
+    {"newfstatat", PROBES, {.kind = TOUCH_CALL_PROBE, .dirfd = 1, .path = 2, .flags = 4}},
+    {"fstatat64", PROBES, {.kind = TOUCH_CALL_PROBE, .dirfd = 1, .path = 2, .flags = 4}},
+    {"statx", PROBES, {.kind = TOUCH_CALL_PROBE, .dirfd = 1, .path = 2, .flags = 3}},
+    {"access", PROBES, {.kind = TOUCH_CALL_PROBE, .path = 1}},
+    {"faccessat", PROBES, {.kind = TOUCH_CALL_PROBE, .dirfd = 1, .path = 2}},
+    {"faccessat2", PROBES, {.kind = TOUCH_CALL_PROBE, .dirfd = 1, .path = 2, .flags = 4}},
+    {"execveat", PROBES, {.kind = TOUCH_CALL_EXEC_CHECK, .dirfd = 1, .path = 2, .flags = 5}},
+
+    {"connect", FILES | NETWORK, {.kind = TOUCH_CALL_CONNECT}},
+    {"bind", FILES | NETWORK, {.kind = TOUCH_CALL_BIND}},
+    {"sendto", NETWORK | STDERR, {.kind = TOUCH_CALL_SENDTO}},
+    {"sendmsg", NETWORK | STDERR, {.kind = TOUCH_CALL_SENDMSG}},
+    {"sendmmsg", NETWORK, {.kind = TOUCH_CALL_SENDMMSG}},
+    {"socketcall", FILES | NETWORK | STDERR, {.kind = TOUCH_CALL_SOCKETCALL}},
+
+    {"write", STDERR, {.kind = TOUCH_CALL_WRITE}},
+    {"pwrite64", STDERR, {.kind = TOUCH_CALL_WRITE}},
+    {"writev", STDERR, {.kind = TOUCH_CALL_WRITEV}},
+    {"pwritev", STDERR, {.kind = TOUCH_CALL_WRITEV}},
+    {"pwritev2", STDERR, {.kind = TOUCH_CALL_WRITEV}},
+    {"sendfile", STDERR, {.kind = TOUCH_CALL_TRANSFER, .to_dirfd = 1}},
+    {"sendfile64", STDERR, {.kind = TOUCH_CALL_TRANSFER, .to_dirfd = 1}},
+    {"splice", STDERR, {.kind = TOUCH_CALL_TRANSFER, .to_dirfd = 3}},
+    {"copy_file_range", STDERR, {.kind = TOUCH_CALL_TRANSFER, .to_dirfd = 3}},
+    {"dup2", STDERR, {.kind = TOUCH_CALL_DUP}},
+    {"dup3", STDERR, {.kind = TOUCH_CALL_DUP}},
+
+    {"io_uring_setup", FILES | NETWORK | STDERR, {.kind = TOUCH_CALL_IO_URING}},
+    {0},
+};

@@ -1,0 +1,250 @@
+/* File events, without a program's repeats. */
+#include "lexical_path.h"
+#include "touch_state.h"
+
+#include <tracewire/sdk/base/hash.h>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+static const char *const op_names[] = {
+    [FILE_READ] = TW_OP_READ,       [FILE_WRITE] = TW_OP_WRITE,   [FILE_MISSING] = TW_OP_MISSING,
+    [FILE_LIST] = TW_OP_LIST,       [FILE_REMOVE] = TW_OP_REMOVE, [FILE_RENAME] = TW_OP_RENAME,
+    [FILE_EXCHANGE] = TW_OP_RENAME, [FILE_LINK] = TW_OP_LINK,     [FILE_SYMLINK] = TW_OP_LINK,
+    [FILE_PROBE] = TW_OP_PROBE,
+};
+
+/* A touch, with what this file works out about it. */
+struct access {
+    enum file_op op;
+    const struct file_touch *touch;
+    const char *path; /* absolute; NULL if it is not known */
+    const char *to;
+    const char *true_field; /* one more field, which is true; or NULL */
+    int fd;                 /* the descriptor that an exec inherited it on; else -1 */
+};
+
+static bool has_two_paths(enum file_op op)
+{
+    return op == FILE_RENAME || op == FILE_EXCHANGE || op == FILE_LINK || op == FILE_SYMLINK;
+}
+
+static bool is_special(mode_t mode)
+{
+    return (mode & S_IFMT) && !S_ISREG(mode) && !S_ISDIR(mode) && !S_ISLNK(mode);
+}
+
+static uint64_t hash_of(const char *path)
+{
+    return tw_hash_bytes(path, strlen(path));
+}
+
+static const char *absolute(struct tw_buffer *out, const char *root, const struct file_name *name)
+{
+    const char *path = lexical_path(out, root, name->base, name->name);
+
+    return path ? path : name->real;
+}
+
+/* What was there before, as one number that is never 0; and back. */
+static uint64_t pack_before(const struct file_name *name)
+{
+    return name->before == FILE_PRESENT ? (uint64_t)name->mtime_ns ^ 1ULL << 63 : name->before + 1U;
+}
+
+static void unpack_before(struct file_name *name, uint64_t packed)
+{
+    name->before = packed > FILE_PRESENT ? FILE_PRESENT : (enum file_presence)(packed - 1);
+    name->mtime_ns = (int64_t)(packed ^ 1ULL << 63);
+}
+
+/*
+ * A modification time does not show every change: it is coarse, and a missing file has none. So the
+ * changes in the trace are numbered too, in a table of fixed size.
+ */
+static void note_change(struct touches *touches, const struct file_name *name, const char *path)
+{
+    uint64_t hash;
+
+    if (!path || is_special(name->mode))
+        return;
+    hash = hash_of(name->real ? name->real : path);
+    touches->changes[hash % FILE_CHANGE_SLOTS] =
+        (struct file_change){(uint32_t)(hash >> 32), ++touches->change_count};
+}
+
+static bool changed_since(const struct touches *touches, const char *path, uint32_t number)
+{
+    uint64_t hash = hash_of(path);
+    const struct file_change *change = &touches->changes[hash % FILE_CHANGE_SLOTS];
+
+    return change->path_hash == hash >> 32 && (int32_t)(change->number - number) > 0;
+}
+
+/* Each entry of `reported` has a hash of the file's state, and the count of changes at the time. */
+static bool is_repeat(struct touches *touches, struct program *program, const struct access *access)
+{
+    const struct file_name *name = &access->touch->path;
+    const char *real = name->real ? name->real : access->path;
+    uint64_t key = tw_hash_add(hash_of(access->path), access->op);
+    uint32_t state = (uint32_t)tw_hash_add(hash_of(real), pack_before(name)) | 1;
+    uint64_t earlier = tw_idmap_get(&program->reported, key);
+
+    if (earlier >> 32 == state && !changed_since(touches, real, (uint32_t)earlier))
+        return true;
+    if (access->op == FILE_WRITE && access->fd < 0)
+        note_change(touches, name, access->path);
+    touch_remember(&program->reported, key, tw_idmap_key(state, touches->change_count));
+    return false;
+}
+
+static void build_name(struct tw_builder *builder, const char *const keys[3],
+                       const struct file_name *name, const char *path, bool has_time)
+{
+    if (path)
+        tw_build_string(builder, keys[0], path);
+    else
+        tw_build_error(builder, keys[0], "the path could not be read");
+    if (path && name->real && *name->real == '/' && strcmp(name->real, path) != 0)
+        tw_build_string(builder, keys[1], name->real);
+    if (has_time && name->before == FILE_PRESENT)
+        tw_build_int(builder, keys[2], name->mtime_ns);
+    else if (has_time && name->before == FILE_UNKNOWN)
+        tw_build_error(builder, keys[2], "the file was not seen before the call");
+}
+
+static void send_access(struct touches *touches, const struct access *access)
+{
+    static const char *const path_keys[] = {TW_FIELD_PATH, TW_FIELD_REAL, TW_FIELD_MTIME_NS};
+    static const char *const to_keys[] = {TW_FIELD_TO, TW_FIELD_TO_REAL, TW_FIELD_TO_MTIME_NS};
+    const struct file_touch *touch = access->touch;
+    struct tw_builder *builder = touches->builder;
+    enum file_op op = access->op;
+    mode_t mode = op == FILE_MISSING || op == FILE_SYMLINK ? 0 : touch->path.mode;
+
+    touch_begin(touches, TW_EVENT_FILE, touch->pid, touch->time_ns);
+    tw_build_string(builder, TW_FIELD_OP, op_names[op]);
+    build_name(builder, path_keys, &touch->path, access->path,
+               op != FILE_MISSING && op != FILE_SYMLINK);
+    if (has_two_paths(op))
+        build_name(builder, to_keys, &touch->to, access->to,
+                   op == FILE_RENAME || op == FILE_EXCHANGE);
+    if (S_ISDIR(mode) || S_ISLNK(mode))
+        tw_build_string(builder, TW_FIELD_FILE_TYPE, S_ISDIR(mode) ? "directory" : "symlink");
+    else if (is_special(mode))
+        tw_build_string(builder, TW_FIELD_FILE_TYPE, "special");
+    if (access->true_field)
+        tw_build_bool(builder, access->true_field, true);
+    if (access->fd >= 0)
+        tw_build_int(builder, TW_FIELD_FD, access->fd);
+    touch_send(touches);
+}
+
+/* A link's text starts from the folder that holds the link. */
+static const char *link_target(struct touches *touches, const struct access *access)
+{
+    const struct file_touch *touch = access->touch;
+    const char *link = touch->to.real ? touch->to.real : access->to;
+
+    return lexical_path(&touches->path, touch->root,
+                        lexical_path(&touches->scratch, NULL, link, ".."), touch->path.name);
+}
+
+static void report(struct touches *touches, struct access *access)
+{
+    const struct file_touch *touch = access->touch;
+    enum file_op op = access->op;
+    struct program *program;
+
+    if (!(touches->collected & (op == FILE_PROBE ? TW_COLLECTED_PROBE : TW_COLLECTED_FILE)) ||
+        !(program = program_of(touches, touch->pid)))
+        return;
+    if (has_two_paths(op)) {
+        access->to = absolute(&touches->to_path, touch->root, &touch->to);
+        note_change(touches, &touch->to, access->to);
+    }
+    access->path = op == FILE_SYMLINK ? link_target(touches, access)
+                                      : absolute(&touches->path, touch->root, &touch->path);
+    if (op == FILE_REMOVE || op == FILE_RENAME || op == FILE_EXCHANGE)
+        note_change(touches, &touch->path, access->path);
+    else if (!has_two_paths(op) && access->path && is_repeat(touches, program, access))
+        return;
+    send_access(touches, access);
+}
+
+void touches_file(struct touches *touches, enum file_op op, const struct file_touch *touch)
+{
+    struct access access = {.op = op, .touch = touch, .fd = -1};
+
+    if (op == FILE_EXCHANGE || op == FILE_SYMLINK)
+        access.true_field = op == FILE_EXCHANGE ? TW_FIELD_EXCHANGE : TW_FIELD_SYMBOLIC;
+    /* An empty name is ENOENT to the kernel, which says nothing about the folder. */
+    if (op != FILE_MISSING || !touch->path.name || *touch->path.name)
+        report(touches, &access);
+}
+
+void touch_loaded(struct touches *touches, const struct file_touch *touch)
+{
+    report(touches, &(struct access){
+                        .op = FILE_READ, .touch = touch, .true_field = TW_FIELD_LOADED, .fd = -1});
+}
+
+static uint64_t opened_key(const char *real, enum file_op op, bool was_inherited)
+{
+    return tw_hash_add(hash_of(real), op * 2U + was_inherited);
+}
+
+/* Reports one direction of an open file, and notes it in case a child inherits it. */
+static void report_open(struct touches *touches, struct access access)
+{
+    const struct file_name *name = &access.touch->path;
+    struct program *program;
+
+    report(touches, &access);
+    if (access.path && !is_special(name->mode) &&
+        (program = program_of(touches, access.touch->pid)))
+        touch_remember(&program->opened,
+                       opened_key(name->real ? name->real : access.path, access.op, access.fd >= 0),
+                       pack_before(name));
+}
+
+void touches_open(struct touches *touches, int flags, const struct file_touch *touch)
+{
+    bool is_new = (flags & O_CREAT) && (touch->path.before == FILE_ABSENT || (flags & O_EXCL));
+    bool is_empty = is_new || ((flags & O_TRUNC) && !is_special(touch->path.mode));
+    struct access access = {.op = FILE_READ, .touch = touch, .fd = -1};
+
+    if ((flags & O_TMPFILE) == O_TMPFILE)
+        return;
+    if ((flags & (O_PATH | O_DIRECTORY)) || S_ISDIR(touch->path.mode)) {
+        touches_file(touches, FILE_PROBE, touch);
+        return;
+    }
+    if ((flags & O_ACCMODE) != O_WRONLY && !is_empty)
+        report_open(touches, access);
+    access.op = FILE_WRITE;
+    if (!is_empty && touch->path.before == FILE_PRESENT && !is_special(touch->path.mode))
+        access.true_field = TW_FIELD_IN_PLACE;
+    if ((flags & O_ACCMODE) != O_RDONLY || is_empty)
+        report_open(touches, access);
+}
+
+void touch_inherited(struct touches *touches, const struct program *previous,
+                     const struct file_touch *touch, int fd, int flags)
+{
+    for (enum file_op op = FILE_READ; op <= FILE_WRITE; op++) {
+        uint64_t before = tw_idmap_get(&previous->opened, opened_key(touch->path.name, op, false));
+        struct file_touch inherited = *touch;
+        struct access access = {.op = op, .touch = &inherited, .fd = fd};
+
+        /* Any other descriptor that passes through a program has most likely leaked. */
+        if (!before && fd <= 2)
+            before = tw_idmap_get(&previous->opened, opened_key(touch->path.name, op, true));
+        if (!before || (flags & O_ACCMODE) == (op == FILE_READ ? O_WRONLY : O_RDONLY))
+            continue;
+        unpack_before(&inherited.path, before);
+        if (op == FILE_WRITE && (flags & O_APPEND) && inherited.path.before == FILE_PRESENT)
+            access.true_field = TW_FIELD_IN_PLACE;
+        report_open(touches, access);
+    }
+}

@@ -1,0 +1,78 @@
+/* What the touch_*.c files share: the state of each running program, and the start of an event. */
+#ifndef LINUX_TOUCH_STATE_H
+#define LINUX_TOUCH_STATE_H
+
+#include "touches.h"
+
+#include <tracewire/sdk/base/buffer.h>
+#include <tracewire/sdk/base/idmap.h>
+#include <tracewire/sdk/base/intern.h>
+
+/* What one exec started. The processes that it forks share it until they exec. */
+struct program {
+    pid_t pid; /* the process that ran the exec */
+    uint32_t process_count;
+    struct tw_idmap reported; /* by a hash of each op and path or peer, to leave out repeats */
+    struct tw_idmap opened;   /* by a hash of each file that a child could inherit */
+    struct tw_buffer stderr_head;
+    struct tw_buffer stderr_tail;
+    uint64_t stderr_size;
+    bool warned_of_io_uring;
+};
+
+/* The last change to one of the paths that share a slot. */
+struct file_change {
+    uint32_t path_hash;
+    uint32_t number;
+};
+
+#define FILE_CHANGE_SLOTS 4096
+
+struct touches {
+    struct tw_host *host;
+    struct tw_builder *builder;
+    unsigned collected;       /* TW_COLLECTED_* */
+    struct tw_idmap programs; /* by pid */
+    struct tw_buffer path, to_path, scratch;
+
+    uint32_t change_count;
+    struct file_change changes[FILE_CHANGE_SLOTS];
+
+    struct tw_idmap known_listeners; /* by a hash of the address: traced, or already warned of */
+    bool has_unknown_port;           /* a traced program listens on a port that the kernel chose */
+
+    struct tw_idmap loader_by_file; /* by a hash of an executable: 1 + an id in `loaders` */
+    struct tw_intern loaders;
+};
+
+/* The program that a process runs, made if it has none yet. NULL, and a loss, without memory. */
+struct program *program_of(struct touches *touches, pid_t pid);
+
+/* Frees it when the last of its processes has left it. */
+void program_leave(struct program *program);
+
+/* Puts a key in a table that must not grow without end. A full one forgets all and starts again. */
+void touch_remember(struct tw_idmap *table, uint64_t key, uint64_t value);
+
+/* Begin an event, with its `by` for the core to fill in, and send it. */
+void touch_begin(struct touches *touches, const char *kind, pid_t pid, int64_t time_ns);
+void touch_send(struct touches *touches);
+
+/* Sends a warning that `cause` may hide file accesses. */
+void touch_warn_hidden(struct touches *touches, pid_t pid, int64_t time_ns, const char *cause,
+                       const char *message);
+
+/* touch_files.c: a read that an exec did, and a descriptor that it kept from `previous`. */
+void touch_loaded(struct touches *touches, const struct file_touch *touch);
+void touch_inherited(struct touches *touches, const struct program *previous,
+                     const struct file_touch *touch, int fd, int flags);
+
+/* touch_exec.c: the files that an exec event shows to have been loaded, inherited or missed. */
+void touch_exec_files(struct touches *touches, const struct tw_message *exec,
+                      const struct program *previous, int task);
+
+/* touch_stderr.c: sends what the program has written, if anything, as an event of that process. */
+void touch_send_stderr(struct touches *touches, struct program *program, pid_t pid,
+                       int64_t time_ns);
+
+#endif

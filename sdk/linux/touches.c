@@ -1,0 +1,121 @@
+/* What is collected, and which program each process is running. */
+#include "touches.h"
+
+#include "touch_state.h"
+
+#include <stdlib.h>
+
+unsigned touches_wanted(const struct tw_host *host)
+{
+    unsigned bits = 0;
+
+    for (const struct tw_collectable *row = tw_collectables(); row->name; row++) {
+        if (tw_host_option_int(host, row->flag + strlen("--")) || tw_source_needed(host, row->name))
+            bits |= row->bit;
+    }
+    return bits & TW_COLLECTED_PROBE ? bits | TW_COLLECTED_FILE : bits;
+}
+
+struct touches *touches_create(struct tw_host *host)
+{
+    struct touches *touches = calloc(1, sizeof(*touches));
+
+    if (!touches || !(touches->builder = tw_builder_create())) {
+        free(touches);
+        return NULL;
+    }
+    touches->host = host;
+    touches->collected = touches_wanted(host);
+    return touches;
+}
+
+void touches_destroy(struct touches *touches)
+{
+    struct program *program;
+
+    if (!touches)
+        return;
+    for (size_t cursor = 0; (program = tw_idmap_next_ptr(&touches->programs, &cursor, NULL));)
+        program_leave(program);
+    tw_idmap_finish(&touches->programs);
+    tw_idmap_finish(&touches->known_listeners);
+    tw_idmap_finish(&touches->loader_by_file);
+    tw_intern_finish(&touches->loaders);
+    tw_buffer_finish(&touches->path);
+    tw_buffer_finish(&touches->to_path);
+    tw_buffer_finish(&touches->scratch);
+    tw_builder_destroy(touches->builder);
+    free(touches);
+}
+
+void touches_fork(struct touches *touches, pid_t parent, pid_t child)
+{
+    struct program *program;
+
+    if (!touches->collected)
+        return;
+    /* An earlier process with that pid is still here if its exit was lost. */
+    program_leave(tw_idmap_remove_ptr(&touches->programs, (uint32_t)child));
+    program = program_of(touches, parent);
+    if (program && tw_idmap_put_ptr(&touches->programs, (uint32_t)child, program) == 0)
+        program->process_count++;
+}
+
+/* Takes a process out of its program, which the caller must then leave. */
+static struct program *take_program(struct touches *touches, pid_t pid, int64_t time_ns)
+{
+    struct program *program = tw_idmap_remove_ptr(&touches->programs, (uint32_t)pid);
+
+    if (program && (program->pid == pid || program->process_count == 1))
+        touch_send_stderr(touches, program, pid, time_ns);
+    return program;
+}
+
+int touches_send_exec(struct touches *touches, struct tw_message *exec, int task)
+{
+    struct program *previous = NULL;
+    int64_t result = -1, time_ns = 0;
+    int32_t pid = 0;
+    int error;
+
+    if (!touches->collected || !exec)
+        return tw_source_send(touches->host, exec);
+    tw_message_pid(exec, &pid);
+    tw_message_time(exec, &time_ns);
+    tw_value_int(tw_message_get(exec, TW_FIELD_RESULT), &result);
+    if (result == 0)
+        previous = take_program(touches, pid, time_ns);
+    tw_message_ref(exec);
+    error = tw_source_send(touches->host, exec);
+    if (touches->collected & TW_COLLECTED_FILE)
+        touch_exec_files(touches, exec, previous, task);
+    tw_message_unref(exec);
+    program_leave(previous);
+    return error;
+}
+
+void touches_exit(struct touches *touches, pid_t pid, int64_t time_ns)
+{
+    program_leave(take_program(touches, pid, time_ns));
+}
+
+void touches_flush(struct touches *touches, int64_t time_ns)
+{
+    struct program *program;
+    uint64_t pid;
+
+    for (size_t cursor = 0; (program = tw_idmap_next_ptr(&touches->programs, &cursor, &pid));)
+        touch_send_stderr(touches, program, (pid_t)pid, time_ns);
+}
+
+void touches_io_uring(struct touches *touches, pid_t pid, int64_t time_ns)
+{
+    struct program *program = touches->collected ? program_of(touches, pid) : NULL;
+
+    if (!program || program->warned_of_io_uring)
+        return;
+    program->warned_of_io_uring = true;
+    touch_warn_hidden(touches, pid, time_ns, "io_uring",
+                      "this program set up an io_uring; any files, connections and error output "
+                      "that go through it are not in the trace");
+}

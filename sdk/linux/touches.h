@@ -1,0 +1,135 @@
+/*
+ * Turns what a backend saw a program do into file, network and stderr events. It makes paths
+ * absolute, leaves out repeats, bounds error output, and warns when accesses may be hidden.
+ * docs/reference/touches.md describes the events. Only the source's thread may call these, and an
+ * event that cannot be built or remembered is counted as lost.
+ */
+#ifndef LINUX_TOUCHES_H
+#define LINUX_TOUCHES_H
+
+#include <tracewire/plugin.h>
+#include <tracewire/sdk/exec/collected.h>
+
+#include <limits.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Rows for a backend's option table. */
+#define TOUCHES_OPTIONS                                                                            \
+    TW_OPTION(BOOL, "files", NULL, NULL,                                                           \
+              "Record the files that each program reads, writes, renames or fails to find."),      \
+        TW_OPTION(BOOL, "probes", NULL, NULL,                                                      \
+                  "Record files as --files does, and also each stat and access, at more cost."),   \
+        TW_OPTION(BOOL, "network", NULL, NULL,                                                     \
+                  "Record the addresses that each program connects to, binds or sends to."),       \
+        TW_OPTION(BOOL, "stderr", NULL, NULL,                                                      \
+                  "Record the start and the end of each program's error output.")
+
+/*
+ * What to collect, as TW_COLLECTED_* bits: what the options ask for or a sink needs. It may be
+ * called from create on. With TW_COLLECTED_FILE a backend must also give every exec its `fds`, and
+ * call touches_network for connect and bind, which is how work handed to a daemon is noticed.
+ */
+unsigned touches_wanted(const struct tw_host *host);
+
+struct touches;
+
+/* NULL without memory. Destroy takes NULL. */
+struct touches *touches_create(struct tw_host *host);
+void touches_destroy(struct touches *touches);
+
+/* The life of a process. These cost next to nothing when nothing is collected. */
+
+/* `child` is a new process, never a thread. */
+void touches_fork(struct touches *touches, pid_t parent, pid_t child);
+
+/*
+ * Sends an exec event in place of tw_source_send: first the error output of the program that it
+ * replaces, and afterwards the files that it loaded, inherited or did not find. `task` is the
+ * process's folder from procfs.h, or TOUCHES_OWN_ROOT to look for them under tracewire's root.
+ */
+#define TOUCHES_OWN_ROOT INT_MIN
+int touches_send_exec(struct touches *touches, struct tw_message *exec, int task);
+
+/* Call this before sending the process's exit, or when letting go of it. */
+void touches_exit(struct touches *touches, pid_t pid, int64_t time_ns);
+
+/* Sends the error output of the programs that still run. Call it at the end of the trace. */
+void touches_flush(struct touches *touches, int64_t time_ns);
+
+/* Files */
+
+enum file_op {
+    FILE_READ,
+    FILE_WRITE,
+    FILE_MISSING,
+    FILE_LIST,
+    FILE_REMOVE,
+    FILE_RENAME,
+    FILE_EXCHANGE,
+    FILE_LINK,
+    FILE_SYMLINK, /* `path.name` is the link's text, and `path.base` is not used */
+    FILE_PROBE,
+};
+
+/* What was at a path before the call. */
+enum file_presence { FILE_UNKNOWN, FILE_ABSENT, FILE_PRESENT };
+
+/* One path of a call. Folders and `real` are absolute, as tracewire sees them. */
+struct file_name {
+    const char *name; /* as passed; "" for `base` itself; NULL if it could not be read */
+    const char *base; /* the cwd or the descriptor's path; not used if `name` is absolute */
+    const char *real; /* with symbolic links followed; NULL if that is not known */
+    enum file_presence before;
+    int64_t mtime_ns; /* with FILE_PRESENT */
+    mode_t mode;      /* only its type counts; 0 if that is not known */
+};
+
+struct file_touch {
+    pid_t pid;
+    int64_t time_ns;
+    const char *root; /* the process's root folder; NULL if that is tracewire's */
+    struct file_name path;
+    struct file_name to; /* for a rename, an exchange and a link */
+};
+
+/* A call that succeeded or, with FILE_MISSING, one that failed with ENOENT or ENOTDIR. */
+void touches_file(struct touches *touches, enum file_op op, const struct file_touch *touch);
+
+/* An open that succeeded. Its O_* flags decide whether it is a read, a write, both or a probe. */
+void touches_open(struct touches *touches, int flags, const struct file_touch *touch);
+
+/* The process set up an io_uring, whose operations no backend sees. Warns once for each program. */
+void touches_io_uring(struct touches *touches, pid_t pid, int64_t time_ns);
+
+/* Sockets */
+
+enum network_op { NETWORK_CONNECT, NETWORK_BIND, NETWORK_SEND };
+
+struct network_touch {
+    pid_t pid;
+    int64_t time_ns;
+    const void *address; /* a struct sockaddr; after a bind to port 0, best with the port given */
+    size_t length;
+    int type;         /* SOCK_STREAM or SOCK_DGRAM; 0 if that is not known */
+    int result;       /* a negative errno, or else success */
+    const char *root; /* as for a file; these two place the path of a Unix socket */
+    const char *cwd;
+};
+
+/* Families other than IPv4, IPv6 and Unix are passed over. */
+void touches_network(struct touches *touches, enum network_op op,
+                     const struct network_touch *touch);
+
+/* Error output */
+
+/* How much of the start, and how much of the end, of a program's error output is kept. */
+#define STDERR_KEPT 8192
+
+/*
+ * The process wrote these bytes to descriptor 2. NULL stands for bytes that were not read: of a
+ * long write, only the first and the last STDERR_KEPT are needed.
+ */
+void touches_stderr(struct touches *touches, pid_t pid, const void *data, size_t length);
+
+#endif
