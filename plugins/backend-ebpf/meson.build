@@ -18,6 +18,7 @@ bpf_object = custom_target(
     ['-target', 'bpf', '-mcpu=v3', '-O2', '-g', '-Wall', '-fno-stack-protector'],
     get_option('werror') ? ['-Werror'] : [],
     '-D__TARGET_ARCH_' + bpf_arch,
+    ['-iquote', meson.project_source_root() / 'sdk/linux'],
     '-fdebug-compilation-dir=.',
     ['-idirafter', libbpf.get_variable('includedir')],
     ['-idirafter', '/usr/include' / multiarch],
@@ -26,24 +27,26 @@ bpf_object = custom_target(
 )
 
 plugin_sources = files(
-  'assembler.c',
-  'cgroup.c',
-  'exec_argv.c',
-  'exec_event.c',
-  'hooks.c',
-  'item_fields.c',
-  'kernel_features.c',
+  'load/cgroup.c',
+  'load/hooks.c',
+  'load/kernel_features.c',
+  'load/programs.c',
+  'load/settings.c',
+  'load/tracefs.c',
+  'decode/assembler.c',
+  'decode/exec_argv.c',
+  'decode/exec_event.c',
+  'decode/item_fields.c',
+  'decode/process_events.c',
+  'read/loss.c',
+  'read/reader.c',
   'plugin.c',
-  'probe.c',
-  'process_events.c',
-  'settings.c',
-  'tracefs.c',
   'tracer.c',
 )
 plugin_sources += custom_target(
   input: bpf_object,
   output: 'object.c',
-  command: [find_program('embed'), '@INPUT@'],
+  command: [find_program('load/embed'), '@INPUT@'],
   capture: true,
 )
 plugin_deps = [libbpf, linux_dep]

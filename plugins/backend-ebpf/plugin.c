@@ -1,5 +1,7 @@
 #include "tracer.h"
 
+#include <tracewire/sdk/base/array.h>
+
 #include <errno.h>
 #include <stdlib.h>
 
@@ -39,33 +41,17 @@ static int ebpf_create(struct tw_host *host, void **instance)
     return 0;
 }
 
-static int ebpf_start(void *instance)
-{
-    return tracer_start(instance);
-}
-
-static int ebpf_run(void *instance)
-{
-    return tracer_run(instance);
-}
-
-static int ebpf_finish(void *instance)
-{
-    tracer_finish(instance);
-    return 0;
-}
-
 static const struct tw_plugin plugin = {
     TW_PLUGIN_HEAD(BACKEND),
     .name = "ebpf",
     .summary = "Trace a command or the whole machine through eBPF, without stopping anything.",
     .options = options,
-    .option_count = sizeof options / sizeof *options,
+    .option_count = TW_COUNT_OF(options),
     .create = ebpf_create,
     .destroy = free,
-    .start = ebpf_start,
-    .run = ebpf_run,
-    .finish = ebpf_finish,
+    .start = tracer_start,
+    .run = tracer_run,
+    .finish = tracer_finish,
 };
 
 const struct tw_plugin *tw_plugin_entry(uint32_t index)

@@ -105,7 +105,8 @@ static int find(struct exec_files *files, const struct file_name *name, struct s
     int found;
 
     tw_buffer_clear(path);
-    if (*name->name != '/' && name->base && (files->task == TOUCHES_OWN_ROOT || name->base != files->cwd))
+    if (*name->name != '/' && name->base &&
+        (files->task == TOUCHES_OWN_ROOT || name->base != files->cwd))
         tw_buffer_printf(path, "%s%s", name->base, *name->name ? "/" : "");
     tw_buffer_add_string(path, name->name);
     if (files->task != TOUCHES_OWN_ROOT)
@@ -165,9 +166,11 @@ static struct file_name passed_name(const struct exec_files *files, const struct
     return name;
 }
 
-static struct file_name interpreter_name(const struct exec_files *files, const struct tw_value *item)
+static struct file_name interpreter_name(const struct exec_files *files,
+                                         const struct tw_value *item)
 {
-    return (struct file_name){.name = text_of(tw_value_get(item, TW_FIELD_PATH)), .base = files->cwd};
+    return (struct file_name){.name = text_of(tw_value_get(item, TW_FIELD_PATH)),
+                              .base = files->cwd};
 }
 
 static void report_all_loaded(struct exec_files *files, const struct tw_message *exec)
@@ -196,7 +199,8 @@ static void report_all_loaded(struct exec_files *files, const struct tw_message 
         report_loaded(files, (struct file_name){.name = loader, .base = files->cwd});
 }
 
-/* ENOENT is about the last interpreter of a script, and about the loader of a program that exists. */
+/* ENOENT is about the last interpreter of a script, and about the loader of a program that exists.
+ */
 static void report_missing(struct exec_files *files, const struct tw_message *exec)
 {
     struct file_name name = passed_name(files, exec);

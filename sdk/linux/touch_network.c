@@ -78,9 +78,15 @@ static int read_peer(struct touches *touches, const struct network_touch *touch,
 static bool is_system_service(const struct peer *peer)
 {
     static const char *const prefixes[] = {
-        "/dev/log",           "/run/nscd/",           "/var/run/nscd/",
-        "/var/lib/sss/",      "/run/systemd/journal/", "/run/systemd/resolve/",
-        "/run/systemd/userdb/", "/run/avahi-daemon/",   "/var/run/avahi-daemon/",
+        "/dev/log",
+        "/run/nscd/",
+        "/var/run/nscd/",
+        "/var/lib/sss/",
+        "/run/systemd/journal/",
+        "/run/systemd/resolve/",
+        "/run/systemd/userdb/",
+        "/run/avahi-daemon/",
+        "/var/run/avahi-daemon/",
     };
 
     for (size_t i = 0; i < TW_COUNT_OF(prefixes); i++) {
@@ -125,8 +131,9 @@ static void send_event(struct touches *touches, enum network_op op,
     struct tw_builder *builder = touches->builder;
     struct program *program = program_of(touches, touch->pid);
     int result = touch->result < 0 ? touch->result : 0;
-    uint64_t key = tw_hash_add(tw_hash_bytes(peer->text, peer->length),
-                               tw_idmap_key(op << 16 | (unsigned)touch->type, (uint32_t)peer->port));
+    uint64_t key =
+        tw_hash_add(tw_hash_bytes(peer->text, peer->length),
+                    tw_idmap_key(op << 16 | (unsigned)touch->type, (uint32_t)peer->port));
 
     /* A retry is no repeat if it ends differently. */
     if (!program || tw_idmap_get(&program->reported, key) == (uint64_t)(1 - (int64_t)result))

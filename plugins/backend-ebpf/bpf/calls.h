@@ -124,9 +124,12 @@ static long count_step(__u32 index, struct count *count)
 /* All that the registers and the task say. */
 static __always_inline void call_describe(struct call_facts *call, const struct syscall *syscall)
 {
-    call->time_ns = bpf_ktime_get_ns();
+    struct task_struct *task = task_current();
+
+    call->time_ns = clock_now();
+    call->image = BPF_CORE_READ(task, self_exec_id);
     call->known = CALL_KNOWN | (syscall->kind == SYSCALL_EXECVEAT ? CALL_EXECVEAT : 0);
-    call->tid = task_tid(task_current());
+    call->tid = task_tid(task);
     call->dirfd = syscall->dirfd;
     call->flags = syscall->flags;
     bpf_get_current_comm(call->comm, sizeof call->comm);
@@ -138,13 +141,23 @@ enum call_depth { CALL_NO_MEMORY, CALL_BINARY, CALL_MAYBE_SCRIPT };
 /* The kernel's limit on arguments allows no more pointers than this. */
 #define ARGC_LIMIT (1 << 20)
 
-__noinline int call_save(__u32 depth)
+/* How many strings a vector has, but less than `limit`; -1 if it cannot be read. */
+__noinline int vector_count(__u64 vector, __u32 pointer_size, __u32 limit)
+{
+    struct count count = {.vector = vector, .pointer_size = pointer_size};
+    int steps = vector ? bpf_loop(limit, count_step, &count, 0) : 1;
+
+    return count.error ? -1 : steps - 1;
+}
+
+/* `envc` is the size of the environment, or -1 to have it counted. */
+__noinline int call_save(__u32 depth, int envc)
 {
     __u64 task = bpf_get_current_task();
     struct call_facts call = {0};
     struct syscall syscall = {0};
-    struct count count = {0};
     __u64 first;
+    int argc = -1;
 
     /* A helper that the kernel starts makes no syscall, and its registers are empty. */
     if (syscall_read(&syscall) == SYSCALL_OTHER)
@@ -152,15 +165,17 @@ __noinline int call_save(__u32 depth)
     call_forget();
     call_describe(&call, &syscall);
     if (depth != CALL_NO_MEMORY) {
-        count.vector = syscall.argv;
-        count.pointer_size = syscall.pointer_size;
-        if (syscall.argv)
-            call.argc = bpf_loop(depth == CALL_BINARY ? 2 : ARGC_LIMIT, count_step, &count, 0) - 1;
-        if (!count.error)
-            call.known |= CALL_COUNTED;
+        argc =
+            vector_count(syscall.argv, syscall.pointer_size, depth == CALL_BINARY ? 2 : ARGC_LIMIT);
+        if (envc < 0)
+            envc = vector_count(syscall.envp, syscall.pointer_size, ARGC_LIMIT);
     }
-    if (depth == CALL_MAYBE_SCRIPT && call.argc > 0 &&
-        !user_pointer_read(&first, syscall.argv, syscall.pointer_size))
+    call.argc = argc;
+    call.envc = envc;
+    call.known |= (argc >= 0 ? CALL_COUNTED : 0) | (envc >= 0 ? CALL_ENV_COUNTED : 0) |
+                  (depth == CALL_BINARY ? CALL_OF_BINARY : 0);
+    if (depth == CALL_MAYBE_SCRIPT && argc != 0 &&
+        !user_pointer_read(&first, syscall.argv, syscall.pointer_size) && first)
         call.first_arg_pieces =
             bpf_loop(MAX_ARG_STRLEN / ARG_PIECE_SIZE, first_arg_save_step, &first, 0);
     if (bpf_map_update_elem(&calls, &task, &call, BPF_ANY))

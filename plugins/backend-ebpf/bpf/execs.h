@@ -17,6 +17,7 @@ __noinline int exec_put_process(struct writer *writer, int pid)
     const struct cred *cred = BPF_CORE_READ(task, real_cred);
     struct group_info *groups = BPF_CORE_READ(cred, group_info);
     struct fs_struct *fs = BPF_CORE_READ(task, fs);
+    struct tty_struct *tty = BPF_CORE_READ(task, signal, tty);
     __u64 gids = (__u64)groups + bpf_core_field_offset(groups->gid);
     struct exec_facts *facts;
 
@@ -28,6 +29,13 @@ __noinline int exec_put_process(struct writer *writer, int pid)
     facts->ppid = task_pid(BPF_CORE_READ(task, real_parent));
     facts->shares_root = (__u64)BPF_CORE_READ(fs, root.dentry) == shared.root_dentry &&
                          (__u64)BPF_CORE_READ(fs, root.mnt) == shared.root_mount;
+    facts->loginuid = -1;
+    if (bpf_core_field_exists(task->loginuid))
+        facts->loginuid = BPF_CORE_READ(task, loginuid.val);
+    if (tty) {
+        facts->tty_major = BPF_CORE_READ(tty, driver, major);
+        facts->tty_minor = BPF_CORE_READ(tty, driver, minor_start) + BPF_CORE_READ(tty, index);
+    }
     facts->ids[0] = BPF_CORE_READ(cred, uid.val);
     facts->ids[1] = BPF_CORE_READ(cred, euid.val);
     facts->ids[2] = BPF_CORE_READ(cred, suid.val);
@@ -63,7 +71,7 @@ static __always_inline void exec_report_success(struct linux_binprm *binprm, int
     if (call)
         writer->facts.call = *call;
     else
-        writer->facts.call.time_ns = bpf_ktime_get_ns();
+        writer->facts.call.time_ns = clock_now();
     if (BPF_CORE_READ(mm, task_size) <= 1ULL << 32)
         shared.saw_32_bit_program = true;
     writer->facts.is_interpreted = binprm_is_interpreted(binprm);
@@ -131,29 +139,55 @@ static __always_inline bool exec_returns_to_caller(int result)
            !(BPF_CORE_READ(task, pending.signal.sig[0]) & SIGKILL_MASK);
 }
 
+/* The old image is gone, but the new stack has the strings, from arg_start up to its top. */
+static __always_inline void exec_put_late_failure(struct writer *writer, int pid)
+{
+    struct task_struct *task = task_current();
+    __u64 strings = BPF_CORE_READ(task, mm, arg_start);
+
+    exec_put_process(writer, pid);
+    first_arg_put(writer);
+    item_put_range(writer, ITEM_STACK, strings, strings + VECTOR_BUDGET, true);
+}
+
+static __always_inline void exec_put_failure(struct writer *writer, int pid,
+                                             const struct syscall *syscall)
+{
+    exec_put_process(writer, pid);
+    writer->budget = MAX_ARG_STRLEN;
+    item_put_user_string(writer, ITEM_FILENAME, syscall->filename);
+    vector_put(writer, ITEM_ARGV, syscall->argv, syscall->pointer_size);
+    vector_put(writer, ITEM_ENV, syscall->envp, syscall->pointer_size);
+}
+
 /* At the end of the syscall, when the kernel has brought in all the pages that it looked at. */
 static __always_inline void exec_report_result(int result, __u32 slot)
 {
+    struct task_struct *task = task_current();
     struct syscall syscall = {0};
     struct call_facts *call;
     struct writer *writer;
+    bool is_late;
     int pid;
 
     if (result >= 0 || syscall_read(&syscall) == SYSCALL_OTHER)
         return;
     pid = scope_current_pid();
     writer = writer_begin(slot);
-    if (writer && pid && exec_returns_to_caller(result)) {
-        call_describe(&writer->facts.call, &syscall);
-        call = call_find();
-        if (call)
-            writer->facts.call.time_ns = call->time_ns;
+    call = call_find();
+    is_late = call && call->image != (__u32)BPF_CORE_READ(task, self_exec_id);
+    if (writer && pid && exec_returns_to_caller(result) &&
+        (is_late || !syscall_only_checks(&syscall))) {
         writer->facts.result = result;
-        exec_put_process(writer, pid);
-        writer->budget = MAX_ARG_STRLEN;
-        item_put_user_string(writer, ITEM_FILENAME, syscall.filename);
-        vector_put(writer, ITEM_ARGV, syscall.argv, syscall.pointer_size);
-        vector_put(writer, ITEM_ENV, syscall.envp, syscall.pointer_size);
+        if (is_late) {
+            writer->facts.call = *call;
+            exec_put_late_failure(writer, pid);
+        } else {
+            call_describe(&writer->facts.call, &syscall);
+            if (call)
+                writer->facts.call.time_ns = call->time_ns;
+            exec_put_failure(writer, pid, &syscall);
+        }
         writer_end(writer);
     }
     call_forget();

@@ -55,7 +55,8 @@ int on_prepare(struct bpf_raw_tracepoint_args *context)
     struct linux_binprm *binprm = (struct linux_binprm *)context->args[1];
 
     if (scope_current_pid())
-        call_save(binprm_is_interpreted(binprm) ? CALL_MAYBE_SCRIPT : CALL_BINARY);
+        call_save(binprm_is_interpreted(binprm) ? CALL_MAYBE_SCRIPT : CALL_BINARY,
+                  BPF_CORE_READ(binprm, envc));
     return 0;
 }
 
@@ -66,7 +67,7 @@ int on_rename(void *context)
     struct task_struct *task = task_current();
 
     if (BPF_CORE_READ_BITFIELD_PROBED(task, in_execve) && !call_find() && scope_current_pid())
-        call_save(CALL_NO_MEMORY);
+        call_save(CALL_NO_MEMORY, -1);
     return 0;
 }
 
@@ -82,8 +83,11 @@ int on_exit_early(void *context)
 
 static __always_inline int syscall_entered(void)
 {
-    if (scope_current_pid())
-        call_save(CALL_MAYBE_SCRIPT);
+    struct syscall syscall = {0};
+
+    if (scope_current_pid() && syscall_read(&syscall) != SYSCALL_OTHER &&
+        !syscall_only_checks(&syscall))
+        call_save(CALL_MAYBE_SCRIPT, -1);
     return 0;
 }
 

@@ -17,6 +17,7 @@
 #define SIGKILL_MASK      (1UL << 8)
 #define NSFS_MAGIC        0x6e736673
 #define ERESTARTNOINTR    513
+#define NS_PER_SECOND     1000000000LL
 #define MAX_ARG_STRLEN    (128 * 1024) /* with 4 KiB pages */
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -147,7 +148,21 @@ struct cgroup_namespace {
     struct css_set *root_cset;
 };
 
+struct timespec64 {
+    __s64 tv_sec;
+    long tv_nsec;
+};
+
+struct timens_offsets {
+    struct timespec64 monotonic;
+};
+
+struct time_namespace {
+    struct timens_offsets offsets;
+};
+
 struct nsproxy {
+    struct time_namespace *time_ns;
     struct cgroup_namespace *cgroup_ns;
 };
 
@@ -198,7 +213,17 @@ struct cred {
     struct group_info *group_info;
 };
 
+struct tty_driver {
+    int major, minor_start;
+};
+
+struct tty_struct {
+    struct tty_driver *driver;
+    int index;
+};
+
 struct signal_struct {
+    struct tty_struct *tty;
     atomic_t live;
     struct list_head thread_head;
     int group_exit_code;
@@ -246,6 +271,8 @@ struct task_struct {
     struct list_head thread_node;
     __u64 utime, stime;
     const struct cred *real_cred;
+    kuid_t loginuid;
+    __u64 self_exec_id;
     char comm[16];
     struct fs_struct *fs;
     struct files_struct *files;
@@ -256,6 +283,7 @@ struct task_struct {
 };
 
 struct linux_binprm {
+    int envc;
     const char *filename;
     const char *interp;
     const char *fdpath;

@@ -29,10 +29,10 @@ static __always_inline void process_forked(struct task_struct *child)
     if (!(bits & PID_REPORTED))
         return;
     record.type = RECORD_FORK;
-    record.time_ns = bpf_ktime_get_ns();
+    record.time_ns = clock_now();
     bpf_get_current_comm(record.comm, sizeof record.comm);
     if (ring_send(&record, sizeof record, false))
-        __sync_fetch_and_add(&shared.lost_forks, 1);
+        __sync_fetch_and_add(&shared.lost[LOST_FORKS], 1);
 }
 
 /* Runs in every thread that ends. */
@@ -50,7 +50,7 @@ static __always_inline void thread_exited(void)
     record.pid = task_pid(task);
     bits = pid_update(record.pid, PID_FOLLOWED | PID_REPORTED, 0);
     if (bits & PID_REPORTED) {
-        record.time_ns = bpf_ktime_get_ns();
+        record.time_ns = clock_now();
         if (BPF_CORE_READ(signal, flags) & SIGNAL_GROUP_EXIT)
             record.wait_status = BPF_CORE_READ(signal, group_exit_code);
         else
@@ -60,7 +60,7 @@ static __always_inline void thread_exited(void)
         is_last = (bits & PID_FOLLOWED) && shared.followed == 1;
         if (ring_send(&record, sizeof record, is_last)) {
             pid_update(record.pid, 0, PID_EXIT_LOST);
-            __sync_fetch_and_add(&shared.lost_exits, 1);
+            __sync_fetch_and_add(&shared.lost[LOST_EXITS], 1);
         }
     }
     /* Last, so that a reader who sees nobody left has every record. */

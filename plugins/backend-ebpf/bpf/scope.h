@@ -2,8 +2,8 @@
 #ifndef EBPF_BPF_SCOPE_H
 #define EBPF_BPF_SCOPE_H
 
-#include "../records.h"
 #include "kernel.h"
+#include "records.h"
 
 struct shared shared;
 
@@ -21,6 +21,12 @@ struct {
     __uint(key_size, sizeof(__u32));
     __uint(value_size, sizeof(__u32));
 } cgroup SEC(".maps");
+
+/* What CLOCK_MONOTONIC says to tracewire. */
+static __always_inline __u64 clock_now(void)
+{
+    return bpf_ktime_get_ns() + shared.clock_offset_ns;
+}
 
 static __always_inline struct upid *upid_at(struct pid *pid, __u32 level)
 {
@@ -88,7 +94,7 @@ __noinline int scope_current_pid(void)
     return shared.everyone || pid_is_followed(pid) ? pid : 0;
 }
 
-/* Takes the current task's view of pids, paths and cgroups as the one to report. */
+/* Takes the current task's view of pids, paths, cgroups and time as the one to report. */
 static __always_inline void scope_adopt_view(void)
 {
     struct task_struct *task = task_current();
@@ -101,6 +107,12 @@ static __always_inline void scope_adopt_view(void)
     shared.root_dentry = (__u64)BPF_CORE_READ(task, fs, root.dentry);
     shared.root_mount = (__u64)BPF_CORE_READ(task, fs, root.mnt);
     shared.root_cgroup = (__u64)BPF_CORE_READ(task, nsproxy, cgroup_ns, root_cset, dfl_cgrp, kn);
+    if (bpf_core_type_exists(struct time_namespace)) {
+        struct time_namespace *time = BPF_CORE_READ(task, nsproxy, time_ns);
+
+        shared.clock_offset_ns = BPF_CORE_READ(time, offsets.monotonic.tv_sec) * NS_PER_SECOND +
+                                 BPF_CORE_READ(time, offsets.monotonic.tv_nsec);
+    }
 }
 
 #endif

@@ -3,6 +3,7 @@
 #define EBPF_BPF_SYSCALL_H
 
 #include "kernel.h"
+#include "touch_calls.h"
 
 enum syscall_kind { SYSCALL_OTHER, SYSCALL_EXECVE, SYSCALL_EXECVEAT };
 
@@ -161,6 +162,12 @@ __noinline int syscall_read(struct syscall *call)
     call->argv = arguments[1] & mask;
     call->envp = arguments[2] & mask;
     return call->kind;
+}
+
+/* With AT_EXECVE_CHECK the call asks whether a file could be run, and is no exec. */
+static __always_inline bool syscall_only_checks(const struct syscall *call)
+{
+    return call->kind == SYSCALL_EXECVEAT && (call->flags & TOUCH_AT_EXECVE_CHECK);
 }
 
 /* Reads one of the caller's pointers. Both architectures are little-endian. */

@@ -88,7 +88,7 @@ static __always_inline void writer_end(struct writer *writer)
     writer->head.is_last = true;
     writer_flush(writer);
     if (writer->failed)
-        __sync_fetch_and_add(&shared.lost_execs, 1);
+        __sync_fetch_and_add(&shared.lost[LOST_EXECS], 1);
 }
 
 /* Where the next item goes, with room for PIECE_SIZE + 1 bytes after it. */

@@ -1,4 +1,4 @@
-#include "tracefs.h"
+#include "load/tracefs.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>

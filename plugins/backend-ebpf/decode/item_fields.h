@@ -2,7 +2,7 @@
 #ifndef EBPF_ITEM_FIELDS_H
 #define EBPF_ITEM_FIELDS_H
 
-#include "assembler.h"
+#include "decode/assembler.h"
 
 #include <tracewire/message.h>
 

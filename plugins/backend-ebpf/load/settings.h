@@ -2,9 +2,10 @@
 #ifndef EBPF_SETTINGS_H
 #define EBPF_SETTINGS_H
 
+#include <tracewire/plugin.h>
+
 #include <stdbool.h>
 #include <sys/types.h>
-#include <tracewire/plugin.h>
 
 /* The families of syscall hooks, cheapest first. */
 enum syscall_hooks { HOOKS_AUTO, HOOKS_FENTRY, HOOKS_TRACEPOINT, HOOKS_RAW, HOOKS_NONE };

@@ -2,13 +2,14 @@
 #ifndef EBPF_ASSEMBLER_H
 #define EBPF_ASSEMBLER_H
 
-#include "records.h"
+#include "bpf/records.h"
+
+#include <tracewire/sdk/base/array.h>
 #include <tracewire/sdk/base/buffer.h>
 
 /* All zeros is an empty one. */
 struct assembler {
-    struct tw_buffer *pending; /* by writer */
-    size_t count;
+    TW_ARRAY(struct tw_buffer) pending; /* by writer */
 };
 
 void assembler_finish(struct assembler *assembler);

@@ -1,4 +1,4 @@
-#include "kernel_features.h"
+#include "load/kernel_features.h"
 
 #include <bpf/bpf.h>
 #include <bpf/btf.h>

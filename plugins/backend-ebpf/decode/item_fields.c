@@ -1,4 +1,4 @@
-#include "item_fields.h"
+#include "decode/item_fields.h"
 
 #include <inttypes.h>
 #include <linux/magic.h>

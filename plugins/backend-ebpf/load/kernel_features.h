@@ -3,8 +3,9 @@
 #ifndef EBPF_KERNEL_FEATURES_H
 #define EBPF_KERNEL_FEATURES_H
 
-#include <stdbool.h>
 #include <tracewire/plugin.h>
+
+#include <stdbool.h>
 
 #define BTF_PATH "/sys/kernel/btf/vmlinux"
 

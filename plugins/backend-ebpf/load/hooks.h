@@ -2,8 +2,8 @@
 #ifndef EBPF_HOOKS_H
 #define EBPF_HOOKS_H
 
-#include "kernel_features.h"
-#include "settings.h"
+#include "load/kernel_features.h"
+#include "load/settings.h"
 
 #include <bpf/libbpf.h>
 

@@ -2,7 +2,7 @@
 #ifndef EBPF_EXEC_EVENT_H
 #define EBPF_EXEC_EVENT_H
 
-#include "assembler.h"
+#include "decode/assembler.h"
 #include "procfs.h"
 
 #include <tracewire/message.h>
@@ -20,8 +20,8 @@ struct exec_decoder {
 int exec_decoder_init(struct exec_decoder *decoder, struct procfs *procfs);
 void exec_decoder_finish(struct exec_decoder *decoder);
 
-/* Returns what tw_build_finish does, and the process's pid. */
+/* Returns what tw_build_finish does, and the exec's facts. */
 struct tw_message *exec_decoder_decode(struct exec_decoder *decoder, struct items *items,
-                                       pid_t *pid);
+                                       struct exec_facts *facts);
 
 #endif

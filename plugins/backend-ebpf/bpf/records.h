@@ -1,18 +1,21 @@
 /* What the BPF programs and the plugin share: settings, counters, and the records in the ring. */
-#ifndef EBPF_RECORDS_H
-#define EBPF_RECORDS_H
+#ifndef EBPF_BPF_RECORDS_H
+#define EBPF_BPF_RECORDS_H
 
 #include <linux/types.h>
 
 #define COMM_SIZE 16
 
+enum lost_kind { LOST_FORKS, LOST_EXECS, LOST_EXITS, LOST_KINDS };
+
 /* The programs' only global variable, which the plugin maps. */
 struct shared {
-    /* Tracewire's own view, as kernel addresses. Pids and paths are given as it would see them. */
+    /* Tracewire's own view, as kernel addresses. Pids, paths and times are given in it. */
     __u64 pid_namespace;
     __u64 root_dentry;
     __u64 root_mount;
     __u64 root_cgroup;
+    __u64 clock_offset_ns; /* from the kernel's monotonic clock to its time namespace's */
     __u32 pid_level;
 
     /* Settings */
@@ -30,9 +33,7 @@ struct shared {
 
     /* Counters */
     __s64 followed;
-    __u64 lost_forks;
-    __u64 lost_execs;
-    __u64 lost_exits;
+    __u64 lost[LOST_KINDS];
 };
 
 /* Each possible pid has four bits in a table, which can therefore never be full. */
@@ -93,7 +94,8 @@ enum item_tag {
     ITEM_FIRST_ARG,   /* argv[0] as passed, which the kernel drops from a script's */
     ITEM_STACK_ARGV,  /* the new program's strings, each with its NUL */
     ITEM_STACK_ENV,   /* likewise */
-    ITEM_ARGV,        /* after a failure: a vector of ITEM_STRING */
+    ITEM_STACK,       /* after a late failure: the new stack's argv, env and filename */
+    ITEM_ARGV,        /* after any other failure: a vector of ITEM_STRING */
     ITEM_ENV,         /* likewise */
     ITEM_CWD,         /* a path follows */
     ITEM_EXE,         /* likewise */
@@ -120,9 +122,11 @@ struct item_head {
     __u16 length;
 };
 
-#define CALL_KNOWN    0x1 /* without it, only time_ns and tid are filled in */
-#define CALL_EXECVEAT 0x2
-#define CALL_COUNTED  0x4 /* argc is the number passed; for a binary, only whether that is 0 */
+#define CALL_KNOWN       0x1 /* without it, only time_ns and tid are filled in */
+#define CALL_EXECVEAT    0x2
+#define CALL_COUNTED     0x4 /* argc is the number passed; for a binary, only whether that is 0 */
+#define CALL_OF_BINARY   0x8 /* the kernel put no interpreter before the arguments */
+#define CALL_ENV_COUNTED 0x10
 
 /* What is known of a call only before it succeeds. */
 struct call_facts {
@@ -132,6 +136,8 @@ struct call_facts {
     __s32 dirfd;
     __u32 flags;
     __u32 argc;
+    __u32 envc;
+    __u32 image; /* the task's count of execs, which rises once the old image is gone */
     __u32 first_arg_pieces;
     char comm[COMM_SIZE];
 };
@@ -141,6 +147,8 @@ struct exec_facts {
     __s32 pid;
     __s32 ppid;
     __s32 result;
+    __s64 loginuid; /* -1 on a kernel without auditing */
+    __u32 tty_major, tty_minor;
     __u8 is_interpreted;
     __u8 has_fd_path; /* the kernel put /dev/fd/N before the filename */
     __u8 shares_root; /* a path means to the process what it means to tracewire */

@@ -1,6 +1,6 @@
-#include "hooks.h"
+#include "load/hooks.h"
 
-#include "tracefs.h"
+#include "load/tracefs.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>

@@ -2,10 +2,11 @@
 #ifndef EBPF_PROCESS_EVENTS_H
 #define EBPF_PROCESS_EVENTS_H
 
-#include "records.h"
+#include "bpf/records.h"
+
+#include <tracewire/message.h>
 
 #include <sys/types.h>
-#include <tracewire/message.h>
 
 struct tw_message *fork_build(struct tw_builder *builder, const struct fork_record *record);
 struct tw_message *exit_build(struct tw_builder *builder, const struct exit_record *record);

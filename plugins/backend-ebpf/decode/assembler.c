@@ -1,31 +1,25 @@
-#include "assembler.h"
+#include "decode/assembler.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 /* A buffer that one huge exec grew beyond this is not kept for the next. */
 #define KEPT_CAPACITY ((size_t)256 * 1024)
 
 void assembler_finish(struct assembler *assembler)
 {
-    for (size_t i = 0; i < assembler->count; i++)
-        tw_buffer_finish(&assembler->pending[i]);
-    free(assembler->pending);
-    *assembler = (struct assembler){0};
+    for (size_t i = 0; i < assembler->pending.count; i++)
+        tw_buffer_finish(&assembler->pending.items[i]);
+    TW_ARRAY_FINISH(&assembler->pending);
 }
 
 static struct tw_buffer *assembler_find(struct assembler *assembler, size_t writer)
 {
-    if (writer >= assembler->count) {
-        struct tw_buffer *pending = realloc(assembler->pending, (writer + 1) * sizeof *pending);
-        if (!pending)
-            return NULL;
-        assembler->pending = pending;
+    while (assembler->pending.count <= writer) {
         /* As failed, since this may be the middle of an exec whose start found no memory. */
-        while (assembler->count <= writer)
-            pending[assembler->count++] = (struct tw_buffer){.failed = true};
+        if (TW_ARRAY_ADD(&assembler->pending, (struct tw_buffer){.failed = true}) < 0)
+            return NULL;
     }
-    return &assembler->pending[writer];
+    return &assembler->pending.items[writer];
 }
 
 int assembler_add(struct assembler *assembler, const void *record, size_t size, struct items *items)

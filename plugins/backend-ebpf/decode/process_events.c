@@ -1,4 +1,4 @@
-#include "process_events.h"
+#include "decode/process_events.h"
 
 #include "command_events.h"
 

@@ -1,4 +1,4 @@
-#include "cgroup.h"
+#include "load/cgroup.h"
 
 #include <errno.h>
 #include <fcntl.h>

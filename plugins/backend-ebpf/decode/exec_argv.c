@@ -1,8 +1,10 @@
-#include "exec_argv.h"
+#include "decode/exec_argv.h"
 
-#include "item_fields.h"
+#include "decode/item_fields.h"
 
 #include <tracewire/names.h>
+
+#include <errno.h>
 
 static bool item_equals(const struct item *item, const char *data, size_t length)
 {
@@ -36,6 +38,38 @@ static size_t stack_count_added(const struct call_facts *call, const struct item
     size_t total = strings_count(*stack);
     size_t kept = call->argc > 0 ? call->argc - 1 : 0;
     return total > kept ? total - kept : 0;
+}
+
+/* Moves the last `count` strings of `strings` to `last`. */
+static int strings_take_last(struct item *strings, size_t count, struct item *last)
+{
+    size_t start = strings->length;
+
+    for (; count > 0; count--) {
+        const char *end = start > 0 ? memrchr(strings->data, '\0', start - 1) : NULL;
+        if (!end)
+            return -EFAULT;
+        start = (size_t)(end + 1 - strings->data);
+    }
+    *last = (struct item){ITEM_STRING, ITEM_WHOLE, strings->data + start, strings->length - start};
+    strings->length = start;
+    return 0;
+}
+
+int exec_stack_split(struct exec_facts *facts, const struct item *stack, struct item *argv,
+                     struct item *env, struct item *filename)
+{
+    const struct call_facts *call = &facts->call;
+    size_t padding = sizeof(void *); /* of zeros, above the filename */
+
+    if (!(call->known & CALL_ENV_COUNTED) || stack->length < padding)
+        return -EFAULT;
+    *argv = (struct item){ITEM_STRING, ITEM_WHOLE, stack->data, stack->length - padding};
+    if (strings_take_last(argv, 1, filename) < 0 || strings_take_last(argv, call->envc, env) < 0)
+        return -EFAULT;
+    filename->length--;
+    facts->is_interpreted = !(call->known & CALL_OF_BINARY) && stack_count_added(call, argv) > 1;
+    return 0;
 }
 
 void exec_argv_split(struct exec_argv *argv, const struct exec_facts *facts,

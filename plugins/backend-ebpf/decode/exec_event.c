@@ -1,12 +1,17 @@
-#include "exec_event.h"
+#include "decode/exec_event.h"
 
-#include "exec_argv.h"
+#include "command_events.h"
+#include "decode/exec_argv.h"
+#include "decode/item_fields.h"
 #include "interpreters.h"
-#include "item_fields.h"
+
+#include <tracewire/names.h>
+#include <tracewire/sdk/base/array.h>
 
 #include <errno.h>
 #include <fcntl.h>
-#include <tracewire/names.h>
+#include <stdio.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 /* The items that are needed again after later ones. */
@@ -15,6 +20,7 @@ struct exec {
     struct item cwd;
     struct item filename;
     struct item first_arg;
+    bool has_stack;
 };
 
 int exec_decoder_init(struct exec_decoder *decoder, struct procfs *procfs)
@@ -71,7 +77,7 @@ static void cred_build(struct tw_builder *builder, const struct exec_facts *fact
                                         "gid", "egid", "sgid", "fsgid"};
 
     tw_build_map(builder, TW_FIELD_CRED);
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+    for (size_t i = 0; i < TW_COUNT_OF(names); i++)
         tw_build_int(builder, names[i], facts->ids[i]);
     tw_build_list(builder, "groups");
     for (size_t at = 0; at + sizeof(uint32_t) <= groups->length; at += sizeof(uint32_t)) {
@@ -167,17 +173,48 @@ static bool interpreters_build_from_files(struct exec_decoder *decoder, const st
     return agrees;
 }
 
-static void stack_argv_build(struct exec_decoder *decoder, const struct exec *exec,
+static void stack_argv_build(struct exec_decoder *decoder, struct exec *exec,
                              const struct item *stack)
 {
     struct exec_argv argv;
 
+    exec->has_stack = true;
     exec_argv_split(&argv, &exec->facts, stack, &exec->filename);
     exec_argv_build(decoder->builder, &argv, &exec->facts, &exec->first_arg);
     if (!decoder->wants_interpreters)
         return;
     if (argv.word_count < 2 || !interpreters_build_from_files(decoder, exec, &argv))
         exec_argv_build_interpreters(decoder->builder, &argv);
+}
+
+static void stack_env_build(struct tw_builder *builder, const struct item *stack)
+{
+    tw_build_list(builder, TW_FIELD_ENV);
+    item_build_strings(builder, *stack);
+    tw_build_close(builder);
+    item_build_mark(builder, stack->state);
+}
+
+/* An exec that failed after the old image was gone is read from the new stack, as a success is. */
+static void late_failure_build(struct exec_decoder *decoder, struct exec *exec,
+                               const struct item *stack)
+{
+    const struct call_facts *call = &exec->facts.call;
+    struct item argv, env;
+    char prefix[32];
+
+    if (exec_stack_split(&exec->facts, stack, &argv, &env, &exec->filename) < 0) {
+        tw_build_error(decoder->builder, TW_FIELD_FILENAME, "EFAULT");
+        tw_build_error(decoder->builder, TW_FIELD_ARGV, "EFAULT");
+        tw_build_error(decoder->builder, TW_FIELD_ENV, "EFAULT");
+        return;
+    }
+    size_t length = (size_t)snprintf(prefix, sizeof prefix, "/dev/fd/%d", call->dirfd);
+    exec->facts.has_fd_path =
+        (call->known & CALL_EXECVEAT) && strncmp(exec->filename.data, prefix, length) == 0;
+    filename_build(decoder->builder, exec);
+    stack_argv_build(decoder, exec, &argv);
+    stack_env_build(decoder->builder, &env);
 }
 
 /* The kernel keeps nothing of a chain that failed, so this is what the files say a moment later. */
@@ -201,6 +238,8 @@ static void item_build(struct exec_decoder *decoder, struct exec *exec, const st
         break;
     case ITEM_GROUPS:
         cred_build(builder, &exec->facts, item);
+        backend_build_login(builder, exec->facts.loginuid,
+                            makedev(exec->facts.tty_major, exec->facts.tty_minor));
         break;
     case ITEM_CWD:
         exec->cwd = items_read_path(items, &decoder->cwd);
@@ -224,10 +263,10 @@ static void item_build(struct exec_decoder *decoder, struct exec *exec, const st
         stack_argv_build(decoder, exec, item);
         break;
     case ITEM_STACK_ENV:
-        tw_build_list(builder, TW_FIELD_ENV);
-        item_build_strings(builder, *item);
-        tw_build_close(builder);
-        item_build_mark(builder, item->state);
+        stack_env_build(builder, item);
+        break;
+    case ITEM_STACK:
+        late_failure_build(decoder, exec, item);
         break;
     case ITEM_ARGV:
     case ITEM_ENV:
@@ -239,7 +278,7 @@ static void item_build(struct exec_decoder *decoder, struct exec *exec, const st
 }
 
 struct tw_message *exec_decoder_decode(struct exec_decoder *decoder, struct items *items,
-                                       pid_t *pid)
+                                       struct exec_facts *facts)
 {
     const struct item missing = {ITEM_STRING, ITEM_FAULT, "", 0};
     struct exec exec = {.cwd = missing, .filename = missing, .first_arg = missing};
@@ -248,8 +287,8 @@ struct tw_message *exec_decoder_decode(struct exec_decoder *decoder, struct item
     tw_build_begin(decoder->builder, TW_CLASS_EVENT, TW_EVENT_EXEC);
     while (items_next(items, &item))
         item_build(decoder, &exec, &item, items);
-    if (exec.facts.result != 0 && decoder->wants_interpreters)
+    if (!exec.has_stack && decoder->wants_interpreters)
         failure_build_interpreters(decoder, &exec);
-    *pid = exec.facts.pid;
+    *facts = exec.facts;
     return tw_build_finish(decoder->builder);
 }

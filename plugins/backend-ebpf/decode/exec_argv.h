@@ -8,7 +8,7 @@
 #ifndef EBPF_EXEC_ARGV_H
 #define EBPF_EXEC_ARGV_H
 
-#include "assembler.h"
+#include "decode/assembler.h"
 
 #include <tracewire/message.h>
 
@@ -21,6 +21,13 @@ struct exec_argv {
     struct item rest; /* the strings that were passed, but for a script's argv[0] */
     bool is_split;    /* false if the filename is not where it should be */
 };
+
+/*
+ * Finds the three parts of a stack that was read up to its top, and sets `is_interpreted` from
+ * them. Returns 0, or -EFAULT if they are not all there.
+ */
+int exec_stack_split(struct exec_facts *facts, const struct item *stack, struct item *argv,
+                     struct item *env, struct item *filename);
 
 void exec_argv_split(struct exec_argv *argv, const struct exec_facts *facts,
                      const struct item *stack, const struct item *filename);

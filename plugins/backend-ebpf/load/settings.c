@@ -1,6 +1,6 @@
-#include "settings.h"
+#include "load/settings.h"
 
-#include "records.h"
+#include "bpf/records.h"
 
 #include <errno.h>
 #include <pwd.h>

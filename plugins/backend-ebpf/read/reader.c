@@ -1,0 +1,128 @@
+#include "read/reader.h"
+
+#include "command_events.h"
+#include "decode/process_events.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/epoll.h>
+
+#define BATCH_MS 20 /* how long records may wait while they keep coming */
+
+static bool has_records(const struct reader *reader)
+{
+    return poll(&(struct pollfd){.fd = reader->programs->ring_fd, .events = POLLIN}, 1, 0) > 0;
+}
+
+void reader_end_root(struct reader *reader, int64_t time_ns, int wait_status)
+{
+    if (reader->root_end_ns)
+        return;
+    reader->root_end_ns = time_ns;
+    if (tw_source_command_pid(reader->host))
+        backend_send_command_exit(reader->host, reader->builder, time_ns, wait_status);
+}
+
+/* Without memory to note a process as alive, a lost exit of it is only counted. */
+static void take_fork(struct reader *reader, const struct fork_record *record)
+{
+    tw_source_send(reader->host, fork_build(reader->builder, record));
+    tw_idmap_put(&reader->alive, record->pid, 1);
+}
+
+static void take_exec(struct reader *reader, struct items *items)
+{
+    struct exec_facts facts;
+    struct tw_message *exec = exec_decoder_decode(&reader->decoder, items, &facts);
+
+    tw_source_send(reader->host, exec);
+    tw_idmap_put(&reader->alive, facts.pid, 1);
+}
+
+static void take_chunk(struct reader *reader, const struct chunk_head *head, size_t size)
+{
+    struct items items;
+    int outcome = assembler_add(&reader->assembler, head, size, &items);
+
+    if (outcome < 0)
+        tw_source_send(reader->host, NULL);
+    else if (outcome > 0)
+        take_exec(reader, &items);
+}
+
+static void take_exit(struct reader *reader, const struct exit_record *record)
+{
+    tw_source_send(reader->host, exit_build(reader->builder, record));
+    tw_idmap_remove(&reader->alive, record->pid);
+    if (record->pid == reader->root)
+        reader_end_root(reader, (int64_t)record->time_ns, record->wait_status);
+}
+
+static int take_record(void *context, void *record, size_t size)
+{
+    struct reader *reader = context;
+    const uint32_t *type = record;
+
+    if (*type == RECORD_FORK)
+        take_fork(reader, record);
+    else if (*type == RECORD_EXIT)
+        take_exit(reader, record);
+    else
+        take_chunk(reader, record, size);
+    reader->drained += size;
+    return reader->drained < reader->ring_size ? 0 : -EAGAIN;
+}
+
+bool reader_drain(struct reader *reader)
+{
+    reader->drained = 0;
+    while (ring_buffer__consume(reader->ring) >= 0 && has_records(reader))
+        continue;
+    return reader->drained > 0;
+}
+
+void reader_wait(struct reader *reader, bool is_busy, int timeout_ms)
+{
+    struct epoll_event event;
+
+    if (!is_busy) {
+        reader->programs->shared->reader_asleep = true;
+        __atomic_thread_fence(__ATOMIC_SEQ_CST);
+        if (has_records(reader))
+            return;
+    }
+    epoll_wait(ring_buffer__epoll_fd(reader->ring), &event, 1, is_busy ? BATCH_MS : timeout_ms);
+}
+
+bool reader_send_lost_exit(struct reader *reader, pid_t pid)
+{
+    if (!tw_idmap_remove(&reader->alive, pid))
+        return false;
+    tw_source_send(reader->host, lost_exit_build(reader->builder, pid));
+    return true;
+}
+
+int reader_init(struct reader *reader, struct tw_host *host, struct programs *programs,
+                const struct settings *settings, struct procfs *procfs)
+{
+    reader->host = host;
+    reader->programs = programs;
+    reader->ring_size = settings->ring_size;
+    reader->root = tw_source_command_pid(host) ? tw_source_command_pid(host) : settings->pid;
+    reader->builder = tw_builder_create();
+    if (exec_decoder_init(&reader->decoder, procfs) < 0 || !reader->builder)
+        return tw_host_fail(host, -ENOMEM, "out of memory");
+    reader->decoder.wants_interpreters = tw_source_wants_field(host, TW_FIELD_INTERPRETERS);
+    reader->ring = ring_buffer__new(programs->ring_fd, take_record, reader, NULL);
+    return reader->ring ? 0
+                        : tw_host_fail(host, -errno, "cannot map the ring: %s", strerror(errno));
+}
+
+void reader_finish(struct reader *reader)
+{
+    ring_buffer__free(reader->ring);
+    tw_builder_destroy(reader->builder);
+    exec_decoder_finish(&reader->decoder);
+    assembler_finish(&reader->assembler);
+    tw_idmap_finish(&reader->alive);
+}
