@@ -4,6 +4,7 @@ sdk_include = include_directories('include')
 base_library = static_library(
   'base',
   'base/buffer.c',
+  'base/histogram.c',
   'base/idmap.c',
   'base/intern.c',
   include_directories: sdk_include,
@@ -30,6 +31,9 @@ sdk_library = static_library(
   'exec/fd_diff.c',
   'exec/redirect.c',
   'exec/reproduce.c',
+  'exec/self_time.c',
+  'kernel/calls.c',
+  'kernel/trace_event.c',
   'report/report.c',
   objects: base_library.extract_all_objects(recursive: false),
   include_directories: [public_include, sdk_include],

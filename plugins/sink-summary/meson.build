@@ -1,1 +1,9 @@
-plugin_sources = files('plugin.c', 'print_json.c', 'print_text.c', 'profile.c', 'stretches.c')
+plugin_sources = files(
+  'kernel.c',
+  'kernel_print.c',
+  'plugin.c',
+  'print_json.c',
+  'print_text.c',
+  'profile.c',
+  'stretches.c',
+)

@@ -1,15 +1,37 @@
 /* sink-summary: where did the time go? */
+#include "kernel.h"
 #include "print.h"
+
+struct summary {
+    struct tw_report report;
+    struct kernel kernel;
+};
 
 static const struct tw_option options[] = {TW_REPORT_OPTION_FORMAT, TW_REPORT_OPTION_TOP};
 
 static int summary_create(struct tw_host *host, void **instance)
 {
-    return tw_report_create(host, sizeof(struct tw_report), 0, instance);
+    return tw_report_create(host, sizeof(struct summary), 0, instance);
+}
+
+static void summary_destroy(void *instance)
+{
+    kernel_finish(&((struct summary *)instance)->kernel);
+    tw_report_destroy(instance);
+}
+
+static int summary_write(void *instance, const struct tw_message *message)
+{
+    struct summary *summary = instance;
+
+    if (kernel_add(&summary->kernel, message) < 0)
+        return tw_report_out_of_memory(instance);
+    return tw_report_write(instance, message);
 }
 
 static int summary_finish(void *instance)
 {
+    struct kernel *kernel = &((struct summary *)instance)->kernel;
     struct tw_report *report = instance;
     struct profile profile = {0};
     uint32_t *chain = NULL, length;
@@ -18,7 +40,11 @@ static int summary_finish(void *instance)
     int error = profile_compute(&profile, &report->tree);
     if (error == 0 && !(chain = tw_exec_tree_chain(&report->tree, profile.last, &length)))
         error = -ENOMEM;
-    if (error == 0) {
+    if (error == 0 && kernel->events) {
+        kernel_sort(kernel);
+        (report->json ? kernel_print_json : kernel_print_text)(report, kernel);
+    }
+    if (error == 0 && (report->json || !kernel->events || profile.total.count)) {
         tw_report_caveat(report, report->tree.gaps.unfinished, "process",
                          "still running at the end, and timed up to there");
         tw_report_caveat(report, profile.without_usage, "process",
@@ -39,10 +65,10 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
             "Say where the time went: by program, by step, and where nothing ran in parallel.",
         .options = options,
         .option_count = TW_COUNT_OF(options),
-        .default_filter = TW_REPORT_FILTER,
+        .default_filter = TW_REPORT_FILTER ",trace-event",
         .create = summary_create,
-        .destroy = tw_report_destroy,
-        .write = tw_report_write,
+        .destroy = summary_destroy,
+        .write = summary_write,
         .finish = summary_finish,
     };
 

@@ -5,18 +5,11 @@
 void profile_finish(struct profile *profile)
 {
     free(profile->costs);
-    TW_ARRAY_FINISH(&profile->intervals);
+    tw_self_times_finish(&profile->self);
     TW_ARRAY_FINISH(&profile->steps);
     TW_ARRAY_FINISH(&profile->programs);
     TW_ARRAY_FINISH(&profile->stretches);
     TW_ARRAY_FINISH(&profile->lookups);
-}
-
-static int compare_starts(const void *left, const void *right)
-{
-    const struct interval *a = left, *b = right;
-
-    return TW_ARRAY_ORDER(a->start_ns, b->start_ns);
 }
 
 static int compare_costs(const void *left, const void *right)
@@ -34,45 +27,15 @@ static int compare_lookups(const void *left, const void *right)
     return a->misses != b->misses ? TW_ARRAY_ORDER(b->misses, a->misses) : strcmp(a->name, b->name);
 }
 
-static int add_self_time(struct profile *profile, uint32_t node, uint64_t start_ns, uint64_t end_ns)
-{
-    if (start_ns >= end_ns)
-        return 0;
-    profile->costs[node].self_ns += end_ns - start_ns;
-    return TW_ARRAY_ADD(&profile->intervals, (struct interval){start_ns, end_ns, node});
-}
-
-/* An exec's self time is its own span less those of the processes in which its children run. */
 static int find_self_times(struct profile *profile, const struct tw_exec_tree *tree)
 {
-    TW_ARRAY(struct interval) children = {0};
-    int error = 0;
+    int error = tw_self_times_init(&profile->self, tree);
 
-    for (uint32_t i = 1; error == 0 && i < tree->nodes.count; i++) {
-        const struct tw_exec_node *node = tw_exec_tree_node(tree, i);
-        uint64_t from_ns = node->start_ns;
+    for (uint32_t i = 0; i < profile->self.intervals.count; i++) {
+        const struct tw_exec_interval *part = &profile->self.intervals.items[i];
 
-        children.count = 0;
-        for (uint32_t at = node->first_child; error == 0 && at;) {
-            const struct tw_exec_node *child = tw_exec_tree_node(tree, at);
-            struct interval life = {child->start_ns, tw_exec_tree_process(tree, at)->end_ns, at};
-
-            if (child->result == 0 && child->process != node->process)
-                error = TW_ARRAY_ADD(&children, life);
-            at = child->next_sibling;
-        }
-        TW_ARRAY_SORT(&children, compare_starts);
-        for (uint32_t k = 0; error == 0 && k < children.count; k++) {
-            struct interval child = children.items[k];
-
-            error = add_self_time(profile, i, from_ns,
-                                  child.start_ns < node->end_ns ? child.start_ns : node->end_ns);
-            from_ns = child.end_ns > from_ns ? child.end_ns : from_ns;
-        }
-        error = error < 0 ? error : add_self_time(profile, i, from_ns, node->end_ns);
+        profile->costs[part->node].self_ns += part->end_ns - part->start_ns;
     }
-    TW_ARRAY_FINISH(&children);
-    TW_ARRAY_SORT(&profile->intervals, compare_starts);
     return error;
 }
 

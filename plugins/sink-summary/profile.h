@@ -2,7 +2,7 @@
 #ifndef SUMMARY_PROFILE_H
 #define SUMMARY_PROFILE_H
 
-#include <tracewire/sdk/exec/exec_tree.h>
+#include <tracewire/sdk/exec/self_time.h>
 
 /* What one exec, or all of one program's, used. */
 struct cost {
@@ -12,13 +12,6 @@ struct cost {
     uint32_t node; /* the exec, or the program's first */
     uint32_t count;
     bool has_cpu;
-};
-
-/* A part of an exec's self time. */
-struct interval {
-    uint64_t start_ns;
-    uint64_t end_ns;
-    uint32_t node;
 };
 
 /* A period in which one program ran at a time, but for brief overlaps. */
@@ -44,8 +37,8 @@ struct profile {
     uint32_t last;          /* the deepest exec of the chain that ended last */
     uint64_t serial_ns;     /* how long at most one program ran */
 
-    struct cost *costs;                  /* by node */
-    TW_ARRAY(struct interval) intervals; /* by start */
+    struct cost *costs; /* by node */
+    struct tw_self_times self;
 
     /* Each has the largest first. */
     TW_ARRAY(struct cost) steps;

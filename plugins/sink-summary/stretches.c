@@ -54,8 +54,8 @@ static int compare_times(const void *left, const void *right)
 
 static int sweep_intervals(struct profile *profile, const struct tw_exec_tree *tree)
 {
-    const struct interval *intervals = profile->intervals.items;
-    uint32_t count = profile->intervals.count;
+    const struct tw_exec_interval *intervals = profile->self.intervals.items;
+    uint32_t count = profile->self.intervals.count;
     struct sweep sweep = {.profile = profile, .span_ns = (double)tree->span_ns};
     uint64_t *ends = calloc((size_t)count + 1, sizeof(*ends));
     uint64_t now_ns = 0;
@@ -86,8 +86,8 @@ static void name_stretch(const struct profile *profile, const struct tw_exec_tre
     uint64_t total_ns = 0;
 
     memset(shares, 0, tree->nodes.count * sizeof(*shares));
-    for (uint32_t i = 0; i < profile->intervals.count; i++) {
-        struct interval part = profile->intervals.items[i];
+    for (uint32_t i = 0; i < profile->self.intervals.count; i++) {
+        struct tw_exec_interval part = profile->self.intervals.items[i];
 
         if (part.start_ns >= stretch->end_ns)
             break;

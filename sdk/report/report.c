@@ -8,7 +8,7 @@
 
 #define DEFAULT_TOP 10
 
-int tw_report_create(struct tw_host *host, size_t size, unsigned keep, void **instance)
+int tw_report_create_streaming(struct tw_host *host, size_t size, void **instance)
 {
     const char *format = tw_host_option_string(host, "format");
     int64_t top = tw_host_option_int(host, "top");
@@ -24,7 +24,24 @@ int tw_report_create(struct tw_host *host, size_t size, unsigned keep, void **in
     if (!tw_host_option(host, "top") && !report->json)
         top = DEFAULT_TOP;
     report->top = top > 0 && top < UINT32_MAX ? top : UINT32_MAX;
-    if (tw_exec_tree_init(&report->tree, keep) < 0 || tw_sink_skip_field(host, TW_FIELD_CRED) < 0 ||
+    if (tw_exec_tree_init(&report->tree, 0) < 0) {
+        tw_report_destroy(report);
+        return tw_host_fail(host, -ENOMEM, "out of memory");
+    }
+    *instance = report;
+    return 0;
+}
+
+int tw_report_create(struct tw_host *host, size_t size, unsigned keep, void **instance)
+{
+    int error = tw_report_create_streaming(host, size, instance);
+
+    if (error < 0)
+        return error;
+
+    struct tw_report *report = *instance;
+    report->tree.keep = keep;
+    if (tw_sink_skip_field(host, TW_FIELD_CRED) < 0 ||
         tw_sink_skip_field(host, TW_FIELD_CGROUP) < 0 ||
         (!(keep & TW_EXEC_KEEP_CWD) && tw_sink_skip_field(host, TW_FIELD_CWD) < 0) ||
         (!(keep & TW_EXEC_KEEP_ENV) && tw_sink_skip_field(host, TW_FIELD_ENV) < 0) ||
@@ -32,7 +49,6 @@ int tw_report_create(struct tw_host *host, size_t size, unsigned keep, void **in
         tw_report_destroy(report);
         return tw_host_fail(host, -ENOMEM, "out of memory");
     }
-    *instance = report;
     return 0;
 }
 
@@ -46,15 +62,26 @@ void tw_report_destroy(void *instance)
     free(report);
 }
 
+int tw_report_out_of_memory(struct tw_report *report)
+{
+    /* Finish still follows, and must not answer from a part of the trace. */
+    report->out.failed = true;
+    return tw_host_fail(report->host, -ENOMEM, "out of memory");
+}
+
 int tw_report_write(void *instance, const struct tw_message *message)
 {
     struct tw_report *report = instance;
 
-    if (tw_exec_tree_add(&report->tree, message) == 0)
-        return 0;
-    /* Finish still follows, and must not answer from a part of the trace. */
-    report->out.failed = true;
-    return tw_host_fail(report->host, -ENOMEM, "out of memory");
+    return tw_exec_tree_add(&report->tree, message) < 0 ? tw_report_out_of_memory(report) : 0;
+}
+
+int tw_report_write_gaps(void *instance, const struct tw_message *message)
+{
+    bool grows_the_tree = tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_EXEC) ||
+                          tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_NEW_CHILD);
+
+    return grows_the_tree ? 0 : tw_report_write(instance, message);
 }
 
 static void add_count(struct tw_buffer *out, uint64_t count, const char *noun)

@@ -13,6 +13,7 @@
 #include <tracewire/sdk/base/array.h>
 #include <tracewire/sdk/base/buffer.h>
 #include <tracewire/sdk/base/hash.h>
+#include <tracewire/sdk/base/histogram.h>
 #include <tracewire/sdk/base/idmap.h>
 #include <tracewire/sdk/base/intern.h>
 #include <tracewire/sdk/base/scan.h>
@@ -25,6 +26,9 @@
 #include <tracewire/sdk/exec/fd_diff.h>
 #include <tracewire/sdk/exec/redirect.h>
 #include <tracewire/sdk/exec/reproduce.h>
+#include <tracewire/sdk/exec/self_time.h>
+#include <tracewire/sdk/kernel/calls.h>
+#include <tracewire/sdk/kernel/trace_event.h>
 #include <tracewire/sdk/report/report.h>
 #include <tracewire/sdk/text/describe.h>
 #include <tracewire/sdk/text/json_writer.h>

@@ -54,6 +54,16 @@ void tw_report_destroy(void *instance);
 int tw_report_write(void *instance, const struct tw_message *message);
 
 /*
+ * The same create and write for a report that keeps figures of its own. Its tree stays empty, so
+ * its memory does not grow with the trace, but it still gets the caveats.
+ */
+int tw_report_create_streaming(struct tw_host *host, size_t size, void **instance);
+int tw_report_write_gaps(void *instance, const struct tw_message *message);
+
+/* Return this from write if memory ran out. The report then gives no answer. */
+int tw_report_out_of_memory(struct tw_report *report);
+
+/*
  * Call these in finish, before and after you add your answer to `out`. `error` is -ENOMEM if memory
  * ran out in between. tw_report_end writes `out` to the sink's output, while tw_report_complete
  * leaves that to the caller.

@@ -1,0 +1,73 @@
+#include <tracewire/sdk/kernel/trace_event.h>
+
+#include <tracewire/names.h>
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *text_of(const struct tw_value *value)
+{
+    const char *text;
+
+    return tw_value_bytes(value, &text, NULL) == TW_OK ? text : NULL;
+}
+
+bool tw_trace_event_read(struct tw_trace_event *event, const struct tw_message *message)
+{
+    int64_t cpu = -1;
+
+    if (!tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_TRACE))
+        return false;
+    tw_value_int(tw_message_get(message, TW_FIELD_CPU), &cpu);
+    *event = (struct tw_trace_event){
+        .message = message,
+        .fields = tw_message_get(message, TW_FIELD_FIELDS),
+        .name = text_of(tw_message_get(message, TW_FIELD_NAME)),
+        .source = tw_message_source(message),
+        .pid = -1,
+        .cpu = cpu >= 0 && cpu <= INT32_MAX ? cpu : -1,
+    };
+    event->has_time = tw_message_time(message, &event->time_ns) == TW_OK;
+    tw_message_pid(message, &event->pid);
+    return event->name != NULL;
+}
+
+static bool spells_number(const char *text, int64_t *number)
+{
+    char *end;
+
+    if (!text || !isdigit((unsigned char)text[*text == '-']))
+        return false;
+    errno = 0;
+    uint64_t parsed = strtoull(text, &end, strncmp(text, "0x", 2) == 0 ? 16 : 10);
+    if (errno || *end)
+        return false;
+    *number = parsed;
+    return true;
+}
+
+bool tw_trace_number(const struct tw_value *value, int64_t *number)
+{
+    return tw_value_int(value, number) == TW_OK ||
+           tw_value_uint(value, (uint64_t *)number) == TW_OK ||
+           spells_number(text_of(value), number);
+}
+
+bool tw_trace_event_number(const struct tw_trace_event *event, const char *field, int64_t *number)
+{
+    return tw_trace_number(tw_value_get(event->fields, field), number);
+}
+
+const char *tw_trace_event_text(const struct tw_trace_event *event, const char *field)
+{
+    const char *label = text_of(tw_value_get(tw_message_get(event->message, "labels"), field));
+
+    return label ? label : text_of(tw_value_get(event->fields, field));
+}
+
+const char *tw_trace_event_comm(const struct tw_trace_event *event)
+{
+    return text_of(tw_message_get(event->message, TW_FIELD_COMM));
+}
