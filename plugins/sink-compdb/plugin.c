@@ -2,7 +2,6 @@
 #include "collect.h"
 
 #include <tracewire/sdk/report/report.h>
-#include <tracewire/sdk/text/text.h>
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -85,27 +84,27 @@ static int compdb_start(void *instance)
     return error;
 }
 
-static void print_tally(struct tw_report *report, const struct collection *collection)
+static void tell_tally(struct tw_report *report, const struct collection *collection)
 {
     const char *path = tw_output_path(tw_sink_output(report->host));
     const struct database *database = &collection->database;
-    uint32_t count = database->entries.count;
 
-    if (path) {
-        tw_text_escape(&report->out, path, strlen(path));
-        tw_buffer_add_string(&report->out, ": ");
-    }
-    tw_report_count(report, count, "command");
-    tw_report_say(report, TW_STYLE_PLAIN, ", %" PRIu32 " from this build", count - database->kept);
+    tw_report_count(report, database->entries.count, "command");
+    tw_buffer_printf(&report->out, ", %" PRIu32 " from this build",
+                     database->entries.count - database->kept);
     if (collection->probes > 0) {
-        tw_report_say(report, TW_STYLE_PLAIN, "; left out ");
+        tw_buffer_add_string(&report->out, "; left out ");
         tw_report_count(report, collection->probes, "probe");
     }
     if (collection->vanished > 0) {
-        tw_report_say(report, TW_STYLE_PLAIN, "; left out ");
+        tw_buffer_add_string(&report->out, "; left out ");
         tw_report_count(report, collection->vanished, "deleted source");
     }
-    tw_buffer_add_char(&report->out, '\n');
+    tw_sink_notice(report->host, TW_EVENT_INFO, "%s%s%s", path ? path : "", path ? ": " : "",
+                   tw_buffer_string(&report->out));
+    for (size_t at = 0; at < report->caveats.length; at += strlen(report->caveats.data + at) + 1)
+        tw_sink_notice(report->host, TW_EVENT_WARNING, "the database may be incomplete: %s",
+                       report->caveats.data + at);
 }
 
 static void write_tally(struct tw_buffer *out, const struct collection *collection)
@@ -138,7 +137,6 @@ static int compdb_finish(void *instance)
     struct collection *collection = &compdb->collection;
 
     tw_report_begin(report, "compdb");
-    report->color = false; /* that answer is about the database, not about standard error */
     if (collect_entries(collection, &report->tree) < 0)
         return tw_report_complete(report, -ENOMEM);
 
@@ -148,13 +146,18 @@ static int compdb_finish(void *instance)
     add_caveats(report, collection);
     if (report->json)
         write_tally(&report->out, collection);
-    else
-        print_tally(report, collection);
+
+    bool speaks = !tw_host_option_int(report->host, "quiet") || report->caveats.length > 0;
     if ((error = tw_report_complete(report, 0)) < 0)
         return error;
     database_write(&collection->database, tw_sink_output(report->host));
-    if (!tw_host_option_int(report->host, "quiet") || report->caveats.length > 0)
+    /* Scripts parse the JSON form, so it must not get the prefix of a notice. */
+    if (speaks && report->json) {
         fwrite(report->out.data, 1, report->out.length, stderr);
+    } else if (speaks) {
+        tw_buffer_clear(&report->out);
+        tell_tally(report, collection);
+    }
     return 0;
 }
 
@@ -172,7 +175,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .write = compdb_write,
         .finish = compdb_finish,
         .start = compdb_start,
-        .flags = TW_SINK_MACHINE_OUTPUT | TW_SINK_REPLACES_OUTPUT,
+        .flags = TW_SINK_MACHINE_OUTPUT | TW_SINK_REPLACES_OUTPUT | TW_SINK_ANY_THREAD,
         .default_output = "compile_commands.json",
     };
 
