@@ -13,7 +13,8 @@
 
 /* They are given sources and options such as -c, and compile nothing. */
 #define NOT_COMPILERS                                                                              \
-    "asm awk bzip2 cat clang-tidy cmake cmp cp cppcheck cscope ctags cut diff echo env git grep gzip " \
+    "asm awk bzip2 cat clang-tidy cmake cmp cp cppcheck cscope ctags cut diff echo env git grep "  \
+    "gzip "                                                                                        \
     "head install libtool ls make md5sum ninja od printf rm sed sha256sum sort sparse stat tail "  \
     "tar test touch wc xz zstd"
 

@@ -3,6 +3,8 @@
 #include <tracewire/names.h>
 #include <tracewire/sdk/base/words.h>
 
+#include <stdio.h>
+
 #define PROGRAM_LIMIT 48
 #define SUBJECT_LIMIT 48
 
@@ -19,6 +21,17 @@ bool tw_exec_name_is_source(const char *path)
 bool tw_exec_name_is_shell(const char *program)
 {
     return tw_word_is_in(program, "sh bash dash ash ksh mksh zsh");
+}
+
+bool tw_exec_name_is_build_tool(const char *program)
+{
+    return tw_word_is_in(program, "make gmake bmake ninja ninja-build samu cargo go scons b2 waf");
+}
+
+static bool is_interpreter(const char *program)
+{
+    return tw_exec_name_is_shell(program) || tw_word_starts_with(program, "python") ||
+           tw_word_is_in(program, "node nodejs perl ruby");
 }
 
 /* The text of a value, or "". */
@@ -130,26 +143,103 @@ static const char *find_goal(const struct tw_value *arg)
     return goal;
 }
 
+/* The argument after an option; NULL if there is none. */
+static const char *find_value(const struct tw_value *arg, const char *option)
+{
+    while (arg && strcmp(text_of(arg), option) != 0)
+        arg = tw_value_next(arg);
+    return arg && tw_value_next(arg) ? text_of(tw_value_next(arg)) : NULL;
+}
+
+/* cargo keeps the build script of a package in .../build/NAME-HASH. `end` ends that folder. */
+static void append_cargo_package(struct tw_exec_name *name, const char *path, const char *end)
+{
+    const char *start = memrchr(path, '/', end - path);
+    const char *hash = start ? memrchr(start, '-', end - start) : NULL;
+    char package[SUBJECT_LIMIT];
+
+    if (!hash)
+        return;
+    snprintf(package, sizeof(package), " %.*s", (int)(hash - start - 1), start + 1);
+    name_append(name, package, SUBJECT_LIMIT - sizeof(" build.rs"));
+}
+
+/* The tools of cargo, go and pip work on files with the same names whatever they build. */
+static const char *find_package(struct tw_exec_name *name, const struct tw_message *exec,
+                                const char *program, const struct tw_value *args)
+{
+    const char *file = text_of(tw_message_get(exec, TW_FIELD_FILENAME));
+
+    if (tw_word_is_in(program, "rustc rustdoc clippy-driver")) {
+        const char *crate = find_value(args, "--crate-name");
+        const char *folder = find_value(args, "--out-dir");
+
+        if (!crate || !folder || !tw_word_starts_with(crate, "build_script_"))
+            return crate;
+        append_cargo_package(name, folder, folder + strlen(folder));
+        return "build.rs";
+    }
+    if (tw_word_starts_with(program, "build-script-") && strchr(file, '/')) {
+        append_cargo_package(name, file, strrchr(file, '/'));
+        return "";
+    }
+    if (strstr(file, "/pkg/tool/"))
+        return find_value(args, strcmp(program, "cgo") == 0 ? "-importpath" : "-p");
+    if (!tw_word_starts_with(program, "python") || !args)
+        return NULL;
+    if (strcmp(tw_word_basename(text_of(args)), "_in_process.py") == 0)
+        return text_of(tw_value_next(args));
+    return strcmp(tw_word_basename(text_of(args)), "__pip-runner__.py") == 0 ? "pip" : NULL;
+}
+
+/*
+ * Under `#!/usr/bin/env node` a script becomes its interpreter at once, and should keep its name.
+ * The kernel has given the process the first 15 bytes of that name. Returns the script's argument.
+ */
+static const struct tw_value *find_own_script(const struct tw_message *exec,
+                                              const struct tw_value *arg)
+{
+    const char *comm = text_of(tw_message_get(exec, TW_FIELD_COMM));
+    int64_t result = 0;
+    uint64_t parent;
+
+    tw_value_int(tw_message_get(exec, TW_FIELD_RESULT), &result);
+    if (result != 0 || !*comm || tw_message_parent(exec, &parent) != TW_LINK_BECOME)
+        return NULL;
+    while (arg && text_of(arg)[0] == '-')
+        arg = tw_value_next(arg);
+    return strncmp(tw_word_basename(text_of(arg)), comm, 15) == 0 ? arg : NULL;
+}
+
+static const char *choose_subject(const char *program, const struct tw_value *args)
+{
+    if (tw_word_is_in(program, "make gmake ninja"))
+        return find_goal(args);
+    if (is_interpreter(program) || tw_word_is_in(program, "git cargo go cmake meson npm pip"))
+        return find_subject(args, RANK_OPERAND);
+    return find_subject(args, RANK_SOURCE);
+}
+
 void tw_exec_name_init(struct tw_exec_name *name, const struct tw_message *exec)
 {
     const struct tw_value *argv = tw_message_get(exec, TW_FIELD_ARGV);
     const struct tw_value *args = tw_value_next(tw_value_first(argv));
     const char *program = find_program(exec, argv);
+    const struct tw_value *script = is_interpreter(program) ? find_own_script(exec, args) : NULL;
     const char *subject = NULL;
 
+    if (script) {
+        program = tw_word_basename(text_of(script));
+        args = tw_value_next(script);
+    }
     name->length = 0;
     name_append(name, program, PROGRAM_LIMIT);
     name->program_length = name->length;
 
     if (tw_exec_name_is_shell(program) && (subject = find_script(args)))
         name_append(name, " -c", 3);
-    else if (tw_word_is_in(program, "make gmake ninja"))
-        subject = find_goal(args);
-    else if (tw_exec_name_is_shell(program) || tw_word_starts_with(program, "python") ||
-             tw_word_is_in(program, "perl git cargo go cmake meson npm"))
-        subject = find_subject(args, RANK_OPERAND);
-    else
-        subject = find_subject(args, RANK_SOURCE);
+    else if (!(subject = find_package(name, exec, program, args)))
+        subject = choose_subject(program, args);
     if (*subject) {
         name_append(name, " ", 1);
         name_append(name, subject, SUBJECT_LIMIT);

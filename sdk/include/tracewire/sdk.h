@@ -27,8 +27,13 @@
 #include <tracewire/sdk/exec/redirect.h>
 #include <tracewire/sdk/exec/reproduce.h>
 #include <tracewire/sdk/exec/self_time.h>
+#include <tracewire/sdk/graph/accesses.h>
+#include <tracewire/sdk/graph/critical_path.h>
+#include <tracewire/sdk/graph/places.h>
+#include <tracewire/sdk/graph/steps.h>
 #include <tracewire/sdk/kernel/calls.h>
 #include <tracewire/sdk/kernel/trace_event.h>
+#include <tracewire/sdk/report/file_report.h>
 #include <tracewire/sdk/report/report.h>
 #include <tracewire/sdk/text/describe.h>
 #include <tracewire/sdk/text/json_writer.h>

@@ -28,6 +28,9 @@ bool tw_exec_name_is_source(const char *path);
 /* Whether a program's name is that of a POSIX shell. */
 bool tw_exec_name_is_shell(const char *program);
 
+/* Whether it is that of a tool that runs the jobs of a build, such as make, ninja or cargo. */
+bool tw_exec_name_is_build_tool(const char *program);
+
 #ifdef __cplusplus
 }
 #endif

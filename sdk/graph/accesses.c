@@ -1,0 +1,322 @@
+#include <tracewire/sdk/graph/accesses.h>
+
+#include <tracewire/names.h>
+#include <tracewire/sdk/base/words.h>
+#include <tracewire/sdk/exec/exec_name.h>
+
+/* One file event on its way in. */
+struct arrival {
+    struct tw_accesses *accesses;
+    struct tw_exec_tree *tree;
+    const struct tw_message *message;
+    struct tw_access access; /* all that its accesses have in common */
+};
+
+void tw_accesses_finish(struct tw_accesses *accesses)
+{
+    TW_ARRAY_FINISH(&accesses->list);
+    TW_ARRAY_FINISH(&accesses->files);
+    TW_ARRAY_FINISH(&accesses->versions);
+    TW_ARRAY_FINISH(&accesses->file_by_path);
+    tw_buffer_finish(&accesses->path);
+}
+
+static uint32_t file_of(const struct tw_accesses *accesses, uint32_t path)
+{
+    return path < accesses->file_by_path.count ? accesses->file_by_path.items[path] : 0;
+}
+
+uint32_t tw_accesses_find(const struct tw_accesses *accesses, const struct tw_exec_tree *tree,
+                          const char *path)
+{
+    return file_of(accesses, tw_intern_find(&tree->store.texts, path, strlen(path)));
+}
+
+uint32_t tw_accesses_origin(const struct tw_accesses *accesses, uint32_t version)
+{
+    while (accesses->versions.items[version].origin)
+        version = accesses->versions.items[version].origin;
+    return version;
+}
+
+static uint32_t add_file(struct tw_accesses *accesses, uint32_t path)
+{
+    while (accesses->file_by_path.count <= path) {
+        if (TW_ARRAY_ADD(&accesses->file_by_path, 0) < 0)
+            return 0;
+    }
+    if (TW_ARRAY_ADD(&accesses->files,
+                     (struct tw_file){.mtime_ns = TW_MTIME_UNKNOWN, .path = path}) < 0)
+        return 0;
+    return accesses->file_by_path.items[path] = accesses->files.count - 1;
+}
+
+/* Adds the file if it is new, and its folders, which a rename may move. 0 without memory. */
+static uint32_t need_file(struct arrival *arrival, uint32_t path)
+{
+    struct tw_accesses *accesses = arrival->accesses;
+    uint32_t file = file_of(accesses, path);
+
+    if (file || !path || !(file = add_file(accesses, path)))
+        return file;
+
+    const char *text = tw_exec_tree_text(arrival->tree, path);
+    const char *end = text + strlen(text);
+    for (uint32_t child = file; (end = memrchr(text, '/', end - text)) && end > text;) {
+        uint32_t name = tw_exec_store_add_text(&arrival->tree->store, text, end - text);
+        uint32_t known = file_of(accesses, name);
+        uint32_t folder = known || !name ? known : add_file(accesses, name);
+        struct tw_file *files = accesses->files.items;
+
+        if (!folder)
+            return 0;
+        files[child].folder = folder;
+        files[child].next_sibling = files[folder].first_child;
+        files[folder].first_child = child;
+        if (known)
+            break;
+        files[child = folder].is_folder = true;
+    }
+    return file;
+}
+
+static const char *field_text(const struct arrival *arrival, const char *key)
+{
+    const char *text = "";
+
+    tw_value_bytes(tw_message_get(arrival->message, key), &text, NULL);
+    return text;
+}
+
+static bool field_is_true(const struct arrival *arrival, const char *key)
+{
+    int value = 0;
+
+    tw_value_bool(tw_message_get(arrival->message, key), &value);
+    return value;
+}
+
+/* Makes the access for one of the event's two paths. Its `path` is 0 without memory. */
+static struct tw_access read_path(struct arrival *arrival, const char *path_key,
+                                  const char *real_key, const char *mtime_key)
+{
+    struct tw_exec_store *store = &arrival->tree->store;
+    const struct tw_value *real = tw_message_get(arrival->message, real_key);
+    const struct tw_value *mtime = tw_message_get(arrival->message, mtime_key);
+    struct tw_access access = arrival->access;
+
+    access.path = tw_exec_store_add_value(store, tw_message_get(arrival->message, path_key));
+    if (tw_value_int(mtime, &access.mtime_ns) != TW_OK)
+        access.mtime_ns = mtime ? TW_MTIME_UNKNOWN : TW_MTIME_ABSENT;
+    if (access.op == TW_ACCESS_MISSING)
+        return access;
+    access.file =
+        need_file(arrival, tw_value_state(real) == TW_OK ? tw_exec_store_add_value(store, real)
+                                                         : access.path);
+    if (!access.file) {
+        access.path = 0;
+        return access;
+    }
+
+    struct tw_file *file = &arrival->accesses->files.items[access.file];
+    const char *type = field_text(arrival, TW_FIELD_FILE_TYPE);
+    file->is_folder = strcmp(type, "directory") == 0 || access.op == TW_ACCESS_LIST;
+    file->is_special |= strcmp(type, "special") == 0;
+    return access;
+}
+
+static int add_access(struct tw_accesses *accesses, struct tw_access access, enum tw_access_op op)
+{
+    struct tw_file *file = &accesses->files.items[access.file];
+
+    access.op = op;
+    if (!access.path)
+        return -ENOMEM;
+    if (!access.file)
+        return TW_ARRAY_ADD(&accesses->list, access);
+    if (!file->first_access) {
+        file->first_access = accesses->list.count;
+        file->mtime_ns = access.mtime_ns;
+    }
+    access.version = file->is_gone && op != TW_ACCESS_WRITE ? 0 : file->version;
+    file->is_input |= !file->version && tw_access_consumes(&access);
+    file->is_gone = op == TW_ACCESS_REMOVE || op == TW_ACCESS_MOVE;
+    return TW_ARRAY_ADD(&accesses->list, access);
+}
+
+/* `version` says where the content came from. */
+static int add_write(struct tw_accesses *accesses, struct tw_access access,
+                     struct tw_version version)
+{
+    struct tw_file *file = &accesses->files.items[access.file];
+
+    version.access = accesses->list.count;
+    version.previous = file->is_gone ? 0 : file->version;
+    if (!access.path || TW_ARRAY_ADD(&accesses->versions, version) < 0)
+        return -ENOMEM;
+    file->version = accesses->versions.count - 1;
+    return add_access(accesses, access, TW_ACCESS_WRITE);
+}
+
+static int add_open(struct arrival *arrival, struct tw_access access)
+{
+    struct tw_accesses *accesses = arrival->accesses;
+    struct tw_file *file = &accesses->files.items[access.file];
+    struct tw_access *opener = &accesses->list.items[file->last_open];
+    uint32_t link = file_of(accesses, access.path);
+
+    if (access.is_inherited) {
+        const struct tw_exec_node *node = tw_exec_tree_node(arrival->tree, access.node);
+
+        if (file->is_log)
+            return 0;
+        opener->is_handed_on |= file->last_open && opener->op == access.op;
+        file->is_log = tw_exec_name_is_build_tool(tw_exec_tree_text(arrival->tree, node->program));
+    } else if (access.op == TW_ACCESS_READ && link != access.file &&
+               accesses->files.items[link].version) {
+        struct tw_access via = access;
+
+        via.file = link;
+        via.is_via_link = true;
+        if (add_access(accesses, via, TW_ACCESS_READ) < 0)
+            return -ENOMEM;
+    }
+    if (!access.is_inherited && (access.op == TW_ACCESS_WRITE || !file->is_log)) {
+        file->last_open = accesses->list.count;
+        file->is_log = false;
+    }
+    return access.op == TW_ACCESS_WRITE ? add_write(accesses, access, (struct tw_version){0})
+                                        : add_access(accesses, access, TW_ACCESS_READ);
+}
+
+static uint32_t content_of(const struct tw_accesses *accesses, uint32_t file)
+{
+    return accesses->files.items[file].is_gone ? 0 : accesses->files.items[file].version;
+}
+
+/* `op` is what happens to the old name. */
+static int move_file(struct tw_accesses *accesses, struct tw_access from, struct tw_access to,
+                     enum tw_access_op op)
+{
+    struct tw_version version = {.origin = content_of(accesses, from.file), .is_moved = true};
+
+    return add_access(accesses, from, op) < 0 ? -ENOMEM : add_write(accesses, to, version);
+}
+
+/* The next file below `top`, in an order that has each folder before what is in it. */
+static uint32_t next_below(const struct tw_file *files, uint32_t top, uint32_t at)
+{
+    if (files[at].first_child)
+        return files[at].first_child;
+    while (at != top && !files[at].next_sibling)
+        at = files[at].folder;
+    return at == top ? 0 : files[at].next_sibling;
+}
+
+/* What the trace wrote in a folder moves with it. */
+static int move_contents(struct arrival *arrival, uint32_t old_folder, uint32_t new_folder)
+{
+    struct tw_accesses *accesses = arrival->accesses;
+    const char *old_name = tw_exec_tree_text(arrival->tree, accesses->files.items[old_folder].path);
+    const char *new_name = tw_exec_tree_text(arrival->tree, accesses->files.items[new_folder].path);
+    struct tw_buffer *path = &accesses->path;
+    uint32_t known = accesses->files.count;
+
+    /* No kernel allows that, and a recording that says so would never end. */
+    if (tw_word_starts_with(new_name, old_name) && strchr("/", new_name[strlen(old_name)]))
+        return 0;
+    for (uint32_t at = old_folder; (at = next_below(accesses->files.items, old_folder, at));) {
+        struct tw_access from = arrival->access, to = arrival->access;
+
+        if (at >= known || !content_of(accesses, at))
+            continue;
+        from.path = accesses->files.items[from.file = at].path;
+        tw_buffer_clear(path);
+        tw_buffer_printf(path, "%s%s", new_name,
+                         tw_exec_tree_text(arrival->tree, from.path) + strlen(old_name));
+        to.path = tw_exec_store_add_text(&arrival->tree->store, path->data, path->length);
+        to.mtime_ns = TW_MTIME_ABSENT;
+        if (path->failed || !(to.file = need_file(arrival, to.path)) ||
+            move_file(accesses, from, to, TW_ACCESS_MOVE) < 0)
+            return -ENOMEM;
+        accesses->files.items[to.file].is_folder = accesses->files.items[at].is_folder;
+    }
+    return 0;
+}
+
+static int add_rename(struct arrival *arrival, bool is_link)
+{
+    struct tw_accesses *accesses = arrival->accesses;
+    struct tw_access to = read_path(arrival, TW_FIELD_TO, TW_FIELD_TO_REAL, TW_FIELD_TO_MTIME_NS);
+
+    if (is_link && field_is_true(arrival, TW_FIELD_SYMBOLIC)) {
+        accesses->files.items[to.file].is_folder = false;
+        return add_write(accesses, to, (struct tw_version){0});
+    }
+
+    struct tw_access from = read_path(arrival, TW_FIELD_PATH, TW_FIELD_REAL, TW_FIELD_MTIME_NS);
+    struct tw_version other = {.origin = content_of(accesses, to.file), .is_moved = true};
+    if (move_file(accesses, from, to, is_link ? TW_ACCESS_READ : TW_ACCESS_MOVE) < 0)
+        return -ENOMEM;
+    if (field_is_true(arrival, TW_FIELD_EXCHANGE))
+        return add_write(accesses, from, other);
+    return is_link ? 0 : move_contents(arrival, from.file, to.file);
+}
+
+static int add_event(struct arrival *arrival)
+{
+    static const char *const names[] = {
+        [TW_ACCESS_READ] = TW_OP_READ,       [TW_ACCESS_WRITE] = TW_OP_WRITE,
+        [TW_ACCESS_MISSING] = TW_OP_MISSING, [TW_ACCESS_LIST] = TW_OP_LIST,
+        [TW_ACCESS_REMOVE] = TW_OP_REMOVE,   [TW_ACCESS_MOVE] = TW_OP_RENAME,
+        [TW_ACCESS_PROBE] = TW_OP_PROBE,
+    };
+    const char *name = field_text(arrival, TW_FIELD_OP);
+    bool is_link = strcmp(name, TW_OP_LINK) == 0;
+    uint8_t op = 0;
+
+    while (op < TW_COUNT_OF(names) && strcmp(name, names[op]) != 0)
+        op++;
+    if (op == TW_COUNT_OF(names) && !is_link)
+        return 0;
+    if (tw_value_state(tw_message_get(arrival->message, TW_FIELD_PATH)) != TW_OK ||
+        ((is_link || op == TW_ACCESS_MOVE) &&
+         tw_value_state(tw_message_get(arrival->message, TW_FIELD_TO)) != TW_OK)) {
+        arrival->accesses->unreadable++;
+        return 0;
+    }
+    if (is_link || op == TW_ACCESS_MOVE)
+        return add_rename(arrival, is_link);
+    arrival->access.op = op;
+
+    struct tw_access access = read_path(arrival, TW_FIELD_PATH, TW_FIELD_REAL, TW_FIELD_MTIME_NS);
+    return op == TW_ACCESS_READ || op == TW_ACCESS_WRITE
+               ? add_open(arrival, access)
+               : add_access(arrival->accesses, access, op);
+}
+
+int tw_accesses_add(struct tw_accesses *accesses, struct tw_exec_tree *tree,
+                    const struct tw_message *message)
+{
+    struct arrival arrival = {accesses, tree, message, {.mtime_ns = TW_MTIME_UNKNOWN}};
+    uint64_t by = 0;
+    int64_t time_ns = 0;
+
+    if (!tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_FILE))
+        return 0;
+    if (accesses->list.count == 0 &&
+        (TW_ARRAY_ADD(&accesses->files, (struct tw_file){0}) < 0 ||
+         TW_ARRAY_ADD(&accesses->versions, (struct tw_version){0}) < 0 ||
+         TW_ARRAY_ADD(&accesses->list, (struct tw_access){0}) < 0))
+        return -ENOMEM;
+    if (tw_value_uint(tw_message_get(message, TW_FIELD_BY), &by) == TW_OK)
+        arrival.access.node = tw_idmap_get(&tree->node_by_id, by);
+
+    uint64_t start_ns = tw_exec_tree_node(tree, arrival.access.node)->start_ns;
+    tw_message_time(message, &time_ns);
+    if (arrival.access.node && time_ns > 0 && (uint64_t)time_ns > start_ns)
+        arrival.access.offset_ns = time_ns - start_ns;
+    arrival.access.is_loaded = field_is_true(&arrival, TW_FIELD_LOADED);
+    arrival.access.is_inherited = tw_message_get(message, TW_FIELD_FD) != NULL;
+    return add_event(&arrival);
+}

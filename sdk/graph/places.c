@@ -1,0 +1,132 @@
+#include <tracewire/sdk/graph/places.h>
+
+#include <tracewire/sdk/exec/exec_env.h>
+
+#define MAX_STEPS_UP 2
+
+static const char *variable(const struct tw_exec_tree *tree, uint32_t env, const char *name)
+{
+    return tw_exec_env_value(
+        tw_exec_tree_text(tree, tw_exec_store_getenv(&tree->store, env, name)));
+}
+
+struct tw_places tw_places_of(const struct tw_exec_tree *tree, const struct tw_exec_source *source)
+{
+    if (!source)
+        return (struct tw_places){"", "", ""};
+    return (struct tw_places){tw_exec_tree_text(tree, source->cwd),
+                              variable(tree, source->env, "HOME"),
+                              variable(tree, source->env, "TMPDIR")};
+}
+
+const char *tw_place_below(const char *folder, const char *path)
+{
+    size_t length = strlen(folder);
+
+    if (length == 0)
+        return NULL;
+    while (length > 0 && folder[length - 1] == '/')
+        length--;
+    if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
+        return NULL;
+    return path + length + (path[length] == '/');
+}
+
+enum tw_place tw_place_of(const struct tw_places *places, const char *path)
+{
+    const struct {
+        const char *folder;
+        enum tw_place place;
+    } rows[] = {
+        {places->project, TW_PLACE_PROJECT},
+        {places->home, TW_PLACE_HOME},
+        {places->temp, TW_PLACE_TEMP},
+        {"/tmp", TW_PLACE_TEMP},
+        {"/var/tmp", TW_PLACE_TEMP},
+        {"/dev/shm", TW_PLACE_TEMP},
+        {"/root", TW_PLACE_HOME},
+        {"/home", TW_PLACE_HOME},
+        {"/proc", TW_PLACE_KERNEL},
+        {"/sys", TW_PLACE_KERNEL},
+        {"/dev", TW_PLACE_KERNEL},
+        {"/usr", TW_PLACE_SYSTEM},
+        {"/bin", TW_PLACE_SYSTEM},
+        {"/sbin", TW_PLACE_SYSTEM},
+        {"/lib", TW_PLACE_SYSTEM},
+        {"/lib32", TW_PLACE_SYSTEM},
+        {"/lib64", TW_PLACE_SYSTEM},
+        {"/etc", TW_PLACE_SYSTEM},
+        {"/opt", TW_PLACE_SYSTEM},
+        {"/var", TW_PLACE_SYSTEM},
+        {"/run", TW_PLACE_SYSTEM},
+        {"/boot", TW_PLACE_SYSTEM},
+        {"/snap", TW_PLACE_SYSTEM},
+        {"/nix", TW_PLACE_SYSTEM},
+    };
+    enum tw_place place = TW_PLACE_OTHER;
+    const char *rest = NULL;
+
+    for (size_t i = 0; i < TW_COUNT_OF(rows); i++) {
+        const char *below = tw_place_below(rows[i].folder, path);
+
+        /* A build in the home folder itself does not own the settings there. */
+        if (below && (!rest || below > rest || (below == rest && *below == '.'))) {
+            place = rows[i].place;
+            rest = below;
+        }
+    }
+    return place;
+}
+
+const char *tw_place_name(enum tw_place place)
+{
+    static const char *const names[TW_PLACE_COUNT] = {"project", "other",  "home",
+                                                      "temp",    "system", "kernel"};
+
+    return names[place];
+}
+
+static void add_parts(struct tw_buffer *out, size_t start, const char *path)
+{
+    for (size_t length; *(path += strspn(path, "/")); path += length) {
+        length = strcspn(path, "/");
+        if (length == 2 && path[0] == '.' && path[1] == '.') {
+            while (out->length > start && out->data[--out->length] != '/')
+                continue;
+        } else if (length != 1 || *path != '.') {
+            tw_buffer_add_char(out, '/');
+            tw_buffer_add(out, path, length);
+        }
+    }
+}
+
+void tw_place_add_absolute(struct tw_buffer *out, const char *folder, const char *path)
+{
+    size_t start = out->length;
+
+    add_parts(out, start, *path == '/' ? "" : folder);
+    add_parts(out, start, path);
+    if (out->length == start)
+        tw_buffer_add_char(out, '/');
+}
+
+void tw_place_add_relative(struct tw_buffer *out, const char *folder, const char *path)
+{
+    const char *end = folder + strlen(folder);
+
+    for (int up = 0; end && end > folder + 1 && up <= MAX_STEPS_UP; up++) {
+        size_t length = end - folder;
+
+        /* Two paths that share only a folder such as /tmp have nothing to do with each other. */
+        if (up > 0 && !memchr(folder + 1, '/', length - 1))
+            break;
+        if (strncmp(path, folder, length) == 0 && (path[length] == '/' || (!up && !path[length]))) {
+            while (up-- > 0)
+                tw_buffer_add_string(out, "../");
+            tw_buffer_add_string(out, path[length] ? path + length + 1 : ".");
+            return;
+        }
+        end = memrchr(folder, '/', length);
+    }
+    tw_buffer_add_string(out, path);
+}
