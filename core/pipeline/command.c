@@ -72,11 +72,8 @@ static int check_program(const char *path)
     return eaccess(path, X_OK) < 0 ? errno : 0;
 }
 
-/*
- * Searches PATH as execvp does, but ahead of time: a missing command then fails before any output
- * is touched, and the trace starts with the command rather than with our misses.
- */
-static int find_program(const char *name, char path[PATH_MAX])
+/* Searching ahead of the exec lets the trace start with the command rather than with our misses. */
+int command_find_program(const char *name, char path[PATH_MAX])
 {
     const char *folders = getenv("PATH");
     int error = ENOENT;
@@ -135,7 +132,7 @@ static _Noreturn void run_child(int gate, int terminal, const struct tw_pipeline
         if (strchr(entry, '=') ? putenv(entry) : unsetenv(entry))
             give_up(gate, STEP_ENV, errno);
     }
-    error = find_program(pipeline->command.items[0], path);
+    error = command_find_program(pipeline->command.items[0], path);
     if (error)
         give_up(gate, STEP_FIND, error);
 
@@ -222,6 +219,18 @@ void command_release(struct command *command)
 {
     if (command->pid)
         send(command->gate, "", 1, MSG_NOSIGNAL);
+}
+
+enum exec_state command_exec_state(const struct command *command)
+{
+    struct report report;
+    ssize_t size = recv(command->gate, &report, sizeof(report), MSG_DONTWAIT | MSG_PEEK);
+
+    /* An exec that works closes the other end. */
+    return size > 0          ? EXEC_FAILED
+           : size == 0       ? EXEC_DONE
+           : errno == EAGAIN ? EXEC_PENDING
+                             : EXEC_FAILED;
 }
 
 bool command_exec_failed(struct command *command, struct tw_pipeline *pipeline)

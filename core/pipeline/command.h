@@ -2,9 +2,10 @@
 #ifndef TW_COMMAND_H
 #define TW_COMMAND_H
 
-#include <signal.h>
-
 #include "pipeline/pipeline.h"
+
+#include <limits.h>
+#include <signal.h>
 
 /* What the process had before the core changed it, and the command gets back. */
 struct inheritance {
@@ -23,11 +24,19 @@ struct command {
 /* Fills closed standard descriptors until exec, so that no file of ours takes their number. */
 void hold_standard_descriptors(void);
 
+/* Searches PATH as execvp does. Returns 0, or the positive errno that the exec would give. */
+int command_find_program(const char *name, char path[PATH_MAX]);
+
 /* Returns 0 once it is parked. Else the exit status for the failure, with the error set. */
 int command_spawn(struct command *command, struct tw_pipeline *pipeline,
                   const struct inheritance *inheritance);
 
 void command_release(struct command *command);
+
+enum exec_state { EXEC_PENDING, EXEC_DONE, EXEC_FAILED };
+
+/* How its exec has gone, once it is released. The gate becomes readable when that is known. */
+enum exec_state command_exec_state(const struct command *command);
 
 /* Once it has ended: true, with the error set, if that was because its exec failed. */
 bool command_exec_failed(struct command *command, struct tw_pipeline *pipeline);

@@ -1,12 +1,12 @@
 /* Finding the mistakes in a pipeline without running it or writing anything. */
+#include "pipeline/command.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "pipeline/pipeline.h"
 
 /* Which file a path is: by its inode or, if it does not exist yet, its folder's and its name. */
 struct identity {
@@ -87,13 +87,37 @@ static const char *shown(const char *path)
     return is_standard(path) ? "standard output" : path;
 }
 
+/* Which of the files that the command is known to read this is; NULL if none. */
+static const char *use_by_command(const struct tw_pipeline *pipeline, const struct identity *output)
+{
+    const char *name = pipeline->command.items[0];
+    char given[PATH_MAX], found[PATH_MAX];
+    struct identity other;
+
+    if (!S_ISREG(output->status.st_mode))
+        return NULL;
+    if (identify_input("-", &other) == 0 && collide(output, &other))
+        return "standard input";
+    if (pipeline->cwd && name[0] != '/' && strchr(name, '/')) {
+        snprintf(given, sizeof(given), "%s/%s", pipeline->cwd, name);
+        name = given;
+    }
+    if (command_find_program(name, found) == 0 && identify_input(found, &other) == 0 &&
+        collide(output, &other))
+        return "program";
+    return NULL;
+}
+
 static int check_collisions(const struct tw_pipeline *pipeline, size_t index,
                             const struct identity *output)
 {
     const struct tw_host *sink = pipeline->sinks.items[index];
     const char *path = shown(pipeline_output_of(sink));
+    const char *use = pipeline->command.count ? use_by_command(pipeline, output) : NULL;
     struct identity other;
 
+    if (use)
+        return fail_at(sink, "%s is both the command's %s and an output", path, use);
     for (size_t i = 0; i < pipeline->sources.count; i++) {
         const char *input = pipeline->sources.items[i]->path;
 
