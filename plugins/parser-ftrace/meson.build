@@ -1,9 +1,10 @@
 zstd = dependency('libzstd', required: feature)
 zlib = dependency('zlib', required: feature)
-if not zstd.found() or not zlib.found()
+seccomp = dependency('libseccomp', required: feature)
+if not zstd.found() or not zlib.found() or not seccomp.found()
   subdir_done()
 endif
-plugin_deps = [linux_dep, zstd, zlib]
+plugin_deps = [linux_dep, zstd, zlib, seccomp]
 
 plugin_sources = files(
   'base/file.c',
@@ -21,6 +22,10 @@ plugin_sources = files(
   'binary/decode/tasks.c',
   'binary/input/binary.c',
   'binary/input/folder.c',
+  'binary/label/evaluate.c',
+  'binary/label/labels.c',
+  'binary/label/operand.c',
+  'binary/label/pointer.c',
   'binary/ring/codec.c',
   'binary/ring/cpu_buffer.c',
   'binary/ring/page.c',
@@ -28,14 +33,18 @@ plugin_sources = files(
   'emit/exec_facts.c',
   'emit/fact_event.c',
   'emit/format_report.c',
+  'format/directive.c',
   'format/format.c',
   'format/format_set.c',
   'format/print_fmt.c',
+  'format/template.c',
   'plugin.c',
   'record/events.c',
   'record/instance.c',
   'record/record.c',
   'record/remover.c',
+  'syscall/abi.c',
+  'syscall/syscalls.c',
   'text/event/account.c',
   'text/event/body.c',
   'text/event/graph.c',
@@ -52,7 +61,6 @@ plugin_sources = files(
   'text/payload/cutter.c',
   'text/payload/pairs.c',
   'text/payload/syscall_line.c',
-  'text/payload/template.c',
   'text/payload/template_cut.c',
   'tracefs/per_cpu.c',
   'tracefs/surroundings.c',

@@ -25,6 +25,8 @@ struct ftrace_parser {
 static const struct tw_option options[] = {
     TW_OPTION(STRING, OPTION_FORMATS, "DIR", NULL,
               "Take the events' format files from this folder, not from events/ beside the input."),
+    TW_OPTION(CHOICE, OPTION_ARCH, ABI_CHOICES, NULL,
+              "Name system calls and errors for this architecture, whatever the trace shows."),
     TW_OPTION(LIST, OPTION_SHOW_FORMAT, "GLOB", NULL,
               "Show the fields and print fmt of each format whose NAME or SYSTEM:NAME matches, "
               "instead of the trace."),

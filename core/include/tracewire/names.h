@@ -72,6 +72,8 @@
  * A kernel trace event. The pid is the task, which may be a thread. Fields: cpu, comm, tgid, flags,
  * context, instance, system, name, and fields, which is the map of the event's own. The lists
  * symbolic, unknown and missing name those of its own that were not read as their format declares.
+ * The map labels, if there is one, gives the name that a field's number stands for, such as "S" for
+ * a task's state, "openat" for a system call's id, or "ENOENT" for its result.
  * If the trace's clock counts ticks, the event has the field ticks and no time.
  */
 #define TW_EVENT_TRACE "trace-event"
@@ -194,6 +196,7 @@
 #define TW_FIELD_INTERPRETERS   "interpreters"
 #define TW_FIELD_INTERRUPTED    "interrupted"
 #define TW_FIELD_IN_PLACE       "in_place"
+#define TW_FIELD_LABELS         "labels"
 #define TW_FIELD_LINES          "lines"
 #define TW_FIELD_LOADED         "loaded"
 #define TW_FIELD_LOGINUID       "loginuid"

@@ -48,4 +48,11 @@ static inline int64_t bytes_sign_extend(uint64_t value, size_t size)
     return (int64_t)((value ^ sign) - sign);
 }
 
+/* The low `size` bytes, from 1 to 8, extended by their sign or by zeros. */
+static inline uint64_t bytes_extend(uint64_t value, size_t size, bool is_signed)
+{
+    value &= UINT64_MAX >> (64 - size * 8);
+    return is_signed ? (uint64_t)bytes_sign_extend(value, size) : value;
+}
+
 #endif

@@ -74,6 +74,23 @@ static inline bool span_is(struct span span, const char *string)
     return span_length(span) == strlen(string) && span_starts(span, string);
 }
 
+static inline bool span_equals(struct span a, struct span b)
+{
+    return span_length(a) == span_length(b) &&
+           (span_empty(a) || memcmp(a.at, b.at, span_length(a)) == 0);
+}
+
+/* Whether its first byte is one of those. */
+static inline bool span_starts_any(struct span span, const char *bytes)
+{
+    return !span_empty(span) && *span.at && strchr(bytes, *span.at);
+}
+
+static inline struct span span_to_nul(struct span span)
+{
+    return span_of(span.at, strnlen(span.at, span_length(span)));
+}
+
 /* Where `needle` first occurs, or NULL. */
 static inline const char *span_find(struct span span, const char *needle)
 {

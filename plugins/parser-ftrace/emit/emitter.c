@@ -1,8 +1,11 @@
 #include "emit/emitter.h"
 
+#include "base/bytes.h"
 #include "emit/exec_facts.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 
 int emitter_init(struct emitter *emitter, struct tw_host *host, bool with_exec_facts)
 {
@@ -19,11 +22,16 @@ int emitter_init(struct emitter *emitter, struct tw_host *host, bool with_exec_f
 
 int emitter_drain(struct emitter *emitter)
 {
+    if (emitter->syscalls.left_unnamed)
+        tw_source_notice(emitter->host, TW_EVENT_INFO, 0,
+                         "some system calls have only numbers, because the trace does not show "
+                         "which architecture it is from; say which with --" OPTION_ARCH);
     return emitter->facts ? exec_facts_drain(emitter->facts) : 0;
 }
 
 void emitter_finish(struct emitter *emitter)
 {
+    syscalls_finish(&emitter->syscalls);
     exec_facts_destroy(emitter->facts);
     tw_builder_destroy(emitter->builder);
     emitter->facts = NULL;
@@ -86,6 +94,7 @@ void emitter_begin(struct emitter *emitter, const struct trace_header *header, c
 
     emitter->header = header;
     emitter->fact = emitter->facts ? exec_fact_of(name) : FACT_NONE;
+    emitter->label_count = 0;
     memset(emitter->note_counts, 0, sizeof(emitter->note_counts));
 
     tw_build_begin(builder, TW_CLASS_EVENT, TW_EVENT_TRACE);
@@ -111,16 +120,39 @@ void emitter_note(struct emitter *emitter, enum field_note note, const char *nam
         emitter->notes[note][emitter->note_counts[note]++] = name;
 }
 
+void emitter_label(struct emitter *emitter, const char *key, struct span text)
+{
+    if (emitter->label_count < EMITTER_MAX_LABELS && text.at) {
+        emitter->labels[emitter->label_count].key = key;
+        emitter->labels[emitter->label_count++].text = text;
+    }
+}
+
+void emitter_label_octal(struct emitter *emitter, const char *key, uint64_t number)
+{
+    if (emitter->label_count < EMITTER_MAX_LABELS && number != 0) {
+        char *digits = emitter->labels[emitter->label_count].digits;
+
+        snprintf(digits, sizeof(emitter->labels->digits), "0%" PRIo64, number);
+        emitter_label(emitter, key, span_of_string(digits));
+    }
+}
+
+void emitter_label_syscall(struct emitter *emitter, const struct syscall *call)
+{
+    const char *error =
+        call->is_exit ? abi_error_name(emitter->syscalls.possible, call->result) : NULL;
+
+    emitter_label(emitter, "id", syscalls_name(&emitter->syscalls, call));
+    if (error)
+        emitter_label(emitter, "ret", span_of_string(error));
+}
+
 void emitter_add_number(struct emitter *emitter, const char *key, uint64_t bits, uint32_t size,
                         bool is_signed)
 {
-    if (size > 0 && size < sizeof(bits)) {
-        uint64_t sign = (uint64_t)1 << (8 * size - 1);
-
-        bits &= 2 * sign - 1;
-        if (is_signed)
-            bits = (bits ^ sign) - sign;
-    }
+    if (size > 0 && size < sizeof(bits))
+        bits = bytes_extend(bits, size, is_signed);
     if (is_signed)
         tw_build_int(emitter->builder, key, (int64_t)bits);
     else
@@ -137,6 +169,12 @@ static struct tw_message *emitter_build(struct emitter *emitter)
     struct tw_builder *builder = emitter->builder;
 
     tw_build_close(builder);
+    if (emitter->label_count > 0) {
+        tw_build_map(builder, TW_FIELD_LABELS);
+        for (size_t i = 0; i < emitter->label_count; i++)
+            build_span(builder, emitter->labels[i].key, emitter->labels[i].text);
+        tw_build_close(builder);
+    }
     for (size_t note = 0; note < NOTE_KINDS; note++) {
         tw_build_list(builder, lists[note]);
         for (size_t i = 0; i < emitter->note_counts[note]; i++)
@@ -165,6 +203,8 @@ int emitter_send(struct emitter *emitter)
     /* Once it is sent, the event is the core's to change and to free. */
     fact_event_read(&fact, emitter->fact, event);
     result = tw_source_send(emitter->host, event);
+    if (result == 0 && emitter->fact <= FACT_FORK)
+        result = syscalls_follow_fork(&emitter->syscalls, fact.actor, fact.pid);
     return result < 0 ? result : exec_facts_add(emitter->facts, emitter->header, &fact);
 }
 

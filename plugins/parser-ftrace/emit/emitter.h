@@ -4,6 +4,7 @@
 
 #include "base/trace_header.h"
 #include "format/format.h"
+#include "syscall/syscalls.h"
 
 #include <tracewire/plugin.h>
 
@@ -11,6 +12,9 @@
 #define FIELD_DURATION "duration_ns"
 
 enum field_note { NOTE_SYMBOLIC, NOTE_UNKNOWN, NOTE_MISSING, NOTE_KINDS };
+
+/* A field has at most one label, and a system call's number and result may add theirs. */
+#define EMITTER_MAX_LABELS 132
 
 struct exec_facts;
 
@@ -23,6 +27,13 @@ struct emitter {
     int fact; /* what the open event is to exec_facts */
     size_t note_counts[NOTE_KINDS];
     const char *notes[NOTE_KINDS][FORMAT_MAX_FIELDS];
+    struct syscalls syscalls;
+    size_t label_count;
+    struct {
+        const char *key;
+        struct span text;
+        char digits[24];
+    } labels[EMITTER_MAX_LABELS];
 };
 
 /* From start or run. A reader beside a backend that reports execs wants no exec facts. */
@@ -47,6 +58,15 @@ void emitter_begin(struct emitter *emitter, const struct trace_header *header, c
 
 /* Puts a field's name in one of the event's three lists. */
 void emitter_note(struct emitter *emitter, enum field_note note, const char *name);
+
+/* Gives a field a label. The key and the text must last until the event is sent. */
+void emitter_label(struct emitter *emitter, const char *key, struct span text);
+
+/* The label of a file's mode, such as "0644". Zero has none. */
+void emitter_label_octal(struct emitter *emitter, const char *key, uint64_t number);
+
+/* Labels `id` with the call's name and `ret` with its error, as far as they are certain. */
+void emitter_label_syscall(struct emitter *emitter, const struct syscall *call);
 
 /* Adds the low `size` bytes of `bits` as an integer of that sign. */
 void emitter_add_number(struct emitter *emitter, const char *key, uint64_t bits, uint32_t size,

@@ -16,8 +16,7 @@ static const char *quoted_end(const char *at, const char *end)
     return at < end ? at + 1 : end;
 }
 
-/* The first `stop` outside any brackets and quotes, or the end. */
-static const char *find_outside(struct span text, char stop)
+const char *expression_find_outside(struct span text, char stop)
 {
     size_t depth = 0;
 
@@ -40,7 +39,7 @@ static bool arguments_take(struct span *arguments, struct span *argument)
     *arguments = span_trim(*arguments);
     if (!span_take(arguments, ","))
         return false;
-    *argument = (struct span){arguments->at, find_outside(*arguments, ',')};
+    *argument = (struct span){arguments->at, expression_find_outside(*arguments, ',')};
     arguments->at = argument->end;
     return true;
 }
@@ -62,7 +61,7 @@ static struct span expression_unwrap(struct span text)
 
         if (!span_take(&inside, "("))
             break;
-        inside.end = find_outside(inside, ')');
+        inside.end = expression_find_outside(inside, ')');
         if (inside.end + 1 == text.end)
             text = inside;
         else if (inside.end < text.end && is_type_name(inside) && !span_is(inside, "REC"))
@@ -73,12 +72,12 @@ static struct span expression_unwrap(struct span text)
     return text;
 }
 
-/* Takes REC->name, or the start of __get_str(name) and its kin, and returns the name. */
-static struct span reference_take(struct span *text)
+struct span expression_take_reference(struct span *text)
 {
     struct span word = span_take_word(text);
 
-    if ((span_is(word, "REC") && (span_take(text, "->") || span_take(text, ")->"))) ||
+    if ((span_is(word, "REC") &&
+         (span_take(text, "->") || span_take(text, ")->") || span_take(text, " ->"))) ||
         (span_starts(word, "__get_") && span_take(text, "("))) {
         span_take_spaces(text);
         return span_take_word(text);
@@ -94,16 +93,48 @@ static struct span expression_field(struct span text)
     struct span field = span_of(text.at, 0);
 
     while (!span_empty(text)) {
-        struct span name = reference_take(&text);
+        struct span name = expression_take_reference(&text);
 
         if (span_empty(name))
             continue;
-        if (!span_empty(field) && (span_length(name) != span_length(field) ||
-                                   memcmp(name.at, field.at, span_length(name)) != 0))
+        if (!span_empty(field) && !span_equals(name, field))
             return span_of(text.at, 0);
         field = name;
     }
     return field;
+}
+
+struct span expression_whole_field(struct span text)
+{
+    text = expression_unwrap(text);
+    bool is_call = span_starts(text, "__get_");
+
+    span_take(&text, "(");
+    struct span name = expression_take_reference(&text);
+
+    return span_is(span_trim(text), is_call ? ")" : "") ? name : span_of(text.at, 0);
+}
+
+/* What "test ? value : 0" gives if the test holds; any other expression as it is. */
+static struct span expression_skip_test(struct span text)
+{
+    struct span whole = expression_unwrap(text);
+    struct span branch = {expression_find_outside(whole, '?'), whole.end};
+
+    return span_take(&branch, "?") && span_take_suffix(&branch, " : 0") ? branch : text;
+}
+
+static void conversion_find_named(struct conversion *conversion)
+{
+    const char *call = span_find(conversion->argument, "__print_symbolic");
+    struct span text = {call ? call : span_find(conversion->argument, "__print_flags"),
+                        conversion->argument.end};
+
+    if (!text.at || span_empty(span_take_word(&text)) || !span_take(&text, "("))
+        return;
+    text.end = expression_find_outside(text, ',');
+    conversion->named = expression_field(expression_skip_test(text));
+    conversion->names_all_bits = !span_empty(expression_whole_field(text));
 }
 
 static void conversion_set_argument(struct conversion *conversion, struct span argument)
@@ -114,7 +145,8 @@ static void conversion_set_argument(struct conversion *conversion, struct span a
 
     conversion->is_hex_dump = span_starts(text, "__print_hex");
     if (span_take(&text, "__print_array(")) {
-        conversion->field = expression_field((struct span){text.at, find_outside(text, ',')});
+        conversion->field =
+            expression_field((struct span){text.at, expression_find_outside(text, ',')});
         conversion->use = span_empty(conversion->field) ? ARGUMENT_OTHER : ARGUMENT_LIST;
         return;
     }
@@ -133,10 +165,11 @@ static void conversion_set_argument(struct conversion *conversion, struct span a
 
 static void conversion_bind(struct conversion *conversion, struct span argument)
 {
-    struct span text = expression_unwrap(argument);
-    struct span branch = {find_outside(text, '?'), text.end};
+    struct span branch = expression_skip_test(argument);
 
-    if (span_take(&branch, "?") && span_take_suffix(&branch, " : 0")) {
+    conversion->argument = argument;
+    conversion_find_named(conversion);
+    if (branch.at != argument.at) {
         conversion_set_argument(conversion, branch);
         conversion->or_zero = conversion->use == ARGUMENT_PLAIN;
     }
@@ -148,33 +181,17 @@ static void conversion_bind(struct conversion *conversion, struct span argument)
 static bool conversion_take(struct conversion *conversion, struct span *text,
                             struct span *arguments)
 {
+    struct directive *directive = &conversion->directive;
     struct span argument;
-    int32_t precision;
 
-    for (; !span_empty(*text) && strchr("-+ #0", *text->at); text->at++) {
-        conversion->left_justified |= *text->at == '-';
-        conversion->zero_padded |= *text->at == '0';
-    }
-    if (span_take(text, "*"))
-        conversion->width = arguments_take(arguments, &argument);
-    else
-        span_take_int(text, &conversion->width);
-    if (span_take(text, ".") && !span_take_int(text, &precision) && span_take(text, "*"))
-        arguments_take(arguments, &argument);
-    while (!span_empty(*text) && strchr("hlLzZtj", *text->at))
-        text->at++;
-    if (span_empty(*text) || !strchr("diuxXoscp", *text->at) ||
-        !arguments_take(arguments, &argument))
+    if (!directive_take(text, directive) || !strchr("diuxXoscp", directive->letter))
         return false;
-    conversion->letter = *text->at++;
-    if (conversion->letter == 'p') {
-        conversion->extension = !span_empty(*text) && is_letter(*text->at) ? *text->at : '\0';
-        if (span_starts(*text, "x"))
-            conversion->letter = 'x';
-        /* The kernel takes every letter and digit after %p as part of it. */
-        while (!span_empty(*text) && (is_letter(*text->at) || is_digit(*text->at)))
-            text->at++;
+    for (int i = (directive->width == AMOUNT_STAR) + (directive->precision == AMOUNT_STAR); i >= 0;
+         i--) {
+        if (!arguments_take(arguments, &argument))
+            return false;
     }
+    conversion->letter = directive->extension[0] == 'x' ? 'x' : directive->letter;
     conversion_bind(conversion, argument);
     return true;
 }

@@ -5,7 +5,7 @@
 #ifndef FTRACE_FORMAT_PRINT_FMT_H
 #define FTRACE_FORMAT_PRINT_FMT_H
 
-#include "base/span.h"
+#include "format/directive.h"
 
 #define PRINT_FMT_MAX_CONVERSIONS 128
 
@@ -20,15 +20,15 @@ enum argument_use {
 struct conversion {
     struct span literal; /* the text before it */
     char letter;         /* 'd', 's', 'p'...; 'x' for %px */
-    char extension;      /* the first letter after %p, such as 'S'; else 0 */
-    bool is_hex_dump;    /* its argument is a __print_hex */
-    bool left_justified;
-    bool zero_padded;
-    int32_t width; /* 0 for none */
+    struct directive directive;
+    struct span argument;
+    bool is_hex_dump; /* its argument is a __print_hex */
     enum argument_use use;
     bool or_zero; /* "test ? field : 0", so only a value other than 0 is the field's */
     struct span field;
     int32_t element;
+    struct span named;   /* the field that a __print_flags or __print_symbolic in it gives a name */
+    bool names_all_bits; /* and that is the whole field, not a part of it */
 };
 
 struct print_fmt {
@@ -40,5 +40,14 @@ struct print_fmt {
 
 /* Returns 0, -EINVAL or -ENOMEM. On success free `text`; the field names point into `source`. */
 int print_fmt_parse(struct print_fmt *parsed, const char *source);
+
+/* The first `stop` outside any brackets and quotes, or the end. */
+const char *expression_find_outside(struct span text, char stop);
+
+/* Takes a word or a byte. If that starts REC->name or __get_str(name), it returns the name. */
+struct span expression_take_reference(struct span *text);
+
+/* The name of the field that the expression is, at most cast; empty if it is anything else. */
+struct span expression_whole_field(struct span text);
 
 #endif

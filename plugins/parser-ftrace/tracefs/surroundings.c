@@ -61,7 +61,8 @@ void surroundings_find(struct surroundings *around, struct tw_host *host)
     around->is_folder = fd >= 0 && fstat(fd, &status) == 0 && S_ISDIR(status.st_mode);
     if (strcmp(path, "-") != 0)
         snprintf(around->folder, sizeof(around->folder), "%s", path);
-    if (fd >= 0 && file_is_in_tracefs(fd))
+    around->is_live = fd >= 0 && file_is_in_tracefs(fd);
+    if (around->is_live)
         folder_from_descriptor(around, fd);
     if (around->folder[0] && !around->is_folder) {
         folder_cut_last(around->folder);

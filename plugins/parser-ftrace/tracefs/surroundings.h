@@ -10,6 +10,7 @@
 struct surroundings {
     struct tw_host *host;
     bool is_folder;        /* the input itself is one */
+    bool is_live;          /* it is in the running kernel's tracefs */
     char folder[PATH_MAX]; /* the input, or the folder that holds it; "" for a pipe */
     int32_t only_cpu;      /* whose text the input is; -1 for all */
 };

@@ -64,6 +64,15 @@ enum trace_clock capture_use_clock(struct capture *capture, const char *text)
     return TRACE_CLOCK_NS;
 }
 
+void capture_find_machine(struct capture *capture)
+{
+    struct decoder *decoder = &capture->decoder;
+
+    syscalls_init(&decoder->emitter.syscalls, capture->host, &decoder->formats,
+                  abi_of_byte_order(decoder->layout.big_endian) &
+                      abi_of_long_size(decoder->layout.long_size));
+}
+
 void capture_damage(struct capture *capture, uint64_t offset, const char *what)
 {
     if (!capture->damage.what)

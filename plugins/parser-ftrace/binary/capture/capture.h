@@ -44,6 +44,9 @@ struct cpu_buffer *capture_add_cpu(struct capture *capture, const char *instance
  */
 enum trace_clock capture_use_clock(struct capture *capture, const char *text);
 
+/* Works out whose system calls it may hold. Call it once the formats and byte order are known. */
+void capture_find_machine(struct capture *capture);
+
 /* Notes damage, which is reported once all that is sound has been sent. */
 void capture_damage(struct capture *capture, uint64_t offset, const char *what);
 

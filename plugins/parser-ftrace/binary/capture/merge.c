@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #define RECORDS_PER_STOP_CHECK 1024
+#define LOOK_AHEAD_RECORDS     10000
 #define FOLLOW_WAIT_MS         25
 #define WAITS_PER_STATS_CHECK  40
 
@@ -18,6 +19,24 @@ struct merge {
     size_t count;
     struct cpu_buffer *heap[];
 };
+
+/* Reads the start of each file's buffer, so that its first system calls have names too. */
+static void syscalls_look_ahead(struct capture *capture, uint32_t chunk_limit)
+{
+    struct decoder *decoder = &capture->decoder;
+
+    if (!format_set_find(&decoder->formats, span_of_string("sys_exit"), NULL))
+        return;
+    for (size_t i = 0; i < capture->cpus.count; i++) {
+        struct cpu_buffer trial = capture->cpus.items[i];
+
+        while (syscalls_undecided(&decoder->emitter.syscalls) &&
+               trial.records_read < LOOK_AHEAD_RECORDS &&
+               cpu_buffer_advance(&trial, chunk_limit) == 0 && trial.has_record)
+            decoder_look_ahead(decoder, &trial.record);
+        free(trial.pages);
+    }
+}
 
 static struct merge *merge_create(struct capture *capture)
 {
@@ -223,6 +242,8 @@ int merge_to_end(struct capture *capture)
 
     if (!merge)
         return -ENOMEM;
+    if (!live)
+        syscalls_look_ahead(capture, merge->chunk_limit);
     int error = live ? live_set_end(capture) : loss_measure_gaps(capture, merge->chunk_limit);
 
     if (error == 0)

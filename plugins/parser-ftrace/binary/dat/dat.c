@@ -146,6 +146,9 @@ static void read_text_option(struct options *options, uint16_t id, struct dat_re
         return;
     if (id == DAT_CPUSTAT) {
         tw_buffer_add_string(&options->stats, text);
+    } else if (id == DAT_UNAME) { /* the machine comes last */
+        syscalls_state_machine(&capture->decoder.emitter.syscalls,
+                               span_last_word(span_trim(span_of_string(text))));
     } else if (id == DAT_TRACECLOCK) {
         options->has_clock = true;
         options->clock = capture_use_clock(capture, text);
@@ -161,7 +164,8 @@ static void read_setting(struct options *options, uint16_t id, struct dat_reader
 {
     struct dat *dat = option->dat;
 
-    if (id == DAT_DATE || id == DAT_OFFSET || id == DAT_CPUSTAT || id == DAT_TRACECLOCK) {
+    if (id == DAT_DATE || id == DAT_OFFSET || id == DAT_CPUSTAT || id == DAT_TRACECLOCK ||
+        id == DAT_UNAME) {
         read_text_option(options, id, option);
     } else if (id == DAT_TSC2NSEC) {
         uint32_t multiplier = dat_take_int(option, 4);

@@ -13,6 +13,7 @@ enum dat_id {
     DAT_CPUSTAT = 2,
     DAT_BUFFER = 3,
     DAT_TRACECLOCK = 4,
+    DAT_UNAME = 5,
     DAT_OFFSET = 7,
     DAT_CPUCOUNT = 8,
     DAT_TSC2NSEC = 14,

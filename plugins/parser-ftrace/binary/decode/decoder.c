@@ -36,10 +36,11 @@ void decoder_finish(struct decoder *decoder)
     size_t cursor = 0;
 
     for (struct plan *plan; (plan = tw_idmap_next_ptr(&decoder->plans, &cursor, NULL));)
-        free(plan);
+        plan_destroy(plan);
     tw_idmap_finish(&decoder->plans);
     addresses_finish(&decoder->addresses);
     tw_buffer_finish(&decoder->writer.scratch);
+    label_cache_finish(&decoder->label_cache);
     tasks_finish(&decoder->tasks);
     format_set_finish(&decoder->formats);
     emitter_finish(&decoder->emitter);
@@ -72,7 +73,7 @@ static struct plan *plan_of(struct decoder *decoder, uint16_t type)
 
     plan = plan_create(format, type, decoder->layout.long_size);
     if (!plan || tw_idmap_put_ptr(&decoder->plans, type, plan) < 0) {
-        free(plan);
+        plan_destroy(plan);
         return NULL;
     }
     plan->wanted = emitter_wants(&decoder->emitter, plan->name);
@@ -82,6 +83,37 @@ static struct plan *plan_of(struct decoder *decoder, uint16_t type)
                          "bytes in `data`",
                          type, plan->name);
     return plan;
+}
+
+static struct syscall syscall_read(const struct decoder *decoder, const struct format_field *number,
+                                   const struct format_field *result, const struct record *record)
+{
+    struct syscall call = {.number = -1};
+    uint64_t bits;
+
+    if (field_read_number(&decoder->layout, record, number, &bits))
+        call.number = bytes_sign_extend(bits, number->size);
+    call.is_exit = field_read_number(&decoder->layout, record, result, &bits);
+    if (call.is_exit)
+        call.result = bytes_sign_extend(bits, result->size);
+    return call;
+}
+
+void decoder_look_ahead(struct decoder *decoder, const struct record *record)
+{
+    uint64_t type;
+
+    if (!field_read_number(&decoder->layout, record, decoder->common.type, &type))
+        return;
+    const struct event_format *format = format_set_find_id(&decoder->formats, type);
+
+    if (format && strcmp(format->name, "sys_exit") == 0) {
+        struct syscall call =
+            syscall_read(decoder, format_find_field(format, span_of_string("id")),
+                         format_find_field(format, span_of_string("ret")), record);
+
+        syscalls_learn(&decoder->emitter.syscalls, &call);
+    }
 }
 
 int decoder_hide(struct decoder *decoder, const struct event_format *format)
@@ -124,11 +156,13 @@ static int tasks_update(struct decoder *decoder, const struct plan *plan,
         return 0;
     if (is_new && field_read_number(layout, record, plan_find(plan, "clone_flags"), &clone_flags))
         tgid = clone_flags & CLONE_THREAD ? header->tgid : (int32_t)pid;
+    if (is_new && syscalls_follow_fork(&decoder->emitter.syscalls, header->pid, (int32_t)pid) < 0)
+        return -ENOMEM;
     return tasks_set(&decoder->tasks, pid, comm, tgid);
 }
 
 static int event_send(struct decoder *decoder, const struct plan *plan, const struct record *record,
-                      const struct trace_header *known)
+                      const struct trace_header *known, const struct syscall *call)
 {
     struct trace_header header = *known;
     char column[FLAGS_WIDTH];
@@ -145,6 +179,11 @@ static int event_send(struct decoder *decoder, const struct plan *plan, const st
                   plan->name);
     int error = fields_add(&decoder->writer, plan, record);
 
+    if (error == 0 && plan->labels)
+        error = labels_add(plan->labels, &decoder->label_cache, &decoder->layout, record,
+                           &decoder->emitter);
+    if (plan->role == ROLE_SYSCALL)
+        emitter_label_syscall(&decoder->emitter, call);
     return error < 0 ? error : emitter_send(&decoder->emitter);
 }
 
@@ -161,8 +200,13 @@ int decoder_send(struct decoder *decoder, const struct record *record, struct tr
 
     header->pid = decoder_pid(decoder, record);
     tasks_describe(&decoder->tasks, header);
-    int error = plan->wanted ? event_send(decoder, plan, record, header) : 0;
+    struct syscall call = syscall_read(decoder, plan->call_number, plan->call_result, record);
 
+    call.pid = header->pid;
+    int error = plan->call_number ? syscalls_follow(&decoder->emitter.syscalls, &call) : 0;
+
+    if (error == 0 && plan->wanted)
+        error = event_send(decoder, plan, record, header, &call);
     if (error == 0 && decoder->tracks_tasks &&
         (plan->role == ROLE_NEW_TASK || plan->role == ROLE_RENAME))
         error = tasks_update(decoder, plan, record, header);

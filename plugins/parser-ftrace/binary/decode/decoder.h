@@ -24,6 +24,7 @@ struct decoder {
     struct common_fields common; /* of the first format, to find each record's own */
     struct tw_idmap plans;       /* by id */
     struct field_writer writer;
+    struct label_cache label_cache;
 };
 
 /* Returns 0, or -ENOENT if no format says where a record's type is. */
@@ -32,6 +33,9 @@ void decoder_finish(struct decoder *decoder);
 
 /* Whether the record's format is known. */
 bool decoder_knows(const struct decoder *decoder, const struct record *record);
+
+/* If the record is the exit of a system call, learns from it which table names the calls. */
+void decoder_look_ahead(struct decoder *decoder, const struct record *record);
 
 /* The task that wrote the record, or -1. */
 int32_t decoder_pid(const struct decoder *decoder, const struct record *record);

@@ -6,50 +6,6 @@
 
 #define REASON_OUTSIDE "outside the record"
 
-/* All from that offset on. */
-static bool record_rest(const struct record *record, uint64_t offset, struct span *bytes)
-{
-    if (offset > record->size)
-        return false;
-    *bytes = span_of(record->data + offset, record->size - offset);
-    return true;
-}
-
-static bool field_locate(const struct page_layout *layout, const struct record *record,
-                         const struct format_field *field, struct span *bytes)
-{
-    uint64_t offset = field->offset;
-    uint64_t size = field->size;
-    uint64_t location;
-
-    if (field->shape == FIELD_TAIL)
-        return record_rest(record, offset, bytes);
-    if (field->shape == FIELD_DATA_LOC || field->shape == FIELD_REL_LOC) {
-        if (!field_read_number(layout, record, field, &location))
-            return false;
-        offset = (location & 0xffff) + (field->shape == FIELD_REL_LOC ? offset + size : 0);
-        size = location >> 16 & 0xffff;
-    }
-    if (offset + size > record->size)
-        return false;
-    *bytes = span_of(record->data + offset, size);
-    return true;
-}
-
-static struct span text_of(struct span bytes)
-{
-    return span_of(bytes.at, strnlen(bytes.at, span_length(bytes)));
-}
-
-bool field_read_text(const struct page_layout *layout, const struct record *record,
-                     const struct format_field *field, struct span *text)
-{
-    if (!field || !field_locate(layout, record, field, text))
-        return false;
-    *text = text_of(*text);
-    return true;
-}
-
 static void add_span(struct field_writer *writer, const char *key, struct span bytes)
 {
     tw_build_bytes(writer->emitter->builder, key, bytes.at, span_length(bytes));
@@ -181,7 +137,7 @@ static void field_add(struct field_writer *writer, const struct plan *plan,
         add_numbers(writer, planned, bytes);
         break;
     case USE_TEXT:
-        add_span(writer, field->name, text_of(bytes));
+        add_span(writer, field->name, span_to_nul(bytes));
         break;
     case USE_BYTES:
         add_span(writer, field->name, bytes);
@@ -195,7 +151,7 @@ static void field_add(struct field_writer *writer, const struct plan *plan,
         add_stack(writer, plan, planned, record, bytes);
         break;
     case USE_LINE:
-        add_line(writer, field->name, text_of(bytes));
+        add_line(writer, field->name, span_to_nul(bytes));
         break;
     case USE_ARGUMENTS:
         add_arguments(writer, plan, planned, record, bytes);

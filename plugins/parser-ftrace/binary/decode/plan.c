@@ -42,11 +42,12 @@ static void use_refine(struct planned_field *planned, const struct conversion *c
                        uint32_t long_size)
 {
     bool is_plain = conversion->use == ARGUMENT_PLAIN;
+    char extension = conversion->directive.extension[0];
     bool is_string = is_plain && conversion->letter == 's';
     bool is_address = is_plain && planned->use == USE_NUMBER && planned->field->size >= long_size;
 
-    if (is_address && conversion->extension && strchr("sSfFB", conversion->extension))
-        planned->use = strchr("sf", conversion->extension) ? USE_SYMBOL : USE_PLACE;
+    if (is_address && extension && strchr("sSfFB", extension))
+        planned->use = strchr("sf", extension) ? USE_SYMBOL : USE_PLACE;
     else if (is_address && is_string)
         planned->use = USE_STRING;
     else if (planned->use == USE_NUMBERS && planned->element_size == 1 && is_string)
@@ -128,6 +129,18 @@ static void plan_apply_known(struct plan *plan, uint32_t long_size)
         plan->role = ROLE_RENAME;
 }
 
+static void plan_find_syscall(struct plan *plan)
+{
+    if (!span_ends(span_of_string(plan->format->system), "syscalls"))
+        return;
+    if (strcmp(plan->name, "sys_enter") == 0 || strcmp(plan->name, "sys_exit") == 0)
+        plan->call_number = plan_find(plan, "id");
+    if (span_starts(span_of_string(plan->name), "sys_exit"))
+        plan->call_result = plan_find(plan, "ret");
+    if (plan->call_number || plan->call_result)
+        plan->role = ROLE_SYSCALL;
+}
+
 static struct planned_field field_plan(const struct format_field *field, uint32_t long_size)
 {
     struct planned_field planned = {field, USE_NUMBERS,
@@ -157,10 +170,19 @@ struct plan *plan_create(const struct event_format *format, uint16_t id, uint32_
         return plan;
     for (size_t i = 0; i < count; i++)
         plan->fields[i] = field_plan(&format->fields[i], long_size);
-    if (format->print_fmt && plan_apply_print_fmt(plan, long_size) == -ENOMEM) {
-        free(plan);
+    if ((format->print_fmt && plan_apply_print_fmt(plan, long_size) == -ENOMEM) ||
+        labels_create(format, &plan->labels) < 0) {
+        plan_destroy(plan);
         return NULL;
     }
     plan_apply_known(plan, long_size);
+    plan_find_syscall(plan);
     return plan;
+}
+
+void plan_destroy(struct plan *plan)
+{
+    if (plan)
+        labels_destroy(plan->labels);
+    free(plan);
 }

@@ -2,7 +2,7 @@
 #ifndef FTRACE_BINARY_DECODE_PLAN_H
 #define FTRACE_BINARY_DECODE_PLAN_H
 
-#include "format/format.h"
+#include "binary/label/labels.h"
 
 /* The fields that every record starts with. The last two may be NULL. */
 struct common_fields {
@@ -35,7 +35,7 @@ struct planned_field {
     uint32_t element_size;
 };
 
-enum event_role { ROLE_PLAIN, ROLE_GRAPH_EXIT, ROLE_NEW_TASK, ROLE_RENAME };
+enum event_role { ROLE_PLAIN, ROLE_GRAPH_EXIT, ROLE_NEW_TASK, ROLE_RENAME, ROLE_SYSCALL };
 
 struct plan {
     const struct event_format *format; /* NULL if no format has the id */
@@ -43,12 +43,16 @@ struct plan {
     char made_up_name[16];
     enum event_role role;
     bool wanted;
+    struct labels *labels;                  /* NULL if there are none */
+    const struct format_field *call_number; /* of raw_syscalls; each is NULL if there is none */
+    const struct format_field *call_result; /* of any system call's exit */
     size_t field_count;
     struct planned_field fields[];
 };
 
-/* One allocation, which borrows the format. NULL without memory. */
+/* It borrows the format. NULL without memory. Destroy takes NULL. */
 struct plan *plan_create(const struct event_format *format, uint16_t id, uint32_t long_size);
+void plan_destroy(struct plan *plan);
 
 /* NULL if there is no such field. */
 const struct format_field *plan_find(const struct plan *plan, const char *name);

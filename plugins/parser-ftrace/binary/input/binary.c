@@ -85,6 +85,7 @@ static int dat_start(struct binary_reader *reader, int fd)
     struct capture *capture = reader->capture;
     int error = dat_init(&reader->dat, capture, fd);
 
+    capture_find_machine(capture);
     if (error == 0 && capture->cpus.count == 0)
         error = capture_report_damage(capture);
     if (error == 0 && format_report_wanted(capture->host))

@@ -240,5 +240,8 @@ int tracefs_add_cpus(struct tracefs *tracefs, const char *formats_dir)
         error = cpu_add(tracefs, cpu, clock);
     if (error == 0 && !tracefs->live)
         order_detect(tracefs->capture);
+    if (tracefs->live)
+        syscalls_state_this_machine(&tracefs->capture->decoder.emitter.syscalls);
+    capture_find_machine(tracefs->capture);
     return error;
 }

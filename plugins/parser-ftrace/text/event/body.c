@@ -134,7 +134,7 @@ static struct span name_join(char *out, const char *prefix, struct span name)
 }
 
 static int sender_send_cut(struct body_sender *sender, const struct trace_header *header,
-                           struct span name)
+                           struct span name, const struct syscall *call)
 {
     const struct cut *cut = &sender->cutter.cut;
     char unknown[MAX_NAME + sizeof("sys_enter_")];
@@ -152,6 +152,8 @@ static int sender_send_cut(struct body_sender *sender, const struct trace_header
         emitter_begin(sender->emitter, header, NULL, unknown);
     }
     cut_emit(cut, sender->emitter);
+    if (call)
+        emitter_label_syscall(sender->emitter, call);
     return emitter_send(sender->emitter);
 }
 
@@ -173,7 +175,14 @@ static int event_send(struct body_sender *sender, const struct trace_header *hea
                          "such event is in its field " CUT_TEXT_KEY,
                          line, cutter->cut.format->name);
     }
-    return sender_send_cut(sender, header, body->name);
+    struct syscall call = {.pid = header->pid};
+
+    if (!(span_is(body->name, "sys_enter") || span_is(body->name, "sys_exit")) ||
+        !syscall_parse_raw(body->payload, &call))
+        return sender_send_cut(sender, header, body->name, NULL);
+    int error = syscalls_follow(&sender->emitter->syscalls, &call);
+
+    return error < 0 ? error : sender_send_cut(sender, header, body->name, &call);
 }
 
 static int syscall_send(struct body_sender *sender, const struct trace_header *header,
@@ -183,12 +192,21 @@ static int syscall_send(struct body_sender *sender, const struct trace_header *h
     char joined[MAX_NAME + sizeof("sys_enter_")];
     struct span name = name_join(joined, is_enter ? "sys_enter_" : "sys_exit_", body->name);
     const struct event_format *format = format_set_find(sender->formats, name, NULL);
+    struct syscall call = {.number = -1};
+    uint64_t result;
 
+    if (!is_enter && value_read_number(body->payload, STYLE_HEX, &result)) {
+        uint32_t size =
+            format && format->field_count > 0 ? format->fields[format->field_count - 1].size : 8;
+
+        call.is_exit = true;
+        call.result = size == 4 ? (int32_t)result : (int64_t)result;
+    }
     if (is_enter)
         syscall_cut_enter(format, body->payload, &sender->cutter.cut);
     else
         syscall_cut_exit(format, body->payload, &sender->cutter.cut);
-    return sender_send_cut(sender, header, name);
+    return sender_send_cut(sender, header, name, &call);
 }
 
 static int tracer_send(struct body_sender *sender, const struct trace_header *header,

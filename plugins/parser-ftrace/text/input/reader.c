@@ -1,6 +1,7 @@
 #include "text/input/reader.h"
 
 #include "base/file.h"
+#include "text/payload/syscall_line.h"
 
 #include <tracewire/sdk/base/array.h>
 
@@ -136,6 +137,10 @@ int text_reader_init(struct text_reader *reader, struct tw_host *host, const cha
         result = reader_find_trace(reader);
     if (result < 0)
         return result;
+    if (reader->around.is_live)
+        syscalls_state_this_machine(&reader->emitter.syscalls);
+    syscalls_init(&reader->emitter.syscalls, host, &reader->formats, ABI_ANY);
+    syscall_look_ahead(&reader->emitter.syscalls, reader->lines.unread);
     reader->parser = text_parser_create(&reader->emitter, &reader->formats);
     return reader->parser ? 0 : -ENOMEM;
 }

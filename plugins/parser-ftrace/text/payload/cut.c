@@ -218,11 +218,25 @@ static bool emit_field(const struct cut *cut, const struct cut_slot *slot,
     return emit_list(emitter, field, value);
 }
 
+static void label_emit(const struct cut *cut, const struct cut_slot *slot,
+                       const struct format_field *field, struct emitter *emitter)
+{
+    const struct cut_value *value = &cut->values[slot->first];
+    uint64_t number;
+
+    if (slot->label.at)
+        emitter_label(emitter, field->name, slot->label);
+    else if (slot->count == 1 && !slot->by_element && value->style == STYLE_OCTAL &&
+             value_read_number(value->text, STYLE_OCTAL, &number))
+        emitter_label_octal(emitter, field->name, number);
+}
+
 void cut_emit(const struct cut *cut, struct emitter *emitter)
 {
     for (size_t i = 0; cut->format && i < cut->format->field_count; i++) {
         const struct format_field *field = &cut->format->fields[i];
 
+        label_emit(cut, &cut->slots[i], field, emitter);
         if (cut->slots[i].count == 0)
             emitter_note(emitter, NOTE_MISSING, field->name);
         else if (!emit_field(cut, &cut->slots[i], field, emitter))

@@ -3,24 +3,12 @@
 #define FTRACE_TEXT_PAYLOAD_CUT_H
 
 #include "emit/emitter.h"
+#include "format/template.h"
 
 #define CUT_MAX_VALUES 256
-#define CUT_MAX_KEY    63
 
 /* The key of text that belongs to no field and has no key of its own. */
 #define CUT_TEXT_KEY "_text"
-
-/* A field that should be a number but does not read as one is symbolic. 0x always means hex. */
-enum value_style {
-    STYLE_DECIMAL,
-    STYLE_HEX,
-    STYLE_OCTAL,
-    STYLE_POINTER,   /* a number only with 0x: bare, it is a hash or a symbol */
-    STYLE_STRING,    /* a text field's own bytes */
-    STYLE_PREFIX,    /* the first of them */
-    STYLE_HEX_BYTES, /* the same as "61:20:62" */
-    STYLE_SYMBOLIC,  /* something made from the field */
-};
 
 struct cut_value {
     struct span text;
@@ -32,6 +20,7 @@ struct cut_slot {
     uint16_t first;
     uint16_t count;
     bool by_element;
+    struct span label; /* absent if it has none */
 };
 
 struct cut {

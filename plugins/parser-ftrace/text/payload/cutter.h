@@ -3,7 +3,7 @@
 #define FTRACE_TEXT_PAYLOAD_CUTTER_H
 
 #include "format/format_set.h"
-#include "text/payload/template.h"
+#include "text/payload/template_cut.h"
 
 #define CUTTER_REWRITES 3
 

@@ -2,7 +2,7 @@
 #ifndef FTRACE_TEXT_PAYLOAD_PAIRS_H
 #define FTRACE_TEXT_PAYLOAD_PAIRS_H
 
-#include "text/payload/template.h"
+#include "text/payload/cut.h"
 
 /* The space before the first " key=", or the end. */
 const char *pair_find_next(struct span text);

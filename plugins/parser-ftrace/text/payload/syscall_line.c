@@ -98,7 +98,8 @@ static void argument_cut(struct span name, struct span value, bool bare_hex, str
     const struct format_field *field = cut->format ? format_find_field(cut->format, name) : NULL;
     const char *space = memchr(value.at, ' ', span_length(value));
     const struct format_field *content = space ? format_find_content(cut->format, name) : NULL;
-    enum value_style style = span_starts(value, "0") ? STYLE_OCTAL : STYLE_DECIMAL;
+    enum value_style style =
+        span_starts(value, "0") && !span_starts(value, "0x") ? STYLE_OCTAL : STYLE_DECIMAL;
 
     if (!field || cut_has(cut, field)) {
         cut_add_extra(cut, name, value);
@@ -132,4 +133,42 @@ void syscall_cut_exit(const struct event_format *format, struct span result, str
 {
     cut_reset(cut, format);
     argument_cut(span_of_string("ret"), result, true, cut);
+}
+
+static bool integer_take(struct span *text, int64_t *integer)
+{
+    bool negative = span_take(text, "-");
+    uint64_t number;
+
+    if (!span_take_number(text, 10, &number))
+        return false;
+    *integer = (int64_t)(negative ? -number : number);
+    return true;
+}
+
+/* `trace-cmd report -R` prints "id=0 args=..." and "id=0 ret=5". */
+bool syscall_parse_raw(struct span payload, struct syscall *call)
+{
+    span_take_spaces(&payload);
+    if (!(span_take(&payload, "NR ") || span_take(&payload, "id=")) ||
+        !integer_take(&payload, &call->number))
+        return false;
+    call->is_exit = span_take(&payload, " = ") || span_take(&payload, " ret=");
+    if (call->is_exit)
+        return integer_take(&payload, &call->result) && span_empty(span_trim(payload));
+    return span_starts(payload, " (") || span_starts(payload, " args=");
+}
+
+void syscall_look_ahead(struct syscalls *syscalls, struct span lines)
+{
+    static const char name[] = "sys_exit: ";
+    struct syscall call;
+
+    for (const char *at; syscalls_undecided(syscalls) && (at = span_find(lines, name));) {
+        lines.at = at + strlen(name);
+        struct span payload = span_take_line(&lines);
+
+        if (payload.end < lines.end && syscall_parse_raw(payload, &call))
+            syscalls_learn(syscalls, &call);
+    }
 }

@@ -10,4 +10,10 @@ void syscall_cut_enter(const struct event_format *format, struct span arguments,
 /* Cuts what follows "sys_read -> ". */
 void syscall_cut_exit(const struct event_format *format, struct span result, struct cut *cut);
 
+/* Reads the payload of sys_enter, "NR 0 (3, ...)", or of sys_exit, "NR 0 = 5", less its pid. */
+bool syscall_parse_raw(struct span payload, struct syscall *call);
+
+/* Learns from every sys_exit in the lines which table their numbers belong to. */
+void syscall_look_ahead(struct syscalls *syscalls, struct span lines);
+
 #endif

@@ -1,6 +1,6 @@
-/* Matches a payload against a template. Each string is as short as the rest of the line allows. */
+#include "text/payload/template_cut.h"
+
 #include "text/payload/pairs.h"
-#include "text/payload/template.h"
 
 /* Bounds the backtracking, in bytes looked at for each byte of payload. */
 #define EFFORT_PER_BYTE 64
@@ -172,6 +172,8 @@ bool template_cut(const struct line_template *template, struct span payload, boo
             cut_add(cut, binding->field, text, style);
         else if (!span_empty(text) || binding->key[0] != '_')
             cut_add_undeclared(cut, span_of_string(binding->key), text);
+        if (binding->label_of)
+            cut->slots[binding->label_of - template->format->fields].label = text;
     }
     return true;
 }

@@ -1,5 +1,4 @@
-/* Builds templates. template_cut.c applies them. */
-#include "text/payload/template.h"
+#include "format/template.h"
 
 #include <tracewire/sdk/base/buffer.h>
 
@@ -20,7 +19,6 @@ struct group {
 
 struct compiler {
     struct line_template *template;
-    struct print_fmt parsed;
     struct group groups[PRINT_FMT_MAX_CONVERSIONS];
     size_t group_count;
 };
@@ -43,13 +41,15 @@ static const struct format_field *conversion_field(const struct compiler *compil
 static void piece_init(struct piece *piece, const struct conversion *conversion,
                        const struct format_field *field)
 {
+    const struct directive *directive = &conversion->directive;
     bool is_string = field && field->is_text && conversion->use == ARGUMENT_PLAIN;
 
     piece->literal = conversion->literal;
-    piece->padded = conversion->width > 0 && !conversion->zero_padded;
+    piece->padded =
+        (directive->width > 0 || directive->width == AMOUNT_STAR) && !directive->zero_padded;
     piece->ends_at_key = !is_string && span_ends(conversion->literal, "=");
     piece->max_length = SIZE_MAX;
-    if (prints_text(conversion) || (piece->padded && conversion->left_justified))
+    if (prints_text(conversion) || (piece->padded && directive->left_justified))
         piece->kind = PIECE_TEXT;
     else if (conversion->letter == 'c')
         piece->kind = PIECE_CHARACTER;
@@ -62,7 +62,7 @@ static void piece_init(struct piece *piece, const struct conversion *conversion,
 static void compiler_make_pieces(struct compiler *compiler)
 {
     struct line_template *template = compiler->template;
-    const struct print_fmt *parsed = &compiler->parsed;
+    const struct print_fmt *parsed = &compiler->template->parsed;
 
     template->tail = parsed->tail;
     template->piece_count = parsed->count;
@@ -71,9 +71,9 @@ static void compiler_make_pieces(struct compiler *compiler)
 
         piece_init(&template->pieces[i], conversion, conversion_field(compiler, conversion));
         /* Only its width tells where a number ends in "%02x%02x". */
-        if (i + 1 < parsed->count && span_empty(conversion[1].literal) && conversion->zero_padded &&
-            conversion->width > 0)
-            template->pieces[i].max_length = (size_t)conversion->width;
+        if (i + 1 < parsed->count && span_empty(conversion[1].literal) &&
+            conversion->directive.zero_padded && conversion->directive.width > 0)
+            template->pieces[i].max_length = (size_t)conversion->directive.width;
         template->spans_lines |= conversion->letter == 's' || span_find(conversion->literal, "\n");
     }
     template->spans_lines |= span_find(span_trim(template->tail), "\n") != NULL;
@@ -108,8 +108,8 @@ static void compiler_make_groups(struct compiler *compiler)
 {
     struct group *group = NULL;
 
-    for (size_t i = 0; i < compiler->parsed.count; i++) {
-        const struct conversion *conversion = &compiler->parsed.conversions[i];
+    for (size_t i = 0; i < compiler->template->parsed.count; i++) {
+        const struct conversion *conversion = &compiler->template->parsed.conversions[i];
         const struct format_field *field = conversion_field(compiler, conversion);
 
         if (group && field && field == group->field && group->use == ARGUMENT_DERIVED &&
@@ -144,7 +144,7 @@ static enum value_style group_style(const struct compiler *compiler, const struc
         return STYLE_HEX;
     if (group->use != ARGUMENT_PLAIN && group->use != ARGUMENT_ELEMENT)
         return STYLE_SYMBOLIC;
-    switch (compiler->parsed.conversions[group->first].letter) {
+    switch (compiler->template->parsed.conversions[group->first].letter) {
     case 'x':
     case 'X':
         return STYLE_HEX;
@@ -166,7 +166,7 @@ static struct binding *compiler_bind(struct compiler *compiler, struct group *gr
 {
     struct line_template *template = compiler->template;
     struct binding *binding = &template->bindings[template->binding_count++];
-    const struct conversion *conversion = &compiler->parsed.conversions[group->first];
+    const struct conversion *conversion = &compiler->template->parsed.conversions[group->first];
 
     group->bound = true;
     *binding = (struct binding){
@@ -245,6 +245,29 @@ static bool compiler_key_free(const struct compiler *compiler, struct span key)
     return !span_empty(key) && !(template->format && format_find_field(template->format, key));
 }
 
+/*
+ * A value such as the name in "vec=1 [action=TIMER]" is no field, but is the label of one. That
+ * holds if the field has no other name, and if no bits that the line shows would be lost by it.
+ */
+static const struct format_field *compiler_find_labelled(const struct compiler *compiler,
+                                                         const struct group *group)
+{
+    const struct line_template *template = compiler->template;
+    const struct conversion *conversion = &template->parsed.conversions[group->first];
+    const struct format_field *field = template->format && !span_empty(conversion->named)
+                                           ? format_find_field(template->format, conversion->named)
+                                           : NULL;
+
+    for (size_t i = 0; field && i < template->binding_count; i++) {
+        const struct binding *other = &template->bindings[i];
+
+        if (other->label_of == field ||
+            (other->field == field && (other->style >= STYLE_OCTAL || !conversion->names_all_bits)))
+            return NULL;
+    }
+    return field;
+}
+
 static void compiler_make_bindings(struct compiler *compiler)
 {
     const struct event_format *format = compiler->template->format;
@@ -259,6 +282,7 @@ static void compiler_make_bindings(struct compiler *compiler)
         if (group->bound || (group->field && group->use == ARGUMENT_PLAIN)) /* or a repeat */
             continue;
         binding = compiler_bind(compiler, group, NULL);
+        binding->label_of = compiler_find_labelled(compiler, group);
         if (!has_key)
             snprintf(binding->key, sizeof(binding->key), "_arg%zu", group->first + 1);
     }
@@ -267,13 +291,12 @@ static void compiler_make_bindings(struct compiler *compiler)
 static int compiler_run(struct compiler *compiler, const char *print_fmt)
 {
     struct line_template *template = compiler->template;
-    int result = print_fmt_parse(&compiler->parsed, print_fmt);
+    int result = print_fmt_parse(&compiler->template->parsed, print_fmt);
 
     if (result < 0)
         return result;
-    template->text = compiler->parsed.text;
-    template->pieces = calloc(compiler->parsed.count + 1, sizeof(*template->pieces));
-    template->bindings = calloc(compiler->parsed.count + 1, sizeof(*template->bindings));
+    template->pieces = calloc(compiler->template->parsed.count + 1, sizeof(*template->pieces));
+    template->bindings = calloc(compiler->template->parsed.count + 1, sizeof(*template->bindings));
     if (!template->pieces || !template->bindings)
         return -ENOMEM;
     compiler_make_pieces(compiler);
@@ -335,7 +358,7 @@ void template_destroy(struct line_template *template)
         return;
     free(template->bindings);
     free(template->pieces);
-    free(template->text);
+    free(template->parsed.text);
     free(template);
 }
 

@@ -1,9 +1,23 @@
 /* A print fmt as a template: its literal text cuts a payload, and its arguments name the pieces. */
-#ifndef FTRACE_TEXT_PAYLOAD_TEMPLATE_H
-#define FTRACE_TEXT_PAYLOAD_TEMPLATE_H
+#ifndef FTRACE_FORMAT_TEMPLATE_H
+#define FTRACE_FORMAT_TEMPLATE_H
 
+#include "format/format.h"
 #include "format/print_fmt.h"
-#include "text/payload/cut.h"
+
+#define CUT_MAX_KEY 63
+
+/* A field that should be a number but does not read as one is symbolic. 0x always means hex. */
+enum value_style {
+    STYLE_DECIMAL,
+    STYLE_HEX,
+    STYLE_OCTAL,
+    STYLE_POINTER,   /* a number only with 0x: bare, it is a hash or a symbol */
+    STYLE_STRING,    /* a text field's own bytes */
+    STYLE_PREFIX,    /* the first of them */
+    STYLE_HEX_BYTES, /* the same as "61:20:62" */
+    STYLE_SYMBOLIC,  /* something made from the field */
+};
 
 enum piece_kind { PIECE_DECIMAL, PIECE_HEX, PIECE_CHARACTER, PIECE_TEXT };
 
@@ -18,8 +32,9 @@ struct piece {
 
 /* The pieces from `first` to `last`, with what lies between, are one value. */
 struct binding {
-    const struct format_field *field; /* NULL for a value that the format does not declare */
-    char key[CUT_MAX_KEY + 1];        /* the word before it; else a name made up for it */
+    const struct format_field *field;    /* NULL for a value that the format does not declare */
+    char key[CUT_MAX_KEY + 1];           /* the word before it; else a name made up for it */
+    const struct format_field *label_of; /* the field that such a value is a name for, or NULL */
     size_t first;
     size_t last;
     enum value_style style;
@@ -30,7 +45,7 @@ struct binding {
 
 struct line_template {
     const struct event_format *format; /* may be NULL: then every value is undeclared */
-    char *text;
+    struct print_fmt parsed; /* its arguments point into the print fmt, if that still exists */
     struct piece *pieces;
     size_t piece_count;
     struct span tail;
@@ -55,9 +70,5 @@ int template_create_raw(const struct event_format *format, const struct line_tem
 const struct binding *template_find_field(const struct line_template *template,
                                           const struct format_field *field);
 const struct binding *template_find_key(const struct line_template *template, struct span key);
-
-/* Fills the cut if the whole payload fits. If lenient, any text may stand where a number should. */
-bool template_cut(const struct line_template *template, struct span payload, bool lenient,
-                  struct cut *cut);
 
 #endif
