@@ -25,21 +25,29 @@ static int add_host(struct assembly *assembly, uint32_t role, const char *name, 
     return assembly->hosts[assembly->count++] ? 0 : pipeline_error(assembly->pipeline);
 }
 
+static int add_inputs(struct assembly *assembly)
+{
+    const struct arguments *arguments = assembly->arguments;
+    const char *parser = arguments_value(arguments, FLAG_PARSER), *input;
+    int status = 0;
+
+    if (parser && !arguments_have(arguments, FLAG_INPUT))
+        return usage_error("--parser needs an input: give -i PATH");
+    for (int index = 0; !status && arguments_find(arguments, FLAG_INPUT, &index, &input);)
+        status = add_host(assembly, TW_ROLE_PARSER, parser, input);
+    return status;
+}
+
 static int add_hosts(struct assembly *assembly)
 {
     const struct arguments *arguments = assembly->arguments;
-    const char *backend = arguments_value(arguments, FLAG_BACKEND), *input;
-    const char *parser = arguments_value(arguments, FLAG_PARSER);
+    const char *backend = arguments_value(arguments, FLAG_BACKEND);
     int status = add_host(assembly, TW_ROLE_SINK, arguments->sink->name,
                           arguments_value(arguments, FLAG_OUTPUT));
 
     if (!status && (backend || arguments->command))
         status = add_host(assembly, TW_ROLE_BACKEND, backend ? backend : DEFAULT_BACKEND, NULL);
-    for (int index = 0; !status && arguments_find(arguments, FLAG_INPUT, &index, &input);)
-        status = add_host(assembly, TW_ROLE_PARSER, parser, input);
-    if (!status && parser && !arguments_have(arguments, FLAG_INPUT))
-        return usage_error("--parser needs an input: give -i PATH");
-    return status;
+    return status ? status : add_inputs(assembly);
 }
 
 static int apply_own_flag(struct assembly *assembly, const struct argument *argument)
@@ -216,14 +224,21 @@ int assemble_for_test(struct tw_pipeline *pipeline, const struct arguments *argu
     return apply_flags(&assembly);
 }
 
-static int load_file(struct tw_pipeline *pipeline, const struct arguments *arguments)
+/* Whether the flag sets what only the file can. */
+static bool is_for_the_file(const struct argument *argument)
 {
+    return argument->flag ? argument->flag->id == FLAG_OUTPUT || argument->flag->id == FLAG_BACKEND
+                          : is_flag(argument->word);
+}
+
+static int load_file(struct assembly *assembly)
+{
+    const struct arguments *arguments = assembly->arguments;
     struct argument argument;
     const char *path = NULL;
 
     for (int index = 0; arguments_next(arguments, &index, &argument);) {
-        if (argument.flag ? argument.flag->id >= FLAG_OUTPUT && argument.flag->id <= FLAG_BACKEND
-                          : is_flag(argument.word))
+        if (is_for_the_file(&argument))
             return usage_error("'%s' is no option of '%s': sources and sinks are set in the file",
                                argument.word, arguments->verb);
         if (!argument.flag && path)
@@ -233,14 +248,18 @@ static int load_file(struct tw_pipeline *pipeline, const struct arguments *argum
     }
     if (!path)
         return usage_error("'%s' needs a pipeline file", arguments->verb);
-    return tw_pipeline_load(pipeline, path) < 0 ? pipeline_error(pipeline) : 0;
+    if (add_inputs(assembly))
+        return TW_EXIT_FAILURE;
+    if ((assembly->count ? tw_pipeline_load_sinks : tw_pipeline_load)(assembly->pipeline, path) < 0)
+        return pipeline_error(assembly->pipeline);
+    return 0;
 }
 
 int assemble_from_file(struct tw_pipeline *pipeline, const struct arguments *arguments)
 {
     struct assembly assembly = {.pipeline = pipeline, .arguments = arguments};
     struct argument argument;
-    int status = load_file(pipeline, arguments);
+    int status = load_file(&assembly);
 
     for (int index = 0; !status && arguments_next(arguments, &index, &argument);) {
         if (argument.flag)

@@ -16,6 +16,13 @@ const struct flag own_flags[] = {
      "tracee-exit, trace-event, or all."},
     {FLAG_ITEM, 0, "filter-include", "KINDS", "filter.include", "Show these kinds as well."},
     {FLAG_ITEM, 0, "filter-exclude", "KINDS", "filter.exclude", "Do not show these kinds."},
+    {FLAG_EXPRESSION, 0, "where", "EXPR", "filter.where",
+     "Show only the events for which this holds, such as 'program == cc1 && argv ~ *.c'. If it is "
+     "repeated, all must hold."},
+    {FLAG_EXPRESSION, 0, "under", "EXPR", "filter.under",
+     "Show only the execs for which this holds, and all that descends from them. If it is "
+     "repeated, "
+     "any may hold."},
     {FLAG_SETTING, 0, "until", "all-exit|root-exit", "until",
      "End when every traced process has (the default), or the command's own."},
     {FLAG_SETTING, 'u', "user", "USER", "user", "Run the command as that user."},

@@ -31,20 +31,20 @@ static int read_texts(struct config *config, yaml_node_t *node, const char *key,
 
 static int load_filter(struct config *config, yaml_node_t *map, struct filter *filter)
 {
-    const char *const *parts = KEYS("only", "include", "exclude");
+    const char *const *parts = KEYS("only", "include", "exclude", "where", "under");
     int result = config_check_map(config, map, "'filter'", parts);
 
+    /* `only: []` passes no kind. */
+    filter->has_only |= !result && !config_is_null(config_get(config, map, "only"));
     for (; *parts && !result; parts++) {
         yaml_node_t *node = config_get(config, map, *parts);
-        struct strings kinds = {0};
+        struct strings texts = {0};
 
-        result = read_texts(config, node, *parts, &kinds);
-        if (!result && !config_is_null(node))
-            result = filter_add(filter, *parts, "", config->error); /* `only: []` passes none */
-        for (size_t i = 0; i < kinds.count && !result; i++)
-            result = filter_add(filter, *parts, kinds.items[i],
+        result = read_texts(config, node, *parts, &texts);
+        for (size_t i = 0; i < texts.count && !result; i++)
+            result = filter_add(filter, *parts, texts.items[i],
                                 config_at(config, config_item(config, node, i)));
-        strings_finish(&kinds);
+        strings_finish(&texts);
     }
     return result;
 }
@@ -55,7 +55,7 @@ static int load_map_option(struct config *config, struct tw_host *host, const ch
     int result = config_check_map(config, map, name, NULL);
 
     for (size_t i = 0; !result && i < config_count(map); i++) {
-        const char *key = config_text(config, config_key(config, map, i), name);
+        const char *key = config_key_text(config, map, i);
         const char *value = config_text(config, config_item(config, map, i), key);
         char *pair;
 
@@ -113,7 +113,7 @@ static struct tw_host *load_stage(struct config *config, yaml_node_t *map, uint3
     if (!host || config_check_map(config, options, "'options'", NULL) < 0)
         return NULL;
     for (size_t i = 0; i < config_count(options); i++) {
-        const char *key = config_text(config, config_key(config, options, i), "options");
+        const char *key = config_key_text(config, options, i);
 
         if (load_option(config, host, key, config_item(config, options, i)) < 0)
             return NULL;
@@ -204,7 +204,9 @@ static int load_settings(struct config *config, yaml_node_t *root)
 
     if (!result)
         result = load_setting(config, config_get(config, channel, "limit"), "channel.limit");
-    for (const char *const *key = KEYS("until", "user", "cwd", "color"); *key && !result; key++)
+    for (const char *const *key = config->skips_sources ? KEYS("color")
+                                                        : KEYS("until", "user", "cwd", "color");
+         *key && !result; key++)
         result = load_setting(config, config_get(config, root, *key), *key);
     if (!result && redact && redact->type == YAML_MAPPING_NODE)
         result = config_check_list(config, redact, "redact");
@@ -226,23 +228,37 @@ static int check_version(struct config *config, yaml_node_t *root)
                      version);
 }
 
+static int load_expand(struct config *config, yaml_node_t *node)
+{
+    const char *text = node ? config_text(config, node, "expand") : "false";
+
+    if (!text)
+        return -EINVAL;
+    return parse_bool(text, &config->expands)
+               ? 0
+               : error_set(config->error, -EINVAL, "'expand' takes true or false, not '%.100s'",
+                           text);
+}
+
 static int load_root(struct config *config, yaml_node_t *root)
 {
     /* The version comes before the keys, since a later one may have keys that this does not. */
     if (config_check_map(config, root, "a pipeline", NULL) < 0 || check_version(config, root) < 0 ||
         config_check_map(config, root, "a pipeline",
-                         KEYS("version", "sources", "sinks", "filter", "until", "user", "cwd",
-                              "redact", "channel", "color")) < 0 ||
+                         KEYS("version", "expand", "sources", "sinks", "filter", "until", "user",
+                              "cwd", "redact", "channel", "color")) < 0 ||
+        load_expand(config, config_get(config, root, "expand")) < 0 ||
         load_settings(config, root) < 0 ||
         load_filter(config, config_get(config, root, "filter"), &config->pipeline->filter) < 0 ||
-        load_stages(config, root, "sources", load_source) < 0)
+        (!config->skips_sources && load_stages(config, root, "sources", load_source) < 0))
         return -EINVAL;
     return load_stages(config, root, "sinks", load_sink);
 }
 
-int tw_pipeline_load(struct tw_pipeline *pipeline, const char *path)
+static int load_file(struct tw_pipeline *pipeline, const char *path, bool skips_sources)
 {
-    struct config config = {.pipeline = pipeline, .error = &pipeline->error};
+    struct config config = {
+        .pipeline = pipeline, .error = &pipeline->error, .skips_sources = skips_sources};
     int result;
 
     if (strings_append(&pipeline->files, path) < 0)
@@ -253,6 +269,17 @@ int tw_pipeline_load(struct tw_pipeline *pipeline, const char *path)
         result = load_root(&config, yaml_document_get_root_node(&config.document));
         yaml_document_delete(&config.document);
     }
+    tw_intern_finish(&config.expansions);
     pipeline->error.place = (struct place){0};
-    return result;
+    return result ? result : pipeline_check_kinds(pipeline);
+}
+
+int tw_pipeline_load(struct tw_pipeline *pipeline, const char *path)
+{
+    return load_file(pipeline, path, false);
+}
+
+int tw_pipeline_load_sinks(struct tw_pipeline *pipeline, const char *path)
+{
+    return load_file(pipeline, path, true);
 }

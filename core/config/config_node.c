@@ -1,11 +1,13 @@
 #include "config/config_node.h"
 
+#include "base/base64.h"
+#include "config/variables.h"
+
 #include <errno.h>
 #include <string.h>
 
-#include "base/base64.h"
-
-#define MAX_KEYS 1024
+#define MAX_KEYS          1024
+#define MAX_EXPANDED_SIZE (4 << 20)
 
 struct error *config_at(struct config *config, const yaml_node_t *node)
 {
@@ -56,7 +58,7 @@ yaml_node_t *config_item(struct config *config, yaml_node_t *node, size_t index)
     return node;
 }
 
-yaml_node_t *config_key(struct config *config, const yaml_node_t *map, size_t index)
+static yaml_node_t *config_key(struct config *config, const yaml_node_t *map, size_t index)
 {
     return yaml_document_get_node(&config->document, map->data.mapping.pairs.start[index].key);
 }
@@ -76,7 +78,7 @@ static const char *settle_scalar(yaml_node_t *node)
     return strlen(scalar_of(node)) == node->data.scalar.length ? NULL : "holds a NUL byte";
 }
 
-const char *config_text(struct config *config, yaml_node_t *node, const char *key)
+static const char *read_scalar(struct config *config, yaml_node_t *node, const char *key)
 {
     struct error *error = config_at(config, node);
     const char *flaw = node->type == YAML_SCALAR_NODE ? settle_scalar(node) : NULL;
@@ -89,6 +91,35 @@ const char *config_text(struct config *config, yaml_node_t *node, const char *ke
     else
         return scalar_of(node);
     return NULL;
+}
+
+static const char *expand(struct config *config, const char *text)
+{
+    struct tw_buffer out = {0};
+    int result = variables_expand(&out, text, config->error);
+    uint32_t id = 0;
+
+    config->expanded_size += out.length;
+    if (!result && config->expanded_size > MAX_EXPANDED_SIZE)
+        error_set(config->error, -EINVAL,
+                  "with its variables expanded, the pipeline is over the limit of 4 MiB");
+    else if (!result && (out.failed || !(id = tw_intern_add(&config->expansions,
+                                                            tw_buffer_string(&out), out.length))))
+        error_no_memory(config->error);
+    tw_buffer_finish(&out);
+    return id ? tw_intern_get(&config->expansions, id, NULL) : NULL;
+}
+
+const char *config_text(struct config *config, yaml_node_t *node, const char *key)
+{
+    const char *text = read_scalar(config, node, key);
+
+    return text && config->expands && strstr(text, "${") ? expand(config, text) : text;
+}
+
+const char *config_key_text(struct config *config, const yaml_node_t *map, size_t index)
+{
+    return read_scalar(config, config_key(config, map, index), "a key");
 }
 
 static bool is_among(const char *name, const char *const *keys)
@@ -107,7 +138,7 @@ int config_check_map(struct config *config, yaml_node_t *node, const char *what,
     if (config_count(node) > MAX_KEYS)
         return error_set(config_at(config, node), -EINVAL, "%s has over %d keys", what, MAX_KEYS);
     for (size_t i = 0; i < config_count(node); i++) {
-        const char *name = config_text(config, config_key(config, node, i), "a key");
+        const char *name = config_key_text(config, node, i);
 
         if (!name)
             return -EINVAL;

@@ -97,35 +97,65 @@ static void print_list(struct printer *printer, const char *key, const struct st
         fputs("]\n", printer->out);
 }
 
-static void print_kinds(FILE *out, const char **separator, const char *part, unsigned kinds)
+/* Starts a part of a filter, which is written on one line. */
+static void begin_part(struct printer *printer, const char **separator, const char *part)
 {
-    const char *comma = "";
-
-    fprintf(out, "%s%s: [%s", *separator, part, kinds == KIND_ALL ? "all" : "");
-    for (unsigned i = 0; kinds != KIND_ALL && filter_name(i); i++) {
-        if (kinds & 1U << i) {
-            fprintf(out, "%s%s", comma, filter_name(i));
-            comma = ", ";
-        }
-    }
-    fputc(']', out);
+    fprintf(printer->out, "%s%s: [", *separator, part);
     *separator = ", ";
 }
 
-static void print_filter(FILE *out, const char *indent, const struct filter *filter)
+static void print_item(struct printer *printer, const char **comma, const char *text)
+{
+    fputs(*comma, printer->out);
+    print_text(printer, text);
+    *comma = ", ";
+}
+
+static void print_kinds(struct printer *printer, const char **separator, const char *part,
+                        const struct kind_set *kinds, bool even_if_empty)
+{
+    const char *comma = "";
+
+    if (!kinds->bits && !kinds->others.count && !even_if_empty)
+        return;
+    begin_part(printer, separator, part);
+    if (kinds->bits == KIND_ALL)
+        print_item(printer, &comma, "all");
+    for (unsigned i = 0; kinds->bits != KIND_ALL && filter_name(i); i++) {
+        if (kinds->bits & 1U << i)
+            print_item(printer, &comma, filter_name(i));
+    }
+    for (uint32_t i = 0; i < kinds->others.count; i++)
+        print_item(printer, &comma, kinds->others.items[i].name);
+    fputc(']', printer->out);
+}
+
+static void print_expressions(struct printer *printer, const char **separator, const char *part,
+                              const struct expressions *expressions)
+{
+    const char *comma = "";
+
+    if (!expressions->count)
+        return;
+    begin_part(printer, separator, part);
+    for (uint32_t i = 0; i < expressions->count; i++)
+        print_item(printer, &comma, expressions->items[i]->text);
+    fputc(']', printer->out);
+}
+
+static void print_filter(struct printer *printer, const char *indent, const struct filter *filter)
 {
     const char *separator = "";
 
     if (filter_is_empty(filter))
         return;
-    fprintf(out, "%sfilter: {", indent);
-    if (filter->has_only)
-        print_kinds(out, &separator, "only", filter->only);
-    if (filter->include)
-        print_kinds(out, &separator, "include", filter->include);
-    if (filter->exclude)
-        print_kinds(out, &separator, "exclude", filter->exclude);
-    fputs("}\n", out);
+    fprintf(printer->out, "%sfilter: {", indent);
+    print_kinds(printer, &separator, "only", &filter->only, filter->has_only);
+    print_kinds(printer, &separator, "include", &filter->include, false);
+    print_kinds(printer, &separator, "exclude", &filter->exclude, false);
+    print_expressions(printer, &separator, "where", &filter->selection.where);
+    print_expressions(printer, &separator, "under", &filter->selection.under);
+    fputs("}\n", printer->out);
 }
 
 /* Whether a later KEY=VALUE has the key of number `index`, which a YAML map cannot hold twice. */
@@ -193,7 +223,7 @@ static void print_hosts(struct printer *printer, const char *key, const struct h
         if (role == TW_ROLE_BACKEND && !command_printed)
             print_list(printer, "    command", &host->pipeline->command);
         command_printed |= role == TW_ROLE_BACKEND;
-        print_filter(printer->out, "    ", &host->filter);
+        print_filter(printer, "    ", &host->filter);
         print_options(printer, host);
     }
 }
@@ -213,7 +243,7 @@ static void print_pipeline(struct printer *printer, const struct tw_pipeline *pi
     else if (pipeline->channel_limit != DEFAULT_CHANNEL_LIMIT)
         fprintf(printer->out, "channel: {limit: %zu}\n", pipeline->channel_limit);
     print_hosts(printer, "sources", &pipeline->sources);
-    print_filter(printer->out, "", &pipeline->filter);
+    print_filter(printer, "", &pipeline->filter);
     print_hosts(printer, "sinks", &pipeline->sinks);
 }
 
@@ -221,9 +251,12 @@ int tw_pipeline_print(struct tw_pipeline *pipeline, int fd)
 {
     char *text = NULL;
     size_t size;
-    struct printer printer = {.out = open_memstream(&text, &size)};
-    int result = 0;
+    struct printer printer = {0};
+    int result = pipeline_check_kinds(pipeline);
 
+    if (result)
+        return result;
+    printer.out = open_memstream(&text, &size);
     if (!printer.out)
         return error_no_memory(&pipeline->error);
     print_pipeline(&printer, pipeline);

@@ -14,7 +14,7 @@
 #define DOZE_BYTES ((size_t)256 << 10)
 #define AWAKE      SIZE_MAX
 
-int channel_init(struct channel *channel)
+static void init_with(struct channel *channel, int wake_fd)
 {
     *channel = (struct channel){
         .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -22,10 +22,21 @@ int channel_init(struct channel *channel)
         .spill_lock = PTHREAD_MUTEX_INITIALIZER,
         .limit = CHANNEL_UNLIMITED,
         .wake_above = AWAKE,
+        .wake_fd = wake_fd,
         .spill_fd = -1,
     };
-    channel->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    return channel->wake_fd < 0 ? -errno : 0;
+}
+
+int channel_init(struct channel *channel)
+{
+    init_with(channel, eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+    channel->owns_wake_fd = channel->wake_fd >= 0;
+    return channel->owns_wake_fd ? 0 : -errno;
+}
+
+void channel_init_beside(struct channel *channel, const struct channel *main)
+{
+    init_with(channel, main->wake_fd);
 }
 
 void channel_finish(struct channel *channel)
@@ -36,7 +47,7 @@ void channel_finish(struct channel *channel)
         channel->head = batch->next;
         batch_destroy(batch);
     }
-    if (channel->wake_fd >= 0)
+    if (channel->owns_wake_fd)
         close(channel->wake_fd);
     if (channel->spill_fd >= 0)
         close(channel->spill_fd);

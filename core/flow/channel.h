@@ -19,6 +19,7 @@ struct channel {
     unsigned waiting_senders;
     size_t wake_above; /* a sender wakes the receiver once there are more bytes than this */
     int wake_fd;
+    bool owns_wake_fd;
 
     pthread_mutex_t spill_lock; /* for the file; taken first */
     int spill_fd;
@@ -29,6 +30,9 @@ struct channel {
 /* It starts unlimited. Returns 0 or a negative errno; finish is safe after either. */
 int channel_init(struct channel *channel);
 void channel_finish(struct channel *channel);
+
+/* Sets up a channel that wakes the receiver of `main`, which must outlive it. */
+void channel_init_beside(struct channel *channel, const struct channel *main);
 
 void channel_set_limit(struct channel *channel, size_t limit);
 

@@ -16,6 +16,7 @@
 
 struct decompressor {
     const struct format *format; /* of the current member; NULL between members */
+    const char *name;            /* of the latest member's format */
     z_stream gzip;
     lzma_stream xz;
     ZSTD_DStream *zstd;
@@ -23,6 +24,7 @@ struct decompressor {
 
 /* Both return 0 or a negative errno, and step may also return MEMBER_ENDED. */
 struct format {
+    const char *name;
     const char *magic;
     size_t magic_length;
     unsigned char free_bits; /* of the first byte */
@@ -109,10 +111,11 @@ static int step_zstd(struct decompressor *decompressor, struct span *in, struct 
 }
 
 static const struct format formats[] = {
-    {"\x1f\x8b\x08", 3, 0, begin_gzip, step_gzip},
-    {"\xfd\x37\x7a\x58\x5a\x00", 6, 0, begin_xz, step_xz},
-    {"\x28\xb5\x2f\xfd", 4, 0, begin_zstd, step_zstd},
-    {"\x50\x2a\x4d\x18", 4, 0x0f, begin_zstd, step_zstd}, /* a skippable frame, as pzstd writes */
+    {"gzip", "\x1f\x8b\x08", 3, 0, begin_gzip, step_gzip},
+    {"xz", "\xfd\x37\x7a\x58\x5a\x00", 6, 0, begin_xz, step_xz},
+    {"zstd", "\x28\xb5\x2f\xfd", 4, 0, begin_zstd, step_zstd},
+    {"zstd", "\x50\x2a\x4d\x18", 4, 0x0f, begin_zstd,
+     step_zstd}, /* a skippable frame, as pzstd writes */
 };
 
 /* The format whose magic number agrees with as many bytes as there are, which is at least one. */
@@ -162,6 +165,7 @@ static int begin_member(struct decompressor *decompressor, struct span *in)
     if (result <= 0)
         return result == -EAGAIN ? 0 : -EBADMSG;
     decompressor->format = find_format(in->data, in->length);
+    decompressor->name = decompressor->format->name;
     return decompressor->format->begin(decompressor);
 }
 
@@ -180,4 +184,9 @@ int decompressor_run(struct decompressor *decompressor, struct span *in, struct 
 bool decompressor_is_busy(const struct decompressor *decompressor)
 {
     return decompressor->format != NULL;
+}
+
+const char *decompressor_name(const struct decompressor *decompressor)
+{
+    return decompressor->name;
 }

@@ -29,4 +29,7 @@ int decompressor_run(struct decompressor *decompressor, struct span *in, struct 
 /* Whether a member has begun and not ended, so that the input may not end here. */
 bool decompressor_is_busy(const struct decompressor *decompressor);
 
+/* The format of the latest member, such as "gzip". */
+const char *decompressor_name(const struct decompressor *decompressor);
+
 #endif

@@ -29,6 +29,7 @@ struct tw_input {
     bool ended;
     int error; /* what follows the last byte */
 
+    _Atomic uint64_t bytes_read;
     bool sniffed;
     struct decompressor *decompressor; /* NULL for plain data */
     struct window packed;
@@ -70,6 +71,11 @@ const struct stat *input_status(const struct tw_input *input)
     return &input->status;
 }
 
+uint64_t input_bytes_read(const struct tw_input *input)
+{
+    return input->bytes_read;
+}
+
 void input_set_guard(struct tw_input *input, bool (*may_wait)(void *context), void *context)
 {
     input->may_wait = may_wait;
@@ -109,6 +115,7 @@ static ssize_t read_more(struct tw_input *input, struct window *window)
 
         if (count >= 0) {
             window->end += count;
+            input->bytes_read += count;
             return count;
         }
         if (errno == EAGAIN)
@@ -196,6 +203,11 @@ void tw_input_consume(struct tw_input *input, size_t length)
 const char *tw_input_path(const struct tw_input *input)
 {
     return input->path;
+}
+
+const char *tw_input_compression(const struct tw_input *input)
+{
+    return input->decompressor ? decompressor_name(input->decompressor) : NULL;
 }
 
 int tw_input_fd(struct tw_input *input)

@@ -15,6 +15,9 @@ void input_close(struct tw_input *input);
 
 const struct stat *input_status(const struct tw_input *input);
 
+/* How much of the file has been read, before any decompression. Any thread may ask. */
+uint64_t input_bytes_read(const struct tw_input *input);
+
 /* Has `may_wait` called before each read; once it returns false, the input is cancelled. */
 void input_set_guard(struct tw_input *input, bool (*may_wait)(void *context), void *context);
 

@@ -34,6 +34,10 @@ struct tw_message {
     uint64_t recorded_id;
     uint64_t parent_id;
     int64_t time_ns;
+    union {
+        uint64_t skipped;  /* in the channel: how many events its source left out before it */
+        int64_t origin_ns; /* after that: when the trace began, on its source's clock */
+    };
     int32_t pid;
     uint32_t source;
     uint32_t input;
@@ -47,6 +51,12 @@ struct tw_message {
     bool recorded;
     char kind[];
 };
+
+/* A recording may hold any times, so the difference wraps around rather than overflow. */
+static inline int64_t time_since(int64_t origin_ns, int64_t time_ns)
+{
+    return (int64_t)((uint64_t)time_ns - (uint64_t)origin_ns);
+}
 
 uint64_t *message_ids(struct tw_message *message);
 

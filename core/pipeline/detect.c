@@ -21,6 +21,22 @@ static int probe(struct tw_pipeline *pipeline, const struct tw_plugin *plugin,
     return score;
 }
 
+/* Fails if the input gives no byte, because it is damaged or cannot be read. */
+static int explain_unreadable(struct tw_input *input, struct error *error)
+{
+    const char *data;
+    int64_t count = tw_input_peek(input, 1, &data);
+    int result = count < 0 ? (int)count : 0;
+
+    if (result == -EBADMSG || result == -ENODATA)
+        return error_set(error, result, "%s: the %s data is %s", tw_input_path(input),
+                         tw_input_compression(input), result == -EBADMSG ? "damaged" : "cut short");
+    if (result < 0 && result != -EISDIR)
+        return error_set(error, result, "cannot read %s: %s", tw_input_path(input),
+                         strerror(-result));
+    return 0;
+}
+
 const struct tw_plugin *detect_parser(struct tw_pipeline *pipeline, struct tw_input *input)
 {
     const struct strings *names = loader_names(&pipeline->loader, TW_ROLE_PARSER, &pipeline->error);
@@ -47,6 +63,8 @@ const struct tw_plugin *detect_parser(struct tw_pipeline *pipeline, struct tw_in
             best = plugin;
         }
     }
+    if (!best && explain_unreadable(input, &pipeline->error) < 0)
+        return NULL;
     if (!best && !missing.text[0])
         loader_name_missing(&pipeline->loader, TW_ROLE_PARSER, NULL, &missing);
     if (!best)

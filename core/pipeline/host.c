@@ -34,6 +34,7 @@ void host_destroy(struct tw_host *host)
     for (size_t i = 0; host->settings && i < host->plugin->option_count; i++)
         strings_finish(&host->settings[i].texts);
     free(host->settings);
+    filter_finish(&host->filter);
     strings_finish(&host->skipped_fields);
     strings_finish(&host->needed_kinds);
     free(host->wishes.watches.items);

@@ -41,6 +41,7 @@ void tw_pipeline_destroy(struct tw_pipeline *pipeline)
     strings_finish(&pipeline->files);
     strings_finish(&pipeline->command);
     strings_finish(&pipeline->command_env);
+    filter_finish(&pipeline->filter);
     strings_finish(&pipeline->redact);
     free(pipeline->user_name);
     free(pipeline->user.groups);
@@ -196,7 +197,8 @@ int tw_pipeline_set(struct tw_pipeline *pipeline, const char *key, const char *t
     if (strcmp(key, "redact") == 0)
         return add_redact(pipeline, text);
     if (strcmp(key, "filter.only") == 0 || strcmp(key, "filter.include") == 0 ||
-        strcmp(key, "filter.exclude") == 0)
+        strcmp(key, "filter.exclude") == 0 || strcmp(key, "filter.where") == 0 ||
+        strcmp(key, "filter.under") == 0)
         return filter_add(&pipeline->filter, strchr(key, '.') + 1, text, &pipeline->error);
     return error_set(&pipeline->error, -EINVAL, "unknown setting '%s'", key);
 }
@@ -218,4 +220,10 @@ bool pipeline_has_controller(const struct tw_pipeline *pipeline)
             return true;
     }
     return false;
+}
+
+struct filter *pipeline_filter_of(const struct tw_host *sink)
+{
+    return filter_is_empty(&sink->filter) ? &sink->pipeline->filter
+                                          : (struct filter *)&sink->filter;
 }

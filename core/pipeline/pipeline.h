@@ -78,6 +78,13 @@ struct tw_pipeline {
 
 bool pipeline_has_controller(const struct tw_pipeline *pipeline);
 
+/* A sink's own filter takes the place of the pipeline's. */
+struct filter *pipeline_filter_of(const struct tw_host *sink);
+
+/* kind_check.c */
+
+int pipeline_check_kinds(struct tw_pipeline *pipeline);
+
 /* pipeline_check.c */
 
 bool pipeline_has_output(const struct tw_host *sink);

@@ -37,9 +37,10 @@ bool descriptor_is_name(const char *name)
 static bool offers(const char *name, size_t length)
 {
     static const char *const features[] = {
-        TW_FEATURE_SINK_TIMER, TW_FEATURE_SINK_NOTICE, TW_FEATURE_SINK_NEED,
-        TW_FEATURE_NO_OUTPUT,  TW_FEATURE_COMMAND_ENV, TW_FEATURE_STOP_REASON,
-        TW_FEATURE_USER,       TW_FEATURE_INPUT_FILES,
+        TW_FEATURE_SINK_TIMER,  TW_FEATURE_SINK_NOTICE, TW_FEATURE_SINK_NEED,
+        TW_FEATURE_NO_OUTPUT,   TW_FEATURE_COMMAND_ENV, TW_FEATURE_STOP_REASON,
+        TW_FEATURE_USER,        TW_FEATURE_INPUT_FILES, TW_FEATURE_SELECT,
+        TW_FEATURE_COMPRESSION,
     };
 
     for (size_t i = 0; i < TW_COUNT_OF(features); i++) {
@@ -126,9 +127,26 @@ static int read_options(struct tw_plugin *copy, const struct tw_plugin *found, s
     return result;
 }
 
+static int check_default_filter(const struct tw_plugin *plugin, struct error *flaw)
+{
+    struct kind_set wanted = {0}, declared = {0};
+    int result = kind_set_add(&wanted, plugin->default_filter, flaw);
+
+    if (!result && plugin->kinds)
+        result = kind_set_add(&declared, plugin->kinds, flaw);
+    for (uint32_t i = 0; i < wanted.others.count && !result; i++) {
+        const char *name = wanted.others.items[i].name;
+
+        if (!kind_set_has_other(&declared, name))
+            result = error_set(flaw, -EINVAL, "unknown event kind '%.100s' in its filter", name);
+    }
+    kind_set_finish(&wanted);
+    kind_set_finish(&declared);
+    return result;
+}
+
 static int read_checked(struct tw_plugin *copy, const struct tw_plugin *found, struct error *flaw)
 {
-    unsigned kinds = 0;
     bool has_more;
 
     if (found->size > MAX_STRUCT_SIZE)
@@ -152,7 +170,7 @@ static int read_checked(struct tw_plugin *copy, const struct tw_plugin *found, s
     if (copy->role == TW_ROLE_SINK ? !copy->write : !copy->run)
         return error_set(flaw, -ENOEXEC, "it has no %s callback",
                          copy->role == TW_ROLE_SINK ? "write" : "run");
-    if (copy->default_filter && filter_parse(copy->default_filter, &kinds, flaw) < 0)
+    if (copy->default_filter && check_default_filter(copy, flaw) < 0)
         return -ENOEXEC;
     return read_options(copy, found, flaw);
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "run/dispatch.h"
+#include "run/progress.h"
 #include "run/report.h"
 #include "run/sink.h"
 
@@ -137,6 +138,22 @@ static bool take_batch(struct run *run)
     return batch || result < 0;
 }
 
+/* Takes about a batch from the merged inputs. Returns false if it has to wait for one. */
+static bool take_merged(struct run *run)
+{
+    struct tw_message *message;
+    size_t count = 0;
+    void *source;
+
+    for (; count < BATCH_MESSAGES && merger_next(run->merger, &source, &message); count++) {
+        if (message)
+            dispatch_message(source, message);
+        else
+            dispatch_source_end(source);
+    }
+    return count > 0;
+}
+
 static bool refuse_requests(struct run *run)
 {
     if (!run->has_refusals)
@@ -168,8 +185,11 @@ static void serve_trace(struct run *run)
 
     while (trace_is_running(run)) {
         bool busy = take_batch(run);
-        int64_t now = clock_now();
+        int64_t now;
 
+        busy |= run->merger && take_merged(run);
+        now = clock_now();
+        progress_update(run, now);
         busy |= refuse_requests(run);
         unflushed |= busy;
         if (busy && now - polled > POLL_INTERVAL) {
@@ -180,7 +200,8 @@ static void serve_trace(struct run *run)
             flush_sinks(run);
             flushed = clock_now();
         }
-        if (!busy && !run->has_refusals && channel_arm(&run->channel, unflushed))
+        if (!busy && !run->has_refusals && channel_arm(&run->channel, unflushed) &&
+            (!run->merger || merger_arm(run->merger)))
             unflushed = poll_sinks(run, unflushed ? DOZE_MILLISECONDS : -1);
     }
 }
@@ -202,7 +223,9 @@ static bool finish_done_sinks(struct run *run)
 
 void consumer_run(struct run *run)
 {
+    progress_start(run);
     serve_trace(run);
+    progress_erase(run);
     if (command_exec_failed(&run->command, run->pipeline))
         report_line(run, "%s", run->pipeline->error.text);
     dispatch_end(run);

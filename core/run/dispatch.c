@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "run/mailbox.h"
 #include "run/report.h"
+#include "run/selecting.h"
 #include "run/signals.h"
 #include "run/sink.h"
 
@@ -18,7 +19,7 @@ static void fan_out(struct run *run, const struct tw_message *message, unsigned 
     for (size_t i = 0; i < run->sink_count; i++) {
         struct sink *sink = &run->sinks[i];
 
-        if (sink->working && (!kind || (sink->kinds & kind)))
+        if (sink->working && selecting_passes(sink, message, kind))
             sink_check(sink, sink->host->plugin->write(sink->host->instance, message));
     }
 }
@@ -30,8 +31,27 @@ static void note_no_memory(struct run *run)
     run->ran_out_of_memory = run->source_failed = true;
 }
 
+/* The trace begins with its first time, and is shared by all streams whose clocks compare. */
+static void find_beginning(struct stream *stream, int64_t first_time)
+{
+    const struct run *run = stream->source->run;
+    int64_t shift;
+
+    for (size_t i = 0; i < run->streams.count && !stream->beginning.is_known; i++) {
+        const struct stream *other = &run->streams.items[i];
+
+        if (other->beginning.is_known &&
+            source_clocks_compare(&other->clock, &stream->clock, &shift))
+            stream->beginning =
+                (struct time_origin){true, time_since(shift, other->beginning.time_ns)};
+    }
+    if (!stream->beginning.is_known)
+        stream->beginning = (struct time_origin){true, first_time};
+}
+
 static void stamp(struct tw_message *message, const struct stream *stream)
 {
+    message->origin_ns = stream->beginning.time_ns;
     message->source = stream->number;
     message->input = stream->source->index;
 }
@@ -69,8 +89,12 @@ static struct stream *find_stream(const struct source *source, const struct tw_m
 static struct stream *add_stream(struct source *source, const struct tw_message *message)
 {
     struct run *run = source->run;
-    struct stream stream = {source, message->recorded ? message->source : 0, source->index, false};
+    struct stream stream = {.source = source,
+                            .origin = message->recorded ? message->source : 0,
+                            .number = source->index};
 
+    if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE))
+        stream.clock = source_clock_of(message);
     if (run->source_count == 1)
         stream.number = stream.origin;
     else if (source->has_stream)
@@ -120,6 +144,9 @@ static struct tw_message *place_in_stream(struct source *source, struct tw_messa
         tw_message_unref(message);
         return NULL;
     }
+    source->run->last_id += message->skipped;
+    if (message->has_time && !stream->beginning.is_known)
+        find_beginning(stream, message->time_ns);
     stamp(message, stream);
     if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE))
         return with_plugin_name(source, message);
@@ -183,6 +210,8 @@ void dispatch_message(struct source *source, struct tw_message *message)
         return;
     }
 
+    if (selecting_apply(run, message, kind) < 0)
+        note_no_memory(run);
     fan_out(run, message, kind);
     if (kind & run->echoed_kinds)
         report_echo(run, message);

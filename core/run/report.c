@@ -1,6 +1,7 @@
 #include "run/report.h"
 
 #include "base/clock.h"
+#include "run/progress.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -20,6 +21,7 @@ static bool terminal_is_busy(const struct run *run)
 
 static void print_line(struct run *run, const char *text)
 {
+    progress_erase(run);
     /* What a sink has written there so far comes first. */
     for (size_t i = 0; i < run->sink_count; i++) {
         if (sink_shares_stderr(&run->sinks[i]))

@@ -2,6 +2,7 @@
 #include "io/input.h"
 #include "run/consumer.h"
 #include "run/report.h"
+#include "run/selecting.h"
 #include "run/signals.h"
 #include "run/sink.h"
 #include "run/source.h"
@@ -25,16 +26,30 @@ static int fail_system(struct run *run, int code)
     return TW_EXIT_FAILURE;
 }
 
-/* A sink's own filter takes the place of the pipeline's. */
-static unsigned kinds_for(struct tw_host *sink)
+/* Gives each of several inputs a channel of its own, for the merger to take from. */
+static int connect_sources(struct run *run)
 {
-    const char *declared = sink->plugin->default_filter;
-    unsigned kinds = declared ? 0 : KIND_DEFAULT;
+    size_t inputs = 0;
 
-    if (declared)
-        filter_parse(declared, &kinds, &sink->error);
-    return filter_resolve(filter_is_empty(&sink->filter) ? &sink->pipeline->filter : &sink->filter,
-                          kinds);
+    for (size_t i = 0; i < run->source_count; i++)
+        inputs += !source_is_backend(&run->sources[i]);
+    if (inputs > 1 && !(run->merger = merger_create(&run->channel, inputs)))
+        return -ENOMEM;
+    for (size_t i = 0, next = 0; i < run->source_count; i++) {
+        struct source *source = &run->sources[i];
+
+        source->channel = run->merger && !source_is_backend(source)
+                              ? merger_channel(run->merger, next++)
+                              : &run->channel;
+    }
+    return 0;
+}
+
+static void limit_channels(struct run *run, size_t limit)
+{
+    channel_set_limit(&run->channel, limit);
+    if (run->merger)
+        merger_set_limit(run->merger, limit);
 }
 
 static int allocate(struct run *run)
@@ -58,15 +73,16 @@ static int allocate(struct run *run)
         source->host->source = source;
         source->linker.keeps_ids = pipeline->sources.count == 1;
     }
-    for (; run->sink_count < pipeline->sinks.count; run->sink_count++) {
+    result = connect_sources(run);
+    for (; !result && run->sink_count < pipeline->sinks.count; run->sink_count++) {
         struct sink *sink = &run->sinks[run->sink_count];
 
         sink->run = run;
         sink->host = pipeline->sinks.items[run->sink_count];
         sink->host->sink = sink;
-        sink->kinds = kinds_for(sink->host);
+        result = selecting_attach(sink);
     }
-    return 0;
+    return result ? fail_system(run, result) : 0;
 }
 
 static int open_streams(struct run *run)
@@ -138,7 +154,7 @@ static int start_plugins(struct run *run)
 /* Starts the sources' threads, and waits until each backend is ready for the command. */
 static int launch_sources(struct run *run)
 {
-    channel_set_limit(&run->channel, run->pipeline->channel_limit);
+    limit_channels(run, run->pipeline->channel_limit);
     for (size_t i = 0; i < run->source_count; i++) {
         int result = source_launch(&run->sources[i]);
 
@@ -193,7 +209,7 @@ static void abandon(struct run *run)
     for (size_t i = 0; i < run->source_count; i++)
         source_stop(&run->sources[i], TW_STOP_START_FAILED, 0);
     run_unlock(run);
-    channel_set_limit(&run->channel, CHANNEL_UNLIMITED);
+    limit_channels(run, CHANNEL_UNLIMITED);
     run->source_failed = true;
     for (size_t i = 0; i < run->sink_count; i++)
         sink_finish(&run->sinks[i], -ECANCELED);
@@ -223,8 +239,11 @@ static void deallocate(struct run *run)
         run->sources[i].host->source = NULL;
         source_finish(&run->sources[i]);
     }
-    for (size_t i = 0; i < run->sink_count; i++)
+    for (size_t i = 0; i < run->sink_count; i++) {
         run->sinks[i].host->sink = NULL;
+        kind_set_finish(&run->sinks[i].default_kinds);
+    }
+    free(run->filters.items);
     free(run->written.items);
     free(run->polled.items);
     free(run->sources);
@@ -234,12 +253,15 @@ static void deallocate(struct run *run)
     tw_message_unref(run->recorded_end);
     redactor_finish(&run->redactor);
     command_finish(&run->command);
+    merger_destroy(run->merger);
     channel_finish(&run->channel);
 }
 
 static int check(struct run *run)
 {
-    return tw_pipeline_check(run->pipeline) < 0 ? TW_EXIT_FAILURE : 0;
+    return pipeline_check_kinds(run->pipeline) < 0 || tw_pipeline_check(run->pipeline) < 0
+               ? TW_EXIT_FAILURE
+               : 0;
 }
 
 int tw_pipeline_run(struct tw_pipeline *pipeline)
@@ -267,6 +289,7 @@ int tw_pipeline_run(struct tw_pipeline *pipeline)
     else
         consumer_run(&run);
     finish_sources(&run);
+    selecting_report(&run);
     report_finish(&run);
     supervisor_stop(&run);
     if (run.command.pid && !run.command_ended)

@@ -15,16 +15,6 @@ struct tw_input *tw_source_input(struct tw_host *host)
     return host->input;
 }
 
-int tw_source_wants(const struct tw_host *host, const char *kind)
-{
-    const struct run *run = host->source ? host->source->run : NULL;
-    unsigned kinds = run ? run->echoed_kinds : KIND_ALL;
-
-    for (size_t i = 0; run && i < run->sink_count; i++)
-        kinds |= run->sinks[i].kinds;
-    return (kinds & filter_bit(kind)) != 0;
-}
-
 int tw_source_wants_field(const struct tw_host *host, const char *field)
 {
     const struct hosts *sinks = &host->pipeline->sinks;
@@ -33,7 +23,8 @@ int tw_source_wants_field(const struct tw_host *host, const char *field)
     if (host->pipeline->redact.count && strcmp(field, TW_FIELD_ENV) == 0)
         return 1;
     for (size_t i = 0; i < sinks->count; i++) {
-        if (!strings_contain(&sinks->items[i]->skipped_fields, field))
+        if (!strings_contain(&sinks->items[i]->skipped_fields, field) ||
+            selection_reads_field(&pipeline_filter_of(sinks->items[i])->selection, field))
             return 1;
     }
     return 0;
@@ -62,6 +53,10 @@ static int add_to_batch(struct source *source, struct tw_message *message)
         source->unreported_loss++;
         return -error;
     }
+    message->skipped = source->skipped;
+    source->skipped = 0;
+    if (!source->origin.is_known && message->has_time)
+        source->origin = (struct time_origin){true, message->time_ns};
     batch_add(source->batch, message);
     return 0;
 }
@@ -81,7 +76,7 @@ static struct tw_message *build_notice(struct source *source, const char *kind, 
 /* A sink may be waiting for a tracee, so one that holds tracees must not wait for the sink. */
 static void send_without_stalling(struct source *source, struct batch *batch)
 {
-    struct channel *channel = &source->run->channel;
+    struct channel *channel = source->channel;
     int result = channel_send_or_spill(channel, batch);
     char text[200];
 
@@ -121,7 +116,7 @@ static void hand_over(struct source *source)
         if (source->host->plugin->flags & TW_SOURCE_HOLDS_TRACEES)
             send_without_stalling(source, batch);
         else
-            channel_send(&source->run->channel, batch);
+            channel_send(source->channel, batch);
     }
 }
 
@@ -291,7 +286,7 @@ static void *source_main(void *argument)
     hand_over(source);
     source->last_batch = NULL;
     mark_ready(source, true);
-    channel_send_now(&source->run->channel, last);
+    channel_send_now(source->channel, last);
     return NULL;
 }
 

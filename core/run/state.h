@@ -10,10 +10,13 @@
 
 #include "flow/channel.h"
 #include "flow/linker.h"
+#include "flow/merger.h"
 #include "flow/redactor.h"
+#include "flow/source_clock.h"
 #include "io/output.h"
 #include "pipeline/command.h"
 #include "pipeline/group_probe.h"
+#include "select/preview.h"
 
 /* Interrupts a source's blocking call. Ignored by default, so an extra one does no harm. */
 #define WAKE_SIGNAL SIGURG
@@ -21,6 +24,7 @@
 struct source {
     struct run *run;
     struct tw_host *host;
+    struct channel *channel; /* the run's, or its own if it is one of several inputs */
     uint32_t index;
     bool started;
     bool has_thread;
@@ -32,6 +36,8 @@ struct source {
     struct batch *last_batch; /* set aside, so that its end can always be told */
     bool warned_of_spill;
     uint64_t unreported_loss;
+    uint64_t skipped; /* events since its last message */
+    struct time_origin origin;
     int result;
     bool (*may_wait)(void *host);
     TW_ARRAY(struct opened_file) opened;
@@ -63,12 +69,16 @@ struct stream {
     uint32_t origin; /* its number in the recording */
     uint32_t number;
     bool ended;
+    struct source_clock clock;
+    struct time_origin beginning; /* of the whole trace, on that clock */
 };
 
 struct sink {
     struct run *run;
     struct tw_host *host;
-    unsigned kinds;
+    struct filter *filter;
+    struct kind_set default_kinds;
+    unsigned kinds;    /* that pass the filter */
     bool working;      /* started, and not yet finished */
     size_t polled_end; /* where its watches end in the list that is being polled */
     bool has_output;
@@ -109,6 +119,7 @@ struct run {
     size_t sink_count;
     TW_ARRAY(struct written_file) written;
     struct channel channel;
+    struct merger *merger; /* NULL unless there are several inputs */
     struct command command;
     struct supervisor supervisor;
     struct stall stall;
@@ -129,6 +140,13 @@ struct run {
     struct tw_builder *builder;
     struct redactor redactor;
     TW_ARRAY(struct stream) streams;
+    TW_ARRAY(struct filter *) filters; /* those that have to see each message */
+    uint64_t unknown_records;
+    char unknown_type[64]; /* of the first of those */
+    struct {
+        int64_t due; /* when to draw it next; 0 for never */
+        bool is_shown;
+    } progress;
     size_t extra_streams;
     size_t ended_sources;
     uint64_t last_id;

@@ -46,7 +46,8 @@ static void run_instance(struct tw_host *host)
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .echoed_kinds = KIND_ALL,
     };
-    struct source source = {.run = &run, .host = host, .linker.keeps_ids = true};
+    struct source source = {
+        .run = &run, .host = host, .channel = &run.channel, .linker.keeps_ids = true};
 
     if (channel_init(&run.channel) < 0)
         abort();

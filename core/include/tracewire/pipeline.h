@@ -25,7 +25,10 @@ struct tw_pipeline;
 struct tw_pipeline *tw_pipeline_create(void);
 void tw_pipeline_destroy(struct tw_pipeline *pipeline);
 
-/* The last failure, as one line that is safe to print. */
+/*
+ * The last failure, as one line that is safe to print. After a mistake in an expression, two more
+ * lines show the expression and a caret under the place.
+ */
 const char *tw_pipeline_error(const struct tw_pipeline *pipeline);
 
 /* Adds a folder to search for plugins, after those added earlier and before the standard ones. */
@@ -49,6 +52,12 @@ const char *tw_pipeline_plugin_name(struct tw_pipeline *pipeline, uint32_t role,
 int tw_pipeline_load(struct tw_pipeline *pipeline, const char *path);
 
 /*
+ * Since 1.1. The same, for a caller that adds its own inputs. It leaves out the file's sources, and
+ * its `user`, `cwd` and `until`, which are about a command.
+ */
+int tw_pipeline_load_sinks(struct tw_pipeline *pipeline, const char *path);
+
+/*
  * Adds a source or a sink, and returns it or NULL. `path` is a parser's input or a sink's output
  * (NULL for its default). If a parser's name is NULL, the input's content decides which it is.
  */
@@ -63,7 +72,7 @@ int tw_pipeline_set_option(struct tw_host *host, const char *name, const char *t
 
 /*
  * Sets "until", "user", "cwd", "color" or "channel.limit", or adds to "redact", "filter.only",
- * "filter.include" or "filter.exclude".
+ * "filter.include", "filter.exclude", "filter.where" or "filter.under".
  */
 int tw_pipeline_set(struct tw_pipeline *pipeline, const char *key, const char *text);
 

@@ -9,6 +9,7 @@
 
 #include <tracewire/message.h>
 #include <tracewire/names.h>
+#include <tracewire/select.h>
 #include <tracewire/stream.h>
 
 #ifdef __cplusplus
@@ -95,6 +96,8 @@ struct tw_option {
 #define TW_FEATURE_STOP_REASON "stop-reason" /* tw_source_stop_reason */
 #define TW_FEATURE_USER        "user"        /* tw_source_user */
 #define TW_FEATURE_INPUT_FILES "input-files" /* tw_source_open and tw_source_reads */
+#define TW_FEATURE_SELECT      "select"      /* all of select.h */
+#define TW_FEATURE_COMPRESSION "compression" /* tw_input_compression */
 
 /*
  * A plugin's descriptor. Later releases only append members to it. A core that is older than the
@@ -184,6 +187,12 @@ struct tw_plugin {
     const char *needs;
     /* Since 1.1. For a sink: the time given to tw_sink_wake_after has passed. */
     int (*timer)(void *instance);
+    /*
+     * Since 1.1. The kinds of event, beyond those in names.h, that a source sends or a sink reads.
+     * They are separated by commas, and filters accept them by name. "" says that there are none.
+     * With NULL, a source may send any kind, so a filter's unknown name is only warned of.
+     */
+    const char *kinds;
 };
 
 /* Begin every descriptor's initializer with this: {TW_PLUGIN_HEAD(SINK), .name = ...}. */
@@ -308,8 +317,9 @@ int tw_source_stopping(const struct tw_host *host);
 #define TW_STOP_SINK         2 /* a sink ended the trace, or no sink is left */
 #define TW_STOP_ROOT_EXIT    3 /* the command ended, and the pipeline says `until: root-exit` */
 #define TW_STOP_OTHERS_ENDED 4 /* for a companion: what it accompanied has ended */
-#define TW_STOP_START_FAILED 5 /* another part of the pipeline failed, and the command never ran   \
-                                */
+#define TW_STOP_START_FAILED                                                                       \
+    5 /* another part of the pipeline failed, and the command never ran                            \
+       */
 int tw_source_stop_reason(const struct tw_host *host);
 
 /*

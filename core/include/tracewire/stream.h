@@ -22,6 +22,9 @@ const char *tw_input_path(const struct tw_input *input);
  */
 int tw_input_fd(struct tw_input *input);
 
+/* Since 1.1. After a peek: "gzip", "xz" or "zstd" if the input is compressed, and NULL if not. */
+const char *tw_input_compression(const struct tw_input *input);
+
 /*
  * Points `data` at the unread bytes, and returns how many there are. They stay valid until the next
  * peek. It waits until there are `want` of them, and flushes the source before it waits. It returns

@@ -135,11 +135,11 @@ def test_a_document_without_execs():
 
 @pytest.mark.parametrize("form", ["records", "document"])
 def test_whole_after_a_fatal_error(form):
-    data = as_lines([HEADER, exec_event(1), HEADER, END])
+    data = as_lines([HEADER, exec_event(1), HEADER | {"schema": 2}, END])
     output = tracewire("json", "--format", form, "-i", "-", input=data, status=125).stdout
     if form == "document":
         end = json.loads(output)
-        assert len(end["events"]) == 1 and "second recording" in end["fatal"]
+        assert len(end["events"]) == 1 and "has schema 2" in end["fatal"]
     else:
         validate(records := parse_records(output))
         assert [each["type"] for each in records[2:]] == ["event", "fatal", "source-end", "end"]

@@ -73,14 +73,21 @@ static void all_covers_unknown_kinds_too(void **state)
     assert_int_equal(filter_resolve(&filter, KIND_DEFAULT), 0);
 }
 
-static void a_misspelt_kind_gets_the_nearest(void **state)
+static void other_kinds_pass_by_name(void **state)
 {
+    const struct kind_set defaults = {.bits = KIND_DEFAULT};
+    struct filter filter = {0};
     struct error error = {0};
-    unsigned set = 0;
 
     (void)state;
-    assert_true(filter_parse("info,exce", &set, &error) < 0);
-    assert_string_equal(error.text, "unknown event kind 'exce'; did you mean 'exec'?");
+    assert_int_equal(filter_add(&filter, "exclude", "tock", &error), 0);
+    assert_true(filter_passes_other(&filter, &defaults, "tack"));
+    assert_false(filter_passes_other(&filter, &defaults, "tock"));
+    assert_int_equal(filter_add(&filter, "only", "exec,tick,tock", &error), 0);
+    assert_true(filter_passes_other(&filter, &defaults, "tick"));
+    assert_false(filter_passes_other(&filter, &defaults, "tack"));
+    assert_false(filter_passes_other(&filter, &defaults, "tock"));
+    filter_finish(&filter);
 }
 
 int main(void)
@@ -88,7 +95,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_include_and_exclude_combination),
         cmocka_unit_test(all_covers_unknown_kinds_too),
-        cmocka_unit_test(a_misspelt_kind_gets_the_nearest),
+        cmocka_unit_test(other_kinds_pass_by_name),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
