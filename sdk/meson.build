@@ -17,6 +17,7 @@ base_dep = declare_dependency(link_with: base_library, include_directories: sdk_
 sdk_library = static_library(
   'tracewire-sdk',
   'text/describe.c',
+  'text/event.c',
   'text/json_writer.c',
   'text/line_reader.c',
   'text/path.c',

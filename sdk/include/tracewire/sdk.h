@@ -36,6 +36,7 @@
 #include <tracewire/sdk/report/file_report.h>
 #include <tracewire/sdk/report/report.h>
 #include <tracewire/sdk/text/describe.h>
+#include <tracewire/sdk/text/event.h>
 #include <tracewire/sdk/text/json_writer.h>
 #include <tracewire/sdk/text/line_reader.h>
 #include <tracewire/sdk/text/path.h>
