@@ -4,6 +4,7 @@
 #include "trace/schema.h"
 
 #include <tracewire/names.h>
+#include <tracewire/sdk/text/event.h>
 
 void notices_finish(struct notices *notices)
 {
@@ -27,17 +28,13 @@ void notices_add(struct notices *notices, const struct tw_message *message, int6
 {
     struct tw_buffer *text = writer_text(notices->writer);
     const char *kind = tw_message_kind(message), *words = kind;
-    uint64_t count;
     int32_t pid;
 
     if (!tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS)) {
         tw_value_bytes(tw_message_get(message, TW_FIELD_MESSAGE), &words, NULL);
-    } else if (tw_value_uint(tw_message_get(message, TW_FIELD_COUNT), &count) == TW_OK) {
-        tw_buffer_printf(text, "lost %llu record%s", (unsigned long long)count,
-                         count == 1 ? "" : "s");
-        words = tw_buffer_string(text);
     } else {
-        words = "lost an unknown number of records";
+        tw_event_describe_loss(text, message);
+        words = tw_buffer_string(text);
     }
     open_notice(notices, tw_message_source(message), kind, words, time);
     if (tw_message_pid(message, &pid) == TW_OK)

@@ -1,11 +1,13 @@
 /* sink-perfetto: gives each message its place in time, and hands it to the part that draws it. */
 #include "kernel/kernel.h"
+#include "kernel/spans.h"
 #include "notices.h"
 #include "programs/programs.h"
 #include "trace/entry.h"
 
 #include <tracewire/plugin.h>
 #include <tracewire/sdk/text/describe.h>
+#include <tracewire/sdk/text/event.h>
 
 #include <errno.h>
 #include <stdio.h>
@@ -37,8 +39,8 @@ static struct source *get_source(struct perfetto *sink, uint32_t number)
     source = entry_add(&sink->sources, number, sizeof(*source), &sink->writer);
     if (!source)
         return NULL;
-    source->programs.writer = source->tasks.writer = &sink->writer;
-    source->programs.source = number;
+    source->tasks.writer = &sink->writer;
+    programs_init(&source->programs, &sink->writer, number);
     return source;
 }
 
@@ -92,15 +94,6 @@ static bool read_time(const struct tw_message *message, int64_t *time)
     return true;
 }
 
-static bool is_notice(const struct tw_message *message)
-{
-    return tw_message_class(message) == TW_CLASS_FATAL ||
-           tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS) ||
-           tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_WARNING) ||
-           tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_ERROR) ||
-           tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_INFO);
-}
-
 static void draw(struct perfetto *sink, struct source *source, const struct tw_message *message)
 {
     bool is_trace = tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_TRACE);
@@ -115,6 +108,7 @@ static void draw(struct perfetto *sink, struct source *source, const struct tw_m
     if (!source->on_timeline && (timed || is_trace || is_exec))
         join_timeline(sink, source, message, timed);
 
+    source->tasks.losses += tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS);
     if (is_trace) {
         time = kernel_draw(&source->tasks, message, time, timed);
         if (source->time < time)
@@ -126,9 +120,11 @@ static void draw(struct perfetto *sink, struct source *source, const struct tw_m
     } else if (tw_message_is(message, TW_CLASS_STATE, TW_STATE_EXIT) ||
                tw_message_is(message, TW_CLASS_STATE, TW_STATE_DETACHED)) {
         programs_end(&source->programs, message, time);
-    } else if (is_notice(message) && sink->first) {
+    } else if (tw_event_is_touch(message)) {
+        programs_touch(&source->programs, message, time);
+    } else if (tw_event_is_notice(message) && sink->first) {
         notices_add(&sink->notices, message, time);
-    } else if (is_notice(message)) {
+    } else if (tw_event_is_notice(message)) {
         notices_defer(&sink->notices, message);
     }
 }
@@ -169,6 +165,7 @@ static int perfetto_finish(void *instance)
         snprintf(why, sizeof(why), "still running when the trace ended with %s", signal.text);
     for (struct source *source; (source = tw_idmap_next_ptr(&sink->sources, &cursor, NULL));) {
         programs_end_slices(&source->programs, source->time, why);
+        spans_end(&source->tasks);
         tasks_end_slices(&source->tasks, source->time, why);
         if (source->tasks.scheduling.has_gap)
             notices_remark(&sink->notices, source->programs.source,
@@ -223,10 +220,10 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
 {
     static const struct tw_plugin plugin = {
         TW_PLUGIN_HEAD(SINK),
-        .flags = TW_SINK_MACHINE_OUTPUT | TW_SINK_BINARY_OUTPUT,
+        .flags = TW_SINK_MACHINE_OUTPUT | TW_SINK_BINARY_OUTPUT | TW_SINK_ANY_THREAD,
         .name = "perfetto",
         .summary = "Write a timeline that the Perfetto UI opens.",
-        .default_filter = "warning,error,new-child,exec,trace-event",
+        .default_filter = "warning,error,new-child,exec,trace-event,file,network,stderr",
         .create = perfetto_create,
         .destroy = perfetto_destroy,
         .start = perfetto_start,

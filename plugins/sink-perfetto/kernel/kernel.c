@@ -1,5 +1,6 @@
 #include "kernel/kernel.h"
 
+#include "kernel/spans.h"
 #include "trace/annotate.h"
 #include "trace/schema.h"
 
@@ -21,7 +22,7 @@ struct drawing {
     bool timed;
 };
 
-/* "B|PID|NAME", "E", "E|PID" or "C|PID|NAME|VALUE", as written to trace_marker. */
+/* A letter, a pid and the rest, with bars between them, as written to trace_marker; or "E" alone. */
 struct marker {
     char type;
     int32_t pid;
@@ -38,23 +39,10 @@ static const char *string_or(const struct tw_value *value, const char *otherwise
 
 static void draw_instant(const struct drawing *drawing, const char *name, size_t length)
 {
-    const struct tw_message *event = drawing->event;
-    struct task *task = tasks_get(drawing->tasks, event, 0);
-    struct writer *writer = drawing->writer;
+    struct task *task = tasks_get(drawing->tasks, drawing->event, 0);
 
-    if (!task)
-        return;
-    writer_open_event(writer, EVENT_INSTANT, task->track, drawing->time);
-    writer_name_event(writer, string_or(tw_message_get(event, TW_FIELD_SYSTEM), TW_EVENT_TRACE),
-                      name, length);
-    annotate_items(writer, drawing->fields);
-    if (tw_value_state(drawing->fields) != TW_OK)
-        annotate_value(writer, TW_FIELD_FIELDS, drawing->fields);
-    /* The kernel's prefix for what every event has. Many have a field of their own named cpu. */
-    annotate_value(writer, "common_cpu", tw_message_get(event, TW_FIELD_CPU));
-    annotate_value(writer, "common_context", tw_message_get(event, TW_FIELD_CONTEXT));
-    annotate_value(writer, "common_instance", tw_message_get(event, TW_FIELD_INSTANCE));
-    writer_close(writer);
+    if (task)
+        tasks_draw_instant(drawing->tasks, task->track, drawing->event, name, length, drawing->time);
 }
 
 static bool parse_marker(struct marker *marker, const char *text, size_t length)
@@ -134,6 +122,39 @@ static bool draw_marker_slice(const struct drawing *drawing, const struct marker
     return true;
 }
 
+/* "S|PID|NAME|COOKIE" ends at "F|PID|NAME|COOKIE", and "G|PID|TRACK|NAME|COOKIE" at "H|PID|TRACK|COOKIE". */
+static bool draw_async(const struct drawing *drawing, const struct marker *marker)
+{
+    const char *end = marker->rest + marker->length, *name = marker->rest;
+    const char *last_bar = memrchr(marker->rest, '|', marker->length);
+    const char *first_bar = memchr(marker->rest, '|', marker->length);
+    bool has_track = marker->type == 'G' || marker->type == 'H';
+    struct tasks *tasks = drawing->tasks;
+
+    if (!last_bar || (marker->type == 'G' && first_bar == last_bar))
+        return false;
+
+    const struct async_key key = {
+        .pid = marker->pid,
+        .track = marker->rest,
+        .track_length = (has_track ? first_bar : last_bar) - marker->rest,
+        .cookie = last_bar + 1,
+        .cookie_length = end - last_bar - 1,
+    };
+
+    /* Names the process, if this is its first event. */
+    tasks_get(tasks, drawing->event, marker->pid);
+    if (marker->type == 'F' || marker->type == 'H')
+        return async_end(&tasks->async, drawing->writer, &key, drawing->time, NULL) == 0;
+    if (async_begin(&tasks->async, drawing->writer, &key, tasks_process(tasks, marker->pid), drawing->time) < 0)
+        return false;
+    name = has_track ? first_bar + 1 : name;
+    writer_name_event(drawing->writer, "marker", name, last_bar - name);
+    annotate_string(drawing->writer, "cookie", key.cookie);
+    writer_close(drawing->writer);
+    return true;
+}
+
 /* Text that begins no slice, ends none and sets no counter is an instant of that name. */
 static bool draw_marker(const struct drawing *drawing)
 {
@@ -149,6 +170,8 @@ static bool draw_marker(const struct drawing *drawing)
             drawn = draw_counter(drawing, &marker);
         else if (marker.type == 'B' || marker.type == 'E')
             drawn = draw_marker_slice(drawing, &marker);
+        else if (marker.type && strchr("SFGH", marker.type))
+            drawn = draw_async(drawing, &marker);
     }
     if (!drawn)
         draw_instant(drawing, text, length);
@@ -237,6 +260,8 @@ int64_t kernel_draw(struct tasks *tasks, const struct tw_message *event, int64_t
     else if (strcmp(name, "print") == 0 || strcmp(name, "bprint") == 0 ||
              strcmp(name, "bputs") == 0)
         drawn = draw_marker(&drawing);
+    else
+        drawn = timed && spans_take(tasks, event, name, time);
     if (!drawn)
         draw_instant(&drawing, name, strlen(name));
     return drawing.time;

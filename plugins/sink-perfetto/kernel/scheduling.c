@@ -3,6 +3,7 @@
 #include "trace/schema.h"
 
 #include <tracewire/names.h>
+#include <tracewire/sdk/kernel/trace_event.h>
 #include <tracewire/sdk/text/protobuf.h>
 
 #include <errno.h>
@@ -38,20 +39,6 @@ struct cpu {
     char comm[16];
 };
 
-/* Without its format file, an event's numbers arrive as text. */
-static bool read_number(const struct tw_value *value, int64_t *number)
-{
-    const char *text;
-    char *end;
-
-    if (tw_value_int(value, number) == TW_OK)
-        return true;
-    if (tw_value_bytes(value, &text, NULL) != TW_OK)
-        return false;
-    *number = strtoll(text, &end, 10);
-    return end != text && *end == '\0';
-}
-
 static int64_t state_from_number(int64_t number)
 {
     switch (number) {
@@ -72,7 +59,7 @@ static bool read_state(const struct tw_value *value, int64_t *state)
 {
     const char *text;
 
-    if (read_number(value, state)) {
+    if (tw_trace_number(value, state)) {
         *state = state_from_number(*state);
         return true;
     }
@@ -96,8 +83,8 @@ static bool read_side(struct side *side, const struct tw_value *fields, const ch
                       const char *pid, const char *priority)
 {
     return tw_value_bytes(tw_value_get(fields, comm), &side->comm, &side->comm_length) == TW_OK &&
-           read_number(tw_value_get(fields, pid), &side->pid) &&
-           read_number(tw_value_get(fields, priority), &side->priority);
+           tw_trace_number(tw_value_get(fields, pid), &side->pid) &&
+           tw_trace_number(tw_value_get(fields, priority), &side->priority);
 }
 
 static void write_switch(struct writer *writer, uint64_t cpu, int64_t time,

@@ -1,5 +1,6 @@
 #include "kernel/tasks.h"
 
+#include "trace/annotate.h"
 #include "trace/entry.h"
 #include "trace/schema.h"
 
@@ -12,8 +13,17 @@
 /* Past this many, tracks with nothing open are forgotten; one that is used again gets a new one. */
 #define TRACK_LIMIT 65536
 
+void span_finish(struct span *span)
+{
+    for (size_t i = 0; i < TW_COUNT_OF(span->entries); i++) {
+        tw_message_unref(span->entries[i]);
+        span->entries[i] = NULL;
+    }
+}
+
 static void task_destroy(struct task *task)
 {
+    span_finish(&task->syscall);
     nest_finish(&task->markers);
     nest_finish(&task->functions);
     free(task);
@@ -26,6 +36,12 @@ void tasks_finish(struct tasks *tasks)
     for (struct task *task; (task = tw_idmap_next_ptr(&tasks->by_key, &cursor, NULL));)
         task_destroy(task);
     tw_idmap_finish(&tasks->by_key);
+    cursor = 0;
+    for (struct span *span; (span = tw_idmap_next_ptr(&tasks->interrupts, &cursor, NULL));)
+        span_finish(span);
+    entry_free_all(&tasks->interrupts);
+    async_finish(&tasks->async);
+    tw_builder_destroy(tasks->builder);
     tw_idmap_finish(&tasks->processes);
     tw_idmap_finish(&tasks->counters);
     scheduling_finish(&tasks->scheduling);
@@ -40,6 +56,11 @@ static void forget_idle_tasks(struct tasks *tasks)
     for (struct task *task; (task = tw_idmap_next_ptr(&tasks->by_key, &cursor, &key));) {
         bool busy = task->markers.frames.count > 0 || task->functions.frames.count > 0;
 
+        /* A thread that has exited is in its last call for ever. */
+        for (size_t i = 0; !busy && i < TW_COUNT_OF(task->syscall.entries); i++) {
+            if (task->syscall.entries[i])
+                tasks_draw_instant(tasks, task->track, task->syscall.entries[i], NULL, 0, task->syscall.times[i]);
+        }
         if (busy && tw_idmap_put_ptr(&kept, key, task) == 0)
             continue;
         tasks->writer->failed |= busy;
@@ -144,15 +165,42 @@ struct task *tasks_get(struct tasks *tasks, const struct tw_message *event, int3
     return task;
 }
 
+struct span *tasks_interrupt(struct tasks *tasks, int64_t cpu, enum span_level level)
+{
+    uint64_t key = tw_idmap_key((uint32_t)cpu, level);
+    struct span *span = tw_idmap_get_ptr(&tasks->interrupts, key);
+
+    if (cpu < 0 || cpu >= TRACK_LIMIT)
+        return NULL;
+    return span ? span : entry_add(&tasks->interrupts, key, sizeof(*span), tasks->writer);
+}
+
+void tasks_draw_instant(struct tasks *tasks, uint64_t track, const struct tw_message *event,
+                        const char *name, size_t length, int64_t time)
+{
+    const char *system = "";
+
+    tw_value_bytes(tw_message_get(event, TW_FIELD_SYSTEM), &system, NULL);
+    if (!name)
+        tw_value_bytes(tw_message_get(event, TW_FIELD_NAME), &name, &length);
+    writer_open_event(tasks->writer, EVENT_INSTANT, track, time);
+    writer_name_event(tasks->writer, *system ? system : TW_EVENT_TRACE, name, length);
+    annotate_trace_event(tasks->writer, event);
+    writer_close(tasks->writer);
+}
+
+uint64_t tasks_process(struct tasks *tasks, int32_t pid)
+{
+    return pid > 0 ? process_track(tasks, pid, NULL) : 0;
+}
+
 uint64_t tasks_counter(struct tasks *tasks, int32_t pid, const char *name, size_t length)
 {
     uint64_t key = tw_hash_add(tw_hash_bytes(name, length), (uint32_t)pid);
     uint64_t track = tw_idmap_get(&tasks->counters, key);
 
     if (!track) {
-        uint64_t parent = pid > 0 ? process_track(tasks, pid, NULL) : 0;
-
-        track = writer_add_counter(tasks->writer, parent, name, length);
+        track = writer_add_counter(tasks->writer, tasks_process(tasks, pid), name, length);
         remember_track(tasks, &tasks->counters, key, track);
     }
     return track;
@@ -166,4 +214,5 @@ void tasks_end_slices(struct tasks *tasks, int64_t time, const char *why)
         nest_unwind(&task->markers, tasks->writer, INT64_MIN, time, why);
         nest_unwind(&task->functions, tasks->writer, INT64_MIN, time, why);
     }
+    async_end_slices(&tasks->async, tasks->writer, time, why);
 }

@@ -1,5 +1,6 @@
 #include "programs/programs.h"
 
+#include "programs/touches.h"
 #include "trace/annotate.h"
 #include "trace/entry.h"
 #include "trace/schema.h"
@@ -12,21 +13,56 @@
 
 #define END_NOT_SEEN "its end was not seen"
 
+/* How many processes may wait for their lanes, and with how many execs each. */
+#define WAITING_PROCESS_LIMIT 1024
+#define WAITING_EXEC_LIMIT 64
+
+struct waiting_exec {
+    const struct tw_message *exec;
+    int64_t time;
+    struct touches *earlier; /* those of the program that it replaces */
+};
+
+/*
+ * A lane is named when it is made, and `sh -c cc` or `env make` should be on that of the program
+ * that they become. So a process gets its lane only when it first forks, or ends.
+ */
 struct process {
     uint64_t key;
-    uint64_t exec; /* the id of its open slice's event, or 0 */
+    uint64_t exec; /* the id of its last successful exec, or 0 */
     int64_t time;  /* nothing more of it is drawn before this */
-    /* Held. Until its first exec, that of the program that forked it; NULL if that is not known. */
+    /* Held. Until it has its own, that of the program that forked it; NULL if that is not known. */
     struct lane *lane;
     bool owns_lane;
+    bool has_slice; /* one is open on its lane */
+    TW_ARRAY(struct waiting_exec) waiting;
+    TAILQ_ENTRY(process) waiting_link;
+    struct touches *touches; /* those of its present program; NULL for none */
 };
+
+static void process_destroy(struct process *process)
+{
+    for (uint32_t i = 0; i < process->waiting.count; i++) {
+        tw_message_unref(process->waiting.items[i].exec);
+        touches_destroy(process->waiting.items[i].earlier);
+    }
+    touches_destroy(process->touches);
+    TW_ARRAY_FINISH(&process->waiting);
+    free(process);
+}
+
+void programs_init(struct programs *programs, struct writer *writer, uint32_t source)
+{
+    *programs = (struct programs){.writer = writer, .source = source};
+    TAILQ_INIT(&programs->waiting);
+}
 
 void programs_finish(struct programs *programs)
 {
     size_t cursor = 0;
 
     for (struct process *process; (process = tw_idmap_next_ptr(&programs->by_pid, &cursor, NULL));)
-        free(process);
+        process_destroy(process);
     tw_idmap_finish(&programs->by_pid);
     tw_idmap_finish(&programs->by_exec);
     lane_finish(&programs->root);
@@ -52,58 +88,6 @@ static struct process *add_process(struct programs *programs, uint64_t key)
     return process;
 }
 
-/* `exit` may be NULL. */
-static void close_slice(struct programs *programs, struct process *process, int64_t time,
-                        const char *why, const struct tw_message *exit)
-{
-    struct writer *writer = programs->writer;
-
-    if (process->time < time)
-        process->time = time;
-    if (!process->exec)
-        return;
-    writer_open_event(writer, EVENT_SLICE_END, process->lane->track, process->time);
-    annotate_string(writer, "ended", why);
-    if (exit)
-        annotate_exit(writer, exit);
-    writer_close(writer);
-    running_change(&programs->running, writer, process->time, -1);
-    tw_idmap_remove(&programs->by_exec, process->exec);
-    process->exec = 0;
-}
-
-/* Takes NULL. */
-static void end_process(struct programs *programs, struct process *process, int64_t time,
-                        const char *why, const struct tw_message *exit)
-{
-    if (!process)
-        return;
-    close_slice(programs, process, time, why, exit);
-    lane_release(process->lane, process->time);
-    tw_idmap_remove(&programs->by_pid, process->key);
-    free(process);
-}
-
-void programs_fork(struct programs *programs, const struct tw_message *fork, int64_t time)
-{
-    struct process *parent = NULL, *child;
-    int64_t ppid;
-    int32_t pid;
-
-    if (tw_message_pid(fork, &pid) != TW_OK)
-        return;
-    end_process(programs, tw_idmap_get_ptr(&programs->by_pid, key_of(fork)), time, END_NOT_SEEN,
-                NULL);
-    if (tw_value_int(tw_message_get(fork, TW_FIELD_PPID), &ppid) == TW_OK)
-        parent = tw_idmap_get_ptr(&programs->by_pid, (uint32_t)ppid);
-    /* The parent may be gone by the time that the child execs, so its lane is kept from now on. */
-    child = parent ? add_process(programs, key_of(fork)) : NULL;
-    if (child) {
-        child->lane = parent->lane;
-        lane_hold(child->lane);
-    }
-}
-
 static void add_root(struct programs *programs)
 {
     static const char counter[] = "Running programs";
@@ -118,39 +102,28 @@ static void add_root(struct programs *programs)
         writer_add_counter(writer, programs->root.track, counter, sizeof(counter) - 1);
 }
 
-/* The process that made an exec, on a lane of its own; NULL without memory. */
-static struct process *place(struct programs *programs, const struct tw_message *exec, int64_t time)
+static bool succeeded(const struct tw_message *exec)
 {
-    struct process *process = tw_idmap_get_ptr(&programs->by_pid, key_of(exec));
-    uint64_t id = 0;
-    int link = tw_message_parent(exec, &id);
-    struct process *linked = link == TW_LINK_NONE ? NULL : tw_idmap_get_ptr(&programs->by_exec, id);
-    struct lane *above, *lane;
+    int64_t result;
 
-    if (link == TW_LINK_BECOME && linked)
-        return linked;
-    if (process && process->exec && link != TW_LINK_BECOME) {
-        /* The pid was reused, and the trace has neither the exit nor the fork. */
-        linked = linked == process ? NULL : linked;
-        end_process(programs, process, time, END_NOT_SEEN, NULL);
-        process = NULL;
-    }
-    if (!process)
-        process = add_process(programs, key_of(exec));
-    if (!process || process->owns_lane)
-        return process;
-    if (!programs->root.track)
-        add_root(programs);
-    above = linked ? linked->lane : process->lane;
-    lane = lane_take(above ? above : &programs->root, programs->writer, time);
-    if (!lane) {
-        programs->writer->failed = true;
-        return NULL;
-    }
-    lane_release(process->lane, time);
-    process->lane = lane;
-    process->owns_lane = true;
-    return process;
+    return tw_value_int(tw_message_get(exec, TW_FIELD_RESULT), &result) == TW_OK && result == 0;
+}
+
+/* `exit` and `touches` may be NULL. */
+static void end_slice(struct programs *programs, struct process *process, int64_t time,
+                      const char *why, const struct tw_message *exit, const struct touches *touches)
+{
+    struct writer *writer = programs->writer;
+
+    if (!process->has_slice)
+        return;
+    process->has_slice = false;
+    writer_open_event(writer, EVENT_SLICE_END, process->lane->track, time);
+    annotate_string(writer, "ended", why);
+    if (exit)
+        annotate_exit(writer, exit);
+    touches_annotate(touches, writer);
+    writer_close(writer);
 }
 
 static void draw_failure(struct programs *programs, struct process *process,
@@ -162,53 +135,223 @@ static void draw_failure(struct programs *programs, struct process *process,
     struct tw_exec_name name;
     int64_t error;
 
-    if (process->time < time)
-        process->time = time;
     tw_exec_name_init(&name, exec);
     tw_buffer_add(text, name.text, name.program_length);
     tw_buffer_printf(text, ": %s",
                      tw_value_int(result, &error) == TW_OK ? tw_describe_errno(error).text
                                                            : "result unknown");
-    writer_open_event(writer, EVENT_INSTANT, process->lane->track, process->time);
+    writer_open_event(writer, EVENT_INSTANT, process->lane->track, time);
     writer_name_event(writer, "failed-exec", text->data, text->length);
     annotate_exec(writer, exec);
     writer_close(writer);
 }
 
-static void open_slice(struct programs *programs, struct process *process,
-                       const struct tw_message *exec, int64_t time)
+static void begin_slice(struct programs *programs, struct process *process,
+                        const struct tw_message *exec, int64_t time, const struct touches *earlier)
 {
     struct writer *writer = programs->writer;
-    struct tw_buffer why = {0};
+    char why[sizeof("became ") + TW_EXEC_NAME_SIZE];
     struct tw_exec_name name;
 
     tw_exec_name_init(&name, exec);
-    if (process->exec)
-        tw_buffer_printf(&why, "became %s", name.text);
-    writer->failed |= why.failed;
-    close_slice(programs, process, time, tw_buffer_string(&why), NULL);
-    tw_buffer_finish(&why);
-
-    process->exec = tw_message_id(exec);
-    writer->failed |= tw_idmap_put_ptr(&programs->by_exec, process->exec, process) < 0;
-    writer_open_event(writer, EVENT_SLICE_BEGIN, process->lane->track, process->time);
+    stpcpy(stpcpy(why, "became "), name.text);
+    end_slice(programs, process, time, why, NULL, earlier);
+    process->has_slice = true;
+    writer_open_event(writer, EVENT_SLICE_BEGIN, process->lane->track, time);
     writer_name_event(writer, TW_EVENT_EXEC, name.text, name.length);
     annotate_exec(writer, exec);
     writer_close(writer);
-    running_change(&programs->running, writer, process->time, 1);
+}
+
+/* Takes a lane for the last program that the process ran or, if there is none, that it tried. */
+static void take_lane(struct programs *programs, struct process *process)
+{
+    const struct waiting_exec *waiting = process->waiting.items;
+    uint32_t last = process->waiting.count - 1;
+    struct tw_exec_name name;
+    struct lane *lane;
+
+    while (last > 0 && !succeeded(waiting[last].exec))
+        last--;
+    tw_exec_name_init(&name, waiting[last].exec);
+    name.text[name.program_length] = '\0';
+    lane = lane_take(process->lane ? process->lane : &programs->root, programs->writer, name.text,
+                     waiting[0].time);
+    programs->writer->failed |= !lane;
+    if (!lane)
+        return;
+    lane_release(process->lane, waiting[0].time);
+    process->lane = lane;
+    process->owns_lane = true;
+}
+
+static void draw_waiting(struct programs *programs, struct process *process)
+{
+    if (process->waiting.count == 0)
+        return;
+    TAILQ_REMOVE(&programs->waiting, process, waiting_link);
+    programs->waiting_count--;
+    if (!process->owns_lane)
+        take_lane(programs, process);
+    for (uint32_t i = 0; i < process->waiting.count; i++) {
+        const struct waiting_exec *waiting = &process->waiting.items[i];
+
+        if (process->owns_lane && succeeded(waiting->exec))
+            begin_slice(programs, process, waiting->exec, waiting->time, waiting->earlier);
+        else if (process->owns_lane)
+            draw_failure(programs, process, waiting->exec, waiting->time);
+        touches_destroy(waiting->earlier);
+        tw_message_unref(waiting->exec);
+    }
+    process->waiting.count = 0;
+}
+
+/* Notes that its program, if it has one, no longer runs. */
+static void stop_program(struct programs *programs, struct process *process, int64_t time)
+{
+    if (process->time < time)
+        process->time = time;
+    if (!process->exec)
+        return;
+    running_change(&programs->running, programs->writer, process->time, -1);
+    tw_idmap_remove(&programs->by_exec, process->exec);
+    process->exec = 0;
+}
+
+static void end_program(struct programs *programs, struct process *process, int64_t time,
+                        const char *why, const struct tw_message *exit)
+{
+    draw_waiting(programs, process);
+    stop_program(programs, process, time);
+    end_slice(programs, process, process->time, why, exit, process->touches);
+}
+
+/* Takes NULL. */
+static void end_process(struct programs *programs, struct process *process, int64_t time,
+                        const char *why, const struct tw_message *exit)
+{
+    if (!process)
+        return;
+    end_program(programs, process, time, why, exit);
+    lane_release(process->lane, process->time);
+    tw_idmap_remove(&programs->by_pid, process->key);
+    process_destroy(process);
+}
+
+/* The parent may be gone by the time that the child is drawn, so its lane is kept from now on. */
+static void place_below(struct programs *programs, struct process *child, struct process *parent)
+{
+    struct lane *before = child->lane;
+
+    draw_waiting(programs, parent);
+    child->lane = parent->lane;
+    lane_hold(child->lane);
+    lane_release(before, child->time);
+}
+
+void programs_fork(struct programs *programs, const struct tw_message *fork, int64_t time)
+{
+    struct process *parent = NULL, *child;
+    int64_t ppid;
+    int32_t pid;
+
+    if (tw_message_pid(fork, &pid) != TW_OK)
+        return;
+    end_process(programs, tw_idmap_get_ptr(&programs->by_pid, key_of(fork)), time, END_NOT_SEEN,
+                NULL);
+    if (tw_value_int(tw_message_get(fork, TW_FIELD_PPID), &ppid) == TW_OK)
+        parent = tw_idmap_get_ptr(&programs->by_pid, (uint32_t)ppid);
+    child = parent ? add_process(programs, key_of(fork)) : NULL;
+    if (child)
+        place_below(programs, child, parent);
+}
+
+/* The process that made an exec; NULL without memory. */
+static struct process *find_process(struct programs *programs, const struct tw_message *exec, int64_t time)
+{
+    struct process *process = tw_idmap_get_ptr(&programs->by_pid, key_of(exec));
+    uint64_t id = 0;
+    int link = tw_message_parent(exec, &id);
+    struct process *linked = link == TW_LINK_NONE ? NULL : tw_idmap_get_ptr(&programs->by_exec, id);
+
+    if (link == TW_LINK_BECOME && linked)
+        return linked;
+    if (process && process->exec && link != TW_LINK_BECOME) {
+        /* The pid was reused, and the trace has neither the exit nor the fork. */
+        linked = linked == process ? NULL : linked;
+        end_process(programs, process, time, END_NOT_SEEN, NULL);
+        process = NULL;
+    }
+    if (!process)
+        process = add_process(programs, key_of(exec));
+    if (process && linked && !process->owns_lane)
+        place_below(programs, process, linked);
+    return process;
 }
 
 void programs_exec(struct programs *programs, const struct tw_message *exec, int64_t time)
 {
-    struct process *process = place(programs, exec, time);
-    int64_t result;
+    struct process *process = find_process(programs, exec, time);
+    struct writer *writer = programs->writer;
 
     if (!process)
         return;
-    if (tw_value_int(tw_message_get(exec, TW_FIELD_RESULT), &result) == TW_OK && result == 0)
-        open_slice(programs, process, exec, time);
+    if (!programs->root.track)
+        add_root(programs);
+    if (process->time < time)
+        process->time = time;
+    if (TW_ARRAY_ADD(&process->waiting, (struct waiting_exec){.exec = tw_message_ref(exec), .time = process->time}) < 0) {
+        writer->failed = true;
+        return;
+    }
+    if (process->waiting.count == 1) {
+        TAILQ_INSERT_TAIL(&programs->waiting, process, waiting_link);
+        programs->waiting_count++;
+    }
+    if (succeeded(exec)) {
+        process->waiting.items[process->waiting.count - 1].earlier = process->touches;
+        process->touches = NULL;
+        stop_program(programs, process, time);
+        process->exec = tw_message_id(exec);
+        writer->failed |= tw_idmap_put_ptr(&programs->by_exec, process->exec, process) < 0;
+        running_change(&programs->running, writer, process->time, 1);
+    }
+    if (process->owns_lane || process->waiting.count == WAITING_EXEC_LIMIT)
+        draw_waiting(programs, process);
+    if (programs->waiting_count > WAITING_PROCESS_LIMIT)
+        draw_waiting(programs, TAILQ_FIRST(&programs->waiting));
+}
+
+/* For an event whose program has no open slice, as when a process that it forked outlives it. */
+static void draw_lone_touch(struct programs *programs, const struct tw_message *event, int64_t time)
+{
+    struct writer *writer = programs->writer;
+    const char *kind = tw_message_kind(event);
+    int32_t pid;
+
+    if (!programs->root.track)
+        add_root(programs);
+    if (!programs->lone_track)
+        programs->lone_track = writer_add_track(writer, programs->root.track, "Outside any program", INT32_MAX);
+    writer_open_event(writer, EVENT_INSTANT, programs->lone_track, time);
+    writer_name_event(writer, kind, kind, strlen(kind));
+    if (tw_message_pid(event, &pid) == TW_OK)
+        annotate_int(writer, "pid", pid);
+    annotate_items(writer, tw_message_fields(event));
+    writer_close(writer);
+}
+
+void programs_touch(struct programs *programs, const struct tw_message *event, int64_t time)
+{
+    struct process *process;
+    uint64_t id = 0;
+
+    tw_value_uint(tw_message_get(event, TW_FIELD_BY), &id);
+    process = tw_idmap_get_ptr(&programs->by_exec, id);
+    if (process)
+        touches_add(&process->touches, programs->writer, event);
     else
-        draw_failure(programs, process, exec, time);
+        draw_lone_touch(programs, event, time);
 }
 
 void programs_end(struct programs *programs, const struct tw_message *update, int64_t time)
@@ -229,7 +372,9 @@ void programs_end_slices(struct programs *programs, int64_t time, const char *wh
 {
     size_t cursor = 0;
 
+    while (programs->waiting_count > 0)
+        draw_waiting(programs, TAILQ_FIRST(&programs->waiting));
     for (struct process *process; (process = tw_idmap_next_ptr(&programs->by_pid, &cursor, NULL));)
-        close_slice(programs, process, time, why, NULL);
+        end_program(programs, process, time, why, NULL);
     running_drain(&programs->running, programs->writer);
 }

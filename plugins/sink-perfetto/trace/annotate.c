@@ -140,12 +140,47 @@ void annotate_value(struct writer *writer, const char *name, const struct tw_val
     tw_proto_close(&writer->packet, mark);
 }
 
+void annotate_texts(struct writer *writer, const char *name, const struct tw_buffer *texts, uint64_t more)
+{
+    size_t list, mark;
+
+    if (texts->length == 0 || texts->failed)
+        return;
+    list = open_named(writer, EVENT_ANNOTATIONS, name);
+    for (const char *at = texts->data; at < texts->data + texts->length; at += strlen(at) + 1) {
+        mark = tw_proto_open(&writer->packet, ANNOTATION_ARRAY_VALUES);
+        add_bytes(writer, at, strlen(at));
+        tw_proto_close(&writer->packet, mark);
+    }
+    if (more) {
+        mark = tw_proto_open(&writer->packet, ANNOTATION_ARRAY_VALUES);
+        tw_buffer_printf(writer_text(writer), "<%llu more>", (unsigned long long)more);
+        add_text(writer);
+        tw_proto_close(&writer->packet, mark);
+    }
+    tw_proto_close(&writer->packet, list);
+}
+
 void annotate_items(struct writer *writer, const struct tw_value *map)
 {
     if (tw_value_type(map) != TW_TYPE_MAP)
         return;
     for (const struct tw_value *item = tw_value_first(map); item; item = tw_value_next(item))
         annotate_value(writer, tw_value_key(item, NULL), item);
+}
+
+void annotate_trace_event(struct writer *writer, const struct tw_message *event)
+{
+    const struct tw_value *fields = tw_message_get(event, TW_FIELD_FIELDS);
+
+    annotate_items(writer, fields);
+    if (tw_value_state(fields) != TW_OK)
+        annotate_value(writer, TW_FIELD_FIELDS, fields);
+    annotate_value(writer, "labels", tw_message_get(event, "labels"));
+    /* The kernel's prefix for what every event has. Many have a field of their own named cpu. */
+    annotate_value(writer, "common_cpu", tw_message_get(event, TW_FIELD_CPU));
+    annotate_value(writer, "common_context", tw_message_get(event, TW_FIELD_CONTEXT));
+    annotate_value(writer, "common_instance", tw_message_get(event, TW_FIELD_INSTANCE));
 }
 
 /* The arguments as one line, to read and to paste into a shell. */

@@ -12,3 +12,12 @@ void *entry_add(struct tw_idmap *map, uint64_t key, size_t size, struct writer *
     writer->failed = true;
     return NULL;
 }
+
+void entry_free_all(struct tw_idmap *map)
+{
+    void *entry;
+
+    for (size_t cursor = 0; (entry = tw_idmap_next_ptr(map, &cursor, NULL));)
+        free(entry);
+    tw_idmap_finish(map);
+}

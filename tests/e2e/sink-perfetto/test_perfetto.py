@@ -97,7 +97,8 @@ def test_a_build_is_as_high_as_its_parallelism(tmp_path):
         compiler = trace.named(f"cc1 {name}.c")
         driver = by_id[compiler.args["spawned_by"]]
         assert trace.tracks[compiler.track].parent_uuid == driver.track
-        assert trace.lane(driver) in ("1.1", "1.2", "1.3")
+        assert trace.lane(driver) in ("make/gcc", "make/gcc (2)", "make/gcc (3)")
+        assert trace.tracks[compiler.track].name == "cc1"
     for when, count in trace.running():
         assert count == sum(s.start <= when < s.end for s in trace.slices)
     assert trace.running()[-1][1] == 0
@@ -108,7 +109,7 @@ def test_a_failed_exec_is_an_instant(tmp_path):
     failure = trace.named("tool: ENOENT")
 
     assert (failure.end, failure.args["filename"]) == (None, "/no/such/tool")
-    assert failure.track == trace.named("true").track
+    assert trace.lane(failure) == "sh/tool"
 
 
 def test_redacted_values_stay_out_of_the_file(tmp_path):
@@ -140,19 +141,58 @@ def test_a_program_that_outlives_the_trace_says_so(tmp_path):
 
 
 def test_lanes_are_reused_only_when_all_below_them_is_free():
+    cc = {"filename": "/bin/cc"}
     trace = replay(
         run(1, 1, 10),
-        run(2, 2, 20, spawn=1),
+        run(2, 2, 20, spawn=1) | cc,
         run(3, 3, 30, spawn=2),
         end(2, 40, 2),
-        run(4, 4, 50, spawn=1),  # the orphan p3 still runs below 1.1
+        run(4, 4, 50, spawn=1) | cc,  # the orphan p3 still runs below the first lane
+        event("new-child", 5, 9, 51, ppid=4),
         end(3, 60, 3),
-        run(5, 5, 55, spawn=1),  # reported after 1.1 was freed, but begun before
-        run(6, 6, 70, spawn=1),
+        run(6, 5, 55, spawn=1) | cc,  # reported after the first lane was freed, but begun before
+        run(7, 6, 70, spawn=1) | cc,
     )
-    assert [trace.lane(s) for s in trace.slices] == ["1", "1.1", "1.1.1", "1.2", "1.3", "1.1"]
+    lanes = ["p1", "p1/cc", "p1/cc/p3", "p1/cc (2)", "p1/cc (3)", "p1/cc"]
+    assert [trace.lane(s) for s in sorted(trace.slices, key=lambda s: s.start)] == lanes
     assert [count for _, count in trace.running()] == [1, 2, 3, 2, 3, 4, 3, 0]
     assert trace.named("p1").args["ended"] == "still running when the trace ended"
+
+
+def test_a_lane_is_named_for_the_program_that_a_wrapper_becomes(tmp_path):
+    trace = live(tmp_path, "--", "sh", "-c", "env A=1 nice true; :")
+    assert [trace.lane(s) for s in trace.slices] == ["sh", *["sh/true"] * 3]
+
+
+def test_many_different_programs_share_lanes():
+    steps = [(run(n, n, 2 * n, spawn=1), end(n, 2 * n + 1, n)) for n in range(2, 40)]
+    trace = replay(run(1, 1, 1), *(record for step in steps for record in step))
+    lanes = [f"p1/p{n}" for n in range(2, 18)] + ["p1/other programs"] * 22
+    assert [trace.lane(s) for s in trace.slices[1:]] == lanes
+
+
+def test_what_a_program_touched_is_on_its_slice():
+    def touch(id, kind, by=1, **fields):
+        return event(kind, id, 1, 20, by=by, **fields)
+
+    trace = replay(
+        run(1, 1, 10),
+        touch(2, "file", op="read", path="/a\x1b", real="/b"),
+        touch(3, "file", op="rename", path="/t", to="/u"),
+        touch(4, "network", op="connect", address="::1", port=80, protocol="tcp", result=-111),
+        touch(5, "stderr", text="one\n\x1b[2Jtwo\n"),
+        run(6, 1, 30) | {"parent": {"link": "become", "id": 1}},
+        *(touch(n, "file", by=6, op="write", path=f"/{n}") for n in range(7, 1010)),
+        touch(1010, "file", by=None, op="remove", path="/late"),
+    )
+    first, second = (s.args for s in trace.slices)
+
+    assert first["files_read"] == ["$'/a\\e' is /b"]
+    assert first["files_other"] == ["rename /t to /u"]
+    assert first["network"] == ["connect [::1]:80 tcp failed: ECONNREFUSED"]
+    assert first["stderr"] == ["one", "\\e[2Jtwo"]
+    assert second["files_written"][-2:] == ["/1006", "<3 more>"] and "stderr" not in second
+    assert trace.named("file").args["path"] == "/late"
 
 
 def test_a_daemon_is_drawn_below_the_parent_that_it_outlived():
@@ -162,7 +202,7 @@ def test_a_daemon_is_drawn_below_the_parent_that_it_outlived():
         end(1, 30, 1),
         run(3, 2, 40, spawn=1),
     )
-    assert trace.lane(trace.named("p3")) == "1.1"
+    assert trace.lane(trace.named("p3")) == "p1/p3"
 
 
 def test_a_reused_pid_ends_a_slice_whose_exit_was_lost():
@@ -176,7 +216,7 @@ def test_nesting_is_limited():
     trace = replay(run(1, 1, 1), *(run(n, n, n, spawn=n - 1) for n in range(2, 100)))
 
     assert len(trace.slices) == 99
-    assert max(trace.lane(s).count(".") + 1 for s in trace.slices) == 32
+    assert max(trace.lane(s).count("/") + 1 for s in trace.slices) == 32
 
 
 def test_values_that_are_not_whole_say_so():

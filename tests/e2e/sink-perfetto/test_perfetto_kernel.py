@@ -110,12 +110,80 @@ def test_markers_of_a_real_capture():
 
 
 def test_markers_that_pair_with_nothing():
-    odd = ["E|5", "B", "B|5", "C|5|n", "C|5|n|x", "S|5|async|1"]
+    odd = ["E|5", "B", "B|5", "C|5|n", "C|5|n|x", "F|5|async|1", "S|5|x", "G|5|t|1"]
     trace = markers(*odd, "C|5|n|-2", "C|5|n|0.5|category", "B|5|open")
 
     assert [i.name for i in trace.instants] == odd
-    assert trace.counters["n"] == [(7, -2), (8, 0.5)]
+    assert trace.counters["n"] == [(9, -2), (10, 0.5)]
     assert trace.named("open").args == {"ended": "still running when the trace ended"}
+
+
+def test_async_markers_overlap_and_end_on_any_thread():
+    texts = ["S|7|load|1", "S|7|load|2", "F|8|load|1", "F|7|load|1", "S|7|load|3", "F|7|load|2"]
+    texts += ["G|7|disk|a|b|9", "H|7|disk|9"]
+    rows = ((n, n, "print", {"buf": text}) for n, text in enumerate(texts, 1))
+    trace = replay(*trace_events(*rows))
+
+    assert [(s.name, trace.lane(s), s.start, s.end) for s in trace.slices] == [
+        ("load", "load", 1, 4),
+        ("load", "load", 2, 6),
+        ("load", "load", 5, 8),
+        ("a|b", "disk", 7, 8),
+    ]
+    assert trace.slices[2].args == {"cookie": "3", "ended": "still running when the trace ended"}
+    assert [i.name for i in trace.instants] == ["F|8|load|1"]
+
+
+@pytest.mark.parametrize("view", ["", "trace"])
+def test_a_system_call_that_is_traced_twice_is_one_slice(tmp_path, view):
+    capture = CORPORA / "x64-7.3-syscalls" / view
+    records = events(record(tmp_path, "-i", capture), "trace-event")
+    entries = [r for r in records if r["name"] == "sys_enter"]
+    trace = convert("-i", capture)
+    calls = [s for s in trace.slices if s.category == "syscall"]
+    unpaired = [i for i in trace.instants if i.name == "sys_enter"]
+
+    assert len(calls) + len(unpaired) == len(entries) and len(unpaired) < len(calls) / 10
+    assert (calls[0].name, calls[0].args["oldfd"], calls[0].args["ret"]) == ("dup2", 12, 1)
+    assert (calls[0].start, trace.lane(calls[0])) == (entries[0]["time_ns"], "System calls")
+    assert sum(i.name.startswith("sys_exit") for i in trace.instants) < 20
+
+
+def test_only_an_entry_and_its_own_exit_make_a_slice():
+    rows = trace_events(
+        (5, 1, "sys_enter", {"id": 0}),
+        (5, 2, "sys_enter", {"id": 1}),
+        (6, 3, "sys_exit", {"id": 1, "ret": 0}),
+        (5, 4, "sys_exit", {"id": 1, "ret": -2}),
+        (5, 5, "sys_enter", {"id": 2}),
+        (5, 6, "sys_exit", {"id": 3, "ret": 0}),
+        (5, 7, "sys_enter", {"id": 4}),
+        (5, 9, "sys_exit", {"id": 4, "ret": 0}),
+    )
+    rows[1]["labels"], rows[3]["labels"] = {"id": "write"}, {"ret": "ENOENT"}
+    trace = replay(*rows[:-1], {"type": "loss", "source": 0, "count": 1}, rows[-1])
+    (call,) = trace.slices
+
+    assert (call.name, call.start, call.end, call.args["result"]) == ("write", 2, 4, "ENOENT")
+    assert sorted(i.start for i in trace.instants if i.category != "loss") == [1, 3, 5, 6, 7, 9]
+
+
+def test_interrupts_are_slices_of_their_cpu():
+    trace = replay(
+        *trace_events(
+            (5, 1, "softirq_entry", {"vec": 1}),
+            (5, 2, "irq_handler_entry", {"irq": 28, "name": "disk"}),
+            (5, 3, "irq_handler_exit", {"irq": 28, "ret": 1}),
+            (5, 4, "softirq_exit", {"vec": 1}),
+            (0, 5, "local_timer_entry", {"vector": 236}),
+            (0, 6, "local_timer_exit", {"vector": 236}),
+        )
+    )
+    assert [(s.name, trace.lane(s), s.start, s.end) for s in trace.slices] == [
+        ("disk", "CPU 0 hard interrupts", 2, 3),
+        ("softirq 1", "CPU 0 softirqs", 1, 4),
+        ("local_timer", "CPU 0 hard interrupts", 5, 6),
+    ]
 
 
 def test_markers_past_the_depth_limit_keep_their_pairs():

@@ -117,7 +117,12 @@ class Timeline:
         return found
 
     def lane(self, item):
-        return self.tracks[item.track].name
+        """The names of its track and of those above it, without the outermost."""
+        names, track = [], self.tracks[item.track]
+        while track.parent_uuid:
+            names.append(track.name)
+            track = self.tracks[track.parent_uuid]
+        return "/".join(reversed(names))
 
     def running(self):
         return self.counters["Running programs"]
