@@ -2,9 +2,8 @@
 #ifndef SINK_LOG_ANCESTRY_H
 #define SINK_LOG_ANCESTRY_H
 
-#include <tracewire/sdk/base/idmap.h>
-
 #include <tracewire/message.h>
+#include <tracewire/sdk/base/idmap.h>
 
 #include <stdbool.h>
 #include <sys/queue.h>

@@ -1,11 +1,10 @@
 #include "exec_line.h"
 
+#include <tracewire/names.h>
 #include <tracewire/sdk/exec/env_diff.h>
 #include <tracewire/sdk/exec/fd_diff.h>
 #include <tracewire/sdk/text/describe.h>
 #include <tracewire/sdk/text/text.h>
-
-#include <tracewire/names.h>
 
 #include <fcntl.h>
 #include <limits.h>

@@ -1,8 +1,7 @@
 #include "format_listing.h"
 
-#include <tracewire/sdk/text/text.h>
-
 #include <tracewire/names.h>
+#include <tracewire/sdk/text/text.h>
 
 #define COLUMN_COUNT 6
 

@@ -3,7 +3,6 @@
 #define SINK_LOG_LINE_H
 
 #include <tracewire/sdk/base/buffer.h>
-
 #include <tracewire/value.h>
 
 #define STYLE_PLAIN   "\033[0m"
@@ -52,7 +51,17 @@ void line_add_state(struct line *line, const struct tw_value *value);
 /* Adds " key=value" for each item of a map. */
 void line_add_fields(struct line *line, const struct tw_value *map);
 
-/* Adds a time in seconds with 6 or 9 decimals, and spaces before it up to `width` whole digits. */
-void line_add_seconds(struct line *line, int64_t time_ns, size_t width, bool with_nanoseconds);
+/* A message's time, as it is to be shown. */
+struct line_time {
+    int64_t ns;
+    bool is_known;
+    bool is_wall; /* it counts from 1970 */
+};
+
+/*
+ * Adds a time of day, or seconds with spaces before them up to `width` whole digits. Either has 6
+ * or 9 decimals. An unknown time is "?".
+ */
+void line_add_time(struct line *line, struct line_time time, size_t width, bool with_nanoseconds);
 
 #endif

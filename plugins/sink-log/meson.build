@@ -1,7 +1,11 @@
 plugin_sources = files(
   'ancestry.c',
+  'brief_line.c',
+  'brief_tree.c',
   'exec_line.c',
+  'failures.c',
   'format_listing.c',
+  'graph.c',
   'line.c',
   'other_line.c',
   'plugin.c',

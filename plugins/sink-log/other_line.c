@@ -2,32 +2,20 @@
 
 #include "exec_line.h"
 
+#include <tracewire/names.h>
 #include <tracewire/sdk/text/describe.h>
+#include <tracewire/sdk/text/event.h>
 #include <tracewire/sdk/text/text.h>
 
-#include <tracewire/names.h>
-
 #include <inttypes.h>
-
-bool message_is_notice(const struct tw_message *message)
-{
-    return tw_message_class(message) == TW_CLASS_FATAL ||
-           tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS) ||
-           tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_INFO) ||
-           tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_WARNING) ||
-           tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_ERROR);
-}
 
 static void add_loss(struct line *line, const struct tw_message *loss)
 {
     const struct tw_value *reason = tw_message_get(loss, TW_FIELD_REASON);
-    uint64_t count, cpu;
+    uint64_t cpu;
 
     line_style(line, STYLE_CHANGED);
-    if (tw_value_uint(tw_message_get(loss, TW_FIELD_COUNT), &count) == TW_OK)
-        tw_buffer_printf(&line->text, "lost %" PRIu64 " record%s", count, count == 1 ? "" : "s");
-    else
-        tw_buffer_add_string(&line->text, "lost an unknown number of records");
+    tw_event_describe_loss(&line->text, loss);
     if (tw_value_uint(tw_message_get(loss, TW_FIELD_CPU), &cpu) == TW_OK)
         tw_buffer_printf(&line->text, " on CPU %" PRIu64, cpu);
     line_style(line, STYLE_PLAIN);
@@ -54,12 +42,17 @@ void notice_line_add(struct line *line, const struct tw_message *notice)
     line_add_text(line, NULL, tw_message_get(notice, TW_FIELD_MESSAGE));
 }
 
-static void add_ending(struct line *line, const struct tw_message *message)
+bool exit_is_failure(const struct tw_message *exit)
 {
     int64_t code = 0;
 
-    tw_value_int(tw_message_get(message, TW_FIELD_EXIT_CODE), &code);
-    line_add(line, code != 0 || tw_message_get(message, TW_FIELD_SIGNAL) ? STYLE_BAD : STYLE_GOOD,
+    tw_value_int(tw_message_get(exit, TW_FIELD_EXIT_CODE), &code);
+    return code != 0 || tw_message_get(exit, TW_FIELD_SIGNAL);
+}
+
+static void add_ending(struct line *line, const struct tw_message *message)
+{
+    line_add(line, exit_is_failure(message) ? STYLE_BAD : STYLE_GOOD,
              tw_describe_ending(message).text);
 }
 
@@ -76,17 +69,23 @@ static void add_usage(struct line *line, const struct tw_value *usage)
         tw_buffer_printf(&line->text, ", peak memory %s", tw_describe_size(peak_kb * 1024).text);
 }
 
-void exit_line_add(struct line *line, const struct tw_message *update,
-                   const struct tw_message *exec)
+void exit_line_add_ending(struct line *line, const struct tw_message *update,
+                          const struct tw_message *exec)
 {
     int64_t start_ns, end_ns, duration_ns;
 
-    line_add_value(line, NULL, tw_message_get(exec, TW_FIELD_FILENAME));
     tw_buffer_add_char(&line->text, ' ');
     add_ending(line, update);
     if (tw_message_time(exec, &start_ns) == TW_OK && tw_message_time(update, &end_ns) == TW_OK &&
         !__builtin_sub_overflow(end_ns, start_ns, &duration_ns))
         tw_buffer_printf(&line->text, " after %s", tw_describe_duration(duration_ns).text);
+}
+
+void exit_line_add(struct line *line, const struct tw_message *update,
+                   const struct tw_message *exec)
+{
+    line_add_value(line, NULL, tw_message_get(exec, TW_FIELD_FILENAME));
+    exit_line_add_ending(line, update, exec);
     add_usage(line, tw_message_get(update, TW_FIELD_USAGE));
 }
 

@@ -6,10 +6,15 @@
 
 #include <tracewire/message.h>
 
-/* Whether it is about the trace itself: an info, a warning, an error, a fatal error or a loss. */
-bool message_is_notice(const struct tw_message *message);
-
+/* A message for which tw_event_is_notice holds. */
 void notice_line_add(struct line *line, const struct tw_message *notice);
+
+/* Whether a process was killed, or exited with a status other than 0. */
+bool exit_is_failure(const struct tw_message *exit);
+
+/* Adds " exited with 1 after 2.5 ms". */
+void exit_line_add_ending(struct line *line, const struct tw_message *update,
+                          const struct tw_message *exec);
 
 /* A process's exit. `exec` started its last program. */
 void exit_line_add(struct line *line, const struct tw_message *update,

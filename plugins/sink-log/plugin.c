@@ -1,24 +1,28 @@
 /* sink-log: one line an event, for people. */
+#include "brief_line.h"
 #include "printer.h"
 
+#include <tracewire/plugin.h>
+#include <tracewire/sdk/base/array.h>
 #include <tracewire/sdk/exec/reproduce.h>
 
-#include <tracewire/plugin.h>
-
 #include <errno.h>
-#include <poll.h>
+#include <inttypes.h>
 #include <stdlib.h>
-#include <sys/timerfd.h>
-#include <unistd.h>
 
 /* The longest that a table's row waits for others to be aligned with. */
-#define TABLE_DELAY_NS 500000000
+#define TABLE_DELAY_MS 500
+
+/* How often a live trace's tree or graph prints what it can. */
+#define TICK_MS 1000
 
 struct log_sink {
     struct tw_host *host;
     struct tw_output *output;
     struct printer printer;
-    int table_timer;
+    bool is_live;        /* a source is a backend */
+    int was_interrupted; /* a recording says that its trace was cut short */
+    bool is_waiting;     /* the timer is set */
 };
 
 /* The words of a choice are in the order of its enum. */
@@ -26,6 +30,15 @@ struct log_sink {
 #define TIME_FORMATS "relative|wall|clock"
 
 static const struct tw_option options[] = {
+    TW_OPTION(BOOL, "brief", NULL, NULL,
+              "Print the programs that ran as a tree, each on one line as wide as the terminal."),
+    TW_OPTION(INT, "width", "COLUMNS", NULL, "Make brief lines this wide; implies brief."),
+    TW_OPTION(BOOL, "failed", NULL, NULL,
+              "Print only the commands that ended badly, with their status."),
+    TW_OPTION(BOOL, "graph", NULL, NULL,
+              "Print function graphs nested, with braces and durations."),
+    TW_OPTION(STRING, "min-duration", "DURATION", NULL,
+              "Leave out calls shorter than this, such as 10us; implies graph."),
     TW_OPTION(CHOICE, "env", BASELINES, "parent",
               "Show how the environment changed since the parent exec or since the start, or all "
               "or none of it."),
@@ -36,6 +49,7 @@ static const struct tw_option options[] = {
     TW_OPTION(BOOL, "show-interpreters", NULL, NULL, "Show the #! interpreters of scripts."),
     TW_OPTION(BOOL, "show-exits", NULL, NULL,
               "Show how each program ended, with its duration, CPU time and peak memory."),
+    TW_OPTION(BOOL, "show-ids", NULL, NULL, "Show each event's id, by which the reports name it."),
     TW_OPTION(BOOL, "show-time", NULL, NULL, "Start each line with its time."),
     TW_OPTION(CHOICE, "time-format", TIME_FORMATS, NULL,
               "Show times as seconds since the first line (the default), as the time of day, or "
@@ -80,6 +94,11 @@ static struct printer_settings read_settings(const struct tw_host *host)
         .successful_only = tw_host_option_int(host, "successful-only"),
         .indent = tw_host_option_int(host, "indent"),
         .as_table = tw_host_option_int(host, "table"),
+        .as_graph = tw_host_option_int(host, "graph") || tw_host_option(host, "min-duration"),
+        .brief = tw_host_option_int(host, "brief") || tw_host_option(host, "width"),
+        .failed_only = tw_host_option_int(host, "failed"),
+        .show_ids = tw_host_option_int(host, "show-ids"),
+        .width = tw_host_option_int(host, "width"),
     };
 
     if (with_redirections)
@@ -87,6 +106,60 @@ static struct printer_settings read_settings(const struct tw_host *host)
     if (settings.exec.env == BASELINE_EMPTY)
         settings.reproduce_flags |= TW_REPRODUCE_WHOLE_ENV;
     return settings;
+}
+
+/* Reads a number and its unit, such as "1.5ms", without the locale's help. */
+static int parse_duration(const char *text, int64_t *nanoseconds)
+{
+    static const struct {
+        const char *name;
+        double ns;
+    } units[] = {{"ns", 1}, {"us", 1e3}, {"µs", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+    size_t length = strspn(text, "0123456789."), digits = 0;
+    const char *unit = text + length + strspn(text + length, " ");
+    const char *point = memchr(text, '.', length);
+    double number = 0, divisor = 1;
+
+    for (const char *at = text; at < text + length; at++) {
+        if (*at == '.')
+            continue;
+        number = number * 10 + (*at - '0');
+        divisor *= point && at > point ? 10 : 1;
+        digits++;
+    }
+    for (size_t i = 0; i < TW_COUNT_OF(units) && digits > 0 && length - digits <= 1; i++) {
+        double total = number * units[i].ns / divisor;
+
+        if ((strcmp(unit, units[i].name) == 0 || (!*unit && number == 0)) && total < 9e18) {
+            *nanoseconds = (int64_t)(total + 0.5);
+            return 0;
+        }
+    }
+    return -EINVAL;
+}
+
+static int check_settings(struct tw_host *host, struct printer_settings *settings)
+{
+    const char *duration = tw_host_option_string(host, "min-duration");
+    bool only_programs = settings->brief || settings->failed_only;
+
+    if (settings->as_table && settings->show_cmdline)
+        return tw_host_fail_option(host, "table", "a table cannot show command lines");
+    if (settings->brief && (settings->as_table || settings->show_cmdline))
+        return tw_host_fail_option(host, "brief",
+                                   "cannot be combined with a table or command lines");
+    if (settings->as_graph && (only_programs || settings->as_table || settings->show_cmdline))
+        return tw_host_fail_option(
+            host, "graph", "cannot be combined with brief, failed, a table or command lines");
+    if (duration && parse_duration(duration, &settings->min_duration_ns) < 0)
+        return tw_host_fail_option(host, "min-duration",
+                                   "must be a number with ns, us, ms or s after it, such as 10us");
+    if (!tw_host_option(host, "width"))
+        settings->width = settings->brief ? brief_line_terminal_width() : 0;
+    else if (settings->width < BRIEF_MIN_WIDTH || settings->width > UINT16_MAX)
+        return tw_host_fail_option(host, "width", "must be from %d to %d", BRIEF_MIN_WIDTH,
+                                   UINT16_MAX);
+    return 0;
 }
 
 /* A refusal only means that a source collects the field after all. */
@@ -98,45 +171,38 @@ static void skip_unread_fields(struct tw_host *host, const struct printer_settin
         tw_sink_skip_field(host, TW_FIELD_USAGE);
     if (settings->show_cmdline)
         return;
-    if (!settings->exec.show_cwd)
+    if (settings->brief || !settings->exec.show_cwd)
         tw_sink_skip_field(host, TW_FIELD_CWD);
-    if (!settings->exec.show_interpreters)
+    if (settings->brief || !settings->exec.show_interpreters)
         tw_sink_skip_field(host, TW_FIELD_INTERPRETERS);
-    if (settings->exec.env == BASELINE_HIDDEN)
+    if (settings->brief || settings->exec.env == BASELINE_HIDDEN)
         tw_sink_skip_field(host, TW_FIELD_ENV);
-    if (settings->exec.fds == BASELINE_HIDDEN)
+    if (settings->brief || settings->exec.fds == BASELINE_HIDDEN)
         tw_sink_skip_field(host, TW_FIELD_FDS);
 }
 
 static void sink_destroy(void *instance)
 {
     struct log_sink *sink = instance;
-    struct printer *printer = &sink->printer;
 
-    if (sink->table_timer >= 0)
-        close(sink->table_timer);
-    selection_finish(&printer->selection);
-    sources_finish(&printer->sources);
-    ancestry_finish(&printer->ancestry);
-    table_finish(&printer->table);
-    tw_buffer_finish(&printer->line.text);
+    printer_finish(&sink->printer);
     free(sink);
 }
 
 static int sink_create(struct tw_host *host, void **instance)
 {
     struct printer_settings settings = read_settings(host);
+    int status = check_settings(host, &settings);
 
-    if (settings.as_table && settings.show_cmdline)
-        return tw_host_fail_option(host, "table", "a table cannot show command lines");
+    if (status < 0)
+        return status;
 
-    struct log_sink *sink = malloc(sizeof(*sink));
+    struct log_sink *sink = calloc(1, sizeof(*sink));
+
     if (!sink)
         return tw_host_fail(host, -ENOMEM, "out of memory");
-    *sink = (struct log_sink){.host = host, .printer.settings = settings, .table_timer = -1};
-    ancestry_init(&sink->printer.ancestry);
-
-    int status = selection_init(&sink->printer.selection, tw_host_option(host, "select"));
+    sink->host = host;
+    status = printer_init(&sink->printer, &settings, tw_host_option(host, "select"));
     if (status < 0) {
         sink_destroy(sink);
         return status == -EINVAL ? tw_host_fail_option(host, "select", "a pattern is empty")
@@ -150,28 +216,14 @@ static int sink_create(struct tw_host *host, void **instance)
 static int sink_start(void *instance)
 {
     struct log_sink *sink = instance;
+    const struct tw_plugin *source;
 
     sink->output = tw_sink_output(sink->host);
     sink->printer.line.color = tw_host_query(sink->host, TW_QUERY_COLOR) > 0;
     sink->printer.settings.show_fatal = tw_host_query(sink->host, TW_QUERY_SHARES_STDERR) <= 0;
-    if (!sink->printer.settings.as_table)
-        return 0;
-
-    sink->table_timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-
-    int status =
-        sink->table_timer < 0 ? -errno : tw_sink_watch(sink->host, sink->table_timer, POLLIN);
-    if (status < 0)
-        return tw_host_fail(sink->host, status, "cannot make a timer: %s", strerror(-status));
+    for (uint32_t i = 0; (source = tw_host_source_plugin(sink->host, i)); i++)
+        sink->is_live |= source->role == TW_ROLE_BACKEND;
     return 0;
-}
-
-/* Setting the timer also drops an expiry that was not read. */
-static void set_table_timer(struct log_sink *sink, long delay_ns)
-{
-    const struct itimerspec when = {.it_value.tv_nsec = delay_ns};
-
-    timerfd_settime(sink->table_timer, 0, &when, NULL);
 }
 
 static int send_text(struct log_sink *sink)
@@ -185,54 +237,80 @@ static int send_text(struct log_sink *sink)
     return failed ? tw_host_fail(sink->host, -ENOMEM, "out of memory") : 0;
 }
 
-static int send_table(struct log_sink *sink)
+/* A replay's tree and graph never wait for a clock, so that they always come out the same. */
+static void set_timer(struct log_sink *sink)
 {
-    set_table_timer(sink, 0);
-    table_print(&sink->printer.table, &sink->printer.line);
-    return send_text(sink);
+    const struct printer *printer = &sink->printer;
+    bool has_rows = printer->table.row_count > 0;
+    bool holds_lines =
+        has_rows ||
+        (sink->is_live && (printer->tree.by_id.count > 0 || printer->graph.tasks.count > 0));
+
+    if (holds_lines != sink->is_waiting)
+        tw_sink_wake_after(sink->host, !holds_lines ? -1 : has_rows ? TABLE_DELAY_MS : TICK_MS);
+    sink->is_waiting = holds_lines;
 }
 
 static int sink_write(void *instance, const struct tw_message *message)
 {
     struct log_sink *sink = instance;
-    const struct table *table = &sink->printer.table;
-    bool had_rows = table->row_count > 0;
+    struct printer *printer = &sink->printer;
 
-    if (printer_add(&sink->printer, message) < 0)
-        sink->printer.line.text.failed = true;
-    if (table->row_count == 0)
-        return send_text(sink);
-    if (!had_rows)
-        set_table_timer(sink, TABLE_DELAY_NS);
-    return table_is_full(table) ? send_table(sink) : send_text(sink);
+    if (tw_message_class(message) == TW_CLASS_STREAM && !sink->is_live)
+        tw_value_bool(tw_message_get(message, TW_FIELD_INTERRUPTED), &sink->was_interrupted);
+    if (printer_add(printer, message) < 0)
+        printer->line.text.failed = true;
+    if (printer->table.row_count > 0 && table_is_full(&printer->table))
+        table_print(&printer->table, &printer->line);
+    set_timer(sink);
+    return send_text(sink);
 }
 
-static int sink_ready(void *instance, int fd, int events)
+static int sink_timer(void *instance)
 {
-    (void)fd;
-    (void)events;
-    return send_table(instance);
+    struct log_sink *sink = instance;
+    struct printer *printer = &sink->printer;
+
+    table_print(&printer->table, &printer->line);
+    graph_flush(&printer->graph);
+    brief_tree_tick(&printer->tree, tw_host_query(sink->host, TW_QUERY_HAS_COMMAND) > 0);
+    sink->is_waiting = false;
+    set_timer(sink);
+    return send_text(sink);
 }
 
 static int sink_finish(void *instance)
 {
     struct log_sink *sink = instance;
+    struct printer *printer = &sink->printer;
+    uint64_t unknown = printer->failures.unknown;
 
-    if (!sink->printer.settings.as_table)
-        return 0;
-    tw_sink_watch(sink->host, sink->table_timer, 0);
-    return send_table(sink);
+    table_print(&printer->table, &printer->line);
+    graph_end_calls(&printer->graph);
+    brief_tree_print(&printer->tree);
+    if (printer->settings.as_graph && !printer->graph.has_calls)
+        tw_sink_notice(
+            sink->host, TW_EVENT_WARNING,
+            "the trace has no function calls to graph: record it with the function_graph tracer");
+    if (sink->was_interrupted)
+        tw_sink_notice(sink->host, TW_EVENT_WARNING, "the trace was interrupted before its end");
+    if (unknown)
+        tw_sink_notice(sink->host, TW_EVENT_WARNING,
+                       "the trace does not say how %" PRIu64
+                       " program%s ended, so failures may be missing",
+                       unknown, unknown == 1 ? "" : "s");
+    return send_text(sink);
 }
 
 const struct tw_plugin *tw_plugin_entry(uint32_t index)
 {
     static const struct tw_plugin plugin = {
-        TW_PLUGIN_HEAD(SINK),  .flags = TW_SINK_SHOWS_NOTICES,
+        TW_PLUGIN_HEAD(SINK),  .flags = TW_SINK_SHOWS_NOTICES | TW_SINK_ANY_THREAD,
         .name = "log",         .summary = "Print a line for each event.",
-        .options = options,    .option_count = sizeof(options) / sizeof(options[0]),
+        .options = options,    .option_count = TW_COUNT_OF(options),
         .create = sink_create, .destroy = sink_destroy,
         .start = sink_start,   .finish = sink_finish,
-        .write = sink_write,   .ready = sink_ready,
+        .write = sink_write,   .timer = sink_timer,
     };
 
     return index == 0 ? &plugin : NULL;

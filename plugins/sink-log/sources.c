@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <time.h>
 
 #define NS_PER_SECOND 1000000000
 
@@ -52,41 +51,56 @@ const struct tw_message *sources_start_of(const struct sources *sources,
     return source ? source->start : NULL;
 }
 
-/* False if the source does not say how its clock relates to the time of day. */
-static bool add_wall_time(struct line *line, const struct source *source, int64_t time_ns)
+static bool read_wall_offset(const struct source *source, int64_t *offset_ns)
 {
-    int64_t offset_ns, wall_ns;
-    struct tm parts;
-
-    if (tw_value_int(tw_message_get(source->start, TW_FIELD_WALL_OFFSET_NS), &offset_ns) != TW_OK ||
-        __builtin_add_overflow(time_ns, offset_ns, &wall_ns) || wall_ns < 0)
-        return false;
-
-    time_t seconds = (time_t)(wall_ns / NS_PER_SECOND);
-    if (!localtime_r(&seconds, &parts))
-        return false;
-    tw_buffer_printf(&line->text, "%02d:%02d:%02d.%06d", parts.tm_hour, parts.tm_min, parts.tm_sec,
-                     (int)(wall_ns % NS_PER_SECOND / 1000));
-    return true;
+    return tw_value_int(tw_message_get(source->start, TW_FIELD_WALL_OFFSET_NS), offset_ns) == TW_OK;
 }
 
-void sources_add_time(struct sources *sources, struct line *line, const struct tw_message *message,
-                      enum time_format format)
+/* A clock of the same name is another clock after a reboot, which shows in the time of day. */
+static bool share_clock(const struct source *one, const struct source *other)
+{
+    const char *name, *other_name;
+    int64_t offset_ns, other_ns;
+
+    if (tw_value_bytes(tw_message_get(one->start, TW_FIELD_CLOCK), &name, NULL) != TW_OK ||
+        tw_value_bytes(tw_message_get(other->start, TW_FIELD_CLOCK), &other_name, NULL) != TW_OK ||
+        strcmp(name, other_name) != 0)
+        return false;
+    if (!read_wall_offset(one, &offset_ns) || !read_wall_offset(other, &other_ns))
+        return true;
+    return !__builtin_sub_overflow(offset_ns, other_ns, &offset_ns) && offset_ns > -NS_PER_SECOND &&
+           offset_ns < NS_PER_SECOND;
+}
+
+static void set_first_time(struct sources *sources, struct source *source, int64_t time_ns)
+{
+    const struct source *other;
+
+    for (size_t cursor = 0; (other = tw_idmap_next_ptr(&sources->by_number, &cursor, NULL));) {
+        if (other->has_first_time && share_clock(source, other))
+            time_ns = other->first_time_ns;
+    }
+    source->first_time_ns = time_ns;
+    source->has_first_time = true;
+}
+
+struct line_time sources_time(struct sources *sources, const struct tw_message *message,
+                              enum time_format format)
 {
     struct source *source = tw_idmap_get_ptr(&sources->by_number, tw_message_source(message));
-    int64_t time_ns;
+    struct line_time time = {0};
+    int64_t wall_ns;
 
-    if (tw_message_time(message, &time_ns) != TW_OK) {
-        tw_buffer_add_char(&line->text, '?');
-        return;
-    }
-    if (source && format == TIME_WALL && add_wall_time(line, source, time_ns))
-        return;
-    if (source && format == TIME_RELATIVE) {
+    time.is_known = tw_message_time(message, &time.ns) == TW_OK;
+    if (!source || !time.is_known)
+        return time;
+    if (format == TIME_WALL && read_wall_offset(source, &wall_ns) &&
+        !__builtin_add_overflow(time.ns, wall_ns, &wall_ns) && wall_ns >= 0)
+        return (struct line_time){.ns = wall_ns, .is_known = true, .is_wall = true};
+    if (format == TIME_RELATIVE) {
         if (!source->has_first_time)
-            source->first_time_ns = time_ns;
-        source->has_first_time = true;
-        time_ns = (int64_t)((uint64_t)time_ns - (uint64_t)source->first_time_ns);
+            set_first_time(sources, source, time.ns);
+        time.ns = (int64_t)((uint64_t)time.ns - (uint64_t)source->first_time_ns);
     }
-    line_add_seconds(line, time_ns, 3, false);
+    return time;
 }

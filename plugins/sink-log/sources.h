@@ -4,9 +4,8 @@
 
 #include "line.h"
 
-#include <tracewire/sdk/base/idmap.h>
-
 #include <tracewire/message.h>
+#include <tracewire/sdk/base/idmap.h>
 
 enum time_format { TIME_RELATIVE, TIME_WALL, TIME_CLOCK };
 
@@ -24,8 +23,11 @@ int sources_add(struct sources *sources, const struct tw_message *start);
 const struct tw_message *sources_start_of(const struct sources *sources,
                                           const struct tw_message *message);
 
-/* Adds a message's time, or "?". A relative time counts from the first that its source printed. */
-void sources_add_time(struct sources *sources, struct line *line, const struct tw_message *message,
-                      enum time_format format);
+/*
+ * A message's time in that format. A relative time counts from the first that was asked for, among
+ * all the sources that read the same clock.
+ */
+struct line_time sources_time(struct sources *sources, const struct tw_message *message,
+                              enum time_format format);
 
 #endif

@@ -5,9 +5,8 @@
  */
 #include "table.h"
 
-#include <tracewire/sdk/text/text.h>
-
 #include <tracewire/names.h>
+#include <tracewire/sdk/text/text.h>
 
 #define PLAIN_LINE     '\r'
 #define COMMON_TITLES  "time\tcpu\ttask\tcontext\tevent\t"
@@ -92,14 +91,12 @@ void table_add_trace(struct table *table, const struct trace_view *view)
     end_row(table);
 }
 
-void table_add_event(struct table *table, const struct tw_message *event,
+void table_add_event(struct table *table, const struct trace_view *view,
                      const struct tw_buffer *text)
 {
-    const char *kind = tw_message_kind(event);
-    struct trace_view view;
+    const char *kind = tw_message_kind(view->message);
 
-    trace_view_read(&view, event);
-    begin_row(table, &view);
+    begin_row(table, view);
     tw_text_escape(&table->cells.text, kind, strlen(kind));
     end_cell(table);
     end_cell(table);

@@ -29,7 +29,7 @@ void table_finish(struct table *table);
 void table_add_trace(struct table *table, const struct trace_view *view);
 
 /* Adds any other event's row. `text` goes in the last column. */
-void table_add_event(struct table *table, const struct tw_message *event,
+void table_add_event(struct table *table, const struct trace_view *view,
                      const struct tw_buffer *text);
 
 /* Adds whole lines that keep their place among the rows but have no columns. */

@@ -9,6 +9,7 @@
 void trace_view_read(struct trace_view *view, const struct tw_message *message)
 {
     *view = (struct trace_view){.message = message};
+    view->time.is_known = tw_message_time(message, &view->time.ns) == TW_OK;
     for (const struct tw_value *field = tw_value_first(tw_message_fields(message)); field;
          field = tw_value_next(field)) {
         size_t length;
@@ -49,12 +50,12 @@ bool trace_view_is_syscall(const struct trace_view *view)
 bool trace_line_add_time(struct line *line, const struct trace_view *view, size_t width,
                          bool *needs_nanoseconds)
 {
-    int64_t time_ns;
     uint64_t ticks;
 
-    if (tw_message_time(view->message, &time_ns) == TW_OK) {
-        *needs_nanoseconds = *needs_nanoseconds || time_ns % 1000 != 0;
-        line_add_seconds(line, time_ns, width, *needs_nanoseconds);
+    if (view->time.is_known) {
+        *needs_nanoseconds =
+            *needs_nanoseconds || (view->time.ns % 1000 != 0 && !view->time.is_wall);
+        line_add_time(line, view->time, width, *needs_nanoseconds);
         return true;
     }
     if (tw_value_uint(view->ticks, &ticks) == TW_OK) {
@@ -110,8 +111,52 @@ void trace_line_add_name(struct line *line, const struct trace_view *view)
     line_add_text(line, STYLE_NAME, view->name);
 }
 
+/* The frames of a stack trace, or NULL for any other event. */
+static const struct tw_value *find_stack(const struct trace_view *view)
+{
+    const char *name;
+    size_t length;
+
+    if (tw_value_bytes(view->name, &name, &length) != TW_OK ||
+        !(length == strlen("kernel_stack")
+              ? memcmp(name, "kernel_stack", length) == 0
+              : length == strlen("user_stack") && memcmp(name, "user_stack", length) == 0))
+        return NULL;
+
+    const struct tw_value *frames = tw_value_get(view->fields, "caller");
+
+    return tw_value_type(frames) == TW_TYPE_LIST ? frames : NULL;
+}
+
+static void add_stack(struct line *line, const struct tw_value *frames, const char *prefix)
+{
+    line->prefers_hex = true;
+    line_add_state(line, frames);
+    for (const struct tw_value *frame = tw_value_first(frames); frame;
+         frame = tw_value_next(frame)) {
+        tw_buffer_add_char(&line->text, '\n');
+        tw_buffer_add_string(&line->text, prefix);
+        line_add(line, STYLE_FAINT, " => ");
+        line_add_text(line, NULL, frame);
+    }
+}
+
+void trace_line_add_event(struct line *line, const struct trace_view *view, const char *prefix)
+{
+    const struct tw_value *frames = find_stack(view);
+
+    trace_line_add_name(line, view);
+    tw_buffer_add_char(&line->text, ':');
+    line->prefers_hex = trace_view_is_syscall(view);
+    if (frames)
+        add_stack(line, frames, prefix);
+    else
+        line_add_fields(line, view->fields);
+    line->prefers_hex = false;
+}
+
 void trace_line_add(struct line *line, const struct trace_view *view, size_t indent,
-                    bool *needs_nanoseconds)
+                    const char *prefix, bool *needs_nanoseconds)
 {
     struct tw_buffer *out = &line->text;
     uint64_t cpu;
@@ -129,9 +174,5 @@ void trace_line_add(struct line *line, const struct trace_view *view, size_t ind
     if (trace_line_add_time(line, view, SECONDS_WIDTH, needs_nanoseconds))
         tw_buffer_add_string(out, ": ");
     tw_buffer_add_repeated(out, ' ', indent);
-    trace_line_add_name(line, view);
-    tw_buffer_add_char(out, ':');
-    line->prefers_hex = trace_view_is_syscall(view);
-    line_add_fields(line, view->fields);
-    line->prefers_hex = false;
+    trace_line_add_event(line, view, prefix);
 }

@@ -9,6 +9,7 @@
 /* A message's fields, found in one pass. Any may be NULL. */
 struct trace_view {
     const struct tw_message *message;
+    struct line_time time; /* on its source's clock, unless the reader replaces it */
     const struct tw_value *comm;
     const struct tw_value *context;
     const struct tw_value *cpu;
@@ -38,8 +39,11 @@ void trace_line_add_task(struct line *line, const struct trace_view *view);
 /* Adds the name, after that of its instance if it has one. */
 void trace_line_add_name(struct line *line, const struct trace_view *view);
 
+/* Adds the name and the fields. A stack gets a line for each frame, which starts with `prefix`. */
+void trace_line_add_event(struct line *line, const struct trace_view *view, const char *prefix);
+
 /* Adds the whole line, laid out like the kernel's own, with `indent` spaces before the name. */
 void trace_line_add(struct line *line, const struct trace_view *view, size_t indent,
-                    bool *needs_nanoseconds);
+                    const char *prefix, bool *needs_nanoseconds);
 
 #endif

@@ -114,7 +114,8 @@ void tw_event_describe_target(struct tw_buffer *out, const struct tw_message *ev
         describe_file(out, event);
 }
 
-bool tw_event_next_output_line(struct tw_buffer *out, const struct tw_message *event, size_t *cursor)
+bool tw_event_next_output_line(struct tw_buffer *out, const struct tw_message *event,
+                               size_t *cursor)
 {
     const struct tw_value *value = tw_message_get(event, TW_FIELD_TEXT);
     const char *text = "", *end;

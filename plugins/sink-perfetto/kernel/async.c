@@ -36,7 +36,8 @@ static uint64_t hash_section(const struct async_key *key)
 }
 
 static struct async_track *find_free_track(struct async *async, struct writer *writer,
-                                           const struct async_key *key, uint64_t parent, int64_t time)
+                                           const struct async_key *key, uint64_t parent,
+                                           int64_t time)
 {
     uint64_t hash = hash_track(key);
 
@@ -75,7 +76,8 @@ int async_begin(struct async *async, struct writer *writer, const struct async_k
     return 0;
 }
 
-static void end_slice(struct async_track *track, struct writer *writer, int64_t time, const char *why)
+static void end_slice(struct async_track *track, struct writer *writer, int64_t time,
+                      const char *why)
 {
     track->is_busy = false;
     if (track->time < time)

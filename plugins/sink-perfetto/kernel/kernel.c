@@ -22,7 +22,8 @@ struct drawing {
     bool timed;
 };
 
-/* A letter, a pid and the rest, with bars between them, as written to trace_marker; or "E" alone. */
+/* A letter, a pid and the rest, with bars between them, as written to trace_marker; or "E" alone.
+ */
 struct marker {
     char type;
     int32_t pid;
@@ -42,7 +43,8 @@ static void draw_instant(const struct drawing *drawing, const char *name, size_t
     struct task *task = tasks_get(drawing->tasks, drawing->event, 0);
 
     if (task)
-        tasks_draw_instant(drawing->tasks, task->track, drawing->event, name, length, drawing->time);
+        tasks_draw_instant(drawing->tasks, task->track, drawing->event, name, length,
+                           drawing->time);
 }
 
 static bool parse_marker(struct marker *marker, const char *text, size_t length)
@@ -122,7 +124,8 @@ static bool draw_marker_slice(const struct drawing *drawing, const struct marker
     return true;
 }
 
-/* "S|PID|NAME|COOKIE" ends at "F|PID|NAME|COOKIE", and "G|PID|TRACK|NAME|COOKIE" at "H|PID|TRACK|COOKIE". */
+/* "S|PID|NAME|COOKIE" ends at "F|PID|NAME|COOKIE", and "G|PID|TRACK|NAME|COOKIE" at
+ * "H|PID|TRACK|COOKIE". */
 static bool draw_async(const struct drawing *drawing, const struct marker *marker)
 {
     const char *end = marker->rest + marker->length, *name = marker->rest;
@@ -146,7 +149,8 @@ static bool draw_async(const struct drawing *drawing, const struct marker *marke
     tasks_get(tasks, drawing->event, marker->pid);
     if (marker->type == 'F' || marker->type == 'H')
         return async_end(&tasks->async, drawing->writer, &key, drawing->time, NULL) == 0;
-    if (async_begin(&tasks->async, drawing->writer, &key, tasks_process(tasks, marker->pid), drawing->time) < 0)
+    if (async_begin(&tasks->async, drawing->writer, &key, tasks_process(tasks, marker->pid),
+                    drawing->time) < 0)
         return false;
     name = has_track ? first_bar + 1 : name;
     writer_name_event(drawing->writer, "marker", name, last_bar - name);

@@ -73,7 +73,8 @@ static bool is_pair(const struct tw_message *entry, const struct tw_message *exi
     static const char *const keys[] = {"id", "irq", "vec", "vector"};
     struct edge first;
 
-    if (!entry || !parse_edge(&first, name_of(entry)) || first.family_length != edge->family_length ||
+    if (!entry || !parse_edge(&first, name_of(entry)) ||
+        first.family_length != edge->family_length ||
         memcmp(first.family, edge->family, edge->family_length) != 0)
         return false;
     for (size_t i = 0; i < TW_COUNT_OF(keys); i++) {

@@ -8,7 +8,8 @@
 #include "kernel/tasks.h"
 
 /* Takes the entry or exit of a system call or an interrupt, and returns whether it was one. */
-bool spans_take(struct tasks *tasks, const struct tw_message *event, const char *name, int64_t time);
+bool spans_take(struct tasks *tasks, const struct tw_message *event, const char *name,
+                int64_t time);
 
 /* Draws the entries that are still held as instants. */
 void spans_end(struct tasks *tasks);

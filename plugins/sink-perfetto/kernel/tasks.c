@@ -59,7 +59,8 @@ static void forget_idle_tasks(struct tasks *tasks)
         /* A thread that has exited is in its last call for ever. */
         for (size_t i = 0; !busy && i < TW_COUNT_OF(task->syscall.entries); i++) {
             if (task->syscall.entries[i])
-                tasks_draw_instant(tasks, task->track, task->syscall.entries[i], NULL, 0, task->syscall.times[i]);
+                tasks_draw_instant(tasks, task->track, task->syscall.entries[i], NULL, 0,
+                                   task->syscall.times[i]);
         }
         if (busy && tw_idmap_put_ptr(&kept, key, task) == 0)
             continue;

@@ -14,7 +14,8 @@ enum span_level { SPAN_HARD, SPAN_SOFT, SPAN_TASKLET, SPAN_SYSCALL };
 
 /* A system call or an interrupt that has been entered. */
 struct span {
-    /* A system call may be traced both as sys_enter and as sys_enter_NAME. Others use the second. */
+    /* A system call may be traced both as sys_enter and as sys_enter_NAME. Others use the second.
+     */
     const struct tw_message *entries[2];
     int64_t times[2];
     bool expects_second_exit;
@@ -42,8 +43,8 @@ struct task {
 struct tasks {
     struct writer *writer;
     struct tw_idmap by_key;
-    struct tw_idmap processes; /* the track of each pid */
-    struct tw_idmap counters;  /* the track of each hash of a pid and a name */
+    struct tw_idmap processes;  /* the track of each pid */
+    struct tw_idmap counters;   /* the track of each hash of a pid and a name */
     struct tw_idmap interrupts; /* owns the span of each CPU and level */
     uint64_t interrupts_track;
     uint64_t losses;

@@ -32,7 +32,8 @@ static struct lane_group *find_group(struct lane *parent, const char *program)
 
     while (i < parent->groups.count && i < GROUP_LIMIT && parent->groups.items[i].program != hash)
         i++;
-    if (i == parent->groups.count && TW_ARRAY_ADD(&parent->groups, (struct lane_group){.program = hash}) < 0)
+    if (i == parent->groups.count &&
+        TW_ARRAY_ADD(&parent->groups, (struct lane_group){.program = hash}) < 0)
         return NULL;
     return &parent->groups.items[i];
 }
@@ -62,7 +63,8 @@ static struct lane *add_lane(struct lane *parent, struct lane_group *group, stru
     return lane;
 }
 
-struct lane *lane_take(struct lane *parent, struct writer *writer, const char *program, int64_t time)
+struct lane *lane_take(struct lane *parent, struct writer *writer, const char *program,
+                       int64_t time)
 {
     struct lane *lane = NULL;
     struct lane_group *group;
@@ -72,7 +74,8 @@ struct lane *lane_take(struct lane *parent, struct writer *writer, const char *p
     group = find_group(parent, program);
     if (!group)
         return NULL;
-    while (group->first_free < group->lanes.count && group->lanes.items[group->first_free]->holders > 0)
+    while (group->first_free < group->lanes.count &&
+           group->lanes.items[group->first_free]->holders > 0)
         group->first_free++;
     for (uint32_t i = group->first_free; i < group->lanes.count && !lane; i++)
         if (group->lanes.items[i]->holders == 0 && group->lanes.items[i]->free_at <= time)

@@ -32,7 +32,8 @@ struct lane {
 void lane_finish(struct lane *root);
 
 /* Holds that program's first lane below `parent` that is free by then. NULL without memory. */
-struct lane *lane_take(struct lane *parent, struct writer *writer, const char *program, int64_t time);
+struct lane *lane_take(struct lane *parent, struct writer *writer, const char *program,
+                       int64_t time);
 
 /* Keep a lane and those above it from being reused, and end that. Both take NULL. */
 void lane_hold(struct lane *lane);

@@ -15,7 +15,7 @@
 
 /* How many processes may wait for their lanes, and with how many execs each. */
 #define WAITING_PROCESS_LIMIT 1024
-#define WAITING_EXEC_LIMIT 64
+#define WAITING_EXEC_LIMIT    64
 
 struct waiting_exec {
     const struct tw_message *exec;
@@ -267,7 +267,8 @@ void programs_fork(struct programs *programs, const struct tw_message *fork, int
 }
 
 /* The process that made an exec; NULL without memory. */
-static struct process *find_process(struct programs *programs, const struct tw_message *exec, int64_t time)
+static struct process *find_process(struct programs *programs, const struct tw_message *exec,
+                                    int64_t time)
 {
     struct process *process = tw_idmap_get_ptr(&programs->by_pid, key_of(exec));
     uint64_t id = 0;
@@ -300,7 +301,8 @@ void programs_exec(struct programs *programs, const struct tw_message *exec, int
         add_root(programs);
     if (process->time < time)
         process->time = time;
-    if (TW_ARRAY_ADD(&process->waiting, (struct waiting_exec){.exec = tw_message_ref(exec), .time = process->time}) < 0) {
+    if (TW_ARRAY_ADD(&process->waiting, (struct waiting_exec){.exec = tw_message_ref(exec),
+                                                              .time = process->time}) < 0) {
         writer->failed = true;
         return;
     }
@@ -332,7 +334,8 @@ static void draw_lone_touch(struct programs *programs, const struct tw_message *
     if (!programs->root.track)
         add_root(programs);
     if (!programs->lone_track)
-        programs->lone_track = writer_add_track(writer, programs->root.track, "Outside any program", INT32_MAX);
+        programs->lone_track =
+            writer_add_track(writer, programs->root.track, "Outside any program", INT32_MAX);
     writer_open_event(writer, EVENT_INSTANT, programs->lone_track, time);
     writer_name_event(writer, kind, kind, strlen(kind));
     if (tw_message_pid(event, &pid) == TW_OK)

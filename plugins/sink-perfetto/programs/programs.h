@@ -14,8 +14,8 @@
 struct programs {
     struct writer *writer;
     uint32_t source;
-    struct tw_idmap by_pid;  /* owns the processes */
-    struct tw_idmap by_exec; /* those with an open slice, by its event's id */
+    struct tw_idmap by_pid;        /* owns the processes */
+    struct tw_idmap by_exec;       /* those with an open slice, by its event's id */
     TAILQ_HEAD(, process) waiting; /* those with execs that are not drawn yet, oldest first */
     size_t waiting_count;
     struct lane root;

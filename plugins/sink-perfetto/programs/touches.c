@@ -74,6 +74,7 @@ void touches_annotate(const struct touches *touches, struct writer *writer)
     for (size_t i = 0; touches && i < TW_COUNT_OF(lists); i++) {
         uint64_t count = touches->counts[i];
 
-        annotate_texts(writer, lists[i].name, &touches->items[i], count > ITEM_LIMIT ? count - ITEM_LIMIT : 0);
+        annotate_texts(writer, lists[i].name, &touches->items[i],
+                       count > ITEM_LIMIT ? count - ITEM_LIMIT : 0);
     }
 }

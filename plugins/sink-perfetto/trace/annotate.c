@@ -140,7 +140,8 @@ void annotate_value(struct writer *writer, const char *name, const struct tw_val
     tw_proto_close(&writer->packet, mark);
 }
 
-void annotate_texts(struct writer *writer, const char *name, const struct tw_buffer *texts, uint64_t more)
+void annotate_texts(struct writer *writer, const char *name, const struct tw_buffer *texts,
+                    uint64_t more)
 {
     size_t list, mark;
 

@@ -13,7 +13,8 @@ void annotate_string(struct writer *writer, const char *name, const char *string
 void annotate_value(struct writer *writer, const char *name, const struct tw_value *value);
 
 /* Adds a list of texts that each end in a NUL, and a count of `more` if that is not 0. */
-void annotate_texts(struct writer *writer, const char *name, const struct tw_buffer *texts, uint64_t more);
+void annotate_texts(struct writer *writer, const char *name, const struct tw_buffer *texts,
+                    uint64_t more);
 
 /* Adds each item of a map under its own key. */
 void annotate_items(struct writer *writer, const struct tw_value *map);

@@ -29,7 +29,8 @@ void tw_event_describe_target(struct tw_buffer *out, const struct tw_message *ev
  * Adds the next line of a stderr event's text, without a newline, and returns whether there was
  * one. `cursor` starts at 0. If the text is not whole, a last line says why.
  */
-bool tw_event_next_output_line(struct tw_buffer *out, const struct tw_message *event, size_t *cursor);
+bool tw_event_next_output_line(struct tw_buffer *out, const struct tw_message *event,
+                               size_t *cursor);
 
 #ifdef __cplusplus
 }
