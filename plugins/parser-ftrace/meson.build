@@ -19,6 +19,7 @@ plugin_sources = files(
   'binary/decode/fields.c',
   'binary/decode/plan.c',
   'binary/decode/printk.c',
+  'binary/decode/skipper.c',
   'binary/decode/tasks.c',
   'binary/input/binary.c',
   'binary/input/folder.c',

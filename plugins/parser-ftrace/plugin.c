@@ -117,6 +117,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .start = parser_start,
         .probe = parser_probe,
         .run = parser_run,
+        .kinds = "trace-format",
     };
 
     return index == 0 ? &plugin : index == 1 ? record_plugin() : NULL;

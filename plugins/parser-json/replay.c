@@ -250,8 +250,9 @@ static int explain_input_error(const struct replay *replay, int error)
         return refuse(replay, error, "the record is larger than %s; see --%s",
                       tw_describe_size(replay->splitter.lines.limit).text, OPTION_MAX_RECORD_SIZE);
     if (error == -EBADMSG)
-        return tw_host_fail(replay->host, error, "%s: the zstd data is damaged after line %" PRIu64,
-                            replay->path, replay->text.line);
+        return tw_host_fail(replay->host, error, "%s: the %s data is damaged after line %" PRIu64,
+                            replay->path, tw_input_compression(replay->splitter.lines.input),
+                            replay->text.line);
     return tw_host_fail(replay->host, error, "%s: %s", replay->path, strerror(-error));
 }
 
@@ -285,7 +286,8 @@ static int report_end(struct replay *replay, int input_status)
 
     if (input_status == -ENODATA)
         tw_source_notice(host, TW_EVENT_WARNING, 0,
-                         "%s: the recording was cut short inside a zstd frame", path);
+                         "%s: the recording was cut short inside a %s frame", path,
+                         tw_input_compression(replay->splitter.lines.input));
     else if (replay->cut_line)
         tw_source_notice(host, TW_EVENT_WARNING, 0,
                          "%s:%" PRIu64 ": the recording was cut short inside this record", path,

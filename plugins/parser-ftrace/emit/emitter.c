@@ -38,9 +38,20 @@ void emitter_finish(struct emitter *emitter)
     emitter->builder = NULL;
 }
 
+bool emitter_needs(const struct emitter *emitter, const char *name)
+{
+    return emitter->facts && exec_fact_of(name) != FACT_NONE;
+}
+
+int emitter_skip(struct emitter *emitter, const struct trace_header *header)
+{
+    tw_source_skip(emitter->host, 1);
+    return emitter->facts && header->tgid >= 0 ? exec_facts_learn_group(emitter->facts, header) : 0;
+}
+
 bool emitter_wants(const struct emitter *emitter, const char *name)
 {
-    return emitter->wants_events || (emitter->facts && exec_fact_of(name) != FACT_NONE);
+    return emitter->wants_events || emitter_needs(emitter, name);
 }
 
 /*

@@ -46,6 +46,12 @@ int emitter_drain(struct emitter *emitter);
 /* Takes a zeroed emitter too. */
 void emitter_finish(struct emitter *emitter);
 
+/* Whether an event of that name must be sent whatever the filters say, as execs come from it. */
+bool emitter_needs(const struct emitter *emitter, const char *name);
+
+/* Accounts for an event that no filter keeps, in place of sending it. Returns 0 or -ENOMEM. */
+int emitter_skip(struct emitter *emitter, const struct trace_header *header);
+
 /* Whether an event of that name is of any use. If not, a reader may leave it out. */
 bool emitter_wants(const struct emitter *emitter, const char *name);
 

@@ -245,6 +245,7 @@ const struct tw_plugin *record_plugin(void)
         .prepare = recorder_prepare,
         .setup_command = recorder_setup_command,
         .start = recorder_start,
+        .kinds = "",
         .run = recorder_run,
         .finish = recorder_finish,
     };

@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "binary/decode/fields.h"
+#include "binary/decode/skipper.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -35,8 +36,10 @@ void decoder_finish(struct decoder *decoder)
 {
     size_t cursor = 0;
 
-    for (struct plan *plan; (plan = tw_idmap_next_ptr(&decoder->plans, &cursor, NULL));)
+    for (struct plan *plan; (plan = tw_idmap_next_ptr(&decoder->plans, &cursor, NULL));) {
+        skipper_destroy(plan->skipper);
         plan_destroy(plan);
+    }
     tw_idmap_finish(&decoder->plans);
     addresses_finish(&decoder->addresses);
     tw_buffer_finish(&decoder->writer.scratch);
@@ -187,6 +190,19 @@ static int event_send(struct decoder *decoder, const struct plan *plan, const st
     return error < 0 ? error : emitter_send(&decoder->emitter);
 }
 
+/* The first record of each format is always sent, as tw_preview asks. */
+static int event_send_or_skip(struct decoder *decoder, struct plan *plan,
+                              const struct record *record, const struct trace_header *header,
+                              const struct syscall *call)
+{
+    if (plan->skipper && skipper_skips(plan->skipper, &decoder->layout, record, header))
+        return emitter_skip(&decoder->emitter, header);
+    if (!plan->was_sent && !emitter_needs(&decoder->emitter, plan->name))
+        plan->skipper = skipper_create(decoder->emitter.host, plan);
+    plan->was_sent = true;
+    return event_send(decoder, plan, record, header, call);
+}
+
 int decoder_send(struct decoder *decoder, const struct record *record, struct trace_header *header)
 {
     uint64_t type;
@@ -194,7 +210,7 @@ int decoder_send(struct decoder *decoder, const struct record *record, struct tr
     if (record->size < decoder->common.size ||
         !field_read_number(&decoder->layout, record, decoder->common.type, &type))
         return -EBADMSG;
-    const struct plan *plan = plan_of(decoder, type);
+    struct plan *plan = plan_of(decoder, type);
     if (!plan)
         return -ENOMEM;
 
@@ -206,7 +222,7 @@ int decoder_send(struct decoder *decoder, const struct record *record, struct tr
     int error = plan->call_number ? syscalls_follow(&decoder->emitter.syscalls, &call) : 0;
 
     if (error == 0 && plan->wanted)
-        error = event_send(decoder, plan, record, header, &call);
+        error = event_send_or_skip(decoder, plan, record, header, &call);
     if (error == 0 && decoder->tracks_tasks &&
         (plan->role == ROLE_NEW_TASK || plan->role == ROLE_RENAME))
         error = tasks_update(decoder, plan, record, header);

@@ -39,8 +39,8 @@ bool binary_recognize_dat(struct tw_input *input)
 static const char *input_strerror(int error)
 {
     if (error == -ENODATA)
-        return "the zstd stream is cut short";
-    return error == -EBADMSG ? "the zstd stream is damaged" : "the input cannot be read";
+        return "the compressed data is cut short";
+    return error == -EBADMSG ? "the compressed data is damaged" : "the input cannot be read";
 }
 
 /* Copies all that can be read. Returns 0, or the error of writing. */

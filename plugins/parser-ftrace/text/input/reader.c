@@ -54,8 +54,8 @@ static int reader_report_error(const struct text_reader *reader)
     if (error == 0 || error == -ECANCELED)
         return 0;
     return tw_host_fail(reader->around.host, error, "cannot read %s: %s", reader_path(reader),
-                        error == -ENODATA   ? "the zstd stream is cut short"
-                        : error == -EBADMSG ? "the zstd stream is damaged"
+                        error == -ENODATA   ? "the compressed data is cut short"
+                        : error == -EBADMSG ? "the compressed data is damaged"
                                             : strerror(-error));
 }
 
