@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/scratch_file.h"
 
 /* A receiver that takes no batch for this long has stalled. */
 #define STALL_TIME (250 * MILLISECOND)
@@ -128,20 +129,6 @@ void channel_send_now(struct channel *channel, struct batch *batch)
     append_and_unlock(channel, batch);
 }
 
-static int open_spill_file(void)
-{
-    const char *folder = secure_getenv("TMPDIR");
-    char path[4096];
-    int fd;
-
-    snprintf(path, sizeof(path), "%s/tracewire-XXXXXX", folder && *folder ? folder : "/tmp");
-    fd = mkostemp(path, O_CLOEXEC);
-    if (fd < 0)
-        return -errno;
-    unlink(path);
-    return fd;
-}
-
 /* With the spill lock held. The batch stays in the queue, empty, to mark the messages' place. */
 static int spill(struct channel *channel, struct batch *batch)
 {
@@ -149,7 +136,7 @@ static int spill(struct channel *channel, struct batch *batch)
     int result;
 
     if (channel->spill_fd < 0)
-        channel->spill_fd = open_spill_file();
+        channel->spill_fd = scratch_file_create();
     if (channel->spill_fd < 0)
         return channel->spill_fd;
     result = batch_store(batch, channel->spill_fd, channel->spill_end);

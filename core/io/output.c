@@ -1,24 +1,23 @@
 #include "io/output.h"
 
+#include "base/scratch_file.h"
+
 #include <errno.h>
-#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-
 #define BUFFER_SIZE ((size_t)128 << 10)
 
-int output_init(struct tw_output *output, struct stall *stall)
+int output_init(struct tw_output *output, struct stall *stall, const _Atomic enum permit *permit)
 {
     const char *suffix = output->file.path ? strrchr(output->file.path, '.') : NULL;
 
     output->stall = stall;
-    output->capacity = BUFFER_SIZE;
-    output->data = malloc(output->capacity);
+    output->permit = permit;
+    output->data = malloc(BUFFER_SIZE);
     if (!output->data)
         return -ENOMEM;
     if (!suffix || strcmp(suffix, ".zst") != 0)
@@ -30,33 +29,54 @@ int output_init(struct tw_output *output, struct stall *stall)
     return 0;
 }
 
-int output_claim(struct tw_output *output, const struct user *owner)
+static int copy_held(struct tw_output *output)
 {
-    int result = output_file_claim(&output->file, owner);
+    char chunk[32 << 10];
+    int result = 0;
 
-    output->claimed = result == 0;
+    for (off_t at = 0; !result;) {
+        ssize_t count = pread(output->held_fd, chunk, sizeof(chunk), at);
+
+        if (count <= 0)
+            return count < 0 ? -errno : 0;
+        result = stall_write(output->stall, output->file.fd, chunk, count);
+        at += count;
+    }
     return result;
+}
+
+int output_claim(struct tw_output *output)
+{
+    if (output->claimed || output->error)
+        return output->error;
+    output->error = output_file_claim(&output->file);
+    output->claimed = !output->error;
+    if (output->claimed && output->held_fd >= 0)
+        output->error = copy_held(output);
+    if (output->held_fd >= 0)
+        close(output->held_fd);
+    output->held_fd = -1;
+    return output->error;
+}
+
+static bool may_write(const struct tw_output *output)
+{
+    return output->claimed || *output->permit == PERMIT_GIVEN;
 }
 
 static void write_all(struct tw_output *output, const char *data, size_t size)
 {
-    while (size && !output->error) {
-        ssize_t count;
-
-        output->stall->since = clock_now();
-        count = write(output->file.fd, data, size);
-        if (count < 0 && errno == EAGAIN) /* the command shares the stream, and may have set that */
-            poll(&(struct pollfd){.fd = output->file.fd, .events = POLLOUT}, 1, -1);
-        else if (count < 0 && errno != EINTR)
-            output->error = -errno;
-        output->stall->since = 0;
-        if (atomic_exchange(&output->stall->give_up, false) && count <= 0)
-            output->error = -ETIMEDOUT;
-        if (count > 0) {
-            data += count;
-            size -= count;
-        }
-    }
+    if (!size || output->error)
+        return;
+    if (may_write(output))
+        output_claim(output);
+    else if (*output->permit == PERMIT_REFUSED)
+        return;
+    else if (output->held_fd < 0 && (output->held_fd = scratch_file_create()) < 0)
+        output->error = output->held_fd;
+    if (!output->error)
+        output->error = stall_write(
+            output->stall, output->claimed ? output->file.fd : output->held_fd, data, size);
 }
 
 static void write_packed(struct tw_output *output, const char *data, size_t size,
@@ -92,29 +112,13 @@ static void drain(struct tw_output *output, ZSTD_EndDirective directive)
     output->size = 0;
 }
 
-static void grow(struct tw_output *output, size_t extra)
-{
-    char *data = realloc(output->data, 2 * (output->size + extra));
-
-    if (!data) {
-        output->error = -ENOMEM;
-        return;
-    }
-    output->data = data;
-    output->capacity = 2 * (output->size + extra);
-}
-
 int tw_output_write(struct tw_output *output, const void *data, size_t length)
 {
-    if (length > output->capacity - output->size) {
-        if (output->claimed)
-            drain(output, ZSTD_e_continue);
-        else
-            grow(output, length);
-    }
+    if (length > BUFFER_SIZE - output->size)
+        drain(output, ZSTD_e_continue);
     if (output->error || !length)
         return output->error;
-    if (length > output->capacity) {
+    if (length > BUFFER_SIZE) {
         emit(output, data, length, ZSTD_e_continue);
     } else {
         memcpy(output->data + output->size, data, length);
@@ -148,7 +152,9 @@ const char *tw_output_path(const struct tw_output *output)
 
 int output_flush(struct tw_output *output)
 {
-    if (output->claimed && (output->size || output->zstd_holds_data))
+    if (may_write(output) && output->held_fd >= 0)
+        output_claim(output);
+    if (may_write(output) && (output->size || output->zstd_holds_data))
         drain(output, ZSTD_e_flush);
     return output->error;
 }
@@ -157,14 +163,19 @@ int output_finish(struct tw_output *output, bool complete)
 {
     int result;
 
+    if (output->data && may_write(output) &&
+        (complete || output->size || output->zstd_holds_data || output->held_fd >= 0))
+        output_claim(output);
     if (output->claimed)
         drain(output, ZSTD_e_end);
     result = output->error;
     if (output->claimed && complete && !result)
         result = output_file_commit(&output->file);
     output_file_discard(&output->file);
+    if (output->held_fd >= 0)
+        close(output->held_fd);
     ZSTD_freeCStream(output->zstd);
     free(output->data);
-    *output = (struct tw_output){.file.fd = -1};
+    *output = OUTPUT_NONE;
     return result;
 }

@@ -22,33 +22,43 @@ static bool names_a_stream(const char *path)
            strncmp(path, "/proc/self/fd/", 14) == 0;
 }
 
-static int open_replacement(struct output_file *file, bool exists)
+static int open_replacement(struct output_file *file)
 {
-    file->target = exists ? realpath(file->path, NULL) : strdup(file->path);
+    file->target = file->existed ? realpath(file->path, NULL) : strdup(file->path);
     if (!file->target || asprintf(&file->temporary, "%s.XXXXXX", file->target) < 0) {
         file->temporary = NULL;
         return -errno;
     }
     file->fd = mkostemp(file->temporary, O_CLOEXEC);
-    if (file->fd < 0 || (!exists && fstat(file->fd, &file->status) < 0))
+    if (file->fd < 0 || (!file->existed && fstat(file->fd, &file->status) < 0))
         return -errno;
     return 0;
 }
 
-int output_file_open(struct output_file *file, const char *path, bool replace_atomically)
+int output_file_open(struct output_file *file, const char *path, const struct user *owner,
+                     bool replace_atomically)
 {
-    bool exists;
-
-    *file = (struct output_file){.path = path, .fd = -1};
-    exists = stat(path, &file->status) == 0;
-    if (replace_atomically && !names_a_stream(path) && (!exists || S_ISREG(file->status.st_mode)))
-        return open_replacement(file, exists);
+    *file = (struct output_file){.path = path, .owner = owner, .fd = -1};
+    file->existed = stat(path, &file->status) == 0;
+    if (replace_atomically && !names_a_stream(path) &&
+        (!file->existed || S_ISREG(file->status.st_mode)))
+        return open_replacement(file);
 
     file->fd = open(path, OPEN_FLAGS | O_CREAT | O_EXCL, 0600);
     file->created = file->fd >= 0;
     if (file->fd < 0 && errno == EEXIST)
         file->fd = open(path, OPEN_FLAGS | O_CREAT | (names_a_stream(path) ? O_APPEND : 0), 0600);
     return file->fd < 0 || fstat(file->fd, &file->status) < 0 ? -errno : 0;
+}
+
+static bool is_own_file(const struct output_file *file)
+{
+    return file->path && S_ISREG(file->status.st_mode) && !names_a_stream(file->path);
+}
+
+bool output_file_would_be_emptied(const struct output_file *file)
+{
+    return is_own_file(file) && file->existed && !file->temporary;
 }
 
 /* A link that the user planted must not win them a file of root's. */
@@ -61,15 +71,31 @@ static bool may_give_away(const struct output_file *file)
             named.st_dev == file->status.st_dev && named.st_nlink == 1);
 }
 
-int output_file_claim(struct output_file *file, const struct user *owner)
+/* A replacement stands in for the old file, so those who could read that can read it. */
+static void inherit_access(const struct output_file *file)
 {
-    if (!file->path || !S_ISREG(file->status.st_mode) || names_a_stream(file->path))
+    bool same_group = file->owner ? file->owner->gid == file->status.st_gid
+                                  : fchown(file->fd, geteuid() ? (uid_t)-1 : file->status.st_uid,
+                                           file->status.st_gid) == 0;
+    mode_t mode = file->status.st_mode & 0777;
+
+    /* Another group gets no more than everybody had. */
+    fchmod(file->fd, same_group ? mode : mode & (0707 | mode << 3));
+}
+
+int output_file_claim(struct output_file *file)
+{
+    const struct user *owner = file->owner;
+
+    if (!is_own_file(file))
         return 0;
     if (owner && may_give_away(file) && fchown(file->fd, owner->uid, owner->gid) < 0)
         return -errno;
-    /* This fails on another user's file and on some file systems, where nothing more can be done.
-     */
-    fchmod(file->fd, 0600);
+    /* Changing the mode fails on another user's file and on some file systems. That is let be. */
+    if (file->temporary && file->existed)
+        inherit_access(file);
+    else
+        fchmod(file->fd, 0600);
     if (!file->created && !file->temporary && ftruncate(file->fd, 0) < 0)
         return -errno;
     file->created = false;

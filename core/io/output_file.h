@@ -2,26 +2,32 @@
 #ifndef TW_OUTPUT_FILE_H
 #define TW_OUTPUT_FILE_H
 
+#include "io/user.h"
+
 #include <stdbool.h>
 #include <sys/stat.h>
-
-#include "io/user.h"
 
 struct output_file {
     const char *path; /* NULL for a standard stream */
     int fd;
-    struct stat status; /* of the file at the path */
-    bool created;
+    struct stat status;       /* of the file at the path */
+    const struct user *owner; /* who is to own it; NULL for us */
+    bool existed;
+    bool created;    /* and not yet claimed */
     char *temporary; /* for an atomic replacement: what is being written */
     char *target;    /* and what it is renamed to */
 };
 
 /* These return 0 or a negative errno. After a failed open, the file must still be discarded. */
 int output_file_borrow(struct output_file *file, int fd);
-int output_file_open(struct output_file *file, const char *path, bool replace_atomically);
+int output_file_open(struct output_file *file, const char *path, const struct user *owner,
+                     bool replace_atomically);
 
-/* The point of no return: empties the file, and makes it private to `owner` (NULL for us). */
-int output_file_claim(struct output_file *file, const struct user *owner);
+/* Whether claiming it would change a file that was there before. */
+bool output_file_would_be_emptied(const struct output_file *file);
+
+/* The point of no return: empties the file, and makes it private to its owner. */
+int output_file_claim(struct output_file *file);
 
 /* Closes it, and puts a replacement in place. */
 int output_file_commit(struct output_file *file);

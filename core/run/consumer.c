@@ -93,14 +93,19 @@ static bool poll_sinks(struct run *run, int timeout)
     eventfd_t wakes;
 
     run->polled.items[0] = (struct pollfd){.fd = run->channel.wake_fd, .events = POLLIN};
-    run->polled.count = 1;
+    run->polled.items[1] = (struct pollfd){run->awaits_exec ? run->command.gate : -1, POLLIN, 0};
+    run->polled.count = 2;
     for (size_t i = 0; i < run->sink_count; i++)
         add_wishes(&run->sinks[i], &timeout);
     fds = run->polled.items;
-    if ((timeout || run->polled.count > 1) &&
+    if ((timeout || run->polled.count > 2) &&
         poll(run->polled.items, run->polled.count, timeout) > 0 && fds[0].revents)
         eventfd_read(fds[0].fd, &wakes);
-    for (size_t i = 0, at = 1; i < run->sink_count; i++) {
+    if (run->permit == PERMIT_PENDING) {
+        run_review_permit(run);
+        called = run->permit == PERMIT_GIVEN; /* so that the outputs are flushed */
+    }
+    for (size_t i = 0, at = 2; i < run->sink_count; i++) {
         struct sink *sink = &run->sinks[i];
         const struct tw_host *host = sink->host;
 
@@ -228,6 +233,7 @@ void consumer_run(struct run *run)
     progress_erase(run);
     if (command_exec_failed(&run->command, run->pipeline))
         report_line(run, "%s", run->pipeline->error.text);
+    run_review_permit(run);
     dispatch_end(run);
     while (finish_done_sinks(run)) {
         flush_sinks(run);

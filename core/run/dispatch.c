@@ -186,6 +186,7 @@ void dispatch_message(struct source *source, struct tw_message *message)
     struct run *run = source->run;
     unsigned kind = 0;
 
+    run_review_permit(run);
     if (message && (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END) ||
                     message->message_class == TW_CLASS_REQUEST)) {
         note_recorded_ending(run, message);

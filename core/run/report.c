@@ -1,6 +1,5 @@
 #include "run/report.h"
 
-#include "base/clock.h"
 #include "run/progress.h"
 
 #include <inttypes.h>
@@ -21,15 +20,16 @@ static bool terminal_is_busy(const struct run *run)
 
 static void print_line(struct run *run, const char *text)
 {
+    char line[ERROR_SIZE + sizeof("tracewire: \n")];
+
     progress_erase(run);
     /* What a sink has written there so far comes first. */
     for (size_t i = 0; i < run->sink_count; i++) {
         if (sink_shares_stderr(&run->sinks[i]))
             output_flush(&run->sinks[i].output);
     }
-    run->stall.since = clock_now();
-    fprintf(stderr, "tracewire: %s\n", text);
-    run->stall.since = 0;
+    stall_write(&run->stall, STDERR_FILENO, line,
+                snprintf(line, sizeof(line), "tracewire: %s\n", text));
 }
 
 static void print_held_lines(struct run *run)

@@ -22,7 +22,10 @@ static int fail(struct run *run, const char *text)
 
 static int fail_system(struct run *run, int code)
 {
-    error_set(&run->pipeline->error, 0, "cannot start the pipeline: %s", strerror(-code));
+    error_set(&run->pipeline->error, 0, "cannot start the pipeline: %s",
+              code == -EAGAIN ? "it needs a thread for each source, and a limit on memory or on "
+                                "processes (ulimit -v, ulimit -u) allows no more"
+                              : strerror(-code));
     return TW_EXIT_FAILURE;
 }
 
@@ -60,8 +63,8 @@ static int allocate(struct run *run)
     run->builder = tw_builder_create();
     run->sources = calloc(pipeline->sources.count, sizeof(*run->sources));
     run->sinks = calloc(pipeline->sinks.count, sizeof(*run->sinks));
-    if (!result)
-        result = TW_ARRAY_ADD(&run->polled, (struct pollfd){0}); /* for the channel */
+    for (int i = 0; i < 2 && !result; i++) /* for the channel and the command */
+        result = TW_ARRAY_ADD(&run->polled, (struct pollfd){0});
     if (result || !run->builder || !run->sources || !run->sinks)
         return fail_system(run, result ? result : -ENOMEM);
     for (; run->source_count < pipeline->sources.count; run->source_count++) {
@@ -78,6 +81,7 @@ static int allocate(struct run *run)
         struct sink *sink = &run->sinks[run->sink_count];
 
         sink->run = run;
+        sink->output = OUTPUT_NONE;
         sink->host = pipeline->sinks.items[run->sink_count];
         sink->host->sink = sink;
         result = selecting_attach(sink);
@@ -180,11 +184,18 @@ static int launch_sources(struct run *run)
 
 static int release(struct run *run)
 {
-    const struct user *owner = run->pipeline->user_name ? &run->pipeline->user : NULL;
-
+    run->awaits_exec = run->command.pid != 0;
+    /* A signal that came while the plugins started ends the command before its exec. */
+    if (run->interrupted && run->command.pid) {
+        run->permit = PERMIT_REFUSED;
+        run->awaits_exec = false;
+    }
+    run_review_permit(run);
     for (size_t i = 0; i < run->sink_count; i++) {
         struct sink *sink = &run->sinks[i];
-        int result = sink->has_output ? output_claim(&sink->output, owner) : 0;
+        bool now = sink->has_output && (run->permit == PERMIT_GIVEN ||
+                                        !output_file_would_be_emptied(&sink->output.file));
+        int result = now ? output_claim(&sink->output) : 0;
 
         if (result)
             return fail(run, sink_explain_output(sink, result));
@@ -211,6 +222,7 @@ static void abandon(struct run *run)
     run_unlock(run);
     limit_channels(run, CHANNEL_UNLIMITED);
     run->source_failed = true;
+    run->permit = PERMIT_REFUSED;
     for (size_t i = 0; i < run->sink_count; i++)
         sink_finish(&run->sinks[i], -ECANCELED);
     report_line(run, "%s", run->pipeline->error.text);
@@ -295,7 +307,7 @@ int tw_pipeline_run(struct tw_pipeline *pipeline)
     if (run.command.pid && !run.command_ended)
         waitpid(run.command.pid, NULL, 0);
     if (!status)
-        status = run_status(&run);
+        status = run.reader_left && !run.failed && !run.command.pid ? -SIGPIPE : run_status(&run);
     deallocate(&run);
     return status;
 }

@@ -27,6 +27,7 @@ int sink_open_output(struct sink *sink)
 {
     const char *path = pipeline_output_of(sink->host);
     uint32_t flags = sink->host->plugin->flags;
+    const struct user *owner = sink->run->pipeline->user_name ? &sink->run->pipeline->user : NULL;
     struct output_file *file = &sink->output.file;
     int result;
 
@@ -36,12 +37,12 @@ int sink_open_output(struct sink *sink)
     if (!path || strcmp(path, "-") == 0)
         result = output_file_borrow(file, path ? STDOUT_FILENO : STDERR_FILENO);
     else
-        result = output_file_open(file, path, flags & TW_SINK_REPLACES_OUTPUT);
+        result = output_file_open(file, path, owner, flags & TW_SINK_REPLACES_OUTPUT);
     if (!result && S_ISREG(file->status.st_mode))
         result = TW_ARRAY_ADD(&sink->run->written,
                               (struct written_file){file->status.st_dev, file->status.st_ino,
                                                     file->created, output_name(sink)});
-    return result ? result : output_init(&sink->output, &sink->run->stall);
+    return result ? result : output_init(&sink->output, &sink->run->stall, &sink->run->permit);
 }
 
 /* Sources must learn that a sink is gone: some hold processes for it, or work for it alone. */
@@ -68,11 +69,37 @@ static void note_departure(struct run *run)
     run_unlock(run);
 }
 
+/* A reader that has had enough, as head has, is no failure. */
+static void note_reader_left(struct sink *sink)
+{
+    const char *path = pipeline_output_of(sink->host);
+    struct run *run = sink->run;
+
+    run->reader_left = true;
+    for (size_t i = 0; i < run->sink_count; i++)
+        run->reader_left &= !run->sinks[i].working;
+    run->reader_left &= run->sink_count == 1 || run->ended_sources < run->source_count;
+    /* Whoever named a FIFO may not see its reader go, while the trace goes on without it. */
+    if (path && path[0] != '-' && strncmp(path, "/dev/", 5) != 0 &&
+        (!run->reader_left || run->command.pid))
+        report_line(run, "warning: nothing reads %s any more, so its sink has ended", path);
+}
+
+/* After an error message, nobody takes the old file for a new one. After a signal, they might. */
+static void note_kept(struct sink *sink)
+{
+    if (sink->run->interrupted)
+        report_line(sink->run, "the trace ended before it had begun, so %s is left as it was",
+                    output_name(sink));
+}
+
 void sink_finish(struct sink *sink, int failure)
 {
     struct tw_host *host = sink->host;
     struct run *run = sink->run;
     int result = 0, output_error = 0;
+    bool is_kept =
+        sink->has_output && sink->output.file.existed && S_ISREG(sink->output.file.status.st_mode);
     struct error first = host->error;
 
     if (sink->working && host->plugin->finish)
@@ -84,10 +111,15 @@ void sink_finish(struct sink *sink, int failure)
     }
     /* After a source's failure the trace is not whole, and must not replace a file that is. */
     if (sink->has_output)
-        output_error = output_finish(&sink->output, result >= 0 && !run->source_failed);
+        output_error = output_finish(&sink->output, result >= 0 && !run->source_failed &&
+                                                        run->permit == PERMIT_GIVEN);
     sink->has_output = false;
     run->verdict |= result > 0;
-    if (output_error)
+    if (is_kept && run->released && run->permit != PERMIT_GIVEN)
+        note_kept(sink);
+    if (output_error == -EPIPE)
+        note_reader_left(sink);
+    else if (output_error)
         report_failure(run, sink_explain_output(sink, output_error));
     else if (result < 0 && run->released)
         report_failure(run, host_explain(host, result));

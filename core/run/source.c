@@ -6,9 +6,14 @@
 #include "run/supervisor.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define MANY_SOURCES 8
+#define ALL_STACKS   ((size_t)64 << 20)
+#define MIN_STACK    ((size_t)1 << 20)
 
 struct tw_input *tw_source_input(struct tw_host *host)
 {
@@ -131,6 +136,15 @@ void tw_source_flush(struct tw_host *host)
     hand_over(source);
 }
 
+/* A parser may describe its input, and warn of it, and still go on to refuse it. */
+static bool shows_acceptance(const struct tw_message *message)
+{
+    return message->message_class == TW_CLASS_STATE ||
+           (message->message_class == TW_CLASS_EVENT && strcmp(message->kind, TW_EVENT_INFO) != 0 &&
+            strcmp(message->kind, TW_EVENT_WARNING) != 0 &&
+            strcmp(message->kind, TW_EVENT_ERROR) != 0);
+}
+
 int tw_source_send(struct tw_host *host, struct tw_message *message)
 {
     int result;
@@ -138,6 +152,11 @@ int tw_source_send(struct tw_host *host, struct tw_message *message)
     if (!host->source) {
         tw_message_unref(message);
         return -EINVAL;
+    }
+    if (host->source->permit == PERMIT_PENDING && message) {
+        host->source->has_sent = true;
+        if (shows_acceptance(message))
+            host->source->permit = PERMIT_GIVEN;
     }
     result = add_to_batch(host->source, message);
     if (!result && batch_is_full(host->source->batch))
@@ -276,6 +295,13 @@ int source_start(struct source *source)
     return source->started || source->output_read ? input_files_check(source) : result;
 }
 
+static bool has_accepted_by_ending(const struct source *source)
+{
+    if (!source->stopping)
+        return source->result >= 0;
+    return source->has_sent && (source->result >= 0 || source->result == -ECANCELED);
+}
+
 static void *source_main(void *argument)
 {
     struct source *source = argument;
@@ -283,6 +309,9 @@ static void *source_main(void *argument)
 
     set_interruptible(source, true);
     source->result = source->host->plugin->run(source->host->instance);
+    if (source->permit == PERMIT_PENDING)
+        source->permit = has_accepted_by_ending(source) ? PERMIT_GIVEN : PERMIT_REFUSED;
+    channel_wake(&source->run->channel);
     hand_over(source);
     source->last_batch = NULL;
     mark_ready(source, true);
@@ -292,10 +321,19 @@ static void *source_main(void *argument)
 
 int source_launch(struct source *source)
 {
+    size_t stack_size = ALL_STACKS / source->run->source_count;
+    pthread_attr_t attributes;
     int error;
 
+    pthread_attr_init(&attributes);
+    /* By default each thread reserves 8 MiB of stack, and up to 64 MiB for malloc. */
+    if (source->run->source_count > MANY_SOURCES) {
+        pthread_attr_setstacksize(&attributes, stack_size > MIN_STACK ? stack_size : MIN_STACK);
+        mallopt(M_ARENA_MAX, 2);
+    }
     source->has_thread = true;
-    error = pthread_create(&source->joinable, NULL, source_main, source);
+    error = pthread_create(&source->joinable, &attributes, source_main, source);
+    pthread_attr_destroy(&attributes);
     if (error)
         source->has_thread = false;
     return -error;

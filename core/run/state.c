@@ -46,6 +46,25 @@ bool run_has_live_command(const struct run *run)
     return run->command.pid && !run->command_ended;
 }
 
+void run_review_permit(struct run *run)
+{
+    enum exec_state exec;
+    enum permit all;
+
+    if (run->permit != PERMIT_PENDING)
+        return;
+    exec = run->awaits_exec ? command_exec_state(&run->command) : EXEC_DONE;
+    all = exec == EXEC_DONE ? PERMIT_GIVEN : exec == EXEC_FAILED ? PERMIT_REFUSED : PERMIT_PENDING;
+    for (size_t i = 0; i < run->source_count && all != PERMIT_REFUSED; i++) {
+        enum permit one = run->sources[i].permit;
+
+        if (one != PERMIT_GIVEN && !source_is_backend(&run->sources[i]))
+            all = one;
+    }
+    run->awaits_exec = exec == EXEC_PENDING && all == PERMIT_PENDING;
+    run->permit = all;
+}
+
 void run_wake_supervisor(struct run *run)
 {
     eventfd_write(run->supervisor.wake_fd, 1);

@@ -27,6 +27,7 @@ struct source {
     struct channel *channel; /* the run's, or its own if it is one of several inputs */
     uint32_t index;
     bool started;
+    _Atomic enum permit permit; /* a parser gives it by accepting its input */
     bool has_thread;
     pthread_t joinable;
 
@@ -34,6 +35,7 @@ struct source {
     struct tw_builder *builder;
     struct batch *batch;
     struct batch *last_batch; /* set aside, so that its end can always be told */
+    bool has_sent;
     bool warned_of_spill;
     uint64_t unreported_loss;
     uint64_t skipped; /* events since its last message */
@@ -107,6 +109,7 @@ struct supervisor {
     int end_reason;       /* TW_STOP_SIGNAL or TW_STOP_SINK, once end_signal is set */
     int end_signal;       /* the last termination signal, or 0 */
     int64_t grace_end;    /* when the command's survivors are no longer waited for */
+    bool gave_up;         /* on an output */
     int job_stop;         /* the stop signal to mirror once the command has stopped */
     int64_t job_stop_end; /* when that offer lapses */
 };
@@ -132,7 +135,8 @@ struct run {
     int command_status;
     int command_stop; /* the signal that has it stopped, or 0 */
 
-    atomic_bool interrupted; /* by a termination signal, so no sink lingers */
+    atomic_bool interrupted;    /* by a termination signal, so no sink lingers */
+    _Atomic enum permit permit; /* to change the files that existed before */
     atomic_bool has_controller;
     atomic_uint sink_signals; /* bits by number, to be passed on */
 
@@ -155,7 +159,9 @@ struct run {
     const struct tw_message *recorded_end;
     uint64_t lost;
     bool lost_unknown;
-    bool released; /* all has started, and the outputs are claimed */
+    bool released; /* all has started, and the command may exec */
+    bool awaits_exec;
+    bool reader_left; /* the last sink ended because the reader of its pipe did */
     bool failed;
     bool source_failed;
     bool ran_out_of_memory;
@@ -176,6 +182,12 @@ bool run_is_locked(void);
 /* The exit status so far, or minus the command's signal. */
 int run_status(const struct run *run);
 bool run_has_live_command(const struct run *run);
+
+/*
+ * For the consumer: decides the run's permit if it can. That is given once the command's exec has
+ * worked and every parser has accepted its input.
+ */
+void run_review_permit(struct run *run);
 
 /* Has the supervisor look at the run again. */
 void run_wake_supervisor(struct run *run);

@@ -15,8 +15,10 @@
 #define WAKE_INTERVAL (4 * MILLISECOND)
 /* After a termination signal: how long the command's survivors, and a stuck output, are waited for.
  */
-#define SURVIVOR_GRACE SECOND
-#define OUTPUT_GRACE   (3 * SECOND)
+#define SURVIVOR_GRACE  SECOND
+#define OUTPUT_GRACE    (3 * SECOND)
+#define FURTHER_GRACE   (100 * MILLISECOND) /* for each stuck write after the first */
+#define REVIEW_INTERVAL (50 * MILLISECOND)
 
 void supervisor_note_command(struct run *run, int wait_status)
 {
@@ -150,18 +152,23 @@ static int64_t review_sources(struct run *run, int64_t now)
     return next;
 }
 
-/* Once we are told to end, an output that nobody reads must not keep us for ever. */
+/*
+ * Once we are told to end, an output that nobody reads must not keep us for ever. Interrupting a
+ * write makes it show whether it has moved any bytes.
+ */
 static int64_t review_outputs(struct run *run, int64_t now)
 {
+    struct supervisor *supervisor = &run->supervisor;
     int64_t since = run->stall.since;
 
     if (!run->interrupted || run_has_live_command(run))
         return NEVER;
-    if (since && now - since > OUTPUT_GRACE && now - run->supervisor.grace_end > OUTPUT_GRACE) {
-        run->stall.give_up = true;
+    if (since && now - since > (supervisor->gave_up ? FURTHER_GRACE : OUTPUT_GRACE) &&
+        now - supervisor->grace_end > OUTPUT_GRACE)
+        supervisor->gave_up = run->stall.give_up = true;
+    if (since && now - since > REVIEW_INTERVAL / 2)
         pthread_kill(run->consumer, WAKE_SIGNAL);
-    }
-    return now + 100 * MILLISECOND;
+    return now + REVIEW_INTERVAL;
 }
 
 static void wait_until(struct run *run, int64_t time)

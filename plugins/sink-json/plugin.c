@@ -132,6 +132,7 @@ static int sink_finish(void *instance)
     tw_json_write_value(out, TW_FIELD_SIGNAL, field_of(ending, TW_FIELD_SIGNAL));
     tw_json_write_value(out, TW_FIELD_EXIT_STATUS, field_of(sink->end, TW_FIELD_EXIT_STATUS));
     tw_json_write_value(out, TW_FIELD_LOST, field_of(sink->end, TW_FIELD_LOST));
+    tw_json_write_value(out, TW_FIELD_INTERRUPTED, field_of(sink->end, TW_FIELD_INTERRUPTED));
     tw_json_write_value(out, TW_FATAL, field_of(sink->first_fatal, TW_FIELD_MESSAGE));
     tw_buffer_add_string(out, "}\n");
     return send_text(sink);

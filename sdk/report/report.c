@@ -7,6 +7,7 @@
 #include <stdarg.h>
 
 #define DEFAULT_TOP 10
+#define INTERRUPTED "the trace was interrupted, so it lacks what came after"
 
 int tw_report_create_streaming(struct tw_host *host, size_t size, void **instance)
 {
@@ -120,6 +121,8 @@ void tw_report_begin(struct tw_report *report, const char *name)
 
     report->color = !report->json && tw_host_query(report->host, TW_QUERY_COLOR) > 0;
     tw_exec_tree_close(&report->tree);
+    if (gaps->interrupted)
+        tw_buffer_add(&report->caveats, INTERRUPTED, sizeof(INTERRUPTED));
     tw_report_caveat(report, gaps->lost, "record", "lost");
     tw_report_caveat(report, gaps->uncounted_losses, "gap", "in the trace, of unknown size");
     tw_report_caveat(report, gaps->fatal, "source", "failed before its end");

@@ -11,6 +11,10 @@ foreach name, source : {
   shared_module(name, source, name_prefix: '', dependencies: frozen_dep)
 endforeach
 
+foreach role : ['backend', 'parser', 'sink']
+  shared_module(role + '-recent', 'recent.c', name_prefix: '', dependencies: tracewire_dep)
+endforeach
+
 shared_module('fail-alloc', 'fail_alloc.c', name_prefix: '', override_options: 'b_sanitize=none')
 
 # Built only so that the compilers and linters see them.

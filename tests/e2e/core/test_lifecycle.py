@@ -1,7 +1,7 @@
 """Starting and ending: every started sink is finished once, and a failed start harms nothing."""
 
 import concurrent.futures
-import contextlib
+import json
 import os
 import re
 import signal
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from harness import ENV, TEST_PLUGINS, TRACEWIRE, events, parse_records, tracewire, wait_until
-from probing import WITH_TEST_PLUGINS, messages, only_line, probe, run_pipeline
+from probing import WITH_TEST_PLUGINS, messages, only_line, probe, run_pipeline, running
 
 pytestmark = pytest.mark.threads
 
@@ -88,16 +88,6 @@ def test_a_slow_sink_costs_no_data(tmp_path):
     assert times == sorted(times) and records[-1]["lost"] == 0
 
 
-@contextlib.contextmanager
-def running(*args, **options):
-    command = [TRACEWIRE, args[0], *WITH_TEST_PLUGINS, *args[1:]]
-    with subprocess.Popen(command, env=ENV, start_new_session=True, **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 @pytest.mark.parametrize("source", [["--backend", "flood", "--wait"], ["-i", "-"]])
 def test_a_signal_ends_a_waiting_source(tmp_path, number, source):
@@ -148,6 +138,26 @@ def test_an_output_that_nobody_reads_does_not_outlast_a_signal():
         process.terminate()
         assert process.wait(60) == 125
         assert b"nothing reads it" in process.stderr.read()
+
+
+@pytest.mark.slow
+def test_several_stuck_outputs_take_one_wait_between_them(tmp_path):
+    readers = []
+    for name in "abcdefghijklmnopqrstuvwx":
+        os.mkfifo(tmp_path / name)
+        readers.append(os.open(tmp_path / name, os.O_RDONLY | os.O_NONBLOCK))
+    pipeline = {
+        "sources": [{"backend": "flood", "options": {"count": 999999999}}],
+        "sinks": [{"sink": "json", "output": path.name} for path in tmp_path.iterdir()],
+    }
+    (tmp_path / "p.yaml").write_text(json.dumps(pipeline))
+    with running("run", "p.yaml", cwd=tmp_path, stderr=subprocess.PIPE) as process:
+        wait_until(lambda: "pipe_write" in Path(f"/proc/{process.pid}/wchan").read_text())
+        process.terminate()
+        assert process.wait(60) == 125  # which is less than three seconds for each
+        assert process.stderr.read().count(b"nothing reads it") == len(readers)
+    for reader in readers:
+        os.close(reader)
 
 
 def start_with_failure(folder, number):

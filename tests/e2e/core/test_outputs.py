@@ -1,7 +1,9 @@
 """Output files and streams."""
 
 import os
+import re
 import resource
+import signal
 import stat
 import subprocess
 
@@ -55,13 +57,13 @@ def test_zstd_goes_out_and_comes_in(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("output", "says"),
+    ("output", "says", "status"),
     [
-        ("/dev/full", "cannot write /dev/full: No space left on device"),
-        ("-", "cannot write standard output: Broken pipe"),
+        ("/dev/full", b"tracewire: cannot write /dev/full: No space left on device\n", 125),
+        ("-", b"", 0),
     ],
 )
-def test_one_failed_output_leaves_the_others_and_the_command_alone(tmp_path, output, says):
+def test_one_failed_output_leaves_the_others_and_the_command_alone(tmp_path, output, says, status):
     pipeline = {
         "sources": [{"backend": "ptrace", "command": ["sh", "-c", "sleep 0.2; touch ran"]}],
         "sinks": [{"sink": "log", "output": output}, {"sink": "json", "output": "out"}],
@@ -69,7 +71,7 @@ def test_one_failed_output_leaves_the_others_and_the_command_alone(tmp_path, out
     reader, writer = os.pipe()
     os.close(reader)
     with os.fdopen(writer) as closed:
-        assert only_line(run_pipeline(tmp_path, pipeline, stdout=closed, status=125)) == says
+        assert run_pipeline(tmp_path, pipeline, stdout=closed, status=status).stderr == says
     records = parse_records((tmp_path / "out").read_bytes())
     assert [e["argv"][0] for e in events(records, "exec") if not e["result"]] == [
         "sh",
@@ -77,6 +79,38 @@ def test_one_failed_output_leaves_the_others_and_the_command_alone(tmp_path, out
         "touch",
     ]
     assert (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("args", "status"),
+    [
+        (["json", "--flood.count=99999999999"], -signal.SIGPIPE),
+        (["summary"], -signal.SIGPIPE),
+        (["log", "-o", "/dev/stdout"], -signal.SIGPIPE),
+        (["json", "-o", "-", "--", "sh", "-c", "sleep 0.1; exit 7"], 7),
+    ],
+)
+def test_a_reader_that_leaves_is_the_quiet_end_of_a_filter(args, status):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer) as closed:
+        flood = [*WITH_TEST_PLUGINS, "--backend", "flood"]
+        assert tracewire(args[0], *flood, *args[1:], stdout=closed, status=status).stderr == b""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kibibytes", [2_000_000, 150_000])
+def test_many_inputs_in_little_address_space(tmp_path, kibibytes):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (kibibytes << 10, kibibytes << 10))
+
+    (tmp_path / "in").write_text("flood\n")
+    inputs = ["-i", tmp_path / "in"] * 256
+    done = tracewire("json", *WITH_TEST_PLUGINS, *inputs, preexec_fn=cap, status=None)
+    if kibibytes < 1_000_000:
+        assert done.returncode == 125 and re.search("ulimit -v|out of memory", only_line(done))
+    else:
+        assert len(events(parse_records(done.stdout), "info")) == 256
 
 
 def test_sources_stop_once_no_sink_is_left(tmp_path):

@@ -1,7 +1,10 @@
 """Drives the core through the plugins of tests/plugins."""
 
+import contextlib
+import subprocess
+
 import yaml
-from harness import TEST_PLUGINS, tracewire
+from harness import ENV, TEST_PLUGINS, TRACEWIRE, tracewire
 
 WITH_TEST_PLUGINS = ["--plugin-dir", TEST_PLUGINS]
 
@@ -16,6 +19,16 @@ def run_pipeline(folder, pipeline, *args, verb="run", **options):
     text = yaml.safe_dump(pipeline) if isinstance(pipeline, dict) else pipeline
     (folder / "p.yaml").write_bytes(text.encode() if isinstance(text, str) else text)
     return tracewire(verb, "p.yaml", *WITH_TEST_PLUGINS, *args, cwd=folder, **options)
+
+
+@contextlib.contextmanager
+def running(*args, **options):
+    command = [TRACEWIRE, args[0], *WITH_TEST_PLUGINS, *args[1:]]
+    with subprocess.Popen(command, env=ENV, start_new_session=True, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def messages(output):

@@ -89,6 +89,7 @@ struct tw_exec_gaps {
     uint32_t orphans;    /* execs whose parent is not in the trace */
     uint32_t unexpanded; /* execs with has_unread_file */
     uint32_t unfinished; /* processes that had not ended */
+    bool interrupted;    /* a signal or a sink ended the trace */
 
     /* These matter only to an answer that uses file, network or stderr events. */
     uint64_t lost_touches;   /* such events that were lost, which `lost` leaves out */
