@@ -26,6 +26,7 @@ static const struct tw_option options[] = {
               "Record the content of the @files among each exec's arguments."),
     TW_OPTION(SIZE, "response-file-limit", "SIZE", "1M",
               "The most that --response-files records for one exec."),
+    TOUCHES_OPTIONS,
 };
 
 static bool has_capability(int capability)
@@ -92,6 +93,7 @@ static void destroy(void *instance)
 {
     struct tracer *tracer = instance;
     breakpoints_finish(&tracer->breakpoints);
+    touches_destroy(tracer->touches);
     memory_destroy(tracer->memory);
     tw_builder_destroy(tracer->builder);
     free(tracer);
@@ -115,10 +117,21 @@ static int create(struct tw_host *host, void **instance)
     return 0;
 }
 
+/* Only now have all the sinks said what they need. */
+static int prepare(void *instance)
+{
+    struct tracer *tracer = instance;
+    tracer->settings.collected = touches_wanted(tracer->host);
+    tracer->touches = touches_create(tracer->host);
+    return tracer->touches ? 0 : tw_host_fail(tracer->host, -ENOMEM, "out of memory");
+}
+
 static int setup_command(void *instance)
 {
     const struct settings *settings = &((const struct tracer *)instance)->settings;
-    return settings->seccomp == SECCOMP_OFF ? 0 : filter_install(!settings->honours_setuid);
+    return settings->seccomp == SECCOMP_OFF
+               ? 0
+               : filter_install(settings->collected, !settings->honours_setuid);
 }
 
 static int run(void *instance)
@@ -135,8 +148,10 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .summary = "Trace a command and all that it starts, without privilege.",
         .options = options,
         .option_count = sizeof options / sizeof *options,
+        .kinds = "",
         .create = create,
         .destroy = destroy,
+        .prepare = prepare,
         .setup_command = setup_command,
         .run = run,
     };

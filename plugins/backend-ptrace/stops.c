@@ -10,11 +10,14 @@
 #include "events/forks.h"
 #include "events/own_filter.h"
 #include "sys/filter.h"
+#include "touch/prediction.h"
+#include "touch/touch_call.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #define SYSCALL_TRAP (SIGTRAP | 0x80)
 
@@ -26,8 +29,23 @@ static void on_call_start(struct tracer *tracer, struct thread *thread, const st
 {
     switch (call->type->kind) {
     case CALL_EXEC:
-        exec_enter(tracer, thread, call);
+        if (call_arg(call, call->type->flags) & TOUCH_AT_EXECVE_CHECK) /* it runs nothing */
+            touch_enter(tracer, thread, call);
+        else
+            exec_enter(tracer, thread, call);
         return;
+    case CALL_OTHER:
+        touch_enter(tracer, thread, call);
+        return;
+    case CALL_ISOLATE:
+        thread->process->isolated = true;
+        break;
+    case CALL_SET_IDS:
+        prediction_forget_permissions(thread->process);
+        break;
+    case CALL_CLOSE:
+        thread->stdout_is_stderr &= (int)call->args[0] != STDOUT_FILENO;
+        break;
     case CALL_CLONE:
     case CALL_CLONE3:
         forks_watch_clone(thread, call);
@@ -40,18 +58,20 @@ static void on_call_start(struct tracer *tracer, struct thread *thread, const st
     case CALL_PRCTL:
         own_filter_watch(tracer, thread, call);
         break;
-    default:
-        break;
     }
     thread_resume(tracer, thread, 0);
 }
 
 static void on_call_return(struct tracer *tracer, struct thread *thread, int result)
 {
-    if (-result >= FIRST_RESTART_CODE && -result <= LAST_RESTART_CODE)
+    if (-result >= FIRST_RESTART_CODE && -result <= LAST_RESTART_CODE) {
         pending_exec_finish(&thread->exec);
+        touch_abandon(tracer, thread);
+    }
     if (thread->exec.passed)
         exec_return(tracer, thread, result);
+    else if (thread->touch)
+        touch_return(tracer, thread, result);
     else
         thread_resume(tracer, thread, 0);
 }
@@ -142,6 +162,7 @@ static void on_stop(struct tracer *tracer, struct thread *thread, int event, int
         return;
     }
     thread->process->signal_for_children = 0;
+    thread->predicted_name = 0;
     forks_restore_flags(thread);
     if (event == PTRACE_EVENT_SECCOMP || signal_number == SYSCALL_TRAP)
         on_call(tracer, thread);

@@ -102,18 +102,22 @@ static void follow(struct tracer *tracer)
     }
 }
 
-static struct wanted ask_sinks(const struct tw_host *host)
+static struct wanted ask_sinks(const struct tw_host *host, unsigned collected)
 {
+    /* These fields also say which files an exec loaded and inherited. */
+    bool files = collected & TW_COLLECTED_FILE;
     return (struct wanted){
         .new_child = tw_source_wants(host, TW_EVENT_NEW_CHILD),
         .env = tw_source_wants_field(host, TW_FIELD_ENV),
-        .exe = tw_source_wants_field(host, TW_FIELD_EXE),
-        .cwd = tw_source_wants_field(host, TW_FIELD_CWD),
+        .exe = files || tw_source_wants_field(host, TW_FIELD_EXE),
+        .cwd = files || tw_source_wants_field(host, TW_FIELD_CWD),
         .cgroup = tw_source_wants_field(host, TW_FIELD_CGROUP),
         .cred = tw_source_wants_field(host, TW_FIELD_CRED) ||
                 tw_source_wants_field(host, TW_FIELD_PPID),
-        .fds = tw_source_wants_field(host, TW_FIELD_FDS),
-        .interpreters = tw_source_wants_field(host, TW_FIELD_INTERPRETERS),
+        .fds = files || tw_source_wants_field(host, TW_FIELD_FDS),
+        .interpreters = files || tw_source_wants_field(host, TW_FIELD_INTERPRETERS),
+        .login = tw_source_wants_field(host, TW_FIELD_LOGINUID) ||
+                 tw_source_wants_field(host, TW_FIELD_TTY),
         .usage = tw_source_wants_field(host, TW_FIELD_USAGE),
     };
 }
@@ -151,7 +155,7 @@ int tracer_run(struct tracer *tracer)
         .pid = tw_source_command_pid(tracer->host),
         .name_survivors_at = NEVER,
     };
-    tracer->wanted = ask_sinks(tracer->host);
+    tracer->wanted = ask_sinks(tracer->host, tracer->settings.collected);
     tracer->had_controller = tw_host_query(tracer->host, TW_QUERY_HAS_CONTROLLER) > 0;
     procfs_init(&tracer->procfs);
 
@@ -160,9 +164,13 @@ int tracer_run(struct tracer *tracer)
         announce(tracer);
         tw_source_flush(tracer->host); /* releases the command */
         follow(tracer);
+        touches_flush(tracer->touches, tracer->now);
         name_list_warn(
             tracer, &tracer->left_filtered,
-            "left running under the seccomp filter, where every exec fails with ENOSYS: ",
+            tracer->settings.collected
+                ? "left running under the seccomp filter, where every exec and every other call "
+                  "that was being recorded fails with ENOSYS: "
+                : "left running under the seccomp filter, where every exec fails with ENOSYS: ",
             " (--seccomp off avoids this)");
         if (tracer->now >= tracer->give_up_at)
             notice_processes(tracer, "could not be detached, and will be killed: ", "");

@@ -8,23 +8,23 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static int find_at(int folder, const char *path)
+static int find_at(int folder, const char *path, int flags)
 {
-    int fd = openat(folder, path, O_PATH | O_CLOEXEC);
+    int fd = openat(folder, path, O_PATH | O_CLOEXEC | flags);
     return fd < 0 ? -errno : fd;
 }
 
 /* Only openat2 keeps an absolute symbolic link inside the task's root. */
-static int find_in_root(int root, const char *path)
+static int find_in_root(int root, const char *path, int flags)
 {
-    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC | flags, .resolve = RESOLVE_IN_ROOT};
     int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
     if (fd >= 0)
         return fd;
     if (errno == ENOENT || errno == ENOTDIR || errno == EACCES)
         return -errno;
     path += strspn(path, "/");
-    return find_at(root, *path ? path : ".");
+    return find_at(root, *path ? path : ".", flags);
 }
 
 /* For a path that begins at its reader's own folder in /proc, the rest of it; else NULL. */
@@ -34,6 +34,10 @@ static const char *within_own_task(const char *path)
         return path + 5;
     if (strcmp(path, "/dev/stdin") == 0)
         return "fd/0";
+    if (strcmp(path, "/dev/stdout") == 0)
+        return "fd/1";
+    if (strcmp(path, "/dev/stderr") == 0)
+        return "fd/2";
     if (strncmp(path, "/proc/self/", 11) == 0)
         return path + 11;
     if (strncmp(path, "/proc/thread-self/", 18) == 0)
@@ -41,28 +45,31 @@ static const char *within_own_task(const char *path)
     return NULL;
 }
 
-static int find(int task, int dirfd, const char *path)
+int task_path_locate(int task, int dirfd, const char *path, bool follow)
 {
+    if (task < 0)
+        return task;
+    int flags = follow ? 0 : O_NOFOLLOW;
     const char *own = within_own_task(path);
     if (own)
-        return find_at(task, own);
+        return find_at(task, own, flags);
 
     char start[32];
     if (*path == '/' || dirfd == AT_FDCWD)
         snprintf(start, sizeof start, "%s", *path == '/' ? "root" : "cwd");
     else
         snprintf(start, sizeof start, "fd/%d", dirfd);
-    int folder = find_at(task, start);
+    int folder = find_at(task, start, 0);
     if (folder < 0 || !*path)
         return folder;
-    int fd = *path == '/' ? find_in_root(folder, path) : find_at(folder, path);
+    int fd = *path == '/' ? find_in_root(folder, path, flags) : find_at(folder, path, flags);
     close(folder);
     return fd;
 }
 
 int task_path_find(int task, int dirfd, const char *path, struct stat *status)
 {
-    int fd = task < 0 ? task : find(task, dirfd, path);
+    int fd = task_path_locate(task, dirfd, path, true);
     if (fd >= 0 && fstat(fd, status) < 0) {
         int error = -errno;
         close(fd);

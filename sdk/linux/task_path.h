@@ -2,6 +2,7 @@
 #ifndef LINUX_TASK_PATH_H
 #define LINUX_TASK_PATH_H
 
+#include <stdbool.h>
 #include <sys/stat.h>
 
 /*
@@ -10,6 +11,9 @@
  * opened, and fills `status`; or a negative errno.
  */
 int task_path_find(int task, int dirfd, const char *path, struct stat *status);
+
+/* The same without the status, and with the choice of following a symbolic link at the end. */
+int task_path_locate(int task, int dirfd, const char *path, bool follow);
 
 /* Opens what task_path_find found for reading. Returns a descriptor or a negative errno. */
 int task_path_open(int found);

@@ -14,9 +14,14 @@ static void complete(struct tracer *tracer, struct process *process)
     if (tracer->filtered && tracer->stopping) {
         name_list_add(tracer, &tracer->left_filtered, process->pid);
     } else if (tracer->filtered) {
-        notice_process(tracer, process->pid,
-                       " was detached under the seccomp filter, so its execs fail with ENOSYS");
+        notice_process(
+            tracer, process->pid,
+            tracer->settings.collected
+                ? " was detached under the seccomp filter, so its execs and the other calls that "
+                  "were being recorded fail with ENOSYS"
+                : " was detached under the seccomp filter, so its execs fail with ENOSYS");
     }
+    touches_exit(tracer->touches, process->pid, tracer->now);
     if (process->departure == DEPART_STOPPED)
         handoff_begin(tracer, process);
     else
@@ -57,8 +62,9 @@ void thread_resume(struct tracer *tracer, struct thread *thread, int signal_numb
         return;
     }
     /* Only a failed exec needs the stop at its return: a successful one has an event. */
-    bool every_call = !tracer->filtered || thread->stops_at_every_call;
-    bool to_next_call = in_exec || thread->changed_flags_at || (every_call && !thread->exiting);
+    bool to_return = in_exec || thread->touch || thread->changed_flags_at;
+    bool every_call = !tracer->filtered || thread->stops_at_every_call || thread->stdout_is_stderr;
+    bool to_next_call = to_return || (every_call && !thread->exiting);
     thread->entry_seen &= to_next_call;
     ptrace(to_next_call ? PTRACE_SYSCALL : PTRACE_CONT, thread->tid, 0, (long)signal_number);
 }

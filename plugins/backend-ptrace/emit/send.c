@@ -20,6 +20,11 @@ void tracer_begin(struct tracer *tracer, int message_class, const char *kind, pi
 void tracer_send(struct tracer *tracer)
 {
     tw_source_send(tracer->host, tw_build_finish(tracer->builder));
+    tracer_flush_soon(tracer);
+}
+
+void tracer_flush_soon(struct tracer *tracer)
+{
     if (tracer->flush_at == NEVER) {
         tracer->flush_at = tracer->now + FLUSH_DELAY;
         tracer_tick_by(tracer, tracer->flush_at);

@@ -8,6 +8,9 @@
 void tracer_begin(struct tracer *tracer, int message_class, const char *kind, pid_t pid);
 void tracer_send(struct tracer *tracer);
 
+/* Sees to it that what was sent in another way reaches the sinks too. */
+void tracer_flush_soon(struct tracer *tracer);
+
 /* The command's own process ended; job control stopped it by that signal, or continued it (0). */
 void tracer_root_ended(struct tracer *tracer, int status);
 void tracer_root_stopped(struct tracer *tracer, int signal_number);

@@ -1,5 +1,6 @@
 #include "events/exec_call.h"
 
+#include "command_events.h"
 #include "control/detach.h"
 #include "control/hits.h"
 #include "emit/notices.h"
@@ -14,10 +15,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#ifndef AT_EXECVE_CHECK
-#define AT_EXECVE_CHECK 0x10000 /* since Linux 6.14 */
-#endif
 
 /* NULL if it could not be read whole. */
 static const char *filename_of(const struct tw_message *passed)
@@ -53,6 +50,25 @@ static struct tw_message *capture_passed(struct tracer *tracer, const struct thr
     return tw_build_finish(builder);
 }
 
+static void build_login(struct tw_builder *builder, struct procfs *procfs, int task)
+{
+    ssize_t length = procfs_read(procfs, task, "loginuid");
+    int64_t loginuid = length > 0 ? strtoll(procfs->text, NULL, 10) : -1;
+    if (length < 0 && length != -ENOENT) /* a kernel without auditing has no such file */
+        field_build_error(builder, TW_FIELD_LOGINUID, (int)length);
+
+    length = procfs_read(procfs, task, "stat");
+    if (length <= 0) {
+        field_build_error(builder, TW_FIELD_TTY, length ? (int)length : -ENODATA);
+        return;
+    }
+    /* The terminal is the fifth word after the name, which is in brackets and may hold anything. */
+    const char *word = strrchr(procfs->text, ')');
+    for (int i = 0; word && i < 5; i++)
+        word = strchr(word + 1, ' ');
+    backend_build_login(builder, loginuid, word ? (uint32_t)strtol(word, NULL, 10) : 0);
+}
+
 /* What the exec leaves as it is. */
 static struct tw_message *capture_context(struct tracer *tracer, const struct tw_message *passed,
                                           int task, const struct call *call)
@@ -72,6 +88,8 @@ static struct tw_message *capture_context(struct tracer *tracer, const struct tw
         proc_build_fds(builder, &tracer->procfs, task);
     if (tracer->wanted.cgroup)
         proc_build_cgroup(builder, &tracer->procfs, task);
+    if (tracer->wanted.login)
+        build_login(builder, &tracer->procfs, task);
     if (tracer->settings.response_limit)
         response_files_build(builder, &tracer->procfs, task, tw_message_get(passed, TW_FIELD_ARGV),
                              tracer->settings.response_limit);
@@ -108,10 +126,6 @@ static void prepare_for_return(struct tracer *tracer, const struct thread *threa
 
 void exec_enter(struct tracer *tracer, struct thread *thread, const struct call *call)
 {
-    if (call_arg(call, call->type->flags) & AT_EXECVE_CHECK) { /* it only asks, and runs nothing */
-        thread_resume(tracer, thread, 0);
-        return;
-    }
     struct pending_exec *exec = &thread->exec;
     int task = tracer_file(tracer, thread, TASK_FOLDER);
     pending_exec_finish(exec);
@@ -159,7 +173,9 @@ static void report(struct tracer *tracer, const struct thread *thread, int resul
     copy_fields(builder, thread->exec.context);
     if (tracer->wanted.cred)
         proc_build_identity(builder, &tracer->procfs, tracer_file(tracer, thread, TASK_STATUS));
-    tracer_send(tracer);
+    int task = tracer->traces_fuse_server ? -EDEADLK : tracer_file(tracer, thread, TASK_FOLDER);
+    touches_send_exec(tracer->touches, tw_build_finish(builder), task);
+    tracer_flush_soon(tracer);
 }
 
 /* An exec succeeded that did not stop at its start, so some other filter has overruled ours. */
@@ -181,6 +197,8 @@ void exec_return(struct tracer *tracer, struct thread *thread, int result)
         capture_unseen(tracer, thread);
     struct pending_exec exec = thread->exec;
     if (result == 0) {
+        thread->permissions = PERMISSIONS_UNKNOWN;
+        thread->stdout_is_stderr = false;
         process->leader_exited = false;
         process->usage = (struct usage){0};
     }

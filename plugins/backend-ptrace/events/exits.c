@@ -9,6 +9,7 @@
 #include "events/forks.h"
 #include "model/held.h"
 #include "sys/arch.h"
+#include "touch/touch_call.h"
 
 #include <time.h>
 
@@ -66,6 +67,7 @@ void exits_stop(struct tracer *tracer, struct thread *thread)
     thread->exiting = true;
     held_forget(tracer, thread);
     exec_abandon(tracer, thread);
+    touch_abandon(tracer, thread);
     if (!arch_called_exit(thread->tid))
         forks_recover(tracer, thread);
     if (thread->tid == process->pid)
@@ -122,6 +124,7 @@ void exits_process_gone(struct tracer *tracer, struct process *process, int stat
     detach_release_checker(tracer, process);
     answer_detach_failed(tracer, process->pid, process->detach_request);
 
+    touches_exit(tracer->touches, process->pid, tracer->now);
     tracer_begin(tracer, TW_CLASS_STATE, TW_STATE_EXIT, process->pid);
     if (usage)
         backend_build_wait_status(tracer->builder, status);

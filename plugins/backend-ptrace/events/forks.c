@@ -94,8 +94,10 @@ static struct thread *add_process(struct tracer *tracer, pid_t pid, pid_t ppid,
     if (tracer->stopping)
         child->process->departure = DEPART_RUNNING;
     send_new_child(tracer, child, ppid, creator);
+    touches_fork(tracer->touches, ppid, pid);
 
     struct process *parent = tasks_process(&tracer->tasks, ppid);
+    child->process->isolated = !parent || parent->isolated;
     if (parent)
         parent->has_forked = true;
     if (parent && parent->signal_for_children)
@@ -144,8 +146,11 @@ static void claim(struct tracer *tracer, struct thread *creator, pid_t tid, int 
     bool is_thread = !reaped && (tgkill(process->pid, tid, 0) == 0 || errno == EPERM);
     struct thread *child = is_thread ? tasks_add_thread(&tracer->tasks, process, tid)
                                      : add_process(tracer, tid, process->pid, creator);
-    if (child)
+    if (child) {
         child->stops_at_every_call = creator->stops_at_every_call;
+        child->stdout_is_stderr = creator->stdout_is_stderr;
+        child->permissions = creator->permissions;
+    }
     if (child && !creator->clone_shares_memory)
         child->changed_flags_at = creator->changed_flags_at;
     settle(tracer, tid, child, early);
@@ -168,6 +173,9 @@ void forks_watch_clone(struct thread *thread, const struct call *call)
     thread->cloning_tracer =
         (flags & (CLONE_UNTRACED | CLONE_VM | CLONE_THREAD)) == (CLONE_UNTRACED | CLONE_VM);
     thread->clone_shares_memory = flags & CLONE_VM;
+    /* The child inherits this. Processes that share a root can change it for each other. */
+    if ((flags & (CLONE_NEWNS | CLONE_NEWUSER)) || (flags & (CLONE_FS | CLONE_THREAD)) == CLONE_FS)
+        thread->process->isolated = true;
     if (!(flags & CLONE_UNTRACED))
         return;
     flags &= ~(uint64_t)CLONE_UNTRACED;

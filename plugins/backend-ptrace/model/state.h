@@ -19,13 +19,14 @@ struct settings {
     enum seccomp_choice seccomp;
     const char *on_hit;    /* NULL for none */
     size_t response_limit; /* 0 if response files are not captured */
+    unsigned collected;    /* TW_COLLECTED_* */
     bool honours_setuid;   /* the kernel lets this tracer's tracees gain privileges */
     bool reads_everything; /* it can look into a process that is not dumpable */
 };
 
 /* The fields that cost something, and whether a sink reads them. */
 struct wanted {
-    bool new_child, env, exe, cwd, cgroup, cred, fds, interpreters, usage;
+    bool new_child, env, exe, cwd, cgroup, cred, fds, interpreters, login, usage;
 };
 
 /* The command's own process. */
@@ -47,6 +48,7 @@ struct tracer {
     struct wanted wanted;
     struct tw_builder *builder;
     struct memory *memory;
+    struct touches *touches;
     struct procfs procfs;
     struct calls calls;
     struct tasks tasks;
@@ -61,6 +63,8 @@ struct tracer {
     bool had_controller; /* a sink answered hits when the trace began */
     bool stopping;       /* every process is being detached */
     bool warned_of_nesting;
+    bool traces_fuse_server;  /* a look-up could wait for a process that waits for the tracer */
+    uint64_t own_permissions; /* a hash; 0 until it is needed */
     int error;
     int64_t now;      /* when the present stop was seen */
     int64_t tick_at;  /* when the timed work is next due */

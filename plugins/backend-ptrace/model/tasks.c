@@ -53,11 +53,20 @@ struct thread *tasks_add_process(struct tasks *tasks, pid_t pid)
     return thread;
 }
 
+void tasks_drop_touch(struct tasks *tasks, struct thread *thread)
+{
+    if (thread->touch && thread->touch->changes_names)
+        tasks->name_changes--;
+    free(thread->touch);
+    thread->touch = NULL;
+}
+
 static void thread_destroy(struct tasks *tasks, struct thread *thread)
 {
     tw_idmap_remove(&tasks->threads, (uint64_t)thread->tid);
     task_files_forget(&tasks->files, thread->tid);
     pending_exec_finish(&thread->exec);
+    tasks_drop_touch(tasks, thread);
     free(thread);
 }
 

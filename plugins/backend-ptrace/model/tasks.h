@@ -3,6 +3,8 @@
 #define PTRACE_TASKS_H
 
 #include "sys/anchor.h"
+#include "sys/calls.h"
+#include "sys/look_up.h"
 #include "sys/task_files.h"
 
 #include <tracewire/message.h>
@@ -17,11 +19,29 @@ struct pending_exec {
     struct tw_message *context; /* the cwd, descriptors and so on */
 };
 
+/* A call of touch_calls between its start and its result. */
+struct pending_touch {
+    struct call call;
+    int64_t time_ns;
+    int flags;
+    bool changes_names; /* it may make or remove a name */
+    const char *root;   /* as in struct view */
+    struct path_argument path, to;
+    char root_text[PATH_MAX];
+};
+
+/* Whether a thread may open just what the tracer may. */
+enum permissions { PERMISSIONS_UNKNOWN, PERMISSIONS_SAME, PERMISSIONS_DIFFER };
+
 struct thread {
     pid_t tid;
     struct process *process;
     struct thread *next, *previous;
     struct pending_exec exec;
+    struct pending_touch *touch; /* NULL unless the thread is to stop when that call returns */
+    uint64_t predicted_name; /* a hash, if its last stop was at a call whose result was foreseen */
+    enum permissions permissions;
+    bool stdout_is_stderr;    /* it has copied descriptor 2 to 1, as a shell does for `echo >&2` */
     bool exiting;             /* past its exit stop, so it never stops again */
     bool listening;           /* stopped by job control */
     bool stops_at_every_call; /* a seccomp listener could hide its calls from the filter */
@@ -48,6 +68,7 @@ struct usage {
 struct process {
     pid_t pid;
     struct thread *threads;
+    bool isolated; /* its root, mounts or sandbox may differ from the tracer's */
     bool has_forked;
     bool leader_exited;
     bool job_stopped;
@@ -70,6 +91,7 @@ struct tasks {
     struct tw_idmap threads;
     struct tw_idmap processes;
     struct task_files files;
+    unsigned name_changes; /* how many pending touches have `changes_names` */
 };
 
 void tasks_finish(struct tasks *tasks);
@@ -89,6 +111,9 @@ void tasks_remove_process(struct tasks *tasks, struct process *process);
 
 /* Gives a thread its process's pid, which no other may have. Returns 0 or -ENOMEM. */
 int tasks_make_leader(struct tasks *tasks, struct thread *thread);
+
+/* Frees the thread's pending touch, if it has one. */
+void tasks_drop_touch(struct tasks *tasks, struct thread *thread);
 
 void pending_exec_finish(struct pending_exec *exec);
 

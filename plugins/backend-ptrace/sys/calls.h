@@ -3,6 +3,7 @@
 #define PTRACE_CALLS_H
 
 #include "sys/arch.h"
+#include "touch_calls.h"
 
 #include <tracewire/sdk/base/idmap.h>
 
@@ -16,6 +17,9 @@ enum call_kind {
     CALL_PTRACE,
     CALL_SECCOMP,
     CALL_PRCTL,
+    CALL_ISOLATE, /* after it, a path may mean something else to the process than to the tracer */
+    CALL_SET_IDS, /* it changes what the process is allowed to open */
+    CALL_CLOSE,
 };
 
 /* Arguments are counted from 1 here, so that 0 can stand for one that a call does not have. */
@@ -28,27 +32,38 @@ struct call_type {
         uint8_t arg;
         uint32_t mask, value;
     } only_if;
+    unsigned only_for; /* 0, or the TW_COLLECTED_* bits without which it is not stopped */
 };
 
-/* A call has several rows if it is stopped under several tests. */
+/*
+ * These are in addition to touch_calls. A call has several rows if it is stopped under several
+ * tests.
+ */
 extern const struct call_type call_types[];
 extern const size_t call_type_count;
 
 /* A call at its start. */
 struct call {
-    const struct call_type *type; /* never NULL */
-    const struct abi *abi;        /* NULL only for CALL_OTHER */
-    uint64_t args[6];             /* cut to the ABI's width */
+    const struct call_type *type;       /* never NULL */
+    const struct touch_call_row *touch; /* never NULL */
+    const struct abi *abi;              /* NULL for an unknown one */
+    uint64_t args[6];                   /* cut to the ABI's width */
 };
 
 /* Remembers what each number has turned out to be. All zeros is a new one. */
 struct calls {
-    struct tw_idmap types;
+    struct tw_idmap rows;
 };
 
 void calls_finish(struct calls *calls);
 void calls_decode(struct calls *calls, struct call *call, uint32_t audit_arch, uint64_t number,
                   const uint64_t args[6]);
+
+/* Makes a socketcall into the call that it stands for, whose arguments are at `args`. */
+void call_unwrap_socketcall(struct call *call, const uint32_t args[6]);
+
+/* How many arguments a socketcall has in memory; 0 if it is of no interest. */
+unsigned call_socketcall_arg_count(const struct call *call);
 
 static inline uint64_t call_arg(const struct call *call, uint8_t position)
 {

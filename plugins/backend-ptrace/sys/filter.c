@@ -2,6 +2,8 @@
 
 #include "sys/calls.h"
 
+#include <tracewire/sdk/exec/collected.h>
+
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -24,16 +26,61 @@ static bool has_listener(void)
     return listener < 0 && errno == EBUSY;
 }
 
-static int add_rule(scmp_filter_ctx filter, const struct call_type *type)
+static int stop_if(scmp_filter_ctx filter, const char *name, unsigned count,
+                   const struct scmp_arg_cmp *tests)
 {
-    const struct call_test *test = &type->only_if;
-    struct scmp_arg_cmp comparison = {test->arg - 1U, SCMP_CMP_MASKED_EQ, test->mask, test->value};
     return seccomp_rule_add_array(filter, SCMP_ACT_TRACE(FILTER_MARK),
-                                  seccomp_syscall_resolve_name(type->name), test->arg != 0,
-                                  &comparison);
+                                  seccomp_syscall_resolve_name(name), count, tests);
 }
 
-static int describe(scmp_filter_ctx filter)
+static struct scmp_arg_cmp compare(struct call_test test)
+{
+    return (struct scmp_arg_cmp){test.arg - 1U, SCMP_CMP_MASKED_EQ, test.mask, test.value};
+}
+
+static int add_call(scmp_filter_ctx filter, const struct call_type *type, unsigned collected)
+{
+    struct scmp_arg_cmp test = compare(type->only_if);
+    if (type->only_for && !(type->only_for & collected))
+        return 0;
+    return stop_if(filter, type->name, type->only_if.arg != 0, &test);
+}
+
+static int add_touch(scmp_filter_ctx filter, const struct touch_call_row *row, unsigned collected)
+{
+    enum touch_call_kind kind = row->call.kind;
+    uint8_t output = kind == TOUCH_CALL_TRANSFER ? row->call.to_dirfd : 1;
+    const struct scmp_arg_cmp descriptors[] = {
+        compare((struct call_test){output, UINT32_MAX, STDERR_FILENO}),
+        compare((struct call_test){2, UINT32_MAX, STDOUT_FILENO}),
+    };
+    const struct scmp_arg_cmp has_peer = {4, SCMP_CMP_NE, 0, 0};
+    unsigned reasons = row->wanted_by & collected;
+    int error = 0;
+
+    if (!reasons)
+        return 0;
+    switch (kind) {
+    case TOUCH_CALL_SENDTO:
+        if (reasons & TW_COLLECTED_NETWORK)
+            error = stop_if(filter, row->name, 1, &has_peer);
+        if (!error && (reasons & TW_COLLECTED_STDERR))
+            error = stop_if(filter, row->name, 1, descriptors);
+        return error;
+    case TOUCH_CALL_SENDMSG:
+        return stop_if(filter, row->name, reasons == TW_COLLECTED_STDERR, descriptors);
+    case TOUCH_CALL_WRITE:
+    case TOUCH_CALL_WRITEV:
+    case TOUCH_CALL_TRANSFER:
+        return stop_if(filter, row->name, 1, descriptors);
+    case TOUCH_CALL_DUP:
+        return stop_if(filter, row->name, 2, descriptors);
+    default:
+        return stop_if(filter, row->name, 0, NULL);
+    }
+}
+
+static int describe(scmp_filter_ctx filter, unsigned collected)
 {
     seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1);
     seccomp_attr_set(filter, SCMP_FLTATR_CTL_NNP, 0);
@@ -44,7 +91,9 @@ static int describe(scmp_filter_ctx filter)
         if (arch_abis[i].token != seccomp_arch_native())
             error = seccomp_arch_add(filter, arch_abis[i].token);
     for (size_t i = 0; !error && i < call_type_count; i++)
-        error = add_rule(filter, &call_types[i]);
+        error = add_call(filter, &call_types[i], collected);
+    for (const struct touch_call_row *row = touch_calls; !error && row->name; row++)
+        error = add_touch(filter, row, collected);
     return error;
 }
 
@@ -53,10 +102,10 @@ static int load(scmp_filter_ctx filter)
     return has_listener() ? -EBUSY : seccomp_load(filter);
 }
 
-int filter_install(bool may_lose_privileges)
+int filter_install(unsigned collected, bool may_lose_privileges)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-    int error = filter ? describe(filter) : -ENOMEM;
+    int error = filter ? describe(filter, collected) : -ENOMEM;
     if (!error)
         error = load(filter);
     if (error == -EACCES && may_lose_privileges)

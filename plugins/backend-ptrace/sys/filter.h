@@ -8,10 +8,11 @@
 #define FILTER_MARK 0x7477
 
 /*
- * Installs it in the calling process. Returns 0 or a negative errno, which is -EACCES if that takes
+ * Installs it in the calling process, with the calls that those TW_COLLECTED_* bits need.
+ * Returns 0 or a negative errno, which is -EACCES if that takes
  * no_new_privs and `may_lose_privileges` is false, and -EBUSY under a seccomp listener, which the
  * kernel would prefer to this filter.
  */
-int filter_install(bool may_lose_privileges);
+int filter_install(unsigned collected, bool may_lose_privileges);
 
 #endif

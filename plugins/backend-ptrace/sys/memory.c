@@ -96,19 +96,39 @@ static int memory_view(struct memory *memory, uint64_t address, const char **byt
     return (int)(CHUNK_SIZE - offset);
 }
 
-static int read_pointer(struct memory *memory, uint64_t address, unsigned size, uint64_t *pointer)
+int memory_read(struct memory *memory, uint64_t address, void *out, size_t length)
 {
-    *pointer = 0; /* every ABI here is little-endian */
-    for (unsigned done = 0; done < size;) {
+    for (size_t done = 0; done < length;) {
         const char *bytes = NULL;
         int count = memory_view(memory, address + done, &bytes);
         if (count <= 0)
             return count;
-        unsigned taken = (unsigned)count < size - done ? (unsigned)count : size - done;
-        memcpy((char *)pointer + done, bytes, taken);
+        size_t taken = (size_t)count < length - done ? (size_t)count : length - done;
+        memcpy((char *)out + done, bytes, taken);
         done += taken;
     }
     return 0;
+}
+
+int memory_read_string(struct memory *memory, uint64_t address, char *out, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        const char *bytes = NULL;
+        int count = memory_view(memory, address + done, &bytes);
+        if (count <= 0)
+            return count;
+        size_t taken = (size_t)count < size - done ? (size_t)count : size - done;
+        if (memccpy(out + done, bytes, '\0', taken))
+            return 0;
+        done += taken;
+    }
+    return -ENAMETOOLONG;
+}
+
+int memory_read_word(struct memory *memory, uint64_t address, unsigned size, uint64_t *word)
+{
+    *word = 0; /* every ABI here is little-endian */
+    return memory_read(memory, address, word, size);
 }
 
 /* Adds one string, and returns its length. */
@@ -158,7 +178,7 @@ void memory_build_strings(struct memory *memory, struct tw_builder *builder, con
                           uint64_t address, unsigned pointer_size)
 {
     uint64_t pointer = 0;
-    int error = address ? read_pointer(memory, address, pointer_size, &pointer) : 0;
+    int error = address ? memory_read_word(memory, address, pointer_size, &pointer) : 0;
     if (error) {
         field_build_error(builder, key, error);
         return;
@@ -170,7 +190,7 @@ void memory_build_strings(struct memory *memory, struct tw_builder *builder, con
         size_t cost = build_string(memory, builder, NULL, pointer) + 1 + sizeof pointer;
         memory->budget -= cost < memory->budget ? cost : memory->budget;
         address += pointer_size;
-        error = read_pointer(memory, address, pointer_size, &pointer);
+        error = memory_read_word(memory, address, pointer_size, &pointer);
     }
     tw_build_close(builder);
     if (error || pointer)

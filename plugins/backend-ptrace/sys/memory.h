@@ -1,4 +1,4 @@
-/* Reading the strings of an exec from a stopped tracee, a page at a time. */
+/* Reading the arguments of a call from a stopped tracee, a page at a time. */
 #ifndef PTRACE_MEMORY_H
 #define PTRACE_MEMORY_H
 
@@ -19,6 +19,13 @@ void memory_destroy(struct memory *memory);
 /* Starts on that thread, whose folder in /proc is `task`, and forgets what was read before. */
 void memory_begin(struct memory *memory, pid_t tid, int task);
 void memory_end(struct memory *memory);
+
+/* Copy that many bytes, and a string that must fit with its NUL. Return 0 or a negative errno. */
+int memory_read(struct memory *memory, uint64_t address, void *out, size_t length);
+int memory_read_string(struct memory *memory, uint64_t address, char *out, size_t size);
+
+/* The same for a pointer or a size_t that is `size` bytes wide. */
+int memory_read_word(struct memory *memory, uint64_t address, unsigned size, uint64_t *word);
 
 /* Add the string, and the array of strings that ends in a null pointer, at an address. */
 void memory_build_string(struct memory *memory, struct tw_builder *builder, const char *key,

@@ -3,14 +3,15 @@
 #include <errno.h>
 #include <sys/resource.h>
 
-#define AMPLE_DESCRIPTORS 256
+/* A slot has up to three descriptors, and most of the limit is left to others. */
+#define LIMIT_PER_SLOT 16
 
 static struct task_slot *slot_for(struct task_files *files, pid_t tid)
 {
     if (!files->slot_count) {
         struct rlimit limit;
-        bool ample = getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur >= AMPLE_DESCRIPTORS;
-        files->slot_count = ample ? TASK_FILE_SLOTS : 1;
+        rlim_t room = getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur / LIMIT_PER_SLOT : 0;
+        files->slot_count = room >= TASK_FILE_SLOTS ? TASK_FILE_SLOTS : room >= 8 ? room : 1;
     }
     return &files->slots[(unsigned)tid % files->slot_count];
 }

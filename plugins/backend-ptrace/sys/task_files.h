@@ -7,7 +7,7 @@
 
 #include "procfs.h"
 
-#define TASK_FILE_SLOTS 8
+#define TASK_FILE_SLOTS 64
 
 enum task_file { TASK_FOLDER, TASK_COMM, TASK_STATUS, TASK_FILE_COUNT };
 
