@@ -215,6 +215,39 @@ static int instantiate_all(const struct hosts *hosts)
     return result;
 }
 
+/* A sink that needs "NAME:something" of a command's trace brings in the backend NAME. */
+static int add_needed_backend(struct tw_pipeline *pipeline, const char *need)
+{
+    const char *colon = strchr(need, ':');
+    char name[NAME_MAX];
+
+    if (!colon || !pipeline->command.count)
+        return 0;
+    snprintf(name, sizeof(name), "%.*s", (int)(colon - need), need);
+    for (size_t i = 0; i < pipeline->sources.count; i++) {
+        const struct tw_plugin *source = pipeline->sources.items[i]->plugin;
+
+        if (source->role == TW_ROLE_BACKEND && strcmp(source->name, name) == 0)
+            return 0;
+    }
+    if (!tw_pipeline_add(pipeline, TW_ROLE_BACKEND, name, NULL))
+        return -EINVAL;
+    return check_sources(pipeline);
+}
+
+static int add_needed_backends(struct tw_pipeline *pipeline)
+{
+    int result = 0;
+
+    for (size_t i = 0; i < pipeline->sinks.count; i++) {
+        const struct tw_host *sink = pipeline->sinks.items[i];
+
+        for (size_t j = 0; j < sink->needed_kinds.count && !result; j++)
+            result = add_needed_backend(pipeline, sink->needed_kinds.items[j]);
+    }
+    return result;
+}
+
 int tw_pipeline_check(struct tw_pipeline *pipeline)
 {
     int result;
@@ -226,5 +259,7 @@ int tw_pipeline_check(struct tw_pipeline *pipeline)
         result = check_sink(pipeline, i);
     if (!result)
         result = instantiate_all(&pipeline->sinks);
+    if (!result)
+        result = add_needed_backends(pipeline);
     return result ? result : instantiate_all(&pipeline->sources);
 }

@@ -38,10 +38,16 @@ int tw_source_wants_field(const struct tw_host *host, const char *field)
 int tw_source_needed(const struct tw_host *host, const char *kind)
 {
     const struct hosts *sinks = &host->pipeline->sinks;
+    size_t length = strlen(kind);
+    bool is_prefix = length > 0 && kind[length - 1] == ':';
 
     for (size_t i = 0; i < sinks->count; i++) {
-        if (strings_contain(&sinks->items[i]->needed_kinds, kind))
-            return 1;
+        const struct tw_host *sink = sinks->items[i];
+
+        for (size_t j = 0; j < sink->needed_kinds.count; j++) {
+            if (strncmp(sink->needed_kinds.items[j], kind, length + !is_prefix) == 0)
+                return 1;
+        }
     }
     return 0;
 }

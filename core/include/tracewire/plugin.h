@@ -279,7 +279,10 @@ int tw_source_reads(struct tw_host *host, const char *path);
 int tw_source_wants(const struct tw_host *host, const char *kind);
 int tw_source_wants_field(const struct tw_host *host, const char *field);
 
-/* Since 1.1. Whether a sink asked for that kind with tw_sink_need. It also works in prepare. */
+/*
+ * Since 1.1. Whether a sink asked for that kind with tw_sink_need or, if `kind` ends in a colon,
+ * for anything that starts with it. It also works in create and in prepare.
+ */
 int tw_source_needed(const struct tw_host *host, const char *kind);
 
 /*
@@ -369,7 +372,9 @@ int tw_sink_skip_field(struct tw_host *host, const char *field);
 
 /*
  * Since 1.1. From create: asks the backends for events of a kind that they collect only on request,
- * such as "file". Returns 0 or -ENOMEM.
+ * such as "file". With "NAME:what" it asks the backend NAME, which then joins any pipeline that has
+ * a command: "ftrace:sched:sched_switch" records that kernel event if the kernel has it. Returns 0
+ * or -ENOMEM.
  */
 int tw_sink_need(struct tw_host *host, const char *kind);
 

@@ -7,8 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define OPTION     "events"
-#define NAME_LIMIT 256
+#define OPTION      "events"
+#define NAME_LIMIT  256
+#define NEED_PREFIX "ftrace:"
 
 #define TASK_EVENTS "task:task_newtask\ntask:task_rename\n"
 
@@ -77,7 +78,7 @@ static bool patterns_next(struct patterns *patterns)
 
 int events_check(struct tw_host *host)
 {
-    bool includes = false;
+    bool includes = tw_source_needed(host, NEED_PREFIX);
 
     for (struct patterns patterns = patterns_of(host); patterns_next(&patterns);) {
         if (!*patterns.current.whole)
@@ -111,6 +112,14 @@ static int pattern_apply(struct tw_host *host, const struct patterns *patterns,
                         patterns->current.whole);
 }
 
+static bool event_is_needed(const struct tw_host *host, struct span name)
+{
+    char need[sizeof(NEED_PREFIX) + NAME_LIMIT];
+
+    snprintf(need, sizeof(need), NEED_PREFIX "%.*s", (int)span_length(name), name.at);
+    return tw_source_needed(host, need);
+}
+
 int events_select(const struct instance *instance, struct tw_buffer *selected)
 {
     char *available = file_read_text(instance->root, "available_events");
@@ -126,7 +135,7 @@ int events_select(const struct instance *instance, struct tw_buffer *selected)
     for (struct span rest = span_of_string(available); error == 0 && !span_empty(rest);) {
         struct span line = span_take_line(&rest);
 
-        if (chosen[line.at - available])
+        if (chosen[line.at - available] || event_is_needed(instance->host, line))
             tw_buffer_add(selected, line.at, rest.at - line.at);
     }
     free(chosen);
@@ -134,7 +143,10 @@ int events_select(const struct instance *instance, struct tw_buffer *selected)
     if (error == 0 && selected->failed)
         return -ENOMEM;
     if (error == 0 && selected->length == 0)
-        return tw_host_fail(instance->host, -ENOENT, "the patterns exclude every event");
+        return tw_host_fail(instance->host, -ENOENT, "%s",
+                            tw_source_needed(instance->host, NEED_PREFIX)
+                                ? "this kernel has none of the events that are needed"
+                                : "the patterns exclude every event");
     return error;
 }
 

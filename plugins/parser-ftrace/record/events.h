@@ -8,7 +8,10 @@
 /* Checks the option `events` as far as that needs no kernel. */
 int events_check(struct tw_host *host);
 
-/* The names that the option selects, a "system:event" a line. Fails if a pattern matches none. */
+/*
+ * The names that the option selects or a sink needs, a "system:event" a line. Fails if a pattern
+ * matches none.
+ */
 int events_select(const struct instance *instance, struct tw_buffer *selected);
 
 /* Gives the decoder their formats, and those that name tasks and markers. */
