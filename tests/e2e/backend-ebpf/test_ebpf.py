@@ -87,7 +87,7 @@ def comparable(records):
 
     result = []
     for r in execs(records) + events(records, "new-child") + updates(records, "exit"):
-        r = {key: value for key, value in r.items() if key not in ("time_ns", "usage")}
+        r = {k: v for k, v in r.items() if k not in ("time_ns", "usage", "loginuid", "tty")}
         r |= {key: ordinal("pid", r[key]) for key in ("pid", "tid", "ppid") if key in r}
         if r.get("kind") == "new-child":
             del r["id"]
@@ -108,6 +108,59 @@ def assert_backends_agree(folder, *command, hooks="auto", **options):
     found = comparable(record(folder, *EBPF, "--hooks", hooks, "--", *command, **options))
     assert found == expected
     return found
+
+
+@pytest.mark.parametrize("hooks", ["auto", "raw"])
+def test_an_exec_that_fails_after_the_old_image_is_gone(tmp_path, hooks):
+    cut = tmp_path / "cut"
+    cut.write_bytes(Path("/bin/ls").read_bytes()[:20000])
+    cut.chmod(0o755)
+    script(tmp_path / "script", f"#!{cut} -x\n")
+    code = """if True:
+        import os, resource
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        for file, env in (("./cut", {"A": "1", "B": ""}), ("./script", {}), (os.open("cut", 0), {})):
+            if not os.fork():
+                os.execve(file, ["zero", "", "x" * 5000, ""], env)
+            os.wait()"""
+    found = assert_backends_agree(tmp_path, *PYTHON, code, hooks=hooks, cwd=tmp_path)
+    failed = [r for r in found if r.get("result")]
+    assert [r["filename"] for r in failed] == ["./cut", "./script", ""]
+    assert all(r["argv"] == ["zero", "", "x" * 5000, ""] for r in failed)
+    assert failed[0]["env"] == ["A=1", "B="] and failed[0]["comm"].startswith("python")
+
+
+@pytest.mark.parametrize("hooks", ["auto", "raw"])
+def test_a_check_of_an_executable_is_no_exec(tmp_path, hooks):
+    code = """if True:
+        import ctypes
+        argv = (ctypes.c_char_p * 2)(b"x", None)
+        for path in (b"/bin/true", b"/etc/passwd", b"/no/such/file"):
+            ctypes.CDLL(None).execveat(-100, path, argv, argv, 0x10000)"""
+    assert len(execs(record(tmp_path, *EBPF, "--hooks", hooks, "--", *PYTHON, code))) == 1
+
+
+@pytest.mark.parametrize("offset", ["86400", "-1"])
+def test_times_are_on_the_clock_of_tracewires_time_namespace(offset):
+    code = "import sys, time; print(time.monotonic_ns(), file=sys.stderr)"
+    around = ["unshare", "-fT", f"--monotonic={offset}"]
+    command = [*around, TRACEWIRE, "json", "-o", "-", *EBPF, "--", *PYTHON, code]
+    done = subprocess.run(command, env=ENV, capture_output=True, check=True)
+    spawn, exec_, exit_, _ = (r["time_ns"] for r in parse_records(done.stdout) if "time_ns" in r)
+    assert spawn < exec_ < int(done.stderr) < exit_
+
+
+def test_an_exec_has_its_login_user_and_terminal(tmp_path):
+    code = """if True:
+        import os, pty
+        if not pty.fork()[0]:
+            with open("/proc/self/loginuid", "w") as file:
+                file.write("4321")
+            os.execv("/bin/true", [os.ttyname(0)])
+        os.wait()"""
+    first, second = execs(record(tmp_path, *EBPF, "--", *PYTHON, code, start_new_session=True))
+    assert first["tty"] is None
+    assert (second["loginuid"], "/dev/" + second["tty"]) == (4321, second["argv"][0])
 
 
 @pytest.mark.slow
