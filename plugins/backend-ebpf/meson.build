@@ -2,29 +2,10 @@ bpf_arch = {'x86_64': 'x86', 'aarch64': 'arm64'}.get(host_machine.cpu_family(), 
 feature = feature.require(bpf_arch != '', error_message: 'needs x86-64 or aarch64')
 libbpf = dependency('libbpf', version: '>=1.1', required: feature)
 clang = find_program('clang', native: true, required: feature)
-if not libbpf.found() or not clang.found()
+libseccomp = dependency('libseccomp', required: feature)
+if not libbpf.found() or not libseccomp.found() or not clang.found()
   subdir_done()
 endif
-
-# The kernel's types are declared in bpf/kernel.h, so the building kernel plays no part. The UAPI
-# headers give only integer types and constants, which are the same on every architecture.
-multiarch = run_command(clang, '-print-multiarch', check: false).stdout().strip()
-bpf_object = custom_target(
-  input: 'bpf/hooks.bpf.c',
-  output: 'hooks.bpf.o',
-  depfile: 'hooks.bpf.d',
-  command: [
-    clang,
-    ['-target', 'bpf', '-mcpu=v3', '-O2', '-g', '-Wall', '-fno-stack-protector'],
-    get_option('werror') ? ['-Werror'] : [],
-    '-D__TARGET_ARCH_' + bpf_arch,
-    ['-iquote', meson.project_source_root() / 'sdk/linux'],
-    '-fdebug-compilation-dir=.',
-    ['-idirafter', libbpf.get_variable('includedir')],
-    ['-idirafter', '/usr/include' / multiarch],
-    ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
-  ],
-)
 
 plugin_sources = files(
   'load/cgroup.c',
@@ -32,21 +13,45 @@ plugin_sources = files(
   'load/kernel_features.c',
   'load/programs.c',
   'load/settings.c',
+  'load/touch_table.c',
   'load/tracefs.c',
   'decode/assembler.c',
   'decode/exec_argv.c',
   'decode/exec_event.c',
   'decode/item_fields.c',
   'decode/process_events.c',
+  'decode/touch_events.c',
   'read/loss.c',
   'read/reader.c',
   'plugin.c',
   'tracer.c',
 )
-plugin_sources += custom_target(
-  input: bpf_object,
-  output: 'object.c',
-  command: [find_program('load/embed'), '@INPUT@'],
-  capture: true,
-)
-plugin_deps = [libbpf, linux_dep]
+plugin_deps = [libbpf, libseccomp, linux_dep]
+
+# The kernel's types are declared in bpf/kernel.h, so the building kernel plays no part. The UAPI
+# headers give only integer types and constants, which are the same on every architecture.
+multiarch = run_command(clang, '-print-multiarch', check: false).stdout().strip()
+foreach object : ['hooks', 'touches']
+  bpf_object = custom_target(
+    input: 'bpf' / object + '.bpf.c',
+    output: object + '.bpf.o',
+    depfile: object + '.bpf.d',
+    command: [
+      clang,
+      ['-target', 'bpf', '-mcpu=v3', '-O2', '-g', '-Wall', '-fno-stack-protector'],
+      get_option('werror') ? ['-Werror'] : [],
+      '-D__TARGET_ARCH_' + bpf_arch,
+      ['-iquote', meson.project_source_root() / 'sdk/linux'],
+      '-fdebug-compilation-dir=.',
+      ['-idirafter', libbpf.get_variable('includedir')],
+      ['-idirafter', '/usr/include' / multiarch],
+      ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+    ],
+  )
+  plugin_sources += custom_target(
+    input: bpf_object,
+    output: object + '_object.c',
+    command: [find_program('load/embed'), object, '@INPUT@'],
+    capture: true,
+  )
+endforeach

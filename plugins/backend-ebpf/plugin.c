@@ -14,6 +14,7 @@ static const struct tw_option options[] = {
               "Report only processes in or below this cgroup, given as events name it or as a "
               "folder."),
     TW_OPTION(INT, "pid", "PID", NULL, "Trace this running process and its future descendants."),
+    TOUCHES_OPTIONS,
     TW_OPTION(BOOL, "failures", NULL, "true",
               "Report failed execs too; without them, no other syscall is slowed."),
     TW_OPTION(CHOICE, "hooks", "auto|fentry|tracepoint|raw", "auto",
@@ -47,6 +48,7 @@ static const struct tw_plugin plugin = {
     .summary = "Trace a command or the whole machine through eBPF, without stopping anything.",
     .options = options,
     .option_count = TW_COUNT_OF(options),
+    .kinds = "",
     .create = ebpf_create,
     .destroy = free,
     .start = tracer_start,

@@ -111,6 +111,7 @@ int tracer_run(void *instance)
     tracer->programs.shared->enabled = false;
     take_records(tracer);
     loss_report_skipped_hooks(&tracer->loss, reader);
+    touches_flush(reader->touches, backend_now_ns());
     return 0;
 }
 

@@ -46,8 +46,7 @@ __noinline int exec_put_process(struct writer *writer, int pid)
     facts->ids[7] = BPF_CORE_READ(cred, fsgid.val);
     item_put_struct(writer, ITEM_FACTS, facts);
     item_put_range(writer, ITEM_GROUPS, gids, gids + BPF_CORE_READ(groups, ngroups) * 4L, false);
-    item_put_mark(writer, ITEM_CWD, ITEM_WHOLE);
-    path_put(writer, (__u64)fs + bpf_core_field_offset(fs->pwd));
+    path_put_as(writer, ITEM_CWD, (__u64)fs + bpf_core_field_offset(fs->pwd));
     cgroup_put(writer);
     if (shared.want_fds)
         fds_put(writer);
@@ -63,7 +62,7 @@ static __always_inline void exec_report_success(struct linux_binprm *binprm, int
 {
     struct task_struct *task = task_current();
     struct mm_struct *mm = BPF_CORE_READ(task, mm);
-    struct writer *writer = writer_begin(SLOT_SUCCESS);
+    struct writer *writer = writer_begin(RECORD_EXEC, SLOT_SUCCESS);
     struct call_facts *call = call_find();
 
     if (!writer)
@@ -72,6 +71,8 @@ static __always_inline void exec_report_success(struct linux_binprm *binprm, int
         writer->facts.call = *call;
     else
         writer->facts.call.time_ns = clock_now();
+    if (shared.want_stderr)
+        pid_update(pid, PID_OUT_IS_ERROR, 0);
     if (BPF_CORE_READ(mm, task_size) <= 1ULL << 32)
         shared.saw_32_bit_program = true;
     writer->facts.is_interpreted = binprm_is_interpreted(binprm);
@@ -86,7 +87,7 @@ static __always_inline void exec_report_success(struct linux_binprm *binprm, int
                    true);
     item_put_mark(writer, ITEM_EXE, ITEM_WHOLE);
     file_put_path(writer, BPF_CORE_READ(mm, exe_file));
-    writer_end(writer);
+    writer_end(writer, LOST_EXECS);
 }
 
 struct vector_walk {
@@ -173,7 +174,7 @@ static __always_inline void exec_report_result(int result, __u32 slot)
     if (result >= 0 || syscall_read(&syscall) == SYSCALL_OTHER)
         return;
     pid = scope_current_pid();
-    writer = writer_begin(slot);
+    writer = writer_begin(RECORD_EXEC, slot);
     call = call_find();
     is_late = call && call->image != (__u32)BPF_CORE_READ(task, self_exec_id);
     if (writer && pid && exec_returns_to_caller(result) &&
@@ -188,7 +189,7 @@ static __always_inline void exec_report_result(int result, __u32 slot)
                 writer->facts.call.time_ns = call->time_ns;
             exec_put_failure(writer, pid, &syscall);
         }
-        writer_end(writer);
+        writer_end(writer, LOST_EXECS);
     }
     call_forget();
 }

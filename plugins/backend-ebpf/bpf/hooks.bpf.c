@@ -1,4 +1,4 @@
-/* Every program. hooks.c loads those that suit the running kernel. */
+/* The programs for forks, execs and exits. hooks.c loads those that suit the running kernel. */
 #include "execs.h"
 #include "processes.h"
 

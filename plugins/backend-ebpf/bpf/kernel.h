@@ -12,13 +12,15 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
-#define PF_KTHREAD        0x00200000
-#define SIGNAL_GROUP_EXIT 0x4
-#define SIGKILL_MASK      (1UL << 8)
-#define NSFS_MAGIC        0x6e736673
-#define ERESTARTNOINTR    513
-#define NS_PER_SECOND     1000000000LL
-#define MAX_ARG_STRLEN    (128 * 1024) /* with 4 KiB pages */
+#define PF_KTHREAD            0x00200000
+#define SIGNAL_GROUP_EXIT     0x4
+#define SIGKILL_MASK          (1UL << 8)
+#define NSFS_MAGIC            0x6e736673
+#define ERESTARTSYS           512
+#define ERESTARTNOINTR        513
+#define ERESTART_RESTARTBLOCK 516
+#define NS_PER_SECOND         1000000000LL
+#define MAX_ARG_STRLEN        (128 * 1024) /* with 4 KiB pages */
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -46,18 +48,37 @@ struct list_head {
     struct list_head *next;
 };
 
+struct timespec64 {
+    __s64 tv_sec;
+    long tv_nsec;
+};
+
 /* Files */
 
 struct super_block {
     unsigned long s_magic;
 };
 
+struct inode___before_6_7 {
+    struct timespec64 i_mtime;
+};
+
+struct inode___before_6_11 {
+    struct timespec64 __i_mtime;
+};
+
 struct inode {
+    unsigned short i_mode;
+    unsigned int i_nlink;
+    __s64 i_mtime_sec;
+    __u32 i_mtime_nsec;
+    char *i_link;
     unsigned long i_ino;
     void *i_private;
 };
 
 struct qstr {
+    __u32 len;
     const unsigned char *name;
 };
 
@@ -69,7 +90,25 @@ struct dentry_operations {
     void *d_dname;
 };
 
+enum dentry_flags { DCACHE_MOUNTED = 0x10000 };
+
+struct hlist_head {
+    struct hlist_node *first;
+};
+
+struct hlist_node {
+    struct hlist_node *next;
+};
+
+struct dentry___before_6_8 {
+    struct list_head d_child;
+    struct list_head d_subdirs;
+};
+
 struct dentry {
+    struct hlist_node d_sib;
+    struct hlist_head d_children;
+    unsigned int d_flags;
     struct hlist_bl_node d_hash;
     struct dentry *d_parent;
     struct qstr d_name;
@@ -86,6 +125,8 @@ struct mount {
     struct mount *mnt_parent;
     struct dentry *mnt_mountpoint;
     struct vfsmount mnt;
+    struct list_head mnt_mounts;
+    struct list_head mnt_child;
     int mnt_id;
 };
 
@@ -98,6 +139,8 @@ struct file {
     struct path f_path;
     struct inode *f_inode;
     unsigned int f_flags;
+    unsigned int f_mode;
+    void *private_data;
     long long f_pos;
 };
 
@@ -115,6 +158,21 @@ struct files_struct {
 struct fs_struct {
     struct path root;
     struct path pwd;
+};
+
+/* Sockets */
+
+struct sock_common {
+    __u16 skc_num;
+};
+
+struct sock {
+    struct sock_common __sk_common;
+};
+
+struct socket {
+    short type;
+    struct sock *sk;
 };
 
 /* Namespaces and cgroups */
@@ -146,11 +204,6 @@ struct css_set {
 
 struct cgroup_namespace {
     struct css_set *root_cset;
-};
-
-struct timespec64 {
-    __s64 tv_sec;
-    long tv_nsec;
 };
 
 struct timens_offsets {
@@ -291,7 +344,7 @@ struct linux_binprm {
 
 struct pt_regs {
 #ifdef __TARGET_ARCH_x86
-    unsigned long ax, bx, cx, dx, si, di, r8, r10, orig_ax;
+    unsigned long ax, bx, cx, dx, si, di, bp, r8, r9, r10, orig_ax;
 #else
     __u64 regs[31];
     __u64 orig_x0;

@@ -61,12 +61,11 @@ static __always_inline void pseudo_put(struct writer *writer, struct dentry *den
     item_put_struct(writer, ITEM_END_PSEUDO, &facts);
 }
 
-/* Follows the kernel's d_path, for the struct path at that address. */
-__noinline int path_put(struct writer *writer, __u64 address)
+/* Follows the kernel's d_path. */
+__noinline int dentry_put(struct writer *writer, __u64 mount_address, __u64 dentry_address)
 {
-    struct path *path = (struct path *)address;
-    struct dentry *dentry = BPF_CORE_READ(path, dentry);
-    struct vfsmount *vfsmount = BPF_CORE_READ(path, mnt);
+    struct dentry *dentry = (struct dentry *)dentry_address;
+    struct vfsmount *vfsmount = (struct vfsmount *)mount_address;
     const struct dentry_operations *operations = BPF_CORE_READ(dentry, d_op);
     bool is_root = BPF_CORE_READ(dentry, d_parent) == dentry;
     struct path_walk walk = {.dentry = dentry, .vfsmount = vfsmount};
@@ -87,6 +86,21 @@ __noinline int path_put(struct writer *writer, __u64 address)
     walk.writer = writer;
     depth = bpf_loop(PATH_DEPTH_LIMIT, path_step, &walk, 0);
     return item_put_mark(writer, end, depth < PATH_DEPTH_LIMIT ? ITEM_WHOLE : ITEM_CUT);
+}
+
+/* The same, for the struct path at that address. */
+static __always_inline void path_put(struct writer *writer, __u64 address)
+{
+    struct path *path = (struct path *)address;
+
+    dentry_put(writer, (__u64)BPF_CORE_READ(path, mnt), (__u64)BPF_CORE_READ(path, dentry));
+}
+
+/* The same, after an item that says what the path is. */
+static __always_inline void path_put_as(struct writer *writer, __u32 tag, __u64 address)
+{
+    item_put_mark(writer, tag, ITEM_WHOLE);
+    path_put(writer, address);
 }
 
 static __always_inline void file_put_path(struct writer *writer, struct file *file)

@@ -9,7 +9,7 @@
 static __always_inline void process_forked(struct task_struct *child)
 {
     struct fork_record record;
-    __u64 bits = 0;
+    __u64 bits;
 
     if (!shared.enabled || BPF_CORE_READ(child, group_leader) != child)
         return;
@@ -18,10 +18,9 @@ static __always_inline void process_forked(struct task_struct *child)
     record.ppid = task_pid(task_current());
     if (!record.pid)
         return;
-    if (pid_is_followed(record.ppid)) {
-        bits = PID_FOLLOWED;
+    bits = pid_update(record.ppid, 0, 0) & (PID_FOLLOWED | PID_OUT_IS_ERROR);
+    if (bits & PID_FOLLOWED)
         __sync_fetch_and_add(&shared.followed, 1);
-    }
     if (scope_current_pid() && !(BPF_CORE_READ(child, flags) & PF_KTHREAD))
         bits |= PID_REPORTED;
     if (pid_update(record.pid, PID_ALL, bits) & PID_FOLLOWED)

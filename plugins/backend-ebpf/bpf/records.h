@@ -2,11 +2,29 @@
 #ifndef EBPF_BPF_RECORDS_H
 #define EBPF_BPF_RECORDS_H
 
+#include "touch_calls.h"
+
 #include <linux/types.h>
 
 #define COMM_SIZE 16
 
-enum lost_kind { LOST_FORKS, LOST_EXECS, LOST_EXITS, LOST_KINDS };
+enum lost_kind {
+    LOST_FORKS,
+    LOST_EXECS,
+    LOST_EXITS,
+    LOST_FILES,
+    LOST_NETWORK,
+    LOST_STDERR,
+    LOST_KINDS
+};
+
+enum abi { ABI_NATIVE, ABI_COMPAT, ABI_X32, ABI_COUNT };
+
+#define SYSCALL_LIMIT   560 /* above the number of any call that matters here */
+#define X32_SYSCALL_BIT 0x40000000
+
+#define WANTED_AT_ENTRY 0x1
+#define WANTED_AT_EXIT  0x2
 
 /* The programs' only global variable, which the plugin maps. */
 struct shared {
@@ -20,16 +38,23 @@ struct shared {
 
     /* Settings */
     __u32 uid;
-    __u64 wake_bytes; /* a ring this full wakes its reader */
+    __u64 wake_bytes;  /* a ring this full wakes its reader */
+    __u64 touch_bytes; /* a ring this full takes no more touches */
     __u8 enabled;
     __u8 everyone; /* whether processes that are not followed count too */
     __u8 by_uid;
     __u8 by_cgroup;
     __u8 want_fds;
+    __u8 want_datagrams;
+    __u8 want_stderr;
     __u8 saw_32_bit_program;
     __u8 reader_asleep; /* the next record must wake it */
 
     __u64 scheduler_offset_ns; /* from the scheduler's clock to the monotonic one */
+
+    /* By the number of a system call. `wanted` has the WANTED_* bits that it has in any ABI. */
+    __u8 wanted[SYSCALL_LIMIT];
+    struct touch_call touch_calls[ABI_COUNT][SYSCALL_LIMIT];
 
     /* Counters */
     __s64 followed;
@@ -42,16 +67,17 @@ struct shared {
 #define PID_WORDS     (PID_LIMIT / PIDS_PER_WORD)
 #define PID_SHIFT(n)  ((n) % PIDS_PER_WORD * 4)
 
-#define PID_FOLLOWED  0x1ULL /* it is the root of the trace, or descends from it */
-#define PID_REPORTED  0x2ULL /* its exit is owed */
-#define PID_EXIT_LOST 0x4ULL /* its exit did not fit in the ring */
-#define PID_ALL       0xfULL
+#define PID_FOLLOWED     0x1ULL /* it is the root of the trace, or descends from it */
+#define PID_REPORTED     0x2ULL /* its exit is owed */
+#define PID_EXIT_LOST    0x4ULL /* its exit did not fit in the ring */
+#define PID_OUT_IS_ERROR 0x8ULL /* it made descriptor 1 a copy of 2 */
+#define PID_ALL          0xfULL
 
 struct pid_table {
     __u64 words[PID_WORDS];
 };
 
-enum record_type { RECORD_FORK, RECORD_EXIT, RECORD_CHUNK };
+enum record_type { RECORD_FORK, RECORD_EXIT, RECORD_EXEC, RECORD_TOUCH };
 
 struct fork_record {
     __u32 type;
@@ -74,8 +100,9 @@ struct exit_record {
 };
 
 /*
- * An exec has no useful bound, so it travels as items in one or more chunks. Those of one exec come
- * in order from one writer, and an exec whose last chunk never comes has been counted as lost.
+ * An exec or a touch has no useful bound, so it travels as items in one or more chunks. Those of
+ * one record come in order from one writer. If its last chunk never comes, it has been counted as
+ * lost.
  */
 struct chunk_head {
     __u32 type;
@@ -84,8 +111,8 @@ struct chunk_head {
     __u32 is_last;
 };
 
-/* One for successes, and one for each program that can report a failure. */
-#define WRITERS_PER_CPU 5
+/* One for execs that succeed, one for each program that can report a failure, one for touches. */
+#define WRITERS_PER_CPU 6
 
 enum item_tag {
     ITEM_FACTS,       /* struct exec_facts; always the first */
@@ -106,6 +133,17 @@ enum item_tag {
     ITEM_END,         /* of a vector or a path, with its state */
     ITEM_END_DELETED, /* of a path that has been unlinked */
     ITEM_END_PSEUDO,  /* struct pseudo_facts: of a file that has a name but no place */
+
+    /* A touch: a call on a file or a socket, or a write to descriptor 2. */
+    ITEM_NAME,        /* a path as passed; the second one starts the items of the new name */
+    ITEM_BASE,        /* a path follows: the folder that a relative name starts from */
+    ITEM_REAL,        /* likewise: the file that the name leads to */
+    ITEM_REAL_FOLDER, /* likewise: the folder that has the name's last part */
+    ITEM_ROOT,        /* likewise: the process's root, if that is not tracewire's */
+    ITEM_ADDRESS,     /* a struct sockaddr */
+    ITEM_TEXT,        /* bytes that were written */
+    ITEM_SKIPPED,     /* __u64: how many more were written, but not copied */
+    ITEM_TOUCH,       /* struct touch_facts; always the last */
 };
 
 enum item_state {
@@ -153,6 +191,29 @@ struct exec_facts {
     __u8 has_fd_path; /* the kernel put /dev/fd/N before the filename */
     __u8 shares_root; /* a path means to the process what it means to tracewire */
     __u32 ids[8];     /* uid, euid, suid, fsuid, and the same of the group */
+};
+
+enum { STATE_UNKNOWN, STATE_ABSENT, STATE_PRESENT };
+
+struct file_state {
+    __s64 mtime_ns;
+    __u16 presence; /* STATE_* */
+    __u16 mode;
+    __u32 links;
+};
+
+/* How much of the start, and of the end, of one write is copied. */
+#define STDERR_BYTES 8192
+
+struct touch_facts {
+    __u64 time_ns;
+    __s32 pid;
+    __s32 result;
+    __u8 kind;      /* enum touch_call_kind */
+    __u8 follows;   /* the call follows a symbolic link at the end of its first path */
+    __u16 own_port; /* of the socket */
+    __u32 flags;    /* the call's, or the type of its socket */
+    struct file_state before[2];
 };
 
 struct fd_facts {

@@ -1,9 +1,12 @@
-/* The current task's exec call, from its saved registers. All that depends on the architecture. */
+/* The current task's system call, from its saved registers. All that depends on the architecture.
+ */
 #ifndef EBPF_BPF_SYSCALL_H
 #define EBPF_BPF_SYSCALL_H
 
 #include "kernel.h"
-#include "touch_calls.h"
+#include "records.h"
+
+#define SYSCALL_ARGUMENTS 6
 
 enum syscall_kind { SYSCALL_OTHER, SYSCALL_EXECVE, SYSCALL_EXECVEAT };
 
@@ -24,8 +27,7 @@ static __always_inline struct pt_regs *registers_current(void)
 
 #ifdef __TARGET_ARCH_x86
 
-#define TS_COMPAT       0x2
-#define X32_SYSCALL_BIT 0x40000000
+#define TS_COMPAT 0x2
 
 enum {
     NR_EXECVE = 59,
@@ -68,6 +70,7 @@ static __always_inline void syscall_arguments(struct pt_regs *regs, bool compat,
     out[2] = BPF_CORE_READ(regs, dx);
     out[3] = compat ? BPF_CORE_READ(regs, si) : BPF_CORE_READ(regs, r10);
     out[4] = compat ? BPF_CORE_READ(regs, di) : BPF_CORE_READ(regs, r8);
+    out[5] = compat ? BPF_CORE_READ(regs, bp) : BPF_CORE_READ(regs, r9);
 }
 
 /* Valid at the syscall's exit tracepoint. */
@@ -108,7 +111,7 @@ static __always_inline enum syscall_kind syscall_native_kind(int number)
 
 static __always_inline void syscall_arguments(struct pt_regs *regs, bool compat, __u64 *out)
 {
-    bpf_core_read(out, 5 * sizeof *out, &regs->regs);
+    bpf_core_read(out, SYSCALL_ARGUMENTS * sizeof *out, &regs->regs);
     out[0] = BPF_CORE_READ(regs, orig_x0);
 }
 
@@ -120,6 +123,12 @@ static __always_inline int syscall_result(struct pt_regs *regs)
 #else
 #error "unsupported architecture"
 #endif
+
+/* The number's place in a table. */
+static __always_inline __u32 syscall_index(int number)
+{
+    return syscall_is_x32(number) ? number & ~X32_SYSCALL_BIT : number;
+}
 
 /* Whether the number is an exec's in any ABI. It reads nothing, so it can run on every syscall. */
 static __always_inline bool syscall_may_be_exec(int number)
@@ -144,7 +153,7 @@ __noinline int syscall_read(struct syscall *call)
     bool compat = syscall_is_compat();
     int number = syscall_number(regs);
     __u64 mask = compat ? 0xffffffff : ~0ULL;
-    __u64 arguments[5];
+    __u64 arguments[SYSCALL_ARGUMENTS];
 
     if (!call)
         return SYSCALL_OTHER;

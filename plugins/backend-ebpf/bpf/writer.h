@@ -1,5 +1,5 @@
 /*
- * The ring, and the writer that cuts an exec into chunks for it.
+ * The ring, and the writer that cuts an exec or a touch into chunks for it.
  *
  * Functions that are not static are verified once each, not once for every call, which is what
  * keeps loading quick. The verifier then makes them check their pointers, and kernel addresses pass
@@ -21,7 +21,8 @@ enum { LOOP_CONTINUE, LOOP_BREAK };
 struct writer {
     __u64 length;
     __u64 failed;
-    __s64 budget; /* how many more of the caller's bytes may be copied */
+    __s64 budget;  /* how many more of the caller's bytes may be copied */
+    __u64 written; /* how much of a write to descriptor 2 has been added */
     __u64 next_fd;
     struct exec_facts facts;
     struct chunk_head head;
@@ -43,8 +44,12 @@ struct {
 /* A wake-up costs the traced process more than the record does, so a busy reader polls instead. */
 static __always_inline long ring_send(void *record, __u64 size, bool is_urgent)
 {
-    bool wake = is_urgent || bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) >= shared.wake_bytes;
+    __u64 used = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
+    bool wake = is_urgent || used >= shared.wake_bytes;
 
+    /* Touches leave the rest of the ring to forks, execs and exits. */
+    if (*(__u32 *)record == RECORD_TOUCH && used + size > shared.touch_bytes)
+        return -1;
     if (shared.reader_asleep) {
         shared.reader_asleep = false;
         wake = true;
@@ -52,7 +57,7 @@ static __always_inline long ring_send(void *record, __u64 size, bool is_urgent)
     return bpf_ringbuf_output(&ring, record, size, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 }
 
-static __always_inline struct writer *writer_begin(__u32 slot)
+static __always_inline struct writer *writer_begin(enum record_type type, __u32 slot)
 {
     struct writer *writer = bpf_map_lookup_elem(&writers, &slot);
 
@@ -60,11 +65,12 @@ static __always_inline struct writer *writer_begin(__u32 slot)
         return NULL;
     writer->length = 0;
     writer->failed = false;
-    writer->head.type = RECORD_CHUNK;
+    writer->head.type = type;
     writer->head.writer = bpf_get_smp_processor_id() * WRITERS_PER_CPU + slot;
     writer->head.is_first = true;
     writer->head.is_last = false;
-    __builtin_memset(&writer->facts, 0, sizeof writer->facts);
+    if (type == RECORD_EXEC)
+        __builtin_memset(&writer->facts, 0, sizeof writer->facts);
     return writer;
 }
 
@@ -83,12 +89,12 @@ __noinline int writer_flush(struct writer *writer)
     return 0;
 }
 
-static __always_inline void writer_end(struct writer *writer)
+static __always_inline void writer_end(struct writer *writer, enum lost_kind kind)
 {
     writer->head.is_last = true;
     writer_flush(writer);
     if (writer->failed)
-        __sync_fetch_and_add(&shared.lost[LOST_EXECS], 1);
+        __sync_fetch_and_add(&shared.lost[kind], 1);
 }
 
 /* Where the next item goes, with room for PIECE_SIZE + 1 bytes after it. */

@@ -1,4 +1,4 @@
-/* Puts an exec's chunks together, and reads its items. */
+/* Puts a record's chunks together, and reads its items. */
 #ifndef EBPF_ASSEMBLER_H
 #define EBPF_ASSEMBLER_H
 
@@ -14,15 +14,15 @@ struct assembler {
 
 void assembler_finish(struct assembler *assembler);
 
-/* The items of one exec that have not been read yet. */
+/* The items of one record that have not been read yet. */
 struct items {
     char *next;
     char *end;
 };
 
 /*
- * Takes a RECORD_CHUNK. Returns 1 if it ends an exec, whose items last until the next call; 0 if it
- * does not; -ENOMEM if it ends an exec that could not be kept.
+ * Takes a chunk of an exec or a touch. Returns 1 if it ends the record, whose items last until the
+ * next call; 0 if it does not; -ENOMEM if it ends a record that could not be kept.
  */
 int assembler_add(struct assembler *assembler, const void *record, size_t size,
                   struct items *items);

@@ -54,7 +54,8 @@ struct tw_message *lost_exit_build(struct tw_builder *builder, pid_t pid)
     return tw_build_finish(builder);
 }
 
-struct tw_message *loss_build(struct tw_builder *builder, uint64_t count, const char *reason)
+struct tw_message *loss_build(struct tw_builder *builder, uint64_t count, const char *kind,
+                              const char *reason)
 {
     tw_build_begin(builder, TW_CLASS_STREAM, TW_STREAM_LOSS);
     tw_build_time(builder, backend_now_ns());
@@ -63,5 +64,7 @@ struct tw_message *loss_build(struct tw_builder *builder, uint64_t count, const 
     else
         tw_build_null(builder, TW_FIELD_COUNT);
     tw_build_string(builder, TW_FIELD_REASON, reason);
+    if (kind)
+        tw_build_string(builder, TW_FIELD_LOST_KIND, kind);
     return tw_build_finish(builder);
 }

@@ -14,7 +14,8 @@ struct tw_message *exit_build(struct tw_builder *builder, const struct exit_reco
 /* For a process that is known to have ended, though not when or how. */
 struct tw_message *lost_exit_build(struct tw_builder *builder, pid_t pid);
 
-/* A count of 0 stands for an unknown one. */
-struct tw_message *loss_build(struct tw_builder *builder, uint64_t count, const char *reason);
+/* A count of 0 stands for an unknown one. `kind` is that of the touches that were lost, or NULL. */
+struct tw_message *loss_build(struct tw_builder *builder, uint64_t count, const char *kind,
+                              const char *reason);
 
 #endif

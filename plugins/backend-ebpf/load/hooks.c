@@ -2,6 +2,8 @@
 
 #include "load/tracefs.h"
 
+#include <tracewire/sdk/exec/collected.h>
+
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <stdio.h>
@@ -91,8 +93,10 @@ static int family_add(struct hooks *hooks, struct bpf_object *object,
 }
 
 int hooks_choose(struct hooks *hooks, struct bpf_object *object,
-                 const struct kernel_features *features, enum syscall_hooks wanted)
+                 const struct kernel_features *features, const struct settings *settings)
 {
+    enum syscall_hooks wanted = settings->hooks;
+
     hook_add(hooks, object, "on_exit");
     hook_add(hooks, object, "on_fork");
     hook_add(hooks, object, "on_first_wakeup")->is_optional = true;
@@ -100,6 +104,10 @@ int hooks_choose(struct hooks *hooks, struct bpf_object *object,
     hook_add(hooks, object, features->has_prepare_exec ? "on_prepare" : "on_rename");
     if (!features->exit_sees_memory && features->has_kprobes)
         hook_add(hooks, object, "on_exit_early")->is_optional = true;
+    if (settings->collected)
+        hook_add(hooks, object, "touch_exit")->sees_touches = true;
+    if (settings->collected & TW_COLLECTED_FILE)
+        hook_add(hooks, object, "touch_enter")->is_optional = true;
 
     enum syscall_hooks family = wanted == HOOKS_AUTO ? HOOKS_FENTRY : wanted;
     int error = family_add(hooks, object, features, family);
@@ -131,14 +139,14 @@ int hooks_attach(struct hooks *hooks, const char **failed)
     return 0;
 }
 
-uint64_t hooks_count_misses(const struct hooks *hooks)
+uint64_t hooks_count_misses(const struct hooks *hooks, bool of_touches)
 {
     uint64_t misses = 0;
 
     for (size_t i = 0; i < hooks->count; i++) {
         struct bpf_prog_info info = {0};
         uint32_t size = sizeof info;
-        if (!hooks->list[i].is_optional &&
+        if (!hooks->list[i].is_optional && hooks->list[i].sees_touches == of_touches &&
             bpf_obj_get_info_by_fd(bpf_program__fd(hooks->list[i].program), &info, &size) == 0)
             misses += info.recursion_misses;
     }

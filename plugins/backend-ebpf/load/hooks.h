@@ -12,7 +12,8 @@
 struct hook {
     struct bpf_program *program;
     int event;        /* the perf event that it is attached to; -1 if it has a link instead */
-    bool is_optional; /* the trace is whole without it, and only usage is less exact */
+    bool is_optional; /* the trace is whole without it, and only some fields are less exact */
+    bool sees_touches;
     struct bpf_link *link;
 };
 
@@ -24,13 +25,16 @@ struct hooks {
 
 /* Before the object is loaded: marks the programs to load. A family that was asked for can fail. */
 int hooks_choose(struct hooks *hooks, struct bpf_object *object,
-                 const struct kernel_features *features, enum syscall_hooks wanted);
+                 const struct kernel_features *features, const struct settings *settings);
 
 /* Returns 0, or a negative errno and the program that could not be attached. */
 int hooks_attach(struct hooks *hooks, const char **failed);
 
-/* How often the kernel skipped a program because it was already running on that CPU. */
-uint64_t hooks_count_misses(const struct hooks *hooks);
+/*
+ * How often the kernel skipped a program because it was already running on that CPU: one of those
+ * that see touches, or one of the others.
+ */
+uint64_t hooks_count_misses(const struct hooks *hooks, bool of_touches);
 
 /* Detaches them all. It takes hooks that are all zeros. */
 void hooks_finish(struct hooks *hooks);

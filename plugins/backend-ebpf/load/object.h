@@ -1,10 +1,10 @@
-/* The compiled BPF programs, which the build embeds. */
+/* The compiled BPF programs, which the build embeds: one object for each file bpf/NAME.bpf.c. */
 #ifndef EBPF_OBJECT_H
 #define EBPF_OBJECT_H
 
 #include <stddef.h>
 
-extern const unsigned char object_bytes[];
-extern const size_t object_size;
+extern const unsigned char hooks_object[], touches_object[];
+extern const size_t hooks_object_size, touches_object_size;
 
 #endif

@@ -2,6 +2,9 @@
 
 #include "load/cgroup.h"
 #include "load/object.h"
+#include "load/touch_table.h"
+
+#include <tracewire/sdk/exec/collected.h>
 
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -38,14 +41,16 @@ static int programs_load(struct programs *programs, const struct settings *setti
         /* Otherwise libbpf also searches every module, which is slow and needs CAP_SYS_ADMIN. */
         .btf_custom_path = BTF_PATH,
     };
-    programs->object = bpf_object__open_mem(object_bytes, object_size, &options);
+    programs->object = settings->collected
+                           ? bpf_object__open_mem(touches_object, touches_object_size, &options)
+                           : bpf_object__open_mem(hooks_object, hooks_object_size, &options);
     if (!programs->object)
         return tw_host_fail(host, -errno, "cannot open the eBPF programs: %s", strerror(errno));
 
     struct bpf_program *program;
     bpf_object__for_each_program(program, programs->object)
         bpf_program__set_autoload(program, strcmp(bpf_program__name(program), "adopt_view") == 0);
-    int error = hooks_choose(&programs->hooks, programs->object, features, settings->hooks);
+    int error = hooks_choose(&programs->hooks, programs->object, features, settings);
     if (error)
         return tw_host_fail(host, error, "%s hooks are not available here (%s): use --hooks auto",
                             syscall_hooks_name(programs->hooks.family), strerror(-error));
@@ -71,11 +76,13 @@ static int programs_configure(struct programs *programs, const struct settings *
     programs->ring_fd = programs_map_fd(programs, "ring");
     programs->shared = programs_mmap(programs, ".bss", sizeof *programs->shared);
     programs->pids = programs_mmap(programs, "pids", sizeof *programs->pids);
+    programs->stderr_gaps_fd = programs_map_fd(programs, "stderr_gaps");
     if (!programs->shared || !programs->pids)
         return tw_host_fail(host, -errno, "cannot map the eBPF state: %s", strerror(errno));
 
     programs->shared->everyone = settings->everyone;
-    programs->shared->want_fds = tw_source_wants_field(host, TW_FIELD_FDS) != 0;
+    programs->shared->want_fds =
+        tw_source_wants_field(host, TW_FIELD_FDS) || (settings->collected & TW_COLLECTED_FILE);
     programs->shared->by_uid = settings->by_uid;
     programs->shared->uid = settings->uid;
     programs->shared->wake_bytes = settings->ring_size / 16;
@@ -88,6 +95,16 @@ static int programs_configure(struct programs *programs, const struct settings *
     if (!programs->shared->pid_namespace)
         return tw_host_fail(host, -EPERM, "eBPF may not read this kernel: use --backend ptrace");
     return 0;
+}
+
+static void programs_configure_touches(struct programs *programs, const struct settings *settings)
+{
+    volatile struct shared *shared = programs->shared;
+
+    shared->touch_bytes = settings->ring_size / 2;
+    shared->want_datagrams = (settings->collected & TW_COLLECTED_NETWORK) != 0;
+    shared->want_stderr = (settings->collected & TW_COLLECTED_STDERR) != 0;
+    touch_table_fill((struct shared *)shared, settings->collected);
 }
 
 static int programs_narrow_to_cgroup(struct programs *programs, const char *path,
@@ -131,6 +148,8 @@ int programs_init(struct programs *programs, const struct settings *settings, st
         error = programs_load(programs, settings, &features, host);
     if (!error)
         error = programs_configure(programs, settings, host);
+    if (!error && settings->collected)
+        programs_configure_touches(programs, settings);
     if (!error && settings->cgroup)
         error = programs_narrow_to_cgroup(programs, settings->cgroup, host);
     if (!error)
@@ -188,4 +207,13 @@ uint64_t programs_take_pid(struct programs *programs, pid_t pid, uint64_t bits)
     if (taken & PID_FOLLOWED)
         __atomic_fetch_sub(&programs->shared->followed, 1, __ATOMIC_SEQ_CST);
     return taken;
+}
+
+uint64_t programs_take_stderr_gap(struct programs *programs, pid_t pid)
+{
+    uint64_t length = 0;
+
+    if (programs->shared->lost[LOST_STDERR])
+        bpf_map_lookup_and_delete_elem(programs->stderr_gaps_fd, &pid, &length);
+    return length;
 }

@@ -1,6 +1,7 @@
 #include "load/settings.h"
 
 #include "bpf/records.h"
+#include "touches.h"
 
 #include <errno.h>
 #include <pwd.h>
@@ -60,7 +61,8 @@ static int ring_size_read(struct settings *settings, struct tw_host *host)
     if (size < 1 || size > RING_SIZE_MAX)
         return tw_host_fail_option(host, "ring-size", "the ring takes from 1 byte to 1G");
 
-    settings->ring_size = RING_SIZE_MIN;
+    /* Touches get half of it, and one of them can take several chunks. */
+    settings->ring_size = settings->collected ? 4 * RING_SIZE_MIN : RING_SIZE_MIN;
     while (settings->ring_size < size || settings->ring_size < sysconf(_SC_PAGESIZE))
         settings->ring_size *= 2;
     return 0;
@@ -86,6 +88,7 @@ int settings_read(struct settings *settings, struct tw_host *host)
 {
     *settings = (struct settings){
         .cgroup = tw_host_option_string(host, "cgroup"),
+        .collected = touches_wanted(host),
         .verbose = tw_host_option_int(host, "verbose"),
     };
     int error = uid_read(settings, host);

@@ -18,6 +18,7 @@ struct settings {
     pid_t pid;          /* 0 for none */
     enum syscall_hooks hooks;
     uint32_t ring_size;
+    unsigned collected; /* TW_COLLECTED_* */
     bool verbose;
 };
 

@@ -9,10 +9,19 @@
 
 #define LOST_EXIT_BATCH 1024
 
-static const char *const reasons[LOST_KINDS] = {
-    [LOST_FORKS] = "forks did not fit in the ring (see --ring-size)",
-    [LOST_EXECS] = "execs did not fit in the ring (see --ring-size)",
-    [LOST_EXITS] = "exits did not fit in the ring (see --ring-size)",
+#define DID_NOT_FIT  " did not fit in the ring (see --ring-size)"
+#define HOOK_SKIPPED "the kernel skipped a hook that was busy"
+
+static const struct {
+    const char *reason;
+    const char *kind;
+} losses[LOST_KINDS] = {
+    [LOST_FORKS] = {"forks" DID_NOT_FIT, NULL},
+    [LOST_EXECS] = {"execs" DID_NOT_FIT, NULL},
+    [LOST_EXITS] = {"exits" DID_NOT_FIT, NULL},
+    [LOST_FILES] = {"file accesses" DID_NOT_FIT, TW_EVENT_FILE},
+    [LOST_NETWORK] = {"socket calls" DID_NOT_FIT, TW_EVENT_NETWORK},
+    [LOST_STDERR] = {"writes of error output" DID_NOT_FIT, TW_EVENT_STDERR},
 };
 
 int process_check(pid_t pid)
@@ -55,23 +64,37 @@ void loss_report_overflow(struct loss *loss, struct reader *reader)
             send_lost_exits(loss, reader);
         if (total <= loss->lost[kind])
             continue;
-        tw_source_send(reader->host,
-                       loss_build(reader->builder, total - loss->lost[kind], reasons[kind]));
+        tw_source_send(reader->host, loss_build(reader->builder, total - loss->lost[kind],
+                                                losses[kind].kind, losses[kind].reason));
         loss->lost[kind] = total;
     }
+}
+
+/* Nothing says which call was skipped, so each kind that is collected may have lost one. */
+static void report_skipped_touch_hooks(struct loss *loss, struct reader *reader)
+{
+    uint64_t skipped = hooks_count_misses(&reader->programs->hooks, true);
+
+    for (const struct tw_collectable *row = tw_collectables(); row->name; row++) {
+        if (skipped > loss->skipped_touch_hooks &&
+            (row->bit & reader->collected & ~TW_COLLECTED_PROBE))
+            tw_source_send(reader->host, loss_build(reader->builder, 0, row->name, HOOK_SKIPPED));
+    }
+    loss->skipped_touch_hooks = skipped;
 }
 
 void loss_report_skipped_hooks(struct loss *loss, struct reader *reader)
 {
     const uint64_t bits = PID_FOLLOWED | PID_REPORTED;
     struct programs *programs = reader->programs;
-    uint64_t skipped = hooks_count_misses(&programs->hooks);
+    uint64_t skipped = hooks_count_misses(&programs->hooks, false);
+
+    report_skipped_touch_hooks(loss, reader);
     if (skipped == 0)
         return;
 
     if (skipped > loss->skipped_hooks)
-        tw_source_send(reader->host,
-                       loss_build(reader->builder, 0, "the kernel skipped a hook that was busy"));
+        tw_source_send(reader->host, loss_build(reader->builder, 0, NULL, HOOK_SKIPPED));
     loss->skipped_hooks = skipped;
     /* An exit that was missed in this way would keep the trace open for ever. */
     for (pid_t pid = 0; (pid = programs_next_pid(programs, pid, bits));) {

@@ -9,6 +9,7 @@
 struct loss {
     uint64_t lost[LOST_KINDS]; /* the exits include those that were sent late instead */
     uint64_t skipped_hooks;
+    uint64_t skipped_touch_hooks;
 };
 
 /* Reports the records that found the ring full. This is cheap. */

@@ -28,14 +28,19 @@ static void take_fork(struct reader *reader, const struct fork_record *record)
 {
     tw_source_send(reader->host, fork_build(reader->builder, record));
     tw_idmap_put(&reader->alive, record->pid, 1);
+    touches_fork(reader->touches, record->ppid, record->pid);
 }
 
 static void take_exec(struct reader *reader, struct items *items)
 {
     struct exec_facts facts;
     struct tw_message *exec = exec_decoder_decode(&reader->decoder, items, &facts);
+    bool needs_task = !facts.shares_root && (reader->collected & TW_COLLECTED_FILE);
+    int task =
+        needs_task ? procfs_open_task(reader->procfs, facts.pid, facts.pid) : TOUCHES_OWN_ROOT;
 
-    tw_source_send(reader->host, exec);
+    touches_send_exec(reader->touches, exec, task);
+    procfs_close_task(task);
     tw_idmap_put(&reader->alive, facts.pid, 1);
 }
 
@@ -46,12 +51,22 @@ static void take_chunk(struct reader *reader, const struct chunk_head *head, siz
 
     if (outcome < 0)
         tw_source_send(reader->host, NULL);
-    else if (outcome > 0)
+    else if (outcome > 0 && head->type == RECORD_EXEC)
         take_exec(reader, &items);
+    else if (outcome > 0)
+        tw_idmap_put(&reader->alive,
+                     touch_decoder_decode(&reader->touch_decoder, reader->touches, &items), 1);
+}
+
+static void end_touches(struct reader *reader, pid_t pid, int64_t time_ns)
+{
+    touches_stderr(reader->touches, pid, NULL, programs_take_stderr_gap(reader->programs, pid));
+    touches_exit(reader->touches, pid, time_ns);
 }
 
 static void take_exit(struct reader *reader, const struct exit_record *record)
 {
+    end_touches(reader, record->pid, (int64_t)record->time_ns);
     tw_source_send(reader->host, exit_build(reader->builder, record));
     tw_idmap_remove(&reader->alive, record->pid);
     if (record->pid == reader->root)
@@ -98,6 +113,7 @@ bool reader_send_lost_exit(struct reader *reader, pid_t pid)
 {
     if (!tw_idmap_remove(&reader->alive, pid))
         return false;
+    end_touches(reader, pid, backend_now_ns());
     tw_source_send(reader->host, lost_exit_build(reader->builder, pid));
     return true;
 }
@@ -109,10 +125,14 @@ int reader_init(struct reader *reader, struct tw_host *host, struct programs *pr
     reader->programs = programs;
     reader->ring_size = settings->ring_size;
     reader->root = tw_source_command_pid(host) ? tw_source_command_pid(host) : settings->pid;
+    reader->collected = settings->collected;
+    reader->procfs = procfs;
+    reader->touches = touches_create(host);
     reader->builder = tw_builder_create();
-    if (exec_decoder_init(&reader->decoder, procfs) < 0 || !reader->builder)
+    if (exec_decoder_init(&reader->decoder, procfs) < 0 || !reader->touches || !reader->builder)
         return tw_host_fail(host, -ENOMEM, "out of memory");
-    reader->decoder.wants_interpreters = tw_source_wants_field(host, TW_FIELD_INTERPRETERS);
+    reader->decoder.wants_interpreters = tw_source_wants_field(host, TW_FIELD_INTERPRETERS) ||
+                                         (reader->collected & TW_COLLECTED_FILE);
     reader->ring = ring_buffer__new(programs->ring_fd, take_record, reader, NULL);
     return reader->ring ? 0
                         : tw_host_fail(host, -errno, "cannot map the ring: %s", strerror(errno));
@@ -123,6 +143,8 @@ void reader_finish(struct reader *reader)
     ring_buffer__free(reader->ring);
     tw_builder_destroy(reader->builder);
     exec_decoder_finish(&reader->decoder);
+    touch_decoder_finish(&reader->touch_decoder);
+    touches_destroy(reader->touches);
     assembler_finish(&reader->assembler);
     tw_idmap_finish(&reader->alive);
 }

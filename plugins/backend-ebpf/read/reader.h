@@ -3,6 +3,7 @@
 #define EBPF_READER_H
 
 #include "decode/exec_event.h"
+#include "decode/touch_events.h"
 #include "load/programs.h"
 
 #include <tracewire/sdk/base/idmap.h>
@@ -15,6 +16,10 @@ struct reader {
     size_t drained; /* bytes, in the drain under way */
     struct assembler assembler;
     struct exec_decoder decoder;
+    struct touch_decoder touch_decoder;
+    struct touches *touches;
+    unsigned collected; /* TW_COLLECTED_* */
+    struct procfs *procfs;
     struct tw_builder *builder;
 
     struct tw_idmap alive; /* the pids that sinks have heard of, and are owed an exit for */

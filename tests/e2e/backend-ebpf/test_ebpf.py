@@ -87,7 +87,7 @@ def comparable(records):
 
     result = []
     for r in execs(records) + events(records, "new-child") + updates(records, "exit"):
-        r = {k: v for k, v in r.items() if k not in ("time_ns", "usage", "loginuid", "tty")}
+        r = {k: v for k, v in r.items() if k not in ("time_ns", "usage")}
         r |= {key: ordinal("pid", r[key]) for key in ("pid", "tid", "ppid") if key in r}
         if r.get("kind") == "new-child":
             del r["id"]
@@ -119,13 +119,13 @@ def test_an_exec_that_fails_after_the_old_image_is_gone(tmp_path, hooks):
     code = """if True:
         import os, resource
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        for file, env in (("./cut", {"A": "1", "B": ""}), ("./script", {}), (os.open("cut", 0), {})):
+        for file, env in ("cut", {"A": "1", "B": ""}), ("script", {}), (os.open("cut", 0), {}):
             if not os.fork():
                 os.execve(file, ["zero", "", "x" * 5000, ""], env)
             os.wait()"""
     found = assert_backends_agree(tmp_path, *PYTHON, code, hooks=hooks, cwd=tmp_path)
     failed = [r for r in found if r.get("result")]
-    assert [r["filename"] for r in failed] == ["./cut", "./script", ""]
+    assert [r["filename"] for r in failed] == ["cut", "script", ""]
     assert all(r["argv"] == ["zero", "", "x" * 5000, ""] for r in failed)
     assert failed[0]["env"] == ["A=1", "B="] and failed[0]["comm"].startswith("python")
 

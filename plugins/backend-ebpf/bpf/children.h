@@ -1,0 +1,124 @@
+/*
+ * Finds a name among the children of a folder in the kernel's cache. The kernel's own hash of names
+ * differs between versions, so this goes through the folder's list, and remembers what it found.
+ */
+#ifndef EBPF_BPF_CHILDREN_H
+#define EBPF_BPF_CHILDREN_H
+
+#include "paths.h"
+
+#define NAME_SIZE  256 /* NAME_MAX bytes and a NUL */
+#define NAME_WORDS (NAME_SIZE / 8)
+
+/*
+ * A list can have millions of entries, so searches share an allowance of steps on each CPU. It
+ * grows at a rate that keeps them to a few hundredths of the time. The newest entries come first.
+ */
+#define FREE_STEPS      64
+#define NS_PER_STEP     2048
+#define SAVED_STEPS     250000
+#define LAST_NAME_STEPS 16384 /* which leaves enough for the folders on the way */
+
+struct child_search {
+    __u64 name[NAME_WORDS]; /* padded with zeros */
+    __u64 other_name[NAME_WORDS];
+    __u64 length;
+    __u64 folder;
+    __u64 child;
+    __u64 cursor;    /* 0 once the whole list has been searched */
+    __u64 earned_ns; /* the steps of the time up to this have been spent */
+};
+
+/* Children by a hash of their folder and name. An entry may be stale, so it is always checked. */
+struct {
+    __uint(type, BPF_MAP_TYPE_LRU_HASH);
+    __uint(max_entries, 16384);
+    __uint(key_size, sizeof(__u64));
+    __uint(value_size, sizeof(__u64));
+} found_children SEC(".maps");
+
+static __always_inline __u64 hash_add(__u64 hash, __u64 word)
+{
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+    return hash ^ hash >> 29;
+}
+
+__noinline int child_matches(struct child_search *search, __u64 address)
+{
+    struct dentry *dentry = (struct dentry *)address;
+    __u64 difference = 0;
+
+    if (!search || BPF_CORE_READ(dentry, d_name.len) != search->length)
+        return false;
+    search->other_name[search->length / 8 % NAME_WORDS] = 0;
+    bpf_probe_read_kernel(search->other_name, search->length % NAME_SIZE,
+                          BPF_CORE_READ(dentry, d_name.name));
+    for (__u32 i = 0; i < NAME_WORDS && i * 8 < search->length; i++)
+        difference |= search->name[i] ^ search->other_name[i];
+    return !difference && (__u64)BPF_CORE_READ(dentry, d_parent) == search->folder &&
+           BPF_CORE_READ(dentry, d_hash.pprev);
+}
+
+/* In both forms of the list, the head and each node start with the pointer to the next node. */
+static __always_inline __u64 children_head(__u64 folder)
+{
+    if (bpf_core_field_exists(struct dentry, d_children))
+        return folder + bpf_core_field_offset(struct dentry, d_children);
+    return folder + bpf_core_field_offset(struct dentry___before_6_8, d_subdirs);
+}
+
+static __always_inline __u64 child_of_node(__u64 node)
+{
+    if (bpf_core_field_exists(struct dentry, d_children))
+        return node - bpf_core_field_offset(struct dentry, d_sib);
+    return node - bpf_core_field_offset(struct dentry___before_6_8, d_child);
+}
+
+static long child_step(__u32 index, struct child_search **context)
+{
+    struct child_search *search = *context;
+    __u64 node = kernel_word((void *)search->cursor);
+
+    search->cursor = node == children_head(search->folder) ? 0 : node;
+    if (!search->cursor)
+        return LOOP_BREAK;
+    if (!child_matches(search, child_of_node(node)))
+        return LOOP_CONTINUE;
+    search->child = child_of_node(node);
+    return LOOP_BREAK;
+}
+
+/* Looks for `name` in the folder. Returns whether it found it, and leaves it in `child`. */
+__noinline int child_find(struct child_search *search, __u64 folder, __u32 is_last)
+{
+    __u64 key = folder, now, steps, *known;
+    struct child_search *context;
+
+    if (!search)
+        return false;
+    context = search;
+    search->folder = folder;
+    for (__u32 i = 0; i < NAME_WORDS && search->name[i]; i++)
+        key = hash_add(key, search->name[i]);
+    known = bpf_map_lookup_elem(&found_children, &key);
+    search->child = known ? *known : 0;
+    if (search->child && child_matches(search, search->child))
+        return true;
+
+    now = bpf_ktime_get_ns();
+    if (now - search->earned_ns > (__u64)SAVED_STEPS * NS_PER_STEP)
+        search->earned_ns = now - (__u64)SAVED_STEPS * NS_PER_STEP;
+    steps = (now - search->earned_ns) / NS_PER_STEP;
+    if (is_last && steps > LAST_NAME_STEPS)
+        steps = LAST_NAME_STEPS;
+    search->child = 0;
+    search->cursor = children_head(folder);
+    steps = bpf_loop(FREE_STEPS + steps, child_step, &context, 0);
+    if (steps > FREE_STEPS)
+        search->earned_ns += (steps - FREE_STEPS) * NS_PER_STEP;
+    if (search->child)
+        bpf_map_update_elem(&found_children, &key, &search->child, BPF_ANY);
+    return search->child != 0;
+}
+
+#endif

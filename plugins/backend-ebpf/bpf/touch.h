@@ -1,0 +1,102 @@
+/* The call that a touch program is looking at, and the start and end of its record. */
+#ifndef EBPF_BPF_TOUCH_H
+#define EBPF_BPF_TOUCH_H
+
+#include "lookup.h"
+#include "syscall.h"
+
+#define SLOT_TOUCH 5
+
+struct touch {
+    struct touch_facts facts;
+    struct touch_call call;
+    __u32 pointer_size;
+    __u64 arguments[8];  /* by their numbers in a touch_call, so the first is always 0 */
+    __u64 last_datagram; /* a hash of its sender and peer */
+    __u64 address[16];   /* a struct sockaddr_storage */
+    struct lookup lookup;
+};
+
+/* One for the program at the start of calls, and one for that at their end. */
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, 2);
+    __uint(key_size, sizeof(__u32));
+    __uint(value_size, sizeof(struct touch));
+} touches SEC(".maps");
+
+/* Whether the number is that of a wanted call in any ABI. This runs on every system call. */
+static __always_inline bool touch_is_wanted(int number, __u8 when)
+{
+    __u64 index = syscall_index(number);
+
+    barrier_var(index);
+    return index < SYSCALL_LIMIT && (shared.wanted[index] & when);
+}
+
+/* Reads the current call. Returns whether it is a wanted one. */
+__noinline int touch_read(struct touch *touch, int number)
+{
+    bool is_compat = syscall_is_compat();
+    __u64 abi = is_compat ? ABI_COMPAT : syscall_is_x32(number) ? ABI_X32 : ABI_NATIVE;
+    __u64 index = syscall_index(number);
+
+    barrier_var(index);
+    if (!touch || index >= SYSCALL_LIMIT)
+        return false;
+    touch->call = shared.touch_calls[abi][index];
+    if (!touch->call.kind)
+        return false;
+    touch->pointer_size = abi == ABI_NATIVE ? 8 : 4;
+    syscall_arguments(registers_current(), is_compat, &touch->arguments[1]);
+    for (int i = 1; is_compat && i <= SYSCALL_ARGUMENTS; i++)
+        touch->arguments[i] &= 0xffffffff;
+    __builtin_memset(&touch->facts, 0, sizeof touch->facts);
+    return true;
+}
+
+static __always_inline __u64 touch_argument(const struct touch *touch, __u32 number)
+{
+    return touch->arguments[number & 7];
+}
+
+/* Word `index` of one of the caller's structs of pointers and sizes; 0 if it cannot be read. */
+static __always_inline __u64 touch_user_word(const struct touch *touch, __u64 address, __u64 index)
+{
+    __u64 word;
+
+    user_pointer_read(&word, address + index * touch->pointer_size, touch->pointer_size);
+    return word;
+}
+
+static __always_inline struct writer *touch_begin(void)
+{
+    return writer_begin(RECORD_TOUCH, SLOT_TOUCH);
+}
+
+/* Adds the process's root, unless that is tracewire's. */
+__noinline int touch_put_root(struct writer *writer)
+{
+    struct task_struct *task = task_current();
+    __u64 address = (__u64)BPF_CORE_READ(task, fs) + bpf_core_field_offset(struct fs_struct, root);
+    struct place root;
+
+    bpf_probe_read_kernel(&root, sizeof root, (void *)address);
+    if (root.dentry != shared.root_dentry || root.mount != shared.root_mount)
+        path_put_as(writer, ITEM_ROOT, address);
+    return 0;
+}
+
+/* Sends the record, or counts it as that enum lost_kind. Returns whether it was sent. */
+__noinline int touch_end(struct writer *writer, struct touch *touch, __u32 lost_kind)
+{
+    if (!writer || !touch || lost_kind >= LOST_KINDS)
+        return false;
+    touch->facts.kind = touch->call.kind;
+    touch->facts.time_ns = clock_now();
+    item_put_struct(writer, ITEM_TOUCH, &touch->facts);
+    writer_end(writer, lost_kind);
+    return !writer->failed;
+}
+
+#endif

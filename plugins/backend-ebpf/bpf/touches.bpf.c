@@ -1,0 +1,63 @@
+/*
+ * Every program of hooks.bpf.c, and those for files, sockets and error output. It is an object of
+ * its own so that a trace without them does not pay for loading them.
+ */
+#include "hooks.bpf.c"
+#include "stderr.h"
+
+static __always_inline struct touch *touch_slot(__u32 slot)
+{
+    return bpf_map_lookup_elem(&touches, &slot);
+}
+
+/* Unlike the tracepoints of single calls, these two also see 32-bit ones. */
+
+SEC("raw_tp/sys_enter")
+int touch_enter(struct bpf_raw_tracepoint_args *context)
+{
+    int number = context->args[1];
+    struct touch *touch;
+
+    if (touch_is_wanted(number, WANTED_AT_ENTRY) && (touch = touch_slot(0)) &&
+        touch_read(touch, number))
+        file_call_entered(touch);
+    return 0;
+}
+
+SEC("raw_tp/sys_exit")
+int touch_exit(struct bpf_raw_tracepoint_args *context)
+{
+    int number = syscall_number((struct pt_regs *)context->args[0]), result = context->args[1];
+    struct writer *writer;
+    struct touch *touch;
+    __u32 kind;
+    int pid;
+
+    if (!touch_is_wanted(number, WANTED_AT_EXIT) ||
+        (result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK) ||
+        !(pid = scope_current_pid()) || !(touch = touch_slot(1)) || !touch_read(touch, number))
+        return 0;
+    touch->facts.pid = pid;
+    touch->facts.result = result;
+    /* The plugin keeps state for the process from now on, and needs its exit to free that. */
+    if (!(pid_update(pid, 0, 0) & PID_REPORTED))
+        pid_update(pid, 0, PID_REPORTED);
+    if (touch->call.kind == TOUCH_CALL_SOCKETCALL)
+        socketcall_unpack(touch);
+
+    kind = touch->call.kind;
+    if (kind >= TOUCH_CALL_OPEN && kind <= TOUCH_CALL_EXEC_CHECK)
+        file_call_left(touch);
+    else if (kind == TOUCH_CALL_LIST)
+        list_call_left(touch);
+    else if (kind >= TOUCH_CALL_CONNECT && kind <= TOUCH_CALL_SENDMMSG)
+        socket_call_left(touch);
+    else if (kind == TOUCH_CALL_DUP)
+        dup_call_left(touch);
+    else if (kind == TOUCH_CALL_IO_URING && result >= 0 && (writer = touch_begin()))
+        touch_end(writer, touch, LOST_FILES);
+    if (shared.want_stderr && kind >= TOUCH_CALL_SENDTO && kind <= TOUCH_CALL_TRANSFER &&
+        kind != TOUCH_CALL_SENDMMSG)
+        write_call_left(touch);
+    return 0;
+}
