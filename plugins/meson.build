@@ -19,6 +19,9 @@ foreach name : [
   'sink-compdb',
   'sink-diff',
   'sink-fds',
+  'sink-stats',
+  'sink-latency',
+  'sink-flame',
 ]
   feature = get_option(name)
   plugin_sources = []

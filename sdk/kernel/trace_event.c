@@ -62,7 +62,8 @@ bool tw_trace_event_number(const struct tw_trace_event *event, const char *field
 
 const char *tw_trace_event_text(const struct tw_trace_event *event, const char *field)
 {
-    const char *label = text_of(tw_value_get(tw_message_get(event->message, "labels"), field));
+    const char *label =
+        text_of(tw_value_get(tw_message_get(event->message, TW_FIELD_LABELS), field));
 
     return label ? label : text_of(tw_value_get(event->fields, field));
 }

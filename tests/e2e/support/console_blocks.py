@@ -4,7 +4,7 @@ import re
 
 # What differs from one run or machine to the next. An exit status does not.
 VARYING = [
-    (r"\b(x86_64|aarch64)-linux-gnu", "TRIPLE"),
+    (r"\b(x86_64|aarch64)(?=-linux-gnu)", "ARCH"),
     (r"/tmp/(cc|tmp\.)\w+", "TEMPORARY"),
     (r"\b\d+m \d\ds\b|\b\d+(\.\d+)? ?(ns|us|ms|s)\b", "DURATION"),
     (r"\b\d+(\.\d+)? (B|KiB|MiB|GiB)\b", "SIZE"),

@@ -1,0 +1,1 @@
+plugin_sources = files('fold.c', 'plugin.c', 'stacks.c')

@@ -1,0 +1,149 @@
+/* sink-flame: folded stacks, which speedscope and flamegraph.pl draw as a flame graph. */
+#include "fold.h"
+
+#include <tracewire/sdk/report/report.h>
+
+struct flame {
+    struct tw_report report;
+    struct tw_calls calls;
+    struct stacks graph, execs;
+    struct samples samples;
+    uint64_t without_entry;
+};
+
+static const struct tw_option options[] = {
+    TW_OPTION(CHOICE, "from", "auto|graph|stacks|execs", "auto",
+              "Fold a function graph, stack traces or the exec tree; auto takes the first of "
+              "these that the trace has."),
+    TW_OPTION(CHOICE, "format", "folded|json", "folded",
+              "Write a line for each stack, or one JSON object."),
+};
+
+static int flame_create(struct tw_host *host, void **instance)
+{
+    return tw_report_create(host, sizeof(struct flame), 0, instance);
+}
+
+static void flame_destroy(void *instance)
+{
+    struct flame *flame = instance;
+
+    fold_waiting_samples(&flame->samples);
+    stacks_finish(&flame->samples.stacks);
+    stacks_finish(&flame->graph);
+    stacks_finish(&flame->execs);
+    tw_calls_finish(&flame->calls);
+    tw_report_destroy(instance);
+}
+
+static int add_event(struct flame *flame, const struct tw_trace_event *event)
+{
+    struct tw_call call;
+    int ended = tw_calls_add(&flame->calls, event, &call);
+
+    if (ended > 0 && call.has_self)
+        fold_call(&flame->graph, &flame->calls, &call);
+    else if (ended > 0)
+        flame->without_entry++;
+    return ended < 0 ? ended : fold_sample(&flame->samples, event);
+}
+
+static int flame_write(void *instance, const struct tw_message *message)
+{
+    struct flame *flame = instance;
+    struct tw_trace_event event;
+
+    if (tw_trace_event_read(&event, message))
+        return add_event(flame, &event) < 0 ? tw_report_out_of_memory(instance) : 0;
+    if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS)) {
+        tw_calls_forget(&flame->calls);
+        fold_waiting_samples(&flame->samples);
+    }
+    return tw_report_write(instance, message);
+}
+
+static const char *choose_source(const struct flame *flame)
+{
+    const char *from = tw_host_option_string(flame->report.host, "from");
+
+    if (strcmp(from, "auto") != 0)
+        return from;
+    if (flame->graph.frames.count || flame->without_entry || flame->calls.untimed)
+        return "graph";
+    return flame->samples.stacks.frames.count ? "stacks" : "execs";
+}
+
+/* Any other line would spoil the folded form, so its caveats go to the user as warnings. */
+static void warn_of_caveats(struct tw_report *report)
+{
+    struct tw_buffer *caveats = &report->caveats;
+
+    for (size_t at = 0; at < caveats->length; at += strlen(caveats->data + at) + 1)
+        tw_sink_notice(report->host, TW_EVENT_WARNING, "the stacks may be incomplete: %s",
+                       caveats->data + at);
+    caveats->length = 0;
+}
+
+static void print(struct tw_report *report, const struct stacks *stacks, const char *from)
+{
+    tw_report_caveat(report, stacks->cut, "frame", "too deep, and charged to a caller");
+    if (!report->json) {
+        if (!stacks->frames.count)
+            tw_sink_notice(report->host, TW_EVENT_WARNING,
+                           "the trace has no timed function graph, stack traces or "
+                           "execs to fold, or none of the sort that --from names");
+        warn_of_caveats(report);
+        stacks_print_folded(stacks, &report->out);
+        return;
+    }
+    tw_json_write_string(&report->out, "from", from);
+    tw_json_write_string(&report->out, "unit", strcmp(from, "stacks") == 0 ? "samples" : "ns");
+    tw_json_write_open(&report->out, "stacks", '[');
+    stacks_print_json(stacks, &report->out);
+    tw_json_write_close(&report->out, ']');
+}
+
+static int flame_answer(void *instance)
+{
+    struct flame *flame = instance;
+    struct tw_report *report = &flame->report;
+    struct stacks *stacks = &flame->samples.stacks;
+    int error = 0;
+
+    fold_waiting_samples(&flame->samples);
+    tw_report_begin(report, "flame");
+
+    const char *from = choose_source(flame);
+    if (strcmp(from, "graph") == 0) {
+        stacks = &flame->graph;
+        tw_report_caveat(report, flame->calls.untimed, "function call", "without a duration");
+        tw_report_caveat(report, flame->without_entry, "function call",
+                         "with no entry in the trace");
+    } else if (strcmp(from, "execs") == 0) {
+        stacks = &flame->execs;
+        error = fold_execs(stacks, &report->tree);
+        tw_report_caveat(report, report->tree.gaps.unfinished, "process",
+                         "still running at the end, and timed up to there");
+    }
+    print(report, stacks, from);
+    return tw_report_end(report, stacks->out_of_memory ? -ENOMEM : error);
+}
+
+const struct tw_plugin *tw_plugin_entry(uint32_t index)
+{
+    static const struct tw_plugin plugin = {
+        TW_PLUGIN_HEAD(SINK),
+        .flags = TW_SINK_MACHINE_OUTPUT,
+        .name = "flame",
+        .summary = "Write folded stacks for a flame graph: of programs, functions or stack traces.",
+        .options = options,
+        .option_count = TW_COUNT_OF(options),
+        .default_filter = TW_REPORT_FILTER ",trace-event",
+        .create = flame_create,
+        .destroy = flame_destroy,
+        .write = flame_write,
+        .finish = flame_answer,
+    };
+
+    return index == 0 ? &plugin : NULL;
+}

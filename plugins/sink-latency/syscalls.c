@@ -1,0 +1,115 @@
+/*
+ * The time and the result of each system call. A trace may have the events of raw_syscalls, those
+ * of syscalls, or both: a call then enters twice and exits twice, and is counted once.
+ */
+#include "pairs.h"
+
+#include <tracewire/sdk/base/words.h>
+
+#include <stdio.h>
+
+#define MAX_ERRNO 4095
+
+struct syscall {
+    int32_t number;
+    uint32_t name;
+    bool is_raw;
+};
+
+/* `suffix` is what follows sys_enter or sys_exit in the event's name. */
+static struct syscall identify(struct latency *latency, const struct tw_trace_event *event,
+                               const char *suffix)
+{
+    int64_t number = -1;
+    const char *name = *suffix ? suffix + 1 : tw_trace_event_text(event, "id");
+
+    /* Without a format the number is text, and that is no name. */
+    if (name && (*name == '-' || (*name >= '0' && *name <= '9')))
+        name = NULL;
+    tw_trace_event_number(event, *suffix ? "__syscall_nr" : "id", &number);
+    return (struct syscall){number, tables_name(&latency->tables, name), !*suffix};
+}
+
+static void enter(struct latency *latency, struct task *task, const struct tw_trace_event *event,
+                  struct syscall call)
+{
+    bool repeats =
+        task->syscall.period == latency->period && task->syscall_is_raw != call.is_raw &&
+        (call.number < 0 || task->syscall_number < 0 || call.number == task->syscall_number);
+
+    if (!repeats) {
+        task->syscall = latency_start(latency, event);
+        task->syscall_number = -1;
+        task->syscall_name = 0;
+    }
+    if (call.number >= 0)
+        task->syscall_number = call.number;
+    if (call.name && !task->syscall_name)
+        task->syscall_name = call.name;
+    task->syscall_is_raw = call.is_raw;
+}
+
+static bool ends_the_call(const struct task *task, struct syscall call)
+{
+    if (call.number >= 0 && task->syscall_number >= 0)
+        return call.number == task->syscall_number;
+    return call.name && call.name == task->syscall_name;
+}
+
+static uint32_t find_row(struct tables *tables, const struct task *task)
+{
+    char name[sizeof("syscall -2147483648")];
+
+    if (task->syscall_name)
+        return tables_find_row(tables, SYSCALLS, task->syscall_name, -1);
+    snprintf(name, sizeof(name), "syscall %d", task->syscall_number);
+    return tables_find_row(tables, SYSCALLS, tables_name(tables, name), -1);
+}
+
+static int note_error(struct tables *tables, const struct tw_trace_event *event,
+                      struct sample *sample)
+{
+    int64_t result;
+
+    if (!tw_trace_event_number(event, "ret", &result) || result >= 0 || result < -MAX_ERRNO)
+        return 0;
+    sample->error = -result;
+
+    const char *label = tw_trace_event_text(event, "ret");
+    if (!label || label[*label == '-'] != 'E')
+        return 0;
+    return tw_idmap_put(&tables->error_names, -result,
+                        tables_name(tables, label + (*label == '-')));
+}
+
+static int leave(struct latency *latency, struct task *task, const struct tw_trace_event *event,
+                 struct syscall call)
+{
+    struct sample sample;
+
+    if (!ends_the_call(task, call) || !latency_end(latency, &task->syscall, event, &sample))
+        return 0;
+    sample.row = find_row(&latency->tables, task);
+    sample.comm = tables_name(&latency->tables, tw_trace_event_comm(event));
+    if (note_error(&latency->tables, event, &sample) < 0)
+        return -ENOMEM;
+    return latency_count_later(latency, &sample);
+}
+
+int pair_syscalls(struct latency *latency, const struct tw_trace_event *event)
+{
+    bool enters = tw_word_starts_with(event->name, "sys_enter");
+
+    if (event->pid < 0 || (!enters && !tw_word_starts_with(event->name, "sys_exit")))
+        return 0;
+
+    const char *suffix = event->name + strlen(enters ? "sys_enter" : "sys_exit");
+    struct syscall call = identify(latency, event, suffix);
+    struct task *task = latency_task(latency, event->source, event->pid);
+    if (!task)
+        return -ENOMEM;
+    if (!enters)
+        return leave(latency, task, event, call);
+    enter(latency, task, event, call);
+    return 0;
+}

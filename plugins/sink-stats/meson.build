@@ -1,0 +1,1 @@
+plugin_sources = files('groups.c', 'plugin.c', 'print.c')
