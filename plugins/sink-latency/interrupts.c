@@ -69,7 +69,7 @@ static int leave(struct latency *latency, struct interrupt *interrupt,
         tables_row(&latency->tables, interrupt->row)->number != number)
         return 0;
     sample.row = interrupt->row;
-    sample.comm = tables_name(&latency->tables, tw_trace_event_comm(event));
+    latency_name_task(latency, &sample, event);
     return tables_count(&latency->tables, &sample);
 }
 

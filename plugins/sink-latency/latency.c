@@ -114,6 +114,19 @@ bool latency_end(struct latency *latency, struct start *start, const struct tw_t
     return true;
 }
 
+void latency_name_task(struct latency *latency, struct sample *sample,
+                       const struct tw_trace_event *event)
+{
+    struct row *row = sample->row ? tables_row(&latency->tables, sample->row) : NULL;
+
+    /* A loss may have taken the longest back. */
+    if (!row || (row->longest_period == latency->period && sample->duration_ns <= row->longest_ns))
+        return;
+    row->longest_period = latency->period;
+    row->longest_ns = sample->duration_ns;
+    sample->comm = tables_name(&latency->tables, tw_trace_event_comm(event));
+}
+
 static int count_oldest(struct latency *latency)
 {
     const struct recent_sample *oldest = &latency->recent[latency->first_recent++ % RECENT_SAMPLES];

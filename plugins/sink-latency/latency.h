@@ -82,6 +82,10 @@ static inline struct start latency_start(const struct latency *latency,
 bool latency_end(struct latency *latency, struct start *start, const struct tw_trace_event *event,
                  struct sample *sample);
 
+/* Gives a sample that has its row the name of the event's task, if that may come to be shown. */
+void latency_name_task(struct latency *latency, struct sample *sample,
+                       const struct tw_trace_event *event);
+
 /* Counts a sample of a task, unless it turns out to lie beside a gap on another CPU. */
 int latency_count_later(struct latency *latency, const struct sample *sample);
 

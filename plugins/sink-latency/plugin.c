@@ -15,6 +15,12 @@ static const char *const needed[] = {
     "ftrace:irq:softirq_exit",
 };
 
+/* The fields of the most frequent events that play no part in timing them. */
+static const char *const unused[] = {
+    "fields.args",      "fields.comm",      "fields.prio",      "fields.target_cpu",
+    "fields.prev_comm", "fields.prev_prio", "fields.next_prio",
+};
+
 static void latency_destroy(void *instance)
 {
     latency_finish(instance);
@@ -27,7 +33,9 @@ static int latency_create(struct tw_host *host, void **instance)
 
     if (error < 0)
         return error;
-    error = latency_init(*instance);
+    error = latency_init(*instance) < 0 ? -ENOMEM : tw_trace_event_skip_rest(host);
+    for (size_t i = 0; error == 0 && i < TW_COUNT_OF(unused); i++)
+        error = tw_sink_skip_field(host, unused[i]);
     for (size_t i = 0; error == 0 && i < TW_COUNT_OF(needed); i++)
         error = tw_sink_need(host, needed[i]);
     if (error == 0)
@@ -54,12 +62,12 @@ static int time_functions(struct latency *latency, const struct tw_trace_event *
         .start_ns = event->has_time ? (int64_t)(event->time_ns - call.total_ns) : -1,
         .duration_ns = call.total_ns,
         .row = tables_find_row(tables, FUNCTIONS, name, -1),
-        .comm = tables_name(tables, tw_trace_event_comm(event)),
         .pid = event->pid,
         .cpu = event->cpu <= INT16_MAX ? event->cpu : -1,
     };
     if (sample.row && call.has_self)
         tables_row(tables, sample.row)->self_ns += call.self_ns;
+    latency_name_task(latency, &sample, event);
     return tables_count(tables, &sample);
 }
 

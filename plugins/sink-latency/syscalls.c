@@ -18,15 +18,19 @@ struct syscall {
 
 /* `suffix` is what follows sys_enter or sys_exit in the event's name. */
 static struct syscall identify(struct latency *latency, const struct tw_trace_event *event,
-                               const char *suffix)
+                               const char *suffix, bool enters)
 {
     int64_t number = -1;
-    const char *name = *suffix ? suffix + 1 : tw_trace_event_text(event, "id");
 
+    /* The entry names the call, so a number is enough to recognize its raw exit. */
+    tw_trace_event_number(event, *suffix ? "__syscall_nr" : "id", &number);
+    if (!*suffix && !enters)
+        return (struct syscall){number, 0, true};
+
+    const char *name = *suffix ? suffix + 1 : tw_trace_event_text(event, "id");
     /* Without a format the number is text, and that is no name. */
     if (name && (*name == '-' || (*name >= '0' && *name <= '9')))
         name = NULL;
-    tw_trace_event_number(event, *suffix ? "__syscall_nr" : "id", &number);
     return (struct syscall){number, tables_name(&latency->tables, name), !*suffix};
 }
 
@@ -90,7 +94,7 @@ static int leave(struct latency *latency, struct task *task, const struct tw_tra
     if (!ends_the_call(task, call) || !latency_end(latency, &task->syscall, event, &sample))
         return 0;
     sample.row = find_row(&latency->tables, task);
-    sample.comm = tables_name(&latency->tables, tw_trace_event_comm(event));
+    latency_name_task(latency, &sample, event);
     if (note_error(&latency->tables, event, &sample) < 0)
         return -ENOMEM;
     return latency_count_later(latency, &sample);
@@ -104,7 +108,7 @@ int pair_syscalls(struct latency *latency, const struct tw_trace_event *event)
         return 0;
 
     const char *suffix = event->name + strlen(enters ? "sys_enter" : "sys_exit");
-    struct syscall call = identify(latency, event, suffix);
+    struct syscall call = identify(latency, event, suffix, enters);
     struct task *task = latency_task(latency, event->source, event->pid);
     if (!task)
         return -ENOMEM;

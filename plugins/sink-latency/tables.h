@@ -13,7 +13,7 @@ struct sample {
     int64_t start_ns; /* -1 if the trace has no times */
     uint64_t duration_ns;
     uint32_t row;
-    uint32_t comm; /* in the pool of names */
+    uint32_t comm; /* in the pool of names; set only if it may be the worst */
     int32_t pid;   /* -1 if unknown */
     int16_t cpu;   /* likewise */
     uint16_t error;
@@ -28,6 +28,7 @@ struct error_count {
 struct row {
     struct tw_histogram times;
     struct sample worst;
+    uint64_t longest_ns, longest_period; /* also of samples that are not counted yet */
     enum table table;
     uint32_t name;    /* in the pool of names */
     int64_t number;   /* a task's pid, or an interrupt's number; -1 if it has none */

@@ -1,8 +1,6 @@
 /* The wait from a task's last wakeup event until it runs. */
 #include "pairs.h"
 
-#include <tracewire/sdk/base/words.h>
-
 /* The bits of prev_state that mean a sleep. The bit for preemption has always been above them. */
 #define SLEEPING_STATES 0xff
 
@@ -69,13 +67,18 @@ static int switch_in(struct latency *latency, const struct tw_trace_event *event
     return latency_count_later(latency, &sample);
 }
 
+static bool is_wakeup(const char *stage)
+{
+    return !strcmp(stage, "waking") || !strcmp(stage, "wakeup") || !strcmp(stage, "wakeup_new");
+}
+
 int pair_wakeups(struct latency *latency, const struct tw_trace_event *event)
 {
     const char *stage = event->name + strlen("sched_");
     int64_t pid;
 
     if (strcmp(stage, "switch") != 0)
-        return tw_word_is_in(stage, "waking wakeup wakeup_new") ? wake(latency, event, stage) : 0;
+        return is_wakeup(stage) ? wake(latency, event, stage) : 0;
     if (names_task(event, "prev_pid", &pid))
         switch_out(latency, event, pid);
     return names_task(event, "next_pid", &pid) ? switch_in(latency, event, pid) : 0;

@@ -22,17 +22,13 @@ static int64_t bucket_of(double number)
 /* The place of the first bucket that is not below `wanted`. */
 static uint32_t find_place(const struct tw_histogram *histogram, int64_t wanted)
 {
-    uint32_t low = 0, high = histogram->buckets.count;
+    const struct tw_histogram_bucket *items = histogram->buckets.items;
+    uint32_t low = 0, count = histogram->buckets.count;
 
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-
-        if (bucket_of(histogram->buckets.items[middle].largest) < wanted)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    /* The comparisons cannot be predicted, so none of them is a branch. */
+    for (; count > 1; count -= count / 2)
+        low += (bucket_of(items[low + count / 2 - 1].largest) < wanted) * (count / 2);
+    return low + (count > 0 && bucket_of(items[low].largest) < wanted);
 }
 
 static int count_in_bucket(struct tw_histogram *histogram, double number)

@@ -1,6 +1,6 @@
 #include <tracewire/sdk/kernel/trace_event.h>
 
-#include <tracewire/names.h>
+#include <tracewire/sdk/base/array.h>
 
 #include <ctype.h>
 #include <errno.h>
@@ -12,6 +12,19 @@ static const char *text_of(const struct tw_value *value)
     const char *text;
 
     return tw_value_bytes(value, &text, NULL) == TW_OK ? text : NULL;
+}
+
+int tw_trace_event_skip_rest(struct tw_host *host)
+{
+    static const char *const rest[] = {
+        TW_FIELD_ADDRESSES, TW_FIELD_CONTEXT, TW_FIELD_FLAGS, TW_FIELD_INSTANCE, TW_FIELD_MISSING,
+        TW_FIELD_SYMBOLIC,  TW_FIELD_SYSTEM,  TW_FIELD_TGID,  TW_FIELD_UNKNOWN,
+    };
+    int error = 0;
+
+    for (size_t i = 0; error == 0 && i < TW_COUNT_OF(rest); i++)
+        error = tw_sink_skip_field(host, rest[i]);
+    return error;
 }
 
 bool tw_trace_event_read(struct tw_trace_event *event, const struct tw_message *message)

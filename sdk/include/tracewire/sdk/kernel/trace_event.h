@@ -2,7 +2,7 @@
 #ifndef TRACEWIRE_SDK_TRACE_EVENT_H
 #define TRACEWIRE_SDK_TRACE_EVENT_H
 
-#include <tracewire/message.h>
+#include <tracewire/plugin.h>
 
 #include <stdbool.h>
 
@@ -21,6 +21,12 @@ struct tw_trace_event {
     int32_t cpu; /* likewise */
     bool has_time;
 };
+
+/*
+ * From a sink's create: says that it reads no more of a trace event than the functions here do, so
+ * that a parser may leave out the rest. Returns 0 or -ENOMEM.
+ */
+int tw_trace_event_skip_rest(struct tw_host *host);
 
 /* Whether the message is a trace event with a name. If so, it fills in `event`. */
 bool tw_trace_event_read(struct tw_trace_event *event, const struct tw_message *message);
