@@ -1,6 +1,8 @@
 plugin_sources = files(
   'kernel.c',
   'kernel_print.c',
+  'path.c',
+  'phases.c',
   'plugin.c',
   'print_json.c',
   'print_text.c',

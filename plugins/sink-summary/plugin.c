@@ -1,23 +1,44 @@
 /* sink-summary: where did the time go? */
 #include "kernel.h"
+#include "path.h"
+#include "phases.h"
 #include "print.h"
 
 struct summary {
-    struct tw_report report;
+    struct tw_file_report files;
     struct kernel kernel;
+    bool wants_path;
 };
 
-static const struct tw_option options[] = {TW_REPORT_OPTION_FORMAT, TW_REPORT_OPTION_TOP};
+static const struct tw_option options[] = {
+    TW_OPTION(BOOL, "tree", NULL, NULL,
+              "Show the time of each phase, counting all that it started."),
+    TW_OPTION(BOOL, "critical-path", NULL, "true",
+              "Find the critical path, for which a traced command's files are recorded."),
+    TW_REPORT_OPTION_FORMAT,
+    TW_REPORT_OPTION_TOP,
+};
 
 static int summary_create(struct tw_host *host, void **instance)
 {
-    return tw_report_create(host, sizeof(struct summary), 0, instance);
+    int error = tw_report_create(host, sizeof(struct summary), 0, instance);
+
+    if (error < 0)
+        return error;
+
+    struct summary *summary = *instance;
+    /* The text of --tree has no room for it. */
+    summary->wants_path = tw_host_option_int(host, "critical-path") &&
+                          (summary->files.report.json || !tw_host_option_int(host, "tree"));
+    if (summary->wants_path && tw_host_query(host, TW_QUERY_HAS_COMMAND) > 0)
+        return tw_file_report_need(&summary->files, TW_EVENT_FILE);
+    return 0;
 }
 
 static void summary_destroy(void *instance)
 {
     kernel_finish(&((struct summary *)instance)->kernel);
-    tw_report_destroy(instance);
+    tw_file_report_destroy(instance);
 }
 
 static int summary_write(void *instance, const struct tw_message *message)
@@ -26,20 +47,60 @@ static int summary_write(void *instance, const struct tw_message *message)
 
     if (kernel_add(&summary->kernel, message) < 0)
         return tw_report_out_of_memory(instance);
-    return tw_report_write(instance, message);
+    return (summary->wants_path ? tw_file_report_write : tw_report_write)(instance, message);
+}
+
+static void name_missing_flag(struct tw_report *report)
+{
+    if (report->json) {
+        tw_json_write_string(&report->out, "critical_path_needs", "--files");
+    } else {
+        tw_report_say(report, TW_STYLE_FAINT,
+                      "\nFor the critical path, record the run with --files.\n");
+    }
+}
+
+static int print_profile(struct summary *summary, const struct profile *profile,
+                         const struct tw_steps *steps)
+{
+    struct tw_report *report = &summary->files.report;
+    bool ran = profile->total.count > 0, has_path = ran && summary->files.has_files;
+    bool wants_tree = ran && tw_host_option_int(report->host, "tree");
+    uint32_t length;
+
+    if (!report->json && ran)
+        profile_print_totals(report, profile);
+    if ((has_path && path_print(&summary->files, steps) < 0) ||
+        (wants_tree && phases_print(report, profile, steps) < 0))
+        return -ENOMEM;
+    if (wants_tree && !report->json)
+        return 0;
+
+    uint32_t *chain = tw_exec_tree_chain(&report->tree, profile->last, &length);
+    if (!chain)
+        return -ENOMEM;
+    if (report->json)
+        profile_print_json(report, profile, chain, length);
+    else
+        profile_print_text(report, profile, chain, has_path ? 0 : length);
+    if (ran && summary->wants_path && !has_path)
+        name_missing_flag(report);
+    free(chain);
+    return 0;
 }
 
 static int summary_finish(void *instance)
 {
-    struct kernel *kernel = &((struct summary *)instance)->kernel;
+    struct summary *summary = instance;
+    struct kernel *kernel = &summary->kernel;
     struct tw_report *report = instance;
     struct profile profile = {0};
-    uint32_t *chain = NULL, length;
+    struct tw_steps steps = {0};
 
-    tw_report_begin(report, "summary");
+    tw_file_report_begin(&summary->files, "summary");
     int error = profile_compute(&profile, &report->tree);
-    if (error == 0 && !(chain = tw_exec_tree_chain(&report->tree, profile.last, &length)))
-        error = -ENOMEM;
+    if (error == 0 && (summary->files.has_files || tw_host_option_int(report->host, "tree")))
+        error = tw_steps_init(&steps, &report->tree, &summary->files.accesses);
     if (error == 0 && kernel->events) {
         kernel_sort(kernel);
         (report->json ? kernel_print_json : kernel_print_text)(report, kernel);
@@ -49,9 +110,9 @@ static int summary_finish(void *instance)
                          "still running at the end, and timed up to there");
         tw_report_caveat(report, profile.without_usage, "process",
                          "without CPU and memory figures");
-        (report->json ? profile_print_json : profile_print_text)(report, &profile, chain, length);
+        error = print_profile(summary, &profile, &steps);
     }
-    free(chain);
+    tw_steps_finish(&steps);
     profile_finish(&profile);
     return tw_report_end(report, error);
 }
@@ -62,10 +123,11 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         TW_PLUGIN_HEAD(SINK),
         .name = "summary",
         .summary =
-            "Say where the time went: by program, by step, and where nothing ran in parallel.",
-        .options = options,
+            "Say where the time went: the critical path, and by program, step and phase.",
+        .flags = TW_SINK_ANY_THREAD,
+.options = options,
         .option_count = TW_COUNT_OF(options),
-        .default_filter = TW_REPORT_FILTER ",trace-event",
+        .default_filter = TW_FILE_REPORT_FILTER ",trace-event",
         .create = summary_create,
         .destroy = summary_destroy,
         .write = summary_write,

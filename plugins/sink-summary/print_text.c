@@ -17,7 +17,7 @@ static double share_of(uint64_t part, uint64_t whole)
     return whole ? (double)part / (double)whole : 0;
 }
 
-static void print_totals(struct tw_report *report, const struct profile *profile)
+void profile_print_totals(struct tw_report *report, const struct profile *profile)
 {
     uint64_t wall_ns = report->tree.span_ns;
 
@@ -125,12 +125,10 @@ void profile_print_text(struct tw_report *report, const struct profile *profile,
     if (profile->total.count == 0) {
         tw_report_say(report, TW_STYLE_PLAIN, "No program ran.\n");
     } else {
-        print_totals(report, profile);
         print_costs(report, profile);
         if (profile->stretches.count > 0)
             print_stretches(report, profile);
-        print_chain(report, profile, chain, length);
-    }
+        if (length > 0) print_chain(report, profile, chain, length); }
     if (profile->lookups.count > 0)
         print_lookups(report, profile);
 }

@@ -10,6 +10,16 @@ void tw_file_report_destroy(void *instance)
     tw_report_destroy(report);
 }
 
+int tw_file_report_need(struct tw_file_report *report, const char *kind)
+{
+    struct tw_host *host = report->report.host;
+
+    if (tw_sink_need(host, kind) == 0)
+        return 0;
+    tw_file_report_destroy(report);
+    return tw_host_fail(host, -ENOMEM, "out of memory");
+}
+
 int tw_file_report_write(void *instance, const struct tw_message *message)
 {
     struct tw_file_report *report = instance;

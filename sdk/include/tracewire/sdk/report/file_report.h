@@ -20,6 +20,9 @@ struct tw_file_report {
     bool has_files;          /* from then on: whether the trace has file events */
 };
 
+/* Calls tw_sink_need as the last thing in create, and destroys the report if that fails. */
+int tw_file_report_need(struct tw_file_report *report, const char *kind);
+
 /* Use these two as the descriptor's destroy and write. */
 void tw_file_report_destroy(void *instance);
 int tw_file_report_write(void *instance, const struct tw_message *message);
