@@ -33,25 +33,15 @@ static bool is_configure(const struct tw_exec_tree *tree, const struct tw_exec_n
     return tw_word_is_in(program, "configure Configure configure.sh configure.gnu config.guess");
 }
 
-/* Whether a path is one that Autoconf, CMake or Meson uses to try the compiler out. */
-static bool is_probe_path(const char *path)
-{
-    const char *cmake = strstr(path, "CMakeFiles/");
-
-    return tw_word_starts_with(tw_word_basename(path), "conftest.") ||
-           strstr(path, "meson-private") ||
-           (cmake && (strstr(cmake, "/CMakeTmp") || strstr(cmake, "/CMakeScratch") ||
-                      strstr(cmake, "/CompilerId") || strstr(cmake, "/_CMakeLTOTest-")));
-}
-
 static bool is_probe(const struct command *command, const char *directory)
 {
     for (uint32_t i = 0; i < command->words.count; i++) {
         if (command->words.items[i].role == ROLE_SOURCE &&
-            is_probe_path(command->words.items[i].text))
+            tw_exec_name_is_probe_path(command->words.items[i].text))
             return true;
     }
-    return is_probe_path(directory) || (command->output && is_probe_path(command->output));
+    return tw_exec_name_is_probe_path(directory) ||
+           (command->output && tw_exec_name_is_probe_path(command->output));
 }
 
 /* Whether the command does the job that a wrapper was given, by the name of a source or output. */

@@ -75,7 +75,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .name = "diff",
         .summary = "Say what changed between two runs, and exit with 1 if anything did.",
         .flags = TW_SINK_ANY_THREAD,
-.options = options,
+        .options = options,
         .option_count = TW_COUNT_OF(options),
         .default_filter = TW_REPORT_FILTER,
         .create = diff_create,

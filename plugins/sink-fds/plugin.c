@@ -69,7 +69,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .name = "fds",
         .summary = "Find the descriptors that programs inherit, and who passed them on.",
         .flags = TW_SINK_ANY_THREAD,
-.options = options,
+        .options = options,
         .option_count = TW_COUNT_OF(options),
         .default_filter = TW_REPORT_FILTER,
         .create = fds_create,

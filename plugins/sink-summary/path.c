@@ -18,7 +18,8 @@ static double find_speedup(const struct tw_report *report, const struct tw_criti
 static uint32_t output_of(const struct tw_file_report *files, const struct tw_steps *steps,
                           const struct tw_critical_step *step)
 {
-    return step->is_own_time ? 0 : files->accesses.files.items[steps->nodes[step->node].output].path;
+    return step->is_own_time ? 0
+                             : files->accesses.files.items[steps->nodes[step->node].output].path;
 }
 
 static uint32_t title_of(const struct tw_steps *steps, const struct tw_critical_step *step)

@@ -70,7 +70,8 @@ static int add_exec(struct phases *phases, const struct tw_steps *steps, uint32_
     }
 
     struct phase *phase = &phases->list.items[phases->of_node[index]];
-    uint64_t from_ns = node->start_ns > phase->busy_until_ns ? node->start_ns : phase->busy_until_ns;
+    uint64_t from_ns =
+        node->start_ns > phase->busy_until_ns ? node->start_ns : phase->busy_until_ns;
     if (steps->nodes[index].end_ns > from_ns) {
         phase->wall_ns += steps->nodes[index].end_ns - from_ns;
         phase->busy_until_ns = steps->nodes[index].end_ns;

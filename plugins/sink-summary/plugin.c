@@ -122,10 +122,9 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
     static const struct tw_plugin plugin = {
         TW_PLUGIN_HEAD(SINK),
         .name = "summary",
-        .summary =
-            "Say where the time went: the critical path, and by program, step and phase.",
+        .summary = "Say where the time went: the critical path, and by program, step and phase.",
         .flags = TW_SINK_ANY_THREAD,
-.options = options,
+        .options = options,
         .option_count = TW_COUNT_OF(options),
         .default_filter = TW_FILE_REPORT_FILTER ",trace-event",
         .create = summary_create,

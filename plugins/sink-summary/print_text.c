@@ -128,7 +128,9 @@ void profile_print_text(struct tw_report *report, const struct profile *profile,
         print_costs(report, profile);
         if (profile->stretches.count > 0)
             print_stretches(report, profile);
-        if (length > 0) print_chain(report, profile, chain, length); }
+        if (length > 0)
+            print_chain(report, profile, chain, length);
+    }
     if (profile->lookups.count > 0)
         print_lookups(report, profile);
 }

@@ -13,7 +13,7 @@
 
 static int print_chain(struct why *why, const struct origin *origin)
 {
-    const struct tw_exec_tree *tree = &why->report.tree;
+    const struct tw_exec_tree *tree = &why->files.report.tree;
     struct chain_view view = {.blamed = origin->by,
                               .variable = why->variable,
                               .only_end = why->chain_steps > CHAIN_BUDGET};
@@ -22,7 +22,7 @@ static int print_chain(struct why *why, const struct origin *origin)
          at = tw_exec_tree_node(tree, at)->parent)
         why->chain_steps++;
     why->cut_chains += view.only_end && tw_exec_tree_node(tree, origin->by)->parent;
-    return chain_print(&why->report, origin->seen_in, view);
+    return chain_print(&why->files.report, origin->seen_in, view);
 }
 
 static void print_name(struct tw_report *report, const char *entry)
@@ -32,7 +32,7 @@ static void print_name(struct tw_report *report, const char *entry)
 
 static void print_headline(struct why *why, const struct origin *origin)
 {
-    struct tw_report *report = &why->report;
+    struct tw_report *report = &why->files.report;
     const char *verb = !why->variable   ? "introduced"
                        : !origin->after ? "unset"
                        : origin->before ? "changed"
@@ -73,7 +73,7 @@ static void print_hint(struct tw_report *report, const struct origin *origin)
 
 static int print_origin(struct why *why, const struct origin *origin)
 {
-    struct tw_report *report = &why->report;
+    struct tw_report *report = &why->files.report;
 
     print_headline(why, origin);
     if (origin->before) {
@@ -104,7 +104,7 @@ static int print_origin(struct why *why, const struct origin *origin)
 
 static int write_origin(struct why *why, const struct origin *origin)
 {
-    struct tw_report *report = &why->report;
+    struct tw_report *report = &why->files.report;
     struct tw_buffer *out = &report->out;
 
     tw_json_write_open(out, NULL, '{');
@@ -132,7 +132,7 @@ static int write_origin(struct why *why, const struct origin *origin)
 
 int explain_origins(struct why *why)
 {
-    struct tw_report *report = &why->report;
+    struct tw_report *report = &why->files.report;
     struct origins origins = {0};
     const char *query = why->variable ? why->variable : why->argument;
     int error = why->variable ? origins_find_variable(&origins, &report->tree, query)

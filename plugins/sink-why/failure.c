@@ -1,13 +1,11 @@
 #include "failure.h"
 
+#include "blame.h"
+
 #include <tracewire/sdk/base/words.h>
-#include <tracewire/sdk/exec/exec_env.h>
-#include <tracewire/sdk/exec/exec_name.h>
 
-#include <signal.h>
-
-/* How many commands a script may run to tidy up before it passes on a child's status. */
-#define MAX_CLEANUP_STEPS 4
+/* How many of the latest tolerated failures are checked for a bearing on the one that counted. */
+#define MAX_EARLIER 64
 
 struct family {
     uint32_t first_child;
@@ -17,25 +15,24 @@ struct family {
 
 struct finder {
     const struct tw_exec_tree *tree;
+    const struct messages *messages;
     struct family *families;     /* by process */
     TW_ARRAY(uint32_t) suspects; /* processes that are still to be followed down */
+    TW_ARRAY(uint32_t) children; /* that one process started as its last program, in order */
     struct failures *failures;
 };
 
-/* How likely it is that a child's failure caused its parent's. */
-enum blame { BLAME_NONE, BLAME_POSSIBLE, BLAME_LIKELY, BLAME_SAME_STATUS };
-
-/* The children that a process started as the program that it ended as, in order of their start. */
-struct children {
-    const struct tw_exec_process *parent;
-    TW_ARRAY(uint32_t) list;
-    bool is_shell, is_builder, keeps_going;
+struct verdict {
+    uint32_t cause; /* a child process; 0 if the parent failed by itself */
+    uint32_t last_failed;
+    enum blame blame;
 };
 
 void failures_finish(struct failures *failures)
 {
     TW_ARRAY_FINISH(&failures->list);
     TW_ARRAY_FINISH(&failures->others);
+    TW_ARRAY_FINISH(&failures->tolerated);
 }
 
 static const struct tw_exec_process *process_at(const struct finder *finder, uint32_t index)
@@ -43,38 +40,12 @@ static const struct tw_exec_process *process_at(const struct finder *finder, uin
     return &finder->tree->processes.items[index];
 }
 
-static bool asks_to_keep_going(const struct tw_exec_tree *tree, const struct tw_exec_node *node)
+static int list_children(struct finder *finder, uint32_t index)
 {
-    struct tw_exec_list args = tw_exec_tree_list(tree, node->args);
-    const char *flags = tw_exec_env_value(
-        tw_exec_tree_text(tree, tw_exec_store_getenv(&tree->store, node->env, "MAKEFLAGS")));
-
-    for (uint32_t i = 1; i < args.count; i++) {
-        const char *arg = tw_exec_tree_text(tree, args.items[i]);
-
-        if (strcmp(arg, "--keep-going") == 0 ||
-            (arg[0] == '-' && arg[1 + strspn(arg + 1, "BLRSeinrstw")] == 'k'))
-            return true;
-    }
-    /* make hands its one-letter options down as the first word. */
-    return memchr(flags, 'k', strcspn(flags, " =")) && !tw_word_starts_with(flags, "--");
-}
-
-static int children_init(struct children *children, const struct finder *finder, uint32_t index)
-{
-    const struct tw_exec_process *parent = process_at(finder, index);
-    const struct tw_exec_node *node = tw_exec_tree_node(finder->tree, parent->running);
-    const char *program = tw_exec_tree_text(finder->tree, node->program);
-
-    *children = (struct children){.parent = parent};
-    children->is_builder = tw_word_is_in(program, "make gmake bmake ninja samu");
-    children->keeps_going = children->is_builder && asks_to_keep_going(finder->tree, node);
-    children->is_shell =
-        tw_exec_name_is_shell(program) ||
-        tw_exec_name_is_shell(tw_word_basename(tw_exec_tree_text(finder->tree, node->exe)));
+    finder->children.count = 0;
     for (uint32_t at = finder->families[index].first_child; at;) {
-        if (process_at(finder, at)->inherited == parent->running &&
-            TW_ARRAY_ADD(&children->list, at) < 0)
+        if (process_at(finder, at)->inherited == process_at(finder, index)->running &&
+            TW_ARRAY_ADD(&finder->children, at) < 0)
             return -ENOMEM;
         at = finder->families[at].next_sibling;
     }
@@ -82,54 +53,20 @@ static int children_init(struct children *children, const struct finder *finder,
 }
 
 /* How many children were started after that time. */
-static uint32_t count_later(const struct children *children, const struct finder *finder,
-                            uint64_t time_ns)
+static uint32_t count_later(const struct finder *finder, uint64_t time_ns)
 {
-    uint32_t low = 0, high = children->list.count;
+    uint32_t low = 0, high = finder->children.count;
 
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
 
-        if (process_at(finder, children->list.items[middle])->start_ns > time_ns)
+        if (process_at(finder, finder->children.items[middle])->start_ns > time_ns)
             high = middle;
         else
             low = middle + 1;
     }
-    return children->list.count - low;
+    return finder->children.count - low;
 }
-
-/* `overlapped` says whether a sibling was running when the child ended. */
-static enum blame judge_child(const struct children *children, const struct tw_exec_process *child,
-                              uint32_t later, bool overlapped)
-{
-    const struct tw_exec_process *parent = children->parent;
-    bool same = child->exit_code == parent->exit_code && child->signal == parent->signal;
-
-    /* A wrapper raises its child's fault again, but these come from outside, to everyone. */
-    if (parent->signal)
-        return same && later == 0 && parent->signal != SIGINT && parent->signal != SIGTERM &&
-                       parent->signal != SIGHUP && parent->signal != SIGKILL
-                   ? BLAME_SAME_STATUS
-                   : BLAME_NONE;
-    same |= child->signal && parent->exit_code - 128 == child->signal;
-    if (child->signal == SIGPIPE && !same)
-        return BLAME_NONE;
-    if (children->is_builder)
-        return later == 0                            ? BLAME_LIKELY
-               : children->keeps_going || overlapped ? BLAME_POSSIBLE
-                                                     : BLAME_NONE;
-    if (later == 0)
-        return same ? BLAME_SAME_STATUS : children->is_shell ? BLAME_POSSIBLE : BLAME_LIKELY;
-    if (same && later <= MAX_CLEANUP_STEPS)
-        return BLAME_POSSIBLE;
-    return overlapped && !children->is_shell ? BLAME_POSSIBLE : BLAME_NONE;
-}
-
-struct verdict {
-    uint32_t cause; /* a child process; 0 if the parent failed by itself */
-    uint32_t last_failed;
-    enum blame blame;
-};
 
 /*
  * Of children that the parent stopped after, the first to end made it stop. Of those that it went
@@ -147,31 +84,51 @@ static bool is_better_cause(const struct finder *finder, struct verdict best, ui
 /* A build tool's other failed jobs become suspects of their own. */
 static int find_cause(struct finder *finder, uint32_t index, struct verdict *verdict)
 {
-    struct children children;
+    struct parent parent = blame_describe_parent(finder->tree, finder->messages, index);
     uint64_t busy_until_ns = 0;
-    int error = children_init(&children, finder, index);
 
-    *verdict = (struct verdict){0};
-    for (uint32_t i = 0; error == 0 && i < children.list.count; i++) {
-        uint32_t at = children.list.items[i];
+    for (uint32_t i = 0; i < finder->children.count; i++) {
+        uint32_t at = finder->children.items[i];
         const struct tw_exec_process *child = process_at(finder, at);
-        uint32_t later = count_later(&children, finder, child->end_ns);
-        bool overlapped = busy_until_ns > child->start_ns || i + 1 + later < children.list.count;
+        uint32_t later = count_later(finder, child->end_ns);
+        bool overlapped = busy_until_ns > child->start_ns || i + 1 + later < finder->children.count;
 
         busy_until_ns = child->end_ns > busy_until_ns ? child->end_ns : busy_until_ns;
-        if (!tw_exec_process_failed(child) || child->start_ns > children.parent->end_ns ||
-            (child->end_ns > children.parent->end_ns && children.is_shell))
+        if (!tw_exec_process_failed(child) || child->start_ns > parent.process->end_ns ||
+            (child->end_ns > parent.process->end_ns && parent.is_shell))
             continue;
 
-        enum blame blame = judge_child(&children, child, later, overlapped);
+        enum blame blame = blame_child(&parent, child, later, overlapped);
         if (is_better_cause(finder, *verdict, at, blame))
             *verdict = (struct verdict){.cause = at, .blame = blame};
-        if (children.is_builder && (blame == BLAME_LIKELY || children.keeps_going))
-            error = TW_ARRAY_ADD(&finder->suspects, at);
         verdict->last_failed = at;
+        if (parent.is_builder && blame && (blame == BLAME_LIKELY || parent.keeps_going) &&
+            TW_ARRAY_ADD(&finder->suspects, at) < 0)
+            return -ENOMEM;
     }
-    TW_ARRAY_FINISH(&children.list);
-    return error;
+    return 0;
+}
+
+/* The children that were running when a process was stopped. The oldest is the cause. */
+static int find_running(struct finder *finder, uint32_t index, uint64_t stopped_ns,
+                        struct verdict *verdict)
+{
+    for (uint32_t i = 0; i < finder->children.count; i++) {
+        uint32_t at = finder->children.items[i];
+        const struct tw_exec_process *child = process_at(finder, at);
+        bool ended_with_it = (blame_was_stopped(child) ||
+                              child->exit_code == 128 + process_at(finder, index)->signal) &&
+                             count_later(finder, child->end_ns) == 0;
+
+        if (child->start_ns > stopped_ns ||
+            (child->ended && child->end_ns <= stopped_ns && !ended_with_it))
+            continue;
+        if (!verdict->cause)
+            *verdict = (struct verdict){.cause = at, .blame = BLAME_LIKELY};
+        else if (TW_ARRAY_ADD(&finder->suspects, at) < 0)
+            return -ENOMEM;
+    }
+    return 0;
 }
 
 /* The exec that stands for a process: its last, even if that one could not be run. */
@@ -183,22 +140,33 @@ static uint32_t last_exec(const struct tw_exec_process *process)
 static int follow_failure(struct finder *finder, uint32_t root, struct failure *failure)
 {
     struct verdict verdict = {.cause = root};
+    uint32_t stopped = 0;
 
     *failure = (struct failure){0};
-    while (verdict.cause) {
-        const struct tw_exec_process *process = process_at(finder, verdict.cause);
+    while (verdict.blame != BLAME_UNLIKELY && verdict.cause) {
+        uint32_t index = verdict.cause;
+        const struct tw_exec_process *process = process_at(finder, index);
 
-        failure->process = verdict.cause;
+        failure->process = index;
         failure->culprit = last_exec(process);
-        finder->families[verdict.cause].explained = true;
+        failure->stopped = stopped;
+        finder->families[index].explained = true;
         if (tw_exec_tree_node(finder->tree, failure->culprit)->result != 0)
             return 0;
-        if (find_cause(finder, verdict.cause, &verdict) < 0)
+        if (!stopped && blame_was_stopped(process))
+            stopped = index;
+        verdict = (struct verdict){0};
+        if (list_children(finder, index) < 0 ||
+            (stopped ? find_running(finder, index, process_at(finder, stopped)->end_ns, &verdict)
+                     : find_cause(finder, index, &verdict)) < 0)
             return -ENOMEM;
         if (verdict.blame == BLAME_POSSIBLE)
             failure->doubt = process->running;
     }
-    failure->passed = process_at(finder, verdict.last_failed)->attempt;
+    if (verdict.blame == BLAME_UNLIKELY)
+        failure->earlier = last_exec(process_at(finder, verdict.cause));
+    else
+        failure->passed = process_at(finder, verdict.last_failed)->attempt;
     return 0;
 }
 
@@ -219,7 +187,7 @@ static int explain_root(struct finder *finder, uint32_t root)
 
         if (!finder->families[suspect].explained &&
             (follow_failure(finder, suspect, &failure) < 0 ||
-             TW_ARRAY_ADD(&failures->others, failure.culprit) < 0))
+             TW_ARRAY_ADD(&failures->others, failure) < 0))
             return -ENOMEM;
     }
     finder->suspects.count = 0;
@@ -235,9 +203,84 @@ static bool is_root(const struct tw_exec_tree *tree, uint32_t index)
     return process->attempt && (command ? index == command : !process->inherited);
 }
 
-int failures_find(struct failures *failures, const struct tw_exec_tree *tree)
+static int compare_tolerated(const void *left, const void *right)
 {
-    struct finder finder = {.tree = tree, .failures = failures};
+    const struct failure *a = left, *b = right;
+
+    return a->has_message != b->has_message ? b->has_message - a->has_message
+                                            : TW_ARRAY_ORDER(b->process, a->process);
+}
+
+static int find_tolerated(struct finder *finder)
+{
+    struct failures *failures = finder->failures;
+    struct failure failure;
+
+    for (uint32_t i = 1; i < finder->tree->processes.count; i++)
+        failures->harmless +=
+            tw_exec_process_failed(process_at(finder, i)) && !finder->families[i].explained;
+    for (uint32_t i = 1; i < finder->tree->processes.count; i++) {
+        if (!tw_exec_process_failed(process_at(finder, i)) || finder->families[i].explained)
+            continue;
+        if (follow_failure(finder, i, &failure) < 0)
+            return -ENOMEM;
+
+        const char *message = messages_text(finder->messages, finder->tree, failure.culprit);
+        failure.has_message = message && *message && process_at(finder, failure.process)->attempt;
+        if (failure.culprit && TW_ARRAY_ADD(&failures->tolerated, failure) < 0)
+            return -ENOMEM;
+    }
+    TW_ARRAY_SORT(&failures->tolerated, compare_tolerated);
+    return 0;
+}
+
+/* Whether a text has a file's name with any extension, as "bad.o" has that of "bad.c". */
+static bool has_stem(const char *text, const char *name)
+{
+    size_t length = tw_word_extension(name) - name;
+
+    for (const char *at = text; (at = memmem(at, strlen(at), name, length)); at++) {
+        if (at == text || strchr("/ '\"`", at[-1]))
+            return true;
+    }
+    return false;
+}
+
+/* A link fails for want of bad.o when a pipe to tee has hidden that bad.c did not compile. */
+static bool may_follow_from(const struct finder *finder, uint32_t culprit, uint32_t earlier)
+{
+    const struct tw_exec_tree *tree = finder->tree;
+    const char *subject =
+        strrchr(tw_exec_tree_text(tree, tw_exec_tree_node(tree, earlier)->name), ' ');
+    const char *message = messages_text(finder->messages, tree, culprit);
+    struct tw_exec_list args = tw_exec_tree_list(tree, tw_exec_tree_node(tree, culprit)->args);
+
+    if (!subject || !*tw_word_extension(subject) || earlier > culprit ||
+        blame_is_probe(tree, earlier))
+        return false;
+    subject = tw_word_basename(subject + 1);
+    for (uint32_t i = 1; i < args.count; i++) {
+        if (has_stem(tw_exec_tree_text(tree, args.items[i]), subject))
+            return true;
+    }
+    return message && has_stem(message, subject);
+}
+
+static void find_earlier(const struct finder *finder, struct failure *failure)
+{
+    const struct failures *failures = finder->failures;
+
+    for (uint32_t i = 0; i < failures->tolerated.count && i < MAX_EARLIER && !failure->earlier;
+         i++) {
+        if (may_follow_from(finder, failure->culprit, failures->tolerated.items[i].culprit))
+            failure->earlier = failures->tolerated.items[i].culprit;
+    }
+}
+
+int failures_find(struct failures *failures, const struct tw_exec_tree *tree,
+                  const struct messages *messages)
+{
+    struct finder finder = {.tree = tree, .messages = messages, .failures = failures};
 
     finder.families = calloc(tree->processes.count, sizeof(*finder.families));
     int error = finder.families ? 0 : -ENOMEM;
@@ -250,10 +293,12 @@ int failures_find(struct failures *failures, const struct tw_exec_tree *tree)
     for (uint32_t i = 1; error == 0 && i < tree->processes.count; i++) {
         if (is_root(tree, i))
             error = explain_root(&finder, i);
-        failures->harmless +=
-            tw_exec_process_failed(&tree->processes.items[i]) && !finder.families[i].explained;
     }
+    error = error < 0 ? error : find_tolerated(&finder);
+    for (uint32_t i = 0; error == 0 && i < failures->list.count; i++)
+        find_earlier(&finder, &failures->list.items[i]);
     free(finder.families);
     TW_ARRAY_FINISH(&finder.suspects);
+    TW_ARRAY_FINISH(&finder.children);
     return error;
 }

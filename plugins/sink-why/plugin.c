@@ -1,4 +1,4 @@
-/* sink-why: who set this variable, who passed this argument, and what made the command fail? */
+/* sink-why: why did it fail, why was this file used or rebuilt, and who set this variable? */
 #include "why.h"
 
 #include <errno.h>
@@ -9,41 +9,66 @@ static const struct tw_option options[] = {
               "Name the programs that set, changed or unset this variable."),
     TW_OPTION(STRING, "arg", "TEXT", NULL,
               "Name the programs that first passed an argument with this text."),
+    TW_OPTION(
+        STRING, "file", "PATH", NULL,
+        "Say who wrote and who read this path, base name or glob, and where they looked first."),
+    TW_OPTION(STRING, "rebuilt", "PATH", NULL,
+              "Name the inputs that were newer than this file, back to the one that changed."),
     TW_OPTION(INT, "id", "N", NULL, "Explain this exec, and print the command that repeats it."),
     TW_OPTION(BOOL, "whole-env", NULL, NULL,
               "Give that command the whole environment, not only what changed since the start."),
-    TW_OPTION(BOOL, "redirect", NULL, NULL, "Give that command the exec's open files too."),
+    TW_OPTION(BOOL, "redirect", NULL, NULL,
+              "Give that command all the exec's open files, not only its standard streams."),
     TW_REPORT_OPTION_FORMAT,
     TW_REPORT_OPTION_TOP,
 };
 
-static int why_create(struct tw_host *host, void **instance)
+static int check_options(struct tw_host *host)
 {
+    static const char *const questions[] = {"env", "arg", "file", "rebuilt", "id"};
     const char *variable = tw_host_option_string(host, "env");
-    const char *argument = tw_host_option_string(host, "arg");
-    bool has_id = tw_host_option(host, "id") != NULL;
-    bool needs_fds = !variable && !argument && tw_host_option_int(host, "redirect");
+    int asked = 0;
 
-    if ((variable != NULL) + (argument != NULL) + has_id > 1)
-        return tw_host_fail_option(host, has_id ? "id" : "arg", "give only one of env, arg and id");
     if (variable && (*variable == '\0' || *variable == '='))
         return tw_host_fail_option(host, "env", "needs a variable's name");
-    if (argument && *argument == '\0')
-        return tw_host_fail_option(host, "arg", "needs some text to look for");
-    if (has_id && tw_host_option_int(host, "id") < 1)
+    if (tw_host_option(host, "id") && tw_host_option_int(host, "id") < 1)
         return tw_host_fail_option(host, "id", "ids start at 1");
+    for (size_t i = 0; i < TW_COUNT_OF(questions); i++) {
+        const char *text = tw_host_option_string(host, questions[i]);
 
-    int error = tw_report_create(
-        host, sizeof(struct why),
-        TW_EXEC_KEEP_CWD | TW_EXEC_KEEP_ENV | (needs_fds ? TW_EXEC_KEEP_FDS : 0), instance);
+        if (tw_host_option(host, questions[i]) && asked++ > 0)
+            return tw_host_fail_option(host, questions[i],
+                                       "give only one of env, arg, file, rebuilt and id");
+        if (text && *text == '\0')
+            return tw_host_fail_option(host, questions[i], "needs some text to look for");
+    }
+    return 0;
+}
+
+static int why_create(struct tw_host *host, void **instance)
+{
+    bool of_origins = tw_host_option(host, "env") || tw_host_option(host, "arg");
+    bool of_files = tw_host_option(host, "file") || tw_host_option(host, "rebuilt");
+    unsigned keep = of_files ? 0 : TW_EXEC_KEEP_CWD | TW_EXEC_KEEP_ENV;
+    int error = check_options(host);
+
+    if (error == 0)
+        error = tw_report_create(host, sizeof(struct why),
+                                 of_origins || of_files ? keep : keep | TW_EXEC_KEEP_FDS, instance);
     if (error < 0)
         return error;
 
     struct why *why = *instance;
-    why->variable = variable;
-    why->argument = argument;
+    /* The command that repeats an exec takes its descriptors from the event, not from the tree. */
+    why->files.report.tree.keep = keep;
+    why->variable = tw_host_option_string(host, "env");
+    why->argument = tw_host_option_string(host, "arg");
+    why->file = tw_host_option_string(host, "file");
+    why->rebuilt = tw_host_option_string(host, "rebuilt");
     why->id = tw_host_option_int(host, "id");
-    return 0;
+    if (of_origins)
+        return 0;
+    return tw_file_report_need(&why->files, of_files ? TW_EVENT_FILE : TW_EVENT_STDERR);
 }
 
 static void release_messages(struct tw_idmap *messages)
@@ -61,7 +86,8 @@ static void why_destroy(void *instance)
 
     release_messages(&why->sources);
     release_messages(&why->execs);
-    tw_report_destroy(why);
+    messages_finish(&why->messages);
+    tw_file_report_destroy(why);
 }
 
 static int keep_message(struct why *why, struct tw_idmap *messages, uint64_t key,
@@ -70,22 +96,25 @@ static int keep_message(struct why *why, struct tw_idmap *messages, uint64_t key
     const struct tw_message *earlier = tw_idmap_get_ptr(messages, key);
 
     if (tw_idmap_put_ptr(messages, key, message) < 0)
-        return tw_host_fail(why->report.host, -ENOMEM, "out of memory");
+        return tw_host_fail(why->files.report.host, -ENOMEM, "out of memory");
     tw_message_ref(message);
     tw_message_unref(earlier);
     return 0;
 }
 
-/* Drops the message of a process that succeeded, or that of the oldest failure. */
+/* Drops the events of a process that succeeded, or the exec event of the oldest failure. */
 static void settle_process(struct why *why, uint32_t process)
 {
+    const struct tw_exec_process *ended = &why->files.report.tree.processes.items[process];
     uint32_t dropped = process;
 
-    if (tw_exec_process_failed(&why->report.tree.processes.items[process])) {
+    if (tw_exec_process_failed(ended)) {
         uint32_t *slot = &why->failed[why->failed_count++ % KEPT_FAILURES];
 
         dropped = *slot;
         *slot = process;
+    } else if (ended->running != ended->inherited) {
+        messages_drop(&why->messages, ended->running);
     }
     tw_message_unref(tw_idmap_remove_ptr(&why->execs, dropped));
 }
@@ -93,11 +122,15 @@ static void settle_process(struct why *why, uint32_t process)
 static int why_write(void *instance, const struct tw_message *message)
 {
     struct why *why = instance;
-    const struct tw_exec_tree *tree = &why->report.tree;
-    int error = tw_report_write(why, message);
+    const struct tw_exec_tree *tree = &why->files.report.tree;
+    bool of_origins = why->variable || why->argument;
+    int error = (of_origins ? tw_report_write : tw_file_report_write)(why, message);
 
-    if (error < 0 || why->variable || why->argument)
+    if (error < 0 || of_origins || why->file || why->rebuilt)
         return error;
+    if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_STDERR) &&
+        messages_add(&why->messages, tree, message) < 0)
+        return tw_report_out_of_memory(&why->files.report);
     if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE))
         return keep_message(why, &why->sources, tw_message_source(message), message);
     if (tw_message_is(message, TW_CLASS_STATE, TW_STATE_EXIT) && !why->id)
@@ -114,11 +147,18 @@ static int why_finish(void *instance)
     struct why *why = instance;
 
     if (why->id && !why->chosen)
-        return tw_host_fail(why->report.host, -ENOENT, "no exec has the id %" PRIu64, why->id);
-    tw_report_begin(&why->report, "why");
-    if (why->variable || why->argument)
-        return tw_report_end(&why->report, explain_origins(why));
-    return tw_report_end(&why->report, why->id ? explain_chosen(why) : explain_failures(why));
+        return tw_host_fail(why->files.report.host, -ENOENT, "no exec has the id %" PRIu64,
+                            why->id);
+    tw_file_report_begin(&why->files, "why");
+    if ((why->file || why->rebuilt) && !why->files.has_files)
+        return tw_file_report_require(&why->files);
+
+    int error = why->variable || why->argument ? explain_origins(why)
+                : why->file                    ? explain_file(why)
+                : why->rebuilt                 ? explain_rebuilt(why)
+                : why->id                      ? explain_chosen(why)
+                                               : explain_failures(why);
+    return tw_report_end(&why->files.report, error);
 }
 
 const struct tw_plugin *tw_plugin_entry(uint32_t index)
@@ -126,10 +166,11 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
     static const struct tw_plugin plugin = {
         TW_PLUGIN_HEAD(SINK),
         .name = "why",
-        .summary = "Say who set a variable, who passed an argument, or where a failure began.",
+        .summary = "Say why a run failed, why a file was used or rebuilt, or who set a variable.",
+        .flags = TW_SINK_ANY_THREAD,
         .options = options,
         .option_count = TW_COUNT_OF(options),
-        .default_filter = TW_REPORT_FILTER,
+        .default_filter = TW_FILE_REPORT_FILTER "," TW_EVENT_STDERR,
         .create = why_create,
         .destroy = why_destroy,
         .write = why_write,

@@ -2,17 +2,22 @@
 #ifndef WHY_WHY_H
 #define WHY_WHY_H
 
-#include <tracewire/sdk/report/report.h>
+#include "messages.h"
 
-/* So many of the latest failures keep their message, from which a command is made to repeat them.
- */
+#include <tracewire/sdk/report/file_report.h>
+
+/* So many of the latest failures keep their exec event, for the command that repeats them. */
 #define KEPT_FAILURES 1024
 
 struct why {
-    struct tw_report report;
+    struct tw_file_report files;
     const char *variable;
     const char *argument;
+    const char *file;
+    const char *rebuilt;
     uint64_t id;
+
+    struct messages messages;
 
     /* Messages, each with a reference. */
     struct tw_idmap sources; /* by source number */
@@ -28,6 +33,11 @@ struct why {
 int explain_origins(struct why *why);
 int explain_chosen(struct why *why);
 int explain_failures(struct why *why);
+int explain_file(struct why *why);
+int explain_rebuilt(struct why *why);
+
+/* Prints the command that repeats an exec, if its message was kept. */
+int repeat_print(struct why *why, uint32_t node);
 
 /* What a chain shows of each step. */
 struct chain_view {

@@ -28,6 +28,16 @@ bool tw_exec_name_is_build_tool(const char *program)
     return tw_word_is_in(program, "make gmake bmake ninja ninja-build samu cargo go scons b2 waf");
 }
 
+bool tw_exec_name_is_probe_path(const char *path)
+{
+    const char *cmake = strstr(path, "CMakeFiles/");
+
+    return tw_word_starts_with(tw_word_basename(path), "conftest.") ||
+           strstr(path, "meson-private") ||
+           (cmake && (strstr(cmake, "/CMakeTmp") || strstr(cmake, "/CMakeScratch") ||
+                      strstr(cmake, "/CompilerId") || strstr(cmake, "/_CMakeLTOTest-")));
+}
+
 static bool is_interpreter(const char *program)
 {
     return tw_exec_name_is_shell(program) || tw_word_starts_with(program, "python") ||

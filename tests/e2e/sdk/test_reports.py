@@ -28,6 +28,8 @@ def ask(question, path, *args, other=None):
     if question[0] != "compdb":
         return done.stdout
     assert isinstance(json.loads(done.stdout), list)
+    if "json" not in args:
+        return done.stderr
     return b"".join(x for x in done.stderr.splitlines(True) if not x.startswith(b"tracewire:"))
 
 

@@ -31,6 +31,9 @@ bool tw_exec_name_is_shell(const char *program);
 /* Whether it is that of a tool that runs the jobs of a build, such as make, ninja or cargo. */
 bool tw_exec_name_is_build_tool(const char *program);
 
+/* Whether a path is one that Autoconf, CMake or Meson uses to try the compiler out. */
+bool tw_exec_name_is_probe_path(const char *path);
+
 #ifdef __cplusplus
 }
 #endif
