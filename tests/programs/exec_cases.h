@@ -8,6 +8,9 @@
 
 #define TRUE_PROGRAM "/bin/true"
 
+/* The exit status of a case that this machine cannot do. */
+#define UNSUPPORTED 77
+
 /* A list for exec, whose prototype leaves out a const. */
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -25,6 +28,8 @@ struct exec_case {
 extern const struct exec_case argument_cases[];
 extern const struct exec_case process_cases[];
 extern const struct exec_case behaviour_cases[];
+extern const struct exec_case file_cases[];
+extern const struct exec_case socket_cases[];
 
 /* The ledger has one JSON object a line, with strings in hex. Any process may add to it. */
 void ledger_open(const char *path);

@@ -6,21 +6,25 @@ executable(
   'arguments.c',
   'behaviour.c',
   'exec_cases.c',
+  'files.c',
   'ledger.c',
   'processes.c',
+  'sockets.c',
   dependencies: dependency('threads'),
   override_options: plain,
 )
 
 bare_32 = ['-m32', '-nostdlib', '-static']
 if host_machine.cpu_family() == 'x86_64'
-  executable(
-    'exec-32',
-    'exec_32.c',
-    c_args: ['-m32', '-ffreestanding', '-fno-pie', '-fno-stack-protector'],
-    link_args: bare_32,
-    override_options: plain + ['b_coverage=false'],
-  )
+  foreach name : ['exec', 'touch']
+    executable(
+      name + '-32',
+      name + '_32.c',
+      c_args: ['-m32', '-ffreestanding', '-fno-pie', '-fno-stack-protector'],
+      link_args: bare_32,
+      override_options: plain + ['b_coverage=false'],
+    )
+  endforeach
 endif
 
 if cc.links('int main(void) { return 0; }', args: '-fsanitize=address', name: 'AddressSanitizer')
