@@ -41,13 +41,23 @@ int user_find(struct user *user, const char *name, struct error *error)
     return entry ? find_groups(user, entry->pw_name, error) : 0;
 }
 
-int user_become(const struct user *user)
+static int change_ids(const struct user *user, uid_t saved)
 {
     if (geteuid() != 0 && user->uid == geteuid())
         return 0;
     if (setgroups(user->group_count, user->groups) < 0 ||
         setresgid(user->gid, user->gid, user->gid) < 0 ||
-        setresuid(user->uid, user->uid, user->uid) < 0)
+        setresuid(user->uid, user->uid, saved) < 0)
         return -errno;
     return 0;
+}
+
+int user_become(const struct user *user)
+{
+    return change_ids(user, user->uid);
+}
+
+int user_borrow(const struct user *user)
+{
+    return change_ids(user, geteuid());
 }

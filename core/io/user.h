@@ -19,4 +19,7 @@ int user_find(struct user *user, const char *name, struct error *error);
 /* Makes this process that user, for good. Returns 0 or a negative errno. */
 int user_become(const struct user *user);
 
+/* The same, except that seteuid can take the process back to the id that it had. */
+int user_borrow(const struct user *user);
+
 #endif

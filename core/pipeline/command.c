@@ -31,6 +31,7 @@ enum step {
 struct report {
     int step;
     int value;
+    size_t source; /* with STEP_SETUP */
 };
 
 void hold_standard_descriptors(void)
@@ -51,7 +52,7 @@ static int status_for(enum step step, int error)
 
 static void tell(int gate, enum step step, int value)
 {
-    send(gate, &(struct report){step, value}, sizeof(struct report), MSG_NOSIGNAL);
+    send(gate, &(struct report){.step = step, .value = value}, sizeof(struct report), MSG_NOSIGNAL);
 }
 
 static _Noreturn void give_up(int gate, enum step step, int error)
@@ -108,21 +109,31 @@ static int take_terminal(int terminal)
     return 0;
 }
 
+static void set_up_sources(int gate, const struct tw_pipeline *pipeline, bool holding_tracees)
+{
+    for (size_t i = 0; i < pipeline->sources.count; i++) {
+        const struct tw_host *source = pipeline->sources.items[i];
+        const struct tw_plugin *plugin = source->plugin;
+
+        if (plugin->setup_command && holding_tracees == !!(plugin->flags & TW_SOURCE_HOLDS_TRACEES)) {
+            struct report report = {STEP_SETUP, plugin->setup_command(source->instance), i};
+
+            send(gate, &report, sizeof(report), MSG_NOSIGNAL);
+        }
+    }
+}
+
 static _Noreturn void run_child(int gate, int terminal, const struct tw_pipeline *pipeline,
                                 const struct inheritance *inheritance)
 {
+    uid_t own_uid = geteuid();
     char path[PATH_MAX], go;
     int error;
 
     if (terminal >= 0 && take_terminal(terminal) < 0)
         give_up(gate, STEP_TERMINAL, errno);
-    for (size_t i = 0; i < pipeline->sources.count; i++) {
-        const struct tw_host *source = pipeline->sources.items[i];
-        int (*setup)(void *) = source->plugin->setup_command;
-
-        tell(gate, STEP_SETUP, setup ? setup(source->instance) : 0);
-    }
-    if (pipeline->user_name && (error = user_become(&pipeline->user)))
+    set_up_sources(gate, pipeline, false);
+    if (pipeline->user_name && (error = user_borrow(&pipeline->user)))
         give_up(gate, STEP_USER, -error);
     if (pipeline->cwd && chdir(pipeline->cwd) < 0)
         give_up(gate, STEP_CWD, errno);
@@ -135,6 +146,13 @@ static _Noreturn void run_child(int gate, int terminal, const struct tw_pipeline
     error = command_find_program(pipeline->command.items[0], path);
     if (error)
         give_up(gate, STEP_FIND, error);
+
+    /* A tracer's seccomp filter would make the search above fail, since it has not attached yet. */
+    if (pipeline->user_name && seteuid(own_uid) < 0)
+        give_up(gate, STEP_USER, errno);
+    set_up_sources(gate, pipeline, true);
+    if (pipeline->user_name && (error = user_become(&pipeline->user)))
+        give_up(gate, STEP_USER, -error);
 
     tell(gate, STEP_PARKED, 0);
     if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
@@ -172,14 +190,14 @@ static int await_parking(struct command *command, struct tw_pipeline *pipeline)
 {
     struct report report;
 
-    for (size_t i = 0;; i++) {
+    for (;;) {
         if (TEMP_FAILURE_RETRY(recv(command->gate, &report, sizeof(report), 0)) != sizeof(report)) {
-            report = (struct report){STEP_SETUP, ESRCH};
+            report = (struct report){.step = STEP_SETUP, .value = ESRCH};
             break;
         }
         if (report.step != STEP_SETUP)
             break;
-        command->setup_results[i] = report.value;
+        command->setup_results[report.source] = report.value;
     }
     if (report.step == STEP_PARKED)
         return 0;
@@ -196,7 +214,7 @@ int command_spawn(struct command *command, struct tw_pipeline *pipeline,
 
     command->setup_results = calloc(pipeline->sources.count, sizeof(*command->setup_results));
     if (!command->setup_results || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-        return explain(pipeline, (struct report){STEP_SETUP, errno});
+        return explain(pipeline, (struct report){.step = STEP_SETUP, .value = errno});
     pid = fork();
     error = errno;
     if (pid == 0) {
@@ -210,7 +228,7 @@ int command_spawn(struct command *command, struct tw_pipeline *pipeline,
         close(command->terminal);
     command->terminal = -1;
     if (pid < 0)
-        return explain(pipeline, (struct report){STEP_SETUP, error});
+        return explain(pipeline, (struct report){.step = STEP_SETUP, .value = error});
     command->pid = pid;
     return await_parking(command, pipeline);
 }

@@ -128,10 +128,13 @@ static int prepare(void *instance)
 
 static int setup_command(void *instance)
 {
-    const struct settings *settings = &((const struct tracer *)instance)->settings;
-    return settings->seccomp == SECCOMP_OFF
-               ? 0
-               : filter_install(settings->collected, !settings->honours_setuid);
+    const struct tracer *tracer = instance;
+    const struct filter_choices choices = {
+        .collected = tracer->settings.collected,
+        .changes_user = tw_source_user(tracer->host, NULL, NULL) != NULL,
+        .may_lose_privileges = !tracer->settings.honours_setuid,
+    };
+    return tracer->settings.seccomp == SECCOMP_OFF ? 0 : filter_install(&choices);
 }
 
 static int run(void *instance)

@@ -68,7 +68,7 @@ struct usage {
 struct process {
     pid_t pid;
     struct thread *threads;
-    bool isolated; /* its root, mounts or sandbox may differ from the tracer's */
+    bool isolated; /* its root, mounts, sandbox or user may differ from the tracer's */
     bool has_forked;
     bool leader_exited;
     bool job_stopped;

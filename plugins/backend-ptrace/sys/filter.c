@@ -38,10 +38,10 @@ static struct scmp_arg_cmp compare(struct call_test test)
     return (struct scmp_arg_cmp){test.arg - 1U, SCMP_CMP_MASKED_EQ, test.mask, test.value};
 }
 
-static int add_call(scmp_filter_ctx filter, const struct call_type *type, unsigned collected)
+static int add_call(scmp_filter_ctx filter, const struct call_type *type, const struct filter_choices *choices)
 {
     struct scmp_arg_cmp test = compare(type->only_if);
-    if (type->only_for && !(type->only_for & collected))
+    if ((type->only_for && !(type->only_for & choices->collected)) || (type->kind == CALL_SET_IDS && choices->changes_user))
         return 0;
     return stop_if(filter, type->name, type->only_if.arg != 0, &test);
 }
@@ -80,7 +80,7 @@ static int add_touch(scmp_filter_ctx filter, const struct touch_call_row *row, u
     }
 }
 
-static int describe(scmp_filter_ctx filter, unsigned collected)
+static int describe(scmp_filter_ctx filter, const struct filter_choices *choices)
 {
     seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1);
     seccomp_attr_set(filter, SCMP_FLTATR_CTL_NNP, 0);
@@ -91,9 +91,9 @@ static int describe(scmp_filter_ctx filter, unsigned collected)
         if (arch_abis[i].token != seccomp_arch_native())
             error = seccomp_arch_add(filter, arch_abis[i].token);
     for (size_t i = 0; !error && i < call_type_count; i++)
-        error = add_call(filter, &call_types[i], collected);
+        error = add_call(filter, &call_types[i], choices);
     for (const struct touch_call_row *row = touch_calls; !error && row->name; row++)
-        error = add_touch(filter, row, collected);
+        error = add_touch(filter, row, choices->collected);
     return error;
 }
 
@@ -102,13 +102,13 @@ static int load(scmp_filter_ctx filter)
     return has_listener() ? -EBUSY : seccomp_load(filter);
 }
 
-int filter_install(unsigned collected, bool may_lose_privileges)
+int filter_install(const struct filter_choices *choices)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-    int error = filter ? describe(filter, collected) : -ENOMEM;
+    int error = filter ? describe(filter, choices) : -ENOMEM;
     if (!error)
         error = load(filter);
-    if (error == -EACCES && may_lose_privileges)
+    if (error == -EACCES && choices->may_lose_privileges)
         error = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ? -errno : load(filter);
     seccomp_release(filter);
     return error;

@@ -7,12 +7,17 @@
 /* Tells this filter's stops from those that a tracee's own filter asks for. */
 #define FILTER_MARK 0x7477
 
+struct filter_choices {
+    unsigned collected; /* TW_COLLECTED_* */
+    bool changes_user;  /* the process will set its ids before it has a tracer */
+    bool may_lose_privileges;
+};
+
 /*
- * Installs it in the calling process, with the calls that those TW_COLLECTED_* bits need.
- * Returns 0 or a negative errno, which is -EACCES if that takes
+ * Installs it in the calling process. Returns 0 or a negative errno, which is -EACCES if that takes
  * no_new_privs and `may_lose_privileges` is false, and -EBUSY under a seccomp listener, which the
  * kernel would prefer to this filter.
  */
-int filter_install(unsigned collected, bool may_lose_privileges);
+int filter_install(const struct filter_choices *choices);
 
 #endif

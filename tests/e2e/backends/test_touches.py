@@ -1,16 +1,16 @@
 """--files, --probes, --network and --stderr give the same events under every backend."""
 
+import contextlib
 import errno
 import os
-import shlex
 import socket
 import subprocess
 
 import pytest
 from harness import ENV, events, needs_tool
-from tracing import USER, raw, tracer_fixture
+from tracing import SETUPS, USER, Setup, Tracer, raw, tracer_fixture
 
-any_tracer = tracer_fixture()
+EVERY_SETUP = SETUPS | {"ptrace-for-user": Setup("ptrace", True, ("-u", "nobody"))}
 root_tracer = tracer_fixture("ptrace-root", "ebpf-root")
 
 ALL = ["--files", "--network", "--stderr"]
@@ -32,9 +32,10 @@ def furnish(tracer):
     return tracer
 
 
-@pytest.fixture
-def tracer(any_tracer):
-    return furnish(any_tracer)
+@pytest.fixture(params=EVERY_SETUP)
+def tracer(request, installed, open_dir):
+    with contextlib.closing(Tracer(EVERY_SETUP[request.param], installed, open_dir)) as each:
+        yield furnish(each)
 
 
 @pytest.fixture
@@ -320,8 +321,7 @@ def test_error_output_belongs_to_its_program(tracer, shell):
 def test_long_error_output_keeps_its_start_and_end(tracer):
     numbers = "".join(f"{number}\n" for number in range(100_000))
     (tracer.folder / "numbers").write_text(numbers)
-    script = "sed -n 'w /dev/stderr' numbers"
-    trace = tracer.run(shlex.split(script), ["--stderr"])
+    trace = tracer.run(["sed", "-n", "w /dev/stderr", "numbers"], ["--stderr"])
     (event,) = events(trace.records, "stderr")
     assert (trace.stderr.decode(), event["size"]) == (numbers, len(numbers))
     head, _, rest = event["text"]["$partial"].partition("[")
