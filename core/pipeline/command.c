@@ -115,7 +115,8 @@ static void set_up_sources(int gate, const struct tw_pipeline *pipeline, bool ho
         const struct tw_host *source = pipeline->sources.items[i];
         const struct tw_plugin *plugin = source->plugin;
 
-        if (plugin->setup_command && holding_tracees == !!(plugin->flags & TW_SOURCE_HOLDS_TRACEES)) {
+        if (plugin->setup_command &&
+            holding_tracees == !!(plugin->flags & TW_SOURCE_HOLDS_TRACEES)) {
             struct report report = {STEP_SETUP, plugin->setup_command(source->instance), i};
 
             send(gate, &report, sizeof(report), MSG_NOSIGNAL);

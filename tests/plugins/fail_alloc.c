@@ -1,5 +1,6 @@
 /* Preloaded: fails allocation number FAIL_ALLOC of the process, and says so on standard output. */
 #include <errno.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,12 +11,19 @@ void *__libc_realloc(void *old, size_t size);
 
 static atomic_long countdown;
 
+/* The command's process builds its filter with libseccomp, which loops or aborts without memory. */
+static void disarm(void)
+{
+    countdown = 0;
+}
+
 static __attribute__((constructor)) void arm(void)
 {
     const char *number = getenv("FAIL_ALLOC");
 
     countdown = number ? strtol(number, NULL, 10) : 0;
     unsetenv("FAIL_ALLOC");
+    pthread_atfork(NULL, NULL, disarm);
 }
 
 static int fails(void)

@@ -74,8 +74,10 @@ static int datagrams(char **arguments)
     struct iovec data = {&byte, 1};
     for (int i = 0; i < 4; i++) {
         bind_loopback(family_of(arguments[0]), SOCK_DGRAM, &peers[i]);
-        messages[i].msg_hdr = (struct msghdr){
-            .msg_name = &peers[i], .msg_namelen = peers[i].length, .msg_iov = &data, .msg_iovlen = 1};
+        messages[i].msg_hdr = (struct msghdr){.msg_name = &peers[i],
+                                              .msg_namelen = peers[i].length,
+                                              .msg_iov = &data,
+                                              .msg_iovlen = 1};
     }
     int fd = socket(family_of(arguments[0]), SOCK_DGRAM, 0);
     for (int i = 0; i < 3; i++)
@@ -139,6 +141,11 @@ static int short_write(char **arguments)
 }
 
 const struct exec_case socket_cases[] = {
-    {"streams", streams},   {"datagrams", datagrams},     {"unix", local_sockets}, {"contact", contact},
-    {"complain", complain}, {"short-write", short_write}, {0},
+    {"streams", streams},
+    {"datagrams", datagrams},
+    {"unix", local_sockets},
+    {"contact", contact},
+    {"complain", complain},
+    {"short-write", short_write},
+    {0},
 };

@@ -38,10 +38,12 @@ static struct scmp_arg_cmp compare(struct call_test test)
     return (struct scmp_arg_cmp){test.arg - 1U, SCMP_CMP_MASKED_EQ, test.mask, test.value};
 }
 
-static int add_call(scmp_filter_ctx filter, const struct call_type *type, const struct filter_choices *choices)
+static int add_call(scmp_filter_ctx filter, const struct call_type *type,
+                    const struct filter_choices *choices)
 {
     struct scmp_arg_cmp test = compare(type->only_if);
-    if ((type->only_for && !(type->only_for & choices->collected)) || (type->kind == CALL_SET_IDS && choices->changes_user))
+    if ((type->only_for && !(type->only_for & choices->collected)) ||
+        (type->kind == CALL_SET_IDS && choices->changes_user))
         return 0;
     return stop_if(filter, type->name, type->only_if.arg != 0, &test);
 }
