@@ -59,7 +59,8 @@ static void offer_value(const struct completion *completion, size_t kept, const 
         return;
     if (strcmp(value_name, "KINDS") == 0)
         offer_choices(completion, comma ? (size_t)(comma + 1 - completion->word) : kept,
-                      "info|warning|error|new-child|exec|tracee-spawn|tracee-exit|trace-event|all");
+                      "info|warning|error|new-child|exec|tracee-spawn|tracee-exit|file|network|"
+                      "stderr|trace-event|all");
     else if (strchr(value_name, '|'))
         offer_choices(completion, kept, value_name);
     else if (strcmp(value_name, "PATH") == 0 || strcmp(value_name, "FILE") == 0)
@@ -158,6 +159,12 @@ static void offer_operands(const struct completion *completion, bool is_first)
     }
 }
 
+static void offer_plugins_flags(const struct completion *completion)
+{
+    offer_word(completion, "--test", "Feed a sink every sort of message.");
+    offer_word(completion, "--schema", "Print a JSON Schema of pipeline files.");
+}
+
 void complete_print(struct tw_pipeline *pipeline, int count, char **words)
 {
     struct completion completion = {.pipeline = pipeline, .word = count > 1 ? words[--count] : ""};
@@ -179,7 +186,7 @@ void complete_print(struct tw_pipeline *pipeline, int count, char **words)
     else if (equals)
         offer_flag_value(&completion, completion.word, equals + 1 - completion.word);
     else if (completion.arguments.verb && strcmp(completion.arguments.verb, "plugins") == 0)
-        offer_word(&completion, "--test", "Feed a sink every sort of message.");
+        offer_plugins_flags(&completion);
     else
         offer_flags(&completion);
 }

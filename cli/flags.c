@@ -13,7 +13,7 @@ const struct flag own_flags[] = {
     {FLAG_BACKEND, 0, "backend", "NAME", NULL, "Trace with this backend rather than ptrace."},
     {FLAG_FILTER, 0, "filter", "KINDS", "filter.only",
      "Show only these, comma-separated: info, warning, error, new-child, exec, tracee-spawn, "
-     "tracee-exit, trace-event, or all."},
+     "tracee-exit, file, network, stderr, trace-event, a plugin's own kind, or all."},
     {FLAG_ITEM, 0, "filter-include", "KINDS", "filter.include", "Show these kinds as well."},
     {FLAG_ITEM, 0, "filter-exclude", "KINDS", "filter.exclude", "Do not show these kinds."},
     {FLAG_EXPRESSION, 0, "where", "EXPR", "filter.where",

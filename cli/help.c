@@ -15,8 +15,10 @@ static const char usage[] =
     "  tracewire SINK --backend ebpf --system-wide trace the machine\n"
     "  tracewire SINK [OPTIONS] -i PATH            read a recording or a capture\n"
     "  tracewire run PIPELINE.yaml [-- COMMAND...] run a pipeline file\n"
+    "  tracewire run PIPELINE.yaml -i PATH         run its sinks on another input\n"
     "  tracewire check PIPELINE.yaml               validate one\n"
     "  tracewire plugins [NAME]                    list plugins, or one's options\n"
+    "  tracewire plugins --schema                  print a JSON Schema of pipeline files\n"
     "  tracewire plugins --test SINK               feed a sink every sort of message\n";
 
 static void print_own_flags(void)

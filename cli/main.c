@@ -10,6 +10,7 @@
 #include "complete.h"
 #include "help.h"
 #include "plugin_list.h"
+#include "schema.h"
 #include "usage_error.h"
 
 static bool is_verb(const struct arguments *arguments, const char *verb)
@@ -68,6 +69,8 @@ static int list_plugins(struct tw_pipeline *pipeline, struct arguments *argument
     const char *name = NULL;
 
     for (int index = 0; arguments_next(arguments, &index, &argument);) {
+        if (strcmp(argument.word, "--schema") == 0)
+            return schema_print(pipeline);
         if (strcmp(argument.word, "--test") == 0)
             return test_sink(pipeline, arguments);
     }

@@ -7,6 +7,9 @@ if get_option('prefix') != '/usr'
   endif
 endif
 
+schema_text = fs.read('schema_keys.json').replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n')
+configure_file(input: 'schema_keys.h.in', output: 'schema_keys.h', configuration: {'TEXT': schema_text})
+
 tracewire = executable(
   'tracewire',
   'arguments.c',
@@ -19,8 +22,9 @@ tracewire = executable(
   'plugin_list.c',
   'repeats.c',
   'sample_source.c',
+  'schema.c',
   'usage_error.c',
-  dependencies: [tracewire_dep, base_dep],
+  dependencies: [tracewire_dep, sdk_dep],
   install: true,
   install_rpath: library_rpath,
 )

@@ -10,7 +10,7 @@ install_data('completion/tracewire.fish', install_dir: data_dir / 'fish/vendor_c
 
 install_man('man/tracewire.1', 'man/tracewire-pipeline.5')
 
-# The plugins' page comes from their option tables, so making it means running them.
+# The plugins' page and the schema come from the option tables, so making them runs the plugins.
 if meson.can_run_host_binaries() and get_option('b_sanitize') == 'none'
   built_plugins = plugin_links
   foreach name, plugin : plugins
@@ -23,5 +23,13 @@ if meson.can_run_host_binaries() and get_option('b_sanitize') == 'none'
     capture: true,
     install: true,
     install_dir: get_option('mandir') / 'man7',
+  )
+  custom_target(
+    output: 'pipeline.schema.json',
+    command: [tracewire, 'plugins', '--schema'],
+    depends: built_plugins,
+    capture: true,
+    install: true,
+    install_dir: data_dir / 'tracewire',
   )
 endif

@@ -254,7 +254,9 @@ int tw_pipeline_check(struct tw_pipeline *pipeline)
 
     if (!pipeline->sources.count || !pipeline->sinks.count)
         return error_set(&pipeline->error, -EINVAL, "a pipeline needs a source and a sink");
-    result = check_sources(pipeline);
+    result = pipeline_check_kinds(pipeline);
+    if (!result)
+        result = check_sources(pipeline);
     for (size_t i = 0; i < pipeline->sinks.count && !result; i++)
         result = check_sink(pipeline, i);
     if (!result)

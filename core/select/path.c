@@ -152,6 +152,9 @@ static int descend(const struct walk *walk, const struct tw_value *value,
     const struct tw_value *item = tw_value_first(value);
     int result = 0;
 
+    /* Text that is read without its format file may give a label and no field. */
+    if (!value && !*keys && tw_value_type(labels) == TW_TYPE_BYTES)
+        return descend(walk, labels, NULL, keys);
     if (tw_value_state(value) == TW_ABSENT)
         return 0;
     if (!*keys)

@@ -322,7 +322,8 @@ int tw_exec_tree_add(struct tw_exec_tree *tree, const struct tw_message *message
     if (find_source(tree, &arrival) < 0)
         return -ENOMEM;
     tw_message_pid(message, &arrival.pid);
-    if (add != add_source)
+    /* The exit of a process that a filter has hidden is no part of the time that is reported. */
+    if (add != add_source && (add != add_exit || find_process(tree, arrival.source, arrival.pid)))
         find_time(tree, &arrival);
     return add(tree, &arrival) < 0 || tree->store.out_of_memory ? -ENOMEM : 0;
 }

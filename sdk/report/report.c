@@ -118,6 +118,7 @@ void tw_report_unread_response_files(struct tw_report *report, uint32_t execs)
 void tw_report_begin(struct tw_report *report, const char *name)
 {
     const struct tw_exec_gaps *gaps = &report->tree.gaps;
+    const char *selection = tw_sink_selection(report->host);
 
     report->color = !report->json && tw_host_query(report->host, TW_QUERY_COLOR) > 0;
     tw_exec_tree_close(&report->tree);
@@ -131,11 +132,17 @@ void tw_report_begin(struct tw_report *report, const char *name)
     tw_report_caveat(report, gaps->partial, "exec", "with partial or unreadable values");
     tw_report_caveat(report, gaps->absent, "exec", "without a field that this answer uses");
     tw_report_caveat(report, gaps->redacted, "exec", "with redacted values");
-    tw_report_caveat(report, gaps->orphans, "exec", "whose parent is not in the trace");
+    if (selection)
+        tw_buffer_printf(&report->caveats, "it covers only the events selected by %s%c", selection,
+                         '\0');
+    else
+        tw_report_caveat(report, gaps->orphans, "exec", "whose parent is not in the trace");
     if (report->json) {
         tw_json_write_open(&report->out, NULL, '{');
         tw_json_write_string(&report->out, "report", name);
         tw_json_write_int(&report->out, "schema", 1);
+        if (selection)
+            tw_json_write_string(&report->out, "selection", selection);
     }
 }
 

@@ -4,6 +4,7 @@ fuzz_targets = {
   'ftrace_format': 'parser-ftrace',
   'ftrace_text': 'parser-ftrace',
   'dat': 'parser-ftrace',
+  'expression': '',
   'pages': 'parser-ftrace',
   'pipeline': '',
   'recording': 'parser-json',

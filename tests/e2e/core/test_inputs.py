@@ -1,7 +1,9 @@
-"""Inputs: compressed ones, and recordings that were joined by cat."""
+"""Inputs: compressed ones, joined recordings, several at once, and progress."""
 
 import gzip
 import lzma
+import os
+import pty
 import subprocess
 
 import pytest
@@ -97,3 +99,57 @@ def test_a_recording_may_follow_one_that_was_cut_inside_a_line():
     a, b, child = events(records, "exec")
     assert (a["source"], b["source"], child["parent"]["id"]) == (0, 1, b["id"])
     assert "the recording before this one was cut short" in errors
+
+
+def timed(path, times, **clock):
+    records = [exec_event(id, time_ns=time, argv=[path.name]) for id, time in enumerate(times, 1)]
+    path.write_bytes(as_lines([HEADER, source(**clock), *records, END]))
+    return ["-i", path]
+
+
+def names_in_order(*args):
+    return "".join(e["argv"][0] for e in events(parse_records(tracewire(*args).stdout), "exec"))
+
+
+@pytest.mark.parametrize("limit", ["1", "unlimited"])
+def test_inputs_are_merged_by_the_time_of_day(tmp_path, limit):
+    inputs = [
+        *timed(tmp_path / "a", range(0, 3000, 3), clock="monotonic", wall_offset_ns=10**18 + 2),
+        *timed(tmp_path / "b", range(500, 3500, 3), clock="boot", wall_offset_ns=10**18 - 500),
+        *timed(tmp_path / "c", range(1, 3000, 3), clock="monotonic", wall_offset_ns=10**18),
+    ]
+    assert names_in_order("json", "--channel-limit", limit, *inputs) == "bca" * 1000
+    assert names_in_order("json", "--where", "time > 0 && time <= 4ns", *inputs) == "cabc"
+
+
+def test_inputs_whose_clocks_differ_are_read_in_the_order_given(tmp_path):
+    inputs = [
+        *timed(tmp_path / "a", range(5000, 7000, 2), clock="local"),
+        *timed(tmp_path / "b", range(1000), clock="monotonic", wall_offset_ns=0),
+        *timed(tmp_path / "c", range(5000, 7000, 2), clock="local"),
+    ]
+    assert names_in_order("json", *inputs) == "ac" * 1000 + "b" * 1000
+
+
+def test_the_same_inputs_always_give_the_same_output(tmp_path):
+    (tmp_path / "r").write_bytes(RECORDING)
+    paths = [CORPORA / "x64-7.3-comms", tmp_path / "r", *sorted(CORPORA.glob("*/trace.dat"))]
+    inputs = [word for path in paths for word in ("-i", path)]
+    limits = ["1", "64K", "unlimited"]
+    assert len({tracewire("json", "--channel-limit", n, *inputs).stdout for n in limits}) == 1
+
+
+def on_a_terminal(*args):
+    leader, follower = pty.openpty()
+    tracewire(*args, stdout=follower, stderr=follower)
+    os.close(follower)
+    with open(leader, "rb", buffering=0) as screen:
+        return screen.read(1 << 16)
+
+
+def test_a_large_replay_shows_progress_on_a_terminal_only(tmp_path):
+    large = tmp_path / "large"
+    large.write_bytes(as_lines([HEADER, exec_event(1), END]) + (b" " * 1023 + b"\n") * (33 << 10))
+    progress, answer = on_a_terminal("why", "-i", large).split(b"\r\x1b[K")
+    assert progress.startswith(b"tracewire: reading:") and b"reading" not in answer
+    assert tracewire("why", "-i", large).stderr == b""
