@@ -95,6 +95,60 @@ static int load_option(struct config *config, struct tw_host *host, const char *
     return result;
 }
 
+static int load_options(struct config *config, struct tw_host *host, yaml_node_t *options)
+{
+    int result = config_check_map(config, options, "'options'", NULL);
+
+    for (size_t i = 0; !result && i < config_count(options); i++) {
+        const char *key = config_key_text(config, options, i);
+
+        result = load_option(config, host, key, config_item(config, options, i));
+    }
+    return result;
+}
+
+/* A transform's options may always use variables. `sink` is NULL at the top level. */
+static int load_transform(struct config *config, yaml_node_t *map, struct tw_host *sink)
+{
+    bool expanded = config->expands;
+    struct tw_host *host;
+    yaml_node_t *node;
+    const char *name;
+    int result;
+
+    if (config_check_map(config, map, "a transform", KEYS("transform", "options")) < 0)
+        return -EINVAL;
+    if (!(node = config_get(config, map, "transform")))
+        return error_set(config_at(config, map), -EINVAL, "'transform' is missing");
+    if (!(name = config_text(config, node, "transform")))
+        return -EINVAL;
+    host = sink ? tw_pipeline_add_transform(sink, name)
+                : tw_pipeline_add(config->pipeline, TW_ROLE_TRANSFORM, name, NULL);
+    if (!host)
+        return -EINVAL;
+    config->expands = true;
+    result = load_options(config, host, config_get(config, map, "options"));
+    config->expands = expanded;
+    return result;
+}
+
+static int load_transforms(struct config *config, yaml_node_t *list, struct tw_host *sink)
+{
+    int result = 0;
+
+    if (list && !config_is_null(list) && list->type != YAML_SEQUENCE_NODE)
+        return error_set(config_at(config, list), -EINVAL,
+                         "'transforms' takes a list, such as [{transform: redact}]");
+    for (size_t i = 0;
+         !result && list && list->type == YAML_SEQUENCE_NODE && i < config_count(list); i++) {
+        if (config->pipeline->transforms.count >= MAX_STAGES)
+            return error_set(config_at(config, list), -EINVAL, "more than %d transforms",
+                             MAX_STAGES);
+        result = load_transform(config, config_item(config, list, i), sink);
+    }
+    return result;
+}
+
 /* Adds the source or sink that a map describes. NULL with the error set. */
 static struct tw_host *load_stage(struct config *config, yaml_node_t *map, uint32_t role)
 {
@@ -110,15 +164,7 @@ static struct tw_host *load_stage(struct config *config, yaml_node_t *map, uint3
         (name_node && !(name = config_text(config, name_node, role_name(role)))))
         return NULL;
     host = tw_pipeline_add(config->pipeline, role, name, path);
-    if (!host || config_check_map(config, options, "'options'", NULL) < 0)
-        return NULL;
-    for (size_t i = 0; i < config_count(options); i++) {
-        const char *key = config_key_text(config, options, i);
-
-        if (load_option(config, host, key, config_item(config, options, i)) < 0)
-            return NULL;
-    }
-    return host;
+    return host && load_options(config, host, options) == 0 ? host : NULL;
 }
 
 static int load_command(struct config *config, yaml_node_t *node)
@@ -164,10 +210,13 @@ static int load_sink(struct config *config, yaml_node_t *map)
 {
     struct tw_host *host;
 
-    if (config_check_map(config, map, "a sink", KEYS("sink", "output", "filter", "options")) < 0)
+    if (config_check_map(config, map, "a sink",
+                         KEYS("sink", "output", "filter", "transforms", "options")) < 0)
         return -EINVAL;
     host = load_stage(config, map, TW_ROLE_SINK);
-    return host ? load_filter(config, config_get(config, map, "filter"), &host->filter) : -EINVAL;
+    if (!host || load_filter(config, config_get(config, map, "filter"), &host->filter) < 0)
+        return -EINVAL;
+    return load_transforms(config, config_get(config, map, "transforms"), host);
 }
 
 static int load_stages(struct config *config, yaml_node_t *root, const char *key,
@@ -245,12 +294,13 @@ static int load_root(struct config *config, yaml_node_t *root)
     /* The version comes before the keys, since a later one may have keys that this does not. */
     if (config_check_map(config, root, "a pipeline", NULL) < 0 || check_version(config, root) < 0 ||
         config_check_map(config, root, "a pipeline",
-                         KEYS("version", "expand", "sources", "sinks", "filter", "until", "user",
-                              "cwd", "redact", "channel", "color")) < 0 ||
+                         KEYS("version", "expand", "sources", "transforms", "sinks", "filter",
+                              "until", "user", "cwd", "redact", "channel", "color")) < 0 ||
         load_expand(config, config_get(config, root, "expand")) < 0 ||
         load_settings(config, root) < 0 ||
         load_filter(config, config_get(config, root, "filter"), &config->pipeline->filter) < 0 ||
-        (!config->skips_sources && load_stages(config, root, "sources", load_source) < 0))
+        (!config->skips_sources && load_stages(config, root, "sources", load_source) < 0) ||
+        load_transforms(config, config_get(config, root, "transforms"), NULL) < 0)
         return -EINVAL;
     return load_stages(config, root, "sinks", load_sink);
 }

@@ -11,6 +11,8 @@
 struct printer {
     FILE *out;
     bool failed;
+    const char *indent;   /* before the lines of options, on top of their usual indentation */
+    bool doubles_dollars; /* where ${ would start a variable */
 };
 
 static bool is_utf8(const char *text)
@@ -61,7 +63,7 @@ static void print_quoted(FILE *out, const char *text)
     fputc('"', out);
 }
 
-static void print_text(struct printer *printer, const char *text)
+static void print_literal(struct printer *printer, const char *text)
 {
     char *encoded;
 
@@ -75,6 +77,20 @@ static void print_text(struct printer *printer, const char *text)
     } else {
         printer->failed = true;
     }
+}
+
+static void print_text(struct printer *printer, const char *text)
+{
+    struct tw_buffer doubled = {0};
+
+    for (; *text; text++) {
+        if (printer->doubles_dollars && text[0] == '$' && text[1] == '{')
+            tw_buffer_add_char(&doubled, '$');
+        tw_buffer_add_char(&doubled, *text);
+    }
+    print_literal(printer, tw_buffer_string(&doubled));
+    printer->failed |= doubled.failed;
+    tw_buffer_finish(&doubled);
 }
 
 /* Prints nothing for NULL. */
@@ -179,8 +195,8 @@ static void print_pairs(struct printer *printer, const struct strings *pairs)
         if (is_overridden(pairs, i))
             continue;
         *equals = '\0';
-        fputs("        ", printer->out);
-        print_text(printer, pairs->items[i]);
+        fprintf(printer->out, "%s        ", printer->indent);
+        print_literal(printer, pairs->items[i]);
         print_line(printer, "", equals + 1);
         *equals = '=';
     }
@@ -189,14 +205,14 @@ static void print_pairs(struct printer *printer, const struct strings *pairs)
 static void print_options(struct printer *printer, const struct tw_host *host)
 {
     if (host->settings)
-        fputs("    options:\n", printer->out);
+        fprintf(printer->out, "%s    options:\n", printer->indent);
     for (size_t i = 0; host->settings && i < host->plugin->option_count; i++) {
         const struct tw_option *option = &host->plugin->options[i];
         const struct strings *texts = &host->settings[i].texts;
 
         if (!texts->count)
             continue;
-        fprintf(printer->out, "      %s", option->name);
+        fprintf(printer->out, "%s      %s", printer->indent, option->name);
         if (option->type == TW_OPTION_LIST)
             print_list(printer, "", texts);
         else if (option->type == TW_OPTION_MAP)
@@ -206,6 +222,27 @@ static void print_options(struct printer *printer, const struct tw_host *host)
         else
             fprintf(printer->out, ": %s\n", texts->items[0]);
     }
+}
+
+static void print_transforms(struct printer *outer, const struct tw_pipeline *pipeline,
+                             const struct tw_host *owner)
+{
+    struct printer printer = {outer->out, false, owner ? "    " : "", true};
+    bool has_heading = false;
+
+    for (size_t i = 0; i < pipeline->transforms.count; i++) {
+        const struct tw_host *host = pipeline->transforms.items[i];
+
+        if (host->owner != owner)
+            continue;
+        if (!has_heading)
+            fprintf(printer.out, "%stransforms:\n", printer.indent);
+        has_heading = true;
+        fprintf(printer.out, "%s  - ", printer.indent);
+        print_line(&printer, "transform", host->plugin->name);
+        print_options(&printer, host);
+    }
+    outer->failed |= printer.failed;
 }
 
 static void print_hosts(struct printer *printer, const char *key, const struct hosts *hosts)
@@ -225,6 +262,7 @@ static void print_hosts(struct printer *printer, const char *key, const struct h
         command_printed |= role == TW_ROLE_BACKEND;
         print_filter(printer, "    ", &host->filter);
         print_options(printer, host);
+        print_transforms(printer, host->pipeline, host);
     }
 }
 
@@ -243,6 +281,7 @@ static void print_pipeline(struct printer *printer, const struct tw_pipeline *pi
     else if (pipeline->channel_limit != DEFAULT_CHANNEL_LIMIT)
         fprintf(printer->out, "channel: {limit: %zu}\n", pipeline->channel_limit);
     print_hosts(printer, "sources", &pipeline->sources);
+    print_transforms(printer, pipeline, NULL);
     print_filter(printer, "", &pipeline->filter);
     print_hosts(printer, "sinks", &pipeline->sinks);
 }
@@ -251,7 +290,7 @@ int tw_pipeline_print(struct tw_pipeline *pipeline, int fd)
 {
     char *text = NULL;
     size_t size;
-    struct printer printer = {0};
+    struct printer printer = {.indent = ""};
     int result = pipeline_check_kinds(pipeline);
 
     if (result)

@@ -169,7 +169,7 @@ void tw_build_begin(struct tw_builder *builder, int message_class, const char *k
     builder->depth = 1;
 }
 
-void build_begin_like(struct tw_builder *builder, const struct tw_message *model)
+void tw_build_begin_from(struct tw_builder *builder, const struct tw_message *model)
 {
     size_t count;
     const uint64_t *ids = tw_message_ids(model, &count);

@@ -63,7 +63,4 @@ uint64_t *message_ids(struct tw_message *message);
 /* Replaces the settled ids of an unshared message, which may move. Returns 0 or -ENOMEM. */
 int message_set_ids(struct tw_message **message, const uint64_t *ids, size_t count);
 
-/* Begins a message with another's envelope, ids included, and no fields. */
-void build_begin_like(struct tw_builder *builder, const struct tw_message *model);
-
 #endif

@@ -209,6 +209,8 @@ int tw_host_fail_option(struct tw_host *host, const char *name, const char *form
     va_start(arguments, format);
     vsnprintf(text, sizeof(text), format, arguments);
     va_end(arguments);
+    if (!host->error.place.file && host->plugin->role == TW_ROLE_TRANSFORM)
+        return error_set(&host->error, -EINVAL, "--%s.%s: %s", host->plugin->name, name, text);
     return error_set(&host->error, -EINVAL, "%s%s: %s", host->error.place.file ? "" : "--", name,
                      text);
 }

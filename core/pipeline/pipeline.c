@@ -36,6 +36,7 @@ void tw_pipeline_destroy(struct tw_pipeline *pipeline)
     if (!pipeline)
         return;
     hosts_finish(&pipeline->sinks);
+    hosts_finish(&pipeline->transforms);
     hosts_finish(&pipeline->sources);
     loader_finish(&pipeline->loader);
     strings_finish(&pipeline->files);
@@ -92,7 +93,9 @@ static int choose_parser(struct tw_host *host)
 struct tw_host *tw_pipeline_add(struct tw_pipeline *pipeline, uint32_t role, const char *name,
                                 const char *path)
 {
-    struct hosts *hosts = role == TW_ROLE_SINK ? &pipeline->sinks : &pipeline->sources;
+    struct hosts *hosts = role == TW_ROLE_SINK        ? &pipeline->sinks
+                          : role == TW_ROLE_TRANSFORM ? &pipeline->transforms
+                                                      : &pipeline->sources;
     const struct tw_plugin *plugin = NULL;
     struct tw_host *host;
 
@@ -113,6 +116,17 @@ struct tw_host *tw_pipeline_add(struct tw_pipeline *pipeline, uint32_t role, con
     error_no_memory(&pipeline->error);
     host_destroy(host);
     return NULL;
+}
+
+struct tw_host *tw_pipeline_add_transform(struct tw_host *sink, const char *name)
+{
+    struct tw_host *host = NULL;
+
+    if (sink->plugin->role != TW_ROLE_SINK)
+        error_set(&sink->pipeline->error, -EINVAL, "only a sink can have transforms of its own");
+    else if ((host = tw_pipeline_add(sink->pipeline, TW_ROLE_TRANSFORM, name, NULL)))
+        host->owner = sink;
+    return host;
 }
 
 static int replace_string(struct tw_pipeline *pipeline, char **string, const char *text)
@@ -176,7 +190,7 @@ static int set_channel_limit(struct tw_pipeline *pipeline, const char *text)
 
 static int add_redact(struct tw_pipeline *pipeline, const char *text)
 {
-    if (!*text || strchr(text, '=') || (*text == '@' && strcmp(text, "@secrets") != 0))
+    if (!*text || strchr(text, '=') || (*text == '@' && strcmp(text, TW_REDACT_SECRETS) != 0))
         return error_set(&pipeline->error, -EINVAL,
                          "'redact' takes a pattern for names, such as '*TOKEN*', or @secrets");
     return strings_append(&pipeline->redact, text) < 0 ? error_no_memory(&pipeline->error) : 0;

@@ -36,6 +36,7 @@ struct tw_host {
     char *path;               /* of the input or output; NULL for a sink's default */
     struct setting *settings; /* one for each of the plugin's options */
     struct filter filter;     /* a sink's own */
+    struct tw_host *owner;    /* the sink that a transform works for; NULL if it works for all */
     struct strings skipped_fields;
     struct strings needed_kinds;
     struct sink_wishes wishes;
@@ -49,6 +50,7 @@ struct tw_host {
     /* During a run, the one for its role. */
     struct source *source;
     struct sink *sink;
+    enum { TRANSFORM_IDLE, TRANSFORM_WORKING, TRANSFORM_FAILED } transform_state;
 };
 
 struct hosts {
@@ -62,6 +64,7 @@ struct tw_pipeline {
     struct loader loader;
     struct strings files; /* that places point into */
     struct hosts sources;
+    struct hosts transforms; /* the shared ones and those of sinks, each in their order */
     struct hosts sinks;
 
     struct strings command;

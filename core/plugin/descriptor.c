@@ -21,7 +21,7 @@
 #define MIN_PLUGIN_SIZE (offsetof(struct tw_plugin, signal) + sizeof(void (*)(void)))
 #define MIN_OPTION_SIZE (offsetof(struct tw_option, help) + sizeof(const char *))
 
-static const char *const role_names[] = {"plugin", "backend", "parser", "sink"};
+static const char *const role_names[] = {"plugin", "backend", "parser", "sink", "transform"};
 
 const char *role_name(uint32_t role)
 {
@@ -40,7 +40,7 @@ static bool offers(const char *name, size_t length)
         TW_FEATURE_SINK_TIMER,  TW_FEATURE_SINK_NOTICE, TW_FEATURE_SINK_NEED,
         TW_FEATURE_NO_OUTPUT,   TW_FEATURE_COMMAND_ENV, TW_FEATURE_STOP_REASON,
         TW_FEATURE_USER,        TW_FEATURE_INPUT_FILES, TW_FEATURE_SELECT,
-        TW_FEATURE_COMPRESSION,
+        TW_FEATURE_COMPRESSION, TW_FEATURE_TRANSFORM,   TW_FEATURE_REDACTOR,
     };
 
     for (size_t i = 0; i < TW_COUNT_OF(features); i++) {
@@ -165,9 +165,11 @@ static int read_checked(struct tw_plugin *copy, const struct tw_plugin *found, s
     if (!copy->summary)
         copy->summary = "";
     if (!descriptor_is_name(copy->name) || copy->role < TW_ROLE_BACKEND ||
-        copy->role > TW_ROLE_SINK)
+        copy->role > TW_ROLE_TRANSFORM)
         return error_set(flaw, -ENOEXEC, "it has no valid name or role");
-    if (copy->role == TW_ROLE_SINK ? !copy->write : !copy->run)
+    if (copy->role == TW_ROLE_TRANSFORM && !copy->transform)
+        return error_set(flaw, -ENOEXEC, "it has no transform callback");
+    if (copy->role == TW_ROLE_SINK ? !copy->write : copy->role < TW_ROLE_SINK && !copy->run)
         return error_set(flaw, -ENOEXEC, "it has no %s callback",
                          copy->role == TW_ROLE_SINK ? "write" : "run");
     if (copy->default_filter && check_default_filter(copy, flaw) < 0)

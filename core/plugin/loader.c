@@ -58,7 +58,7 @@ static int add_standard_folders(struct loader *loader)
 /* Notes the plugin that a file is, if it is called ROLE-NAME.so. */
 static int note_file(struct loader *loader, const char *file)
 {
-    for (uint32_t role = TW_ROLE_BACKEND; role <= TW_ROLE_SINK; role++) {
+    for (uint32_t role = TW_ROLE_BACKEND; role <= TW_ROLE_TRANSFORM; role++) {
         size_t prefix = strlen(role_name(role)), length = strlen(file);
         char name[NAME_MAX + 1];
 
@@ -106,7 +106,7 @@ static int scan(struct loader *loader, struct error *error)
 
 const struct strings *loader_names(struct loader *loader, uint32_t role, struct error *error)
 {
-    return scan(loader, error) < 0 ? NULL : &loader->names[role <= TW_ROLE_SINK ? role : 0];
+    return scan(loader, error) < 0 ? NULL : &loader->names[role <= TW_ROLE_TRANSFORM ? role : 0];
 }
 
 /* The file `packages` in the installed folder has a line "ROLE-NAME PACKAGE" for each plugin. */
@@ -185,7 +185,7 @@ int loader_find(struct loader *loader, uint32_t role, const char *name,
 
     if (result)
         return result;
-    if (role < TW_ROLE_BACKEND || role > TW_ROLE_SINK)
+    if (role < TW_ROLE_BACKEND || role > TW_ROLE_TRANSFORM)
         return error_set(error, -EINVAL, "there is no role number %u", role);
     if (strchr(name, '/'))
         return error_set(error, -EINVAL,

@@ -14,7 +14,7 @@ struct loader {
     struct strings folders; /* the user's, and then the standard ones once `complete` */
     bool complete;
     struct loaded_plugin *loaded;
-    struct strings names[TW_ROLE_SINK + 1]; /* by role, once `complete` */
+    struct strings names[TW_ROLE_TRANSFORM + 1]; /* by role, once `complete` */
 };
 
 int loader_add_folder(struct loader *loader, const char *path, struct error *error);

@@ -6,6 +6,7 @@
 #include "run/selecting.h"
 #include "run/signals.h"
 #include "run/sink.h"
+#include "run/transforms.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -18,9 +19,16 @@ static void fan_out(struct run *run, const struct tw_message *message, unsigned 
 {
     for (size_t i = 0; i < run->sink_count; i++) {
         struct sink *sink = &run->sinks[i];
+        const struct tw_message *own;
 
-        if (sink->working && selecting_passes(sink, message, kind))
-            sink_check(sink, sink->host->plugin->write(sink->host->instance, message));
+        if (!sink->working || !selecting_passes(sink, message, kind))
+            continue;
+        if (!run->pipeline->transforms.count) {
+            sink_write(sink, message);
+        } else if ((own = transforms_apply(run, sink->host, message))) {
+            sink_write(sink, own);
+            tw_message_unref(own);
+        }
     }
 }
 
@@ -29,6 +37,23 @@ static void note_no_memory(struct run *run)
     if (!run->ran_out_of_memory)
         report_failure(run, "out of memory: the trace is incomplete");
     run->ran_out_of_memory = run->source_failed = true;
+}
+
+/* Takes over a message, and returns it as all sinks are to see it, or NULL if none is. */
+static const struct tw_message *apply_shared(struct run *run, const struct tw_message *message)
+{
+    const struct tw_message *before = message;
+
+    if (run->redactor) {
+        if (!(message = tw_redactor_apply(run->redactor, before)))
+            note_no_memory(run);
+        tw_message_unref(before);
+    }
+    if (message && run->pipeline->transforms.count) {
+        message = transforms_apply(run, NULL, before = message);
+        tw_message_unref(before);
+    }
+    return message;
 }
 
 /* The trace begins with its first time, and is shared by all streams whose clocks compare. */
@@ -67,8 +92,11 @@ static void deliver_built(struct run *run, const struct stream *stream)
     }
     if (stream)
         stamp(message, stream);
-    fan_out(run, message, 0);
-    tw_message_unref(message);
+
+    const struct tw_message *shared = apply_shared(run, message);
+    if (shared)
+        fan_out(run, shared, 0);
+    tw_message_unref(shared);
 }
 
 static struct stream *find_stream(const struct source *source, const struct tw_message *message)
@@ -117,7 +145,7 @@ static struct tw_message *with_plugin_name(const struct source *source, struct t
 
     if (tw_message_get(message, TW_FIELD_PLUGIN))
         return message;
-    build_begin_like(builder, message);
+    tw_build_begin_from(builder, message);
     tw_build_string(builder, TW_FIELD_PLUGIN, source->host->plugin->name);
     for (const struct tw_value *field = tw_value_first(tw_message_fields(message)); field;
          field = tw_value_next(field))
@@ -181,6 +209,23 @@ static void note_recorded_ending(struct run *run, const struct tw_message *end)
     run_unlock(run);
 }
 
+/* Takes over the message, which may be NULL. */
+static void deliver(struct run *run, const struct tw_message *message, unsigned kind)
+{
+    if (!message)
+        return;
+    if (selecting_apply(run, message, kind) < 0)
+        note_no_memory(run);
+    fan_out(run, message, kind);
+    if (kind & run->echoed_kinds)
+        report_echo(run, message);
+    else if (message->message_class == TW_CLASS_FATAL)
+        report_fatal(run, message);
+    else if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS))
+        count_loss(run, message);
+    tw_message_unref(message);
+}
+
 void dispatch_message(struct source *source, struct tw_message *message)
 {
     struct run *run = source->run;
@@ -204,23 +249,10 @@ void dispatch_message(struct source *source, struct tw_message *message)
         kind = filter_bit(message->kind);
     if (message && linker_apply(&source->linker, &message, kind, &run->last_id) < 0)
         note_no_memory(run);
-    if (message && run->redactor.patterns->count)
-        message = redactor_apply(&run->redactor, message);
-    if (!message) {
+    if (message)
+        deliver(run, apply_shared(run, message), kind);
+    else
         note_no_memory(run);
-        return;
-    }
-
-    if (selecting_apply(run, message, kind) < 0)
-        note_no_memory(run);
-    fan_out(run, message, kind);
-    if (kind & run->echoed_kinds)
-        report_echo(run, message);
-    else if (message->message_class == TW_CLASS_FATAL)
-        report_fatal(run, message);
-    else if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS))
-        count_loss(run, message);
-    tw_message_unref(message);
 }
 
 void dispatch_loss(struct source *source, uint64_t count, const char *reason)

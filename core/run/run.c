@@ -7,6 +7,7 @@
 #include "run/sink.h"
 #include "run/source.h"
 #include "run/supervisor.h"
+#include "run/transforms.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -55,6 +56,18 @@ static void limit_channels(struct run *run, size_t limit)
         merger_set_limit(run->merger, limit);
 }
 
+static int create_redactor(struct run *run)
+{
+    const struct strings *patterns = &run->pipeline->redact;
+    int result = 0;
+
+    if (patterns->count && !(run->redactor = tw_redactor_create()))
+        return -ENOMEM;
+    for (size_t i = 0; i < patterns->count && !result; i++)
+        result = tw_redactor_add(run->redactor, patterns->items[i]);
+    return result;
+}
+
 static int allocate(struct run *run)
 {
     const struct tw_pipeline *pipeline = run->pipeline;
@@ -76,7 +89,9 @@ static int allocate(struct run *run)
         source->host->source = source;
         source->linker.keeps_ids = pipeline->sources.count == 1;
     }
-    result = connect_sources(run);
+    result = create_redactor(run);
+    if (!result)
+        result = connect_sources(run);
     for (; !result && run->sink_count < pipeline->sinks.count; run->sink_count++) {
         struct sink *sink = &run->sinks[run->sink_count];
 
@@ -125,7 +140,8 @@ static int park_command(struct run *run)
     struct inheritance inheritance;
     int result = 0;
 
-    if (prepare_all(run, &run->pipeline->sinks) || prepare_all(run, &run->pipeline->sources))
+    if (prepare_all(run, &run->pipeline->sinks) || prepare_all(run, &run->pipeline->transforms) ||
+        prepare_all(run, &run->pipeline->sources))
         return TW_EXIT_FAILURE;
     signals_block(run, &inheritance);
     if (run->pipeline->command.count)
@@ -144,6 +160,8 @@ static int start_plugins(struct run *run)
         if (result < 0)
             return fail(run, host_explain(run->sources[i].host, result));
     }
+    if (transforms_start(run) < 0)
+        return TW_EXIT_FAILURE;
     for (size_t i = 0; i < run->sink_count; i++) {
         struct tw_host *host = run->sinks[i].host;
         int result = host->plugin->start ? host->plugin->start(host->instance) : 0;
@@ -263,7 +281,7 @@ static void deallocate(struct run *run)
     free(run->streams.items);
     tw_builder_destroy(run->builder);
     tw_message_unref(run->recorded_end);
-    redactor_finish(&run->redactor);
+    tw_redactor_destroy(run->redactor);
     command_finish(&run->command);
     merger_destroy(run->merger);
     channel_finish(&run->channel);
@@ -290,7 +308,6 @@ int tw_pipeline_run(struct tw_pipeline *pipeline)
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .source_changed = PTHREAD_COND_INITIALIZER,
         .has_controller = pipeline_has_controller(pipeline),
-        .redactor.patterns = &pipeline->redact,
     };
     int status = 0;
 
@@ -300,6 +317,7 @@ int tw_pipeline_run(struct tw_pipeline *pipeline)
         abandon(&run);
     else
         consumer_run(&run);
+    transforms_finish(&run);
     finish_sources(&run);
     selecting_report(&run);
     report_finish(&run);

@@ -114,6 +114,10 @@ struct tw_preview *tw_preview_create(struct tw_host *host, const char *kind)
     if (!run || run->source_count > 1 || !(filter_bit(kind) & (KIND_TRACE_EVENT | KIND_OTHER)) ||
         run->pipeline->redact.count)
         return NULL;
+    for (size_t i = 0; i < run->pipeline->transforms.count; i++) {
+        if (!run->pipeline->transforms.items[i]->owner)
+            return NULL;
+    }
     preview = preview_create(&host->source->origin);
     for (size_t i = 0; preview && i < run->sink_count; i++) {
         const struct expressions *where = &run->sinks[i].filter->selection.where;

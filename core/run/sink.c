@@ -127,6 +127,11 @@ void sink_finish(struct sink *sink, int failure)
         note_departure(run);
 }
 
+void sink_write(struct sink *sink, const struct tw_message *message)
+{
+    sink_check(sink, sink->host->plugin->write(sink->host->instance, message));
+}
+
 void sink_check(struct sink *sink, int result)
 {
     if (result < 0 || sink->output.error)

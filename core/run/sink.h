@@ -14,4 +14,7 @@ void sink_finish(struct sink *sink, int failure);
 
 const char *sink_explain_output(struct sink *sink, int code);
 
+/* Gives a working sink one message. */
+void sink_write(struct sink *sink, const struct tw_message *message);
+
 #endif

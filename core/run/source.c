@@ -20,6 +20,12 @@ struct tw_input *tw_source_input(struct tw_host *host)
     return host->input;
 }
 
+static bool reads_field(const struct tw_host *host, const char *field)
+{
+    return !strings_contain(&host->skipped_fields, field) &&
+           !strings_contain(&host->skipped_fields, TW_ALL_FIELDS);
+}
+
 int tw_source_wants_field(const struct tw_host *host, const char *field)
 {
     const struct hosts *sinks = &host->pipeline->sinks;
@@ -27,8 +33,12 @@ int tw_source_wants_field(const struct tw_host *host, const char *field)
     /* Redaction learns the values to hide from the environment. */
     if (host->pipeline->redact.count && strcmp(field, TW_FIELD_ENV) == 0)
         return 1;
+    for (size_t i = 0; i < host->pipeline->transforms.count; i++) {
+        if (reads_field(host->pipeline->transforms.items[i], field))
+            return 1;
+    }
     for (size_t i = 0; i < sinks->count; i++) {
-        if (!strings_contain(&sinks->items[i]->skipped_fields, field) ||
+        if (reads_field(sinks->items[i], field) ||
             selection_reads_field(&pipeline_filter_of(sinks->items[i])->selection, field))
             return 1;
     }

@@ -11,7 +11,6 @@
 #include "flow/channel.h"
 #include "flow/linker.h"
 #include "flow/merger.h"
-#include "flow/redactor.h"
 #include "flow/source_clock.h"
 #include "io/output.h"
 #include "pipeline/command.h"
@@ -142,7 +141,7 @@ struct run {
 
     /* The consumer's. */
     struct tw_builder *builder;
-    struct redactor redactor;
+    struct tw_redactor *redactor; /* NULL if nothing is to be hidden */
     TW_ARRAY(struct stream) streams;
     TW_ARRAY(struct filter *) filters; /* those that have to see each message */
     uint64_t unknown_records;

@@ -39,6 +39,7 @@ AT(tw_plugin, signal, 4, 17);
 AT(tw_plugin, needs, 4, 18);
 AT(tw_plugin, timer, 4, 19);
 AT(tw_plugin, kinds, 4, 20);
+AT(tw_plugin, transform, 4, 21);
 
 /* With tail padding, a later member could not be told from it by the size. */
 #define ENDS_WITH(type, member)                                                                    \
@@ -46,4 +47,4 @@ AT(tw_plugin, kinds, 4, 20);
                    #type " has grown: assert its new members here")
 
 ENDS_WITH(tw_option, help);
-ENDS_WITH(tw_plugin, kinds);
+ENDS_WITH(tw_plugin, transform);

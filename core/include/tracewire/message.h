@@ -88,6 +88,9 @@ void tw_builder_destroy(struct tw_builder *builder);
 /* Starts a message, dropping any unfinished one. The map of its fields is then open. */
 void tw_build_begin(struct tw_builder *builder, int message_class, const char *kind);
 
+/* Since 1.1. Starts a changed copy: a message with the whole envelope of `model`, and no fields. */
+void tw_build_begin_from(struct tw_builder *builder, const struct tw_message *model);
+
 /* Set the envelope, at any point before finish. */
 void tw_build_time(struct tw_builder *builder, int64_t time_ns);
 void tw_build_pid(struct tw_builder *builder, int32_t pid);

@@ -64,7 +64,13 @@ int tw_pipeline_load_sinks(struct tw_pipeline *pipeline, const char *path);
 struct tw_host *tw_pipeline_add(struct tw_pipeline *pipeline, uint32_t role, const char *name,
                                 const char *path);
 
-/* The plugin of a source or sink. */
+/*
+ * Since 1.1. Adds a transform for that one sink, and returns it or NULL. A transform that is added
+ * with tw_pipeline_add works for every sink.
+ */
+struct tw_host *tw_pipeline_add_transform(struct tw_host *sink, const char *name);
+
+/* The plugin of a source, a transform or a sink. */
 const struct tw_plugin *tw_host_plugin(const struct tw_host *host);
 
 /* Sets one of its options from text. A list or map gains an item; any other value is replaced. */

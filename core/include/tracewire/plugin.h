@@ -9,6 +9,7 @@
 
 #include <tracewire/message.h>
 #include <tracewire/names.h>
+#include <tracewire/redact.h>
 #include <tracewire/select.h>
 #include <tracewire/stream.h>
 
@@ -30,6 +31,8 @@ struct tw_host;
 #define TW_ROLE_BACKEND 1 /* a source that watches a command or the machine */
 #define TW_ROLE_PARSER  2 /* a source that reads an input */
 #define TW_ROLE_SINK    3 /* receives messages, and writes or shows something */
+/* Since 1.1. Passes, drops or replaces each message on its way to the sinks. */
+#define TW_ROLE_TRANSFORM 4
 
 /* The types of option, and the value that tw_host_option gives for each. */
 #define TW_OPTION_BOOL   1 /* bool, false by default; also has the flag --no-NAME */
@@ -94,6 +97,8 @@ struct tw_option {
 #define TW_FEATURE_NO_OUTPUT   "no-output"   /* TW_SINK_NO_OUTPUT */
 #define TW_FEATURE_COMMAND_ENV "command-env" /* tw_sink_set_command_env */
 #define TW_FEATURE_STOP_REASON "stop-reason" /* tw_source_stop_reason */
+#define TW_FEATURE_TRANSFORM   "transform"   /* TW_ROLE_TRANSFORM and tw_build_begin_from */
+#define TW_FEATURE_REDACTOR    "redactor"    /* redact.h */
 #define TW_FEATURE_USER        "user"        /* tw_source_user */
 #define TW_FEATURE_INPUT_FILES "input-files" /* tw_source_open and tw_source_reads */
 #define TW_FEATURE_SELECT      "select"      /* all of select.h */
@@ -104,13 +109,13 @@ struct tw_option {
  * plugin loads it if the members and flags that it does not know are all zero, and refuses it
  * otherwise. (tracewire 1.0 ignores them.)
  *
- * Every callback is optional, except a source's run and a sink's write. Those that return int give
- * 0 for success. To fail, return tw_host_fail(host, -ERRNO, "why").
+ * Every callback is optional, except a source's run, a sink's write and a transform's transform.
+ * Those that return int give 0 for success. To fail, return tw_host_fail(host, -ERRNO, "why").
  *
  * The core works in this order:
  *   1. It calls every create, and then every prepare.
  *   2. It forks the command's process, which waits just before its exec.
- *   3. It calls start for the sources, and then for the sinks.
+ *   3. It calls start for the sources, the transforms and the sinks.
  *   4. It calls each source's run in a new thread.
  *   5. Once every backend's run has called tw_source_flush, it lets the command exec.
  *   6. It calls the sinks' write for each message.
@@ -193,7 +198,21 @@ struct tw_plugin {
      * With NULL, a source may send any kind, so a filter's unknown name is only warned of.
      */
     const char *kinds;
+    /*
+     * Since 1.1. For a transform, which must have it: receives one borrowed message of any class,
+     * and returns TW_PASS or TW_DROP. To pass on a changed message, build it with
+     * tw_build_begin_from and store it in `replacement`; the core takes over that reference.
+     *
+     * Only events can be dropped, and never a warning or an error: for any other message, TW_DROP
+     * counts as TW_PASS. After a failure the transform is not called again, and the sinks behind it
+     * get no more data. Its calls never overlap, but need not all come from one thread.
+     */
+    int (*transform)(void *instance, const struct tw_message *message,
+                     const struct tw_message **replacement);
 };
+
+#define TW_PASS 0
+#define TW_DROP 1
 
 /* Begin every descriptor's initializer with this: {TW_PLUGIN_HEAD(SINK), .name = ...}. */
 #define TW_PLUGIN_HEAD(role_name)                                                                  \
@@ -367,7 +386,11 @@ void tw_source_command_changed(struct tw_host *host, int wait_status);
 /* The output, from start until finish returns; NULL for a sink whose flags say that it has none. */
 struct tw_output *tw_sink_output(struct tw_host *host);
 
-/* From create: says that this sink does not read that field, so a source may skip the work. */
+/*
+ * From create: says that this sink does not read that field, so a source may skip the work.
+ * A transform may call this and tw_sink_notice too.
+ */
+#define TW_ALL_FIELDS "*" /* since 1.1 */
 int tw_sink_skip_field(struct tw_host *host, const char *field);
 
 /*
