@@ -35,7 +35,9 @@ bool arguments_next(const struct arguments *arguments, int *index, struct argume
         return false;
     argument->word = arguments->words[(*index)++];
     argument->flag = flag_find(argument->word, &argument->value);
-    if (argument->flag && argument->flag->id == FLAG_EXPRESSION && arguments->sink &&
+    if (argument->flag &&
+        (argument->flag->id == FLAG_EXPRESSION || argument->flag->id == FLAG_TRANSFORM) &&
+        arguments->sink &&
         option_flag_find(arguments->sink, argument->word, &(struct option_flag){0}))
         argument->flag = NULL;
     if (argument->flag && argument->flag->value_name && !argument->value &&

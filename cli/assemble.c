@@ -12,7 +12,7 @@
 struct assembly {
     struct tw_pipeline *pipeline;
     const struct arguments *arguments;
-    struct tw_host *hosts[MAX_HOSTS]; /* the sink, and then the sources */
+    struct tw_host *hosts[MAX_HOSTS]; /* the sink, the sources, and then the transforms */
     size_t count;
     struct repeats repeats;
 };
@@ -35,6 +35,17 @@ static int add_inputs(struct assembly *assembly)
         return usage_error("--parser needs an input: give -i PATH");
     for (int index = 0; !status && arguments_find(arguments, FLAG_INPUT, &index, &input);)
         status = add_host(assembly, TW_ROLE_PARSER, parser, input);
+    return status;
+}
+
+static int add_transforms(struct assembly *assembly)
+{
+    const char *name;
+    int status = 0;
+
+    for (int index = 0;
+         !status && arguments_find(assembly->arguments, FLAG_TRANSFORM, &index, &name);)
+        status = add_host(assembly, TW_ROLE_TRANSFORM, name, NULL);
     return status;
 }
 
@@ -87,6 +98,15 @@ static const struct tw_plugin *find_owner(struct tw_pipeline *pipeline, const ch
     return NULL;
 }
 
+static bool is_in_use(const struct assembly *assembly, const char *name)
+{
+    for (size_t i = 0; i < assembly->count; i++) {
+        if (strcmp(tw_host_plugin(assembly->hosts[i])->name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
 static int explain_unknown_flag(struct assembly *assembly, const char *word)
 {
     const struct tw_plugin *owner = find_owner(assembly->pipeline, word, 0);
@@ -95,6 +115,11 @@ static int explain_unknown_flag(struct assembly *assembly, const char *word)
     size_t count = 0;
     char name[128];
 
+    snprintf(name, sizeof(name), "%.*s", (int)strcspn(word + 2, ".="), word + 2);
+    if (word[1] == '-' && word[2 + strlen(name)] == '.' && !is_in_use(assembly, name) &&
+        tw_pipeline_find_plugin(assembly->pipeline, TW_ROLE_TRANSFORM, name))
+        return usage_error("%.*s is for a transform that is not in use; give --transform %s",
+                           length, word, name);
     if (owner)
         return usage_error("%.*s is an option of the %s %s, which is not in use; give %s%s", length,
                            word, owner->name, role_word(owner->role),
@@ -193,23 +218,28 @@ static int apply_flags(struct assembly *assembly)
 int assemble_from_flags(struct tw_pipeline *pipeline, const struct arguments *arguments)
 {
     struct assembly assembly = {.pipeline = pipeline, .arguments = arguments};
+    size_t transforms;
 
-    if (add_hosts(&assembly) || apply_flags(&assembly))
+    if (add_hosts(&assembly))
         return TW_EXIT_FAILURE;
-    if (assembly.count == 1)
+    transforms = assembly.count;
+    if (add_transforms(&assembly))
+        return TW_EXIT_FAILURE;
+    transforms = assembly.count - transforms;
+    if (apply_flags(&assembly))
+        return TW_EXIT_FAILURE;
+    if (assembly.count == 1 + transforms)
         return usage_error("nothing to trace: give a command after --, or a file with -i");
     return apply_command(pipeline, arguments);
 }
 
-int assemble_for_test(struct tw_pipeline *pipeline, const struct arguments *arguments)
+int assemble_for_test(struct tw_pipeline *pipeline, const struct arguments *arguments,
+                      const struct tw_plugin *tested, const char *input)
 {
     struct assembly assembly = {.pipeline = pipeline, .arguments = arguments};
     const struct tw_plugin *sink = arguments->sink;
     const char *output = arguments_value(arguments, FLAG_OUTPUT);
 
-    if (arguments->command || arguments_have(arguments, FLAG_INPUT) ||
-        arguments_have(arguments, FLAG_BACKEND))
-        return usage_error("--test brings its own messages, and takes no command or source");
     /* Samples must not replace a real file, or reach a terminal as binary. */
     if (!output && (sink->default_output || (sink->flags & TW_SINK_BINARY_OUTPUT)))
         output = "/dev/null";
@@ -218,10 +248,14 @@ int assemble_for_test(struct tw_pipeline *pipeline, const struct arguments *argu
          tw_pipeline_set(pipeline, "filter.only", "all") < 0))
         return pipeline_error(pipeline);
     if (add_host(&assembly, TW_ROLE_SINK, sink->name, output) ||
-        add_host(&assembly, TW_ROLE_BACKEND, sample_source.name, NULL) ||
-        add_host(&assembly, TW_ROLE_BACKEND, sample_source.name, NULL))
+        (tested != sink && add_host(&assembly, tested->role, tested->name, input)))
         return TW_EXIT_FAILURE;
-    return apply_flags(&assembly);
+    for (int i = 0; i < 2 && tested->role > TW_ROLE_PARSER; i++) {
+        if (add_host(&assembly, TW_ROLE_BACKEND, sample_source.name, NULL))
+            return TW_EXIT_FAILURE;
+    }
+    return add_transforms(&assembly) || apply_flags(&assembly) ? TW_EXIT_FAILURE
+                                                               : apply_command(pipeline, arguments);
 }
 
 /* Whether the flag sets what only the file can. */
@@ -231,13 +265,34 @@ static bool is_for_the_file(const struct argument *argument)
                           : is_flag(argument->word);
 }
 
+/* Whether the word is an option of a transform that the command line adds. */
+static bool is_for_a_transform(const struct assembly *assembly, const char *word,
+                               struct option_flag *flag)
+{
+    const char *name;
+
+    for (int index = 0; arguments_find(assembly->arguments, FLAG_TRANSFORM, &index, &name);) {
+        const struct tw_plugin *plugin =
+            tw_pipeline_find_plugin(assembly->pipeline, TW_ROLE_TRANSFORM, name);
+
+        if (plugin && option_flag_find(plugin, word, flag))
+            return true;
+    }
+    return false;
+}
+
 static int load_file(struct assembly *assembly)
 {
     const struct arguments *arguments = assembly->arguments;
     struct argument argument;
+    struct option_flag option;
     const char *path = NULL;
 
     for (int index = 0; arguments_next(arguments, &index, &argument);) {
+        if (!argument.flag && is_for_a_transform(assembly, argument.word, &option)) {
+            index += option_flag_needs_value(&option);
+            continue;
+        }
         if (is_for_the_file(&argument))
             return usage_error("'%s' is no option of '%s': sources and sinks are set in the file",
                                argument.word, arguments->verb);
@@ -252,7 +307,7 @@ static int load_file(struct assembly *assembly)
         return TW_EXIT_FAILURE;
     if ((assembly->count ? tw_pipeline_load_sinks : tw_pipeline_load)(assembly->pipeline, path) < 0)
         return pipeline_error(assembly->pipeline);
-    return 0;
+    return add_transforms(assembly);
 }
 
 int assemble_from_file(struct tw_pipeline *pipeline, const struct arguments *arguments)
@@ -264,6 +319,8 @@ int assemble_from_file(struct tw_pipeline *pipeline, const struct arguments *arg
     for (int index = 0; !status && arguments_next(arguments, &index, &argument);) {
         if (argument.flag)
             status = apply_own_flag(&assembly, &argument);
+        else if (is_flag(argument.word))
+            status = apply_plugin_flag(&assembly, argument.word, &index);
     }
     TW_ARRAY_FINISH(&assembly.repeats.uses);
     return status ? status : apply_command(pipeline, arguments);

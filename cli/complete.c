@@ -82,6 +82,8 @@ static bool offer_flag_value(const struct completion *completion, const char *wo
         if (flag->id == FLAG_BACKEND || flag->id == FLAG_PARSER)
             offer_plugins(completion, kept,
                           flag->id == FLAG_PARSER ? TW_ROLE_PARSER : TW_ROLE_BACKEND);
+        else if (flag->id == FLAG_TRANSFORM)
+            offer_plugins(completion, kept, TW_ROLE_TRANSFORM);
         else
             offer_value(completion, kept, flag->value_name);
         return true;
@@ -105,6 +107,8 @@ static void offer_flags(const struct completion *completion)
             const struct tw_option *option = &completion->plugins[i]->options[j];
 
             help_row_spell_option(option, text, sizeof(text));
+            if (completion->plugins[i]->role == TW_ROLE_TRANSFORM)
+                snprintf(text, sizeof(text), "--%s.%s", completion->plugins[i]->name, option->name);
             offer(completion, 0, text, strcspn(text, " "), option->help);
         }
     }
@@ -125,6 +129,12 @@ static void gather_plugins(struct completion *completion)
     if (!completion->plugins[0])
         return;
     completion->count = 1;
+    for (int index = 0; completion->count < MAX_PLUGINS &&
+                        arguments_find(arguments, FLAG_TRANSFORM, &index, &name);) {
+        completion->plugins[completion->count] =
+            tw_pipeline_find_plugin(completion->pipeline, TW_ROLE_TRANSFORM, name);
+        completion->count += completion->plugins[completion->count] != NULL;
+    }
     for (uint32_t role = TW_ROLE_BACKEND; role <= TW_ROLE_PARSER; role++) {
         if (role == TW_ROLE_PARSER ? !reads : reads && !backend)
             continue;
@@ -161,7 +171,7 @@ static void offer_operands(const struct completion *completion, bool is_first)
 
 static void offer_plugins_flags(const struct completion *completion)
 {
-    offer_word(completion, "--test", "Feed a sink every sort of message.");
+    offer_word(completion, "--test", "Put a plugin to the test.");
     offer_word(completion, "--schema", "Print a JSON Schema of pipeline files.");
 }
 

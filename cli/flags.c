@@ -27,10 +27,12 @@ const struct flag own_flags[] = {
      "End when every traced process has (the default), or the command's own."},
     {FLAG_SETTING, 'u', "user", "USER", "user", "Run the command as that user."},
     {FLAG_SETTING, 'C', "cwd", "DIR", "cwd", "Run the command there."},
+    {FLAG_TRANSFORM, 0, "transform", "NAME", NULL,
+     "Pass every event through this transform, whose options are --NAME.KEY. May be repeated."},
     {FLAG_ITEM, 0, "redact", "PATTERN", "redact",
      "Hide the values of variables with such names. May be repeated."},
     {FLAG_REDACT_SECRETS, 0, "redact-secrets", NULL, NULL,
-     "Hide those with TOKEN, SECRET, PASSWORD and the like in their name."},
+     "Hide whatever looks like a credential: tokens, passwords, keys, and their copies."},
     {FLAG_SETTING, 0, "color", "auto|always|never", "color",
      "When to use colour; auto honours NO_COLOR."},
     {FLAG_SETTING, 0, "channel-limit", "SIZE", "channel.limit",
@@ -45,7 +47,9 @@ const struct flag own_flags[] = {
 
 const char *role_word(uint32_t role)
 {
-    return role == TW_ROLE_BACKEND ? "backend" : role == TW_ROLE_PARSER ? "parser" : "sink";
+    static const char *const words[] = {"backend", "parser", "sink", "transform"};
+
+    return words[role - TW_ROLE_BACKEND];
 }
 
 /* What follows the prefix in the text, or NULL. */

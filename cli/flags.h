@@ -11,6 +11,7 @@ enum flag_id {
     FLAG_SETTING,    /* passed on to the pipeline, where it replaces an earlier value */
     FLAG_ITEM,       /* the same, but it adds to a list */
     FLAG_EXPRESSION, /* likewise, but a sink's option of the same name comes first */
+    FLAG_TRANSFORM,  /* a sink's option of the same name comes first here too */
     FLAG_FILTER,
     FLAG_OUTPUT,
     FLAG_INPUT,
@@ -36,7 +37,8 @@ struct flag {
 extern const struct flag own_flags[];
 
 /* Every role, and its name. */
-#define FOR_EACH_ROLE(role) for (uint32_t role = TW_ROLE_BACKEND; (role) <= TW_ROLE_SINK; (role)++)
+#define FOR_EACH_ROLE(role)                                                                        \
+    for (uint32_t role = TW_ROLE_BACKEND; (role) <= TW_ROLE_TRANSFORM; (role)++)
 const char *role_word(uint32_t role);
 
 /* The command's own flag that a word is, or NULL. `value` is what is attached to it, or NULL. */

@@ -19,7 +19,7 @@ static const char usage[] =
     "  tracewire check PIPELINE.yaml               validate one\n"
     "  tracewire plugins [NAME]                    list plugins, or one's options\n"
     "  tracewire plugins --schema                  print a JSON Schema of pipeline files\n"
-    "  tracewire plugins --test SINK               feed a sink every sort of message\n";
+    "  tracewire plugins --test NAME               put a plugin to the test\n";
 
 static void print_own_flags(void)
 {
@@ -67,6 +67,7 @@ static void print_source_sections(struct tw_pipeline *pipeline, const struct arg
 void help_print(struct tw_pipeline *pipeline, const struct arguments *arguments)
 {
     const struct tw_plugin *sink = arguments->verb ? arguments->sink : NULL;
+    const char *name;
 
     if (!sink) {
         fputs(usage, stdout);
@@ -81,6 +82,8 @@ void help_print(struct tw_pipeline *pipeline, const struct arguments *arguments)
         sink->summary, sink->name, sink->name);
     print_section(sink);
     print_source_sections(pipeline, arguments);
+    for (int index = 0; arguments_find(arguments, FLAG_TRANSFORM, &index, &name);)
+        print_section(tw_pipeline_find_plugin(pipeline, TW_ROLE_TRANSFORM, name));
     print_own_flags();
     puts("\nA plugin's --KEY is also --PLUGIN.KEY. 'tracewire plugins NAME' shows any plugin's.");
 }

@@ -10,6 +10,7 @@
 #include "complete.h"
 #include "help.h"
 #include "plugin_list.h"
+#include "plugin_test.h"
 #include "schema.h"
 #include "usage_error.h"
 
@@ -46,23 +47,6 @@ static int finish_pipeline(struct tw_pipeline *pipeline, const struct arguments 
     return tw_pipeline_run(pipeline);
 }
 
-static int test_sink(struct tw_pipeline *pipeline, struct arguments *arguments)
-{
-    int status;
-
-    arguments->verb = arguments_take(arguments, "--test");
-    if (!arguments->verb)
-        return usage_error("--test needs the name of a sink");
-    if (find_sink(pipeline, arguments) || assemble_for_test(pipeline, arguments))
-        return TW_EXIT_FAILURE;
-    status = tw_pipeline_run(pipeline);
-    if (status == TW_EXIT_FAILURE)
-        return status;
-    fprintf(stderr, "tracewire: the sink %s took every sample%s\n", arguments->verb,
-            status ? ", and gave a verdict" : "");
-    return 0;
-}
-
 static int list_plugins(struct tw_pipeline *pipeline, struct arguments *arguments)
 {
     struct argument argument;
@@ -72,7 +56,7 @@ static int list_plugins(struct tw_pipeline *pipeline, struct arguments *argument
         if (strcmp(argument.word, "--schema") == 0)
             return schema_print(pipeline);
         if (strcmp(argument.word, "--test") == 0)
-            return test_sink(pipeline, arguments);
+            return plugin_test(pipeline, arguments);
     }
     for (int index = 0; arguments_next(arguments, &index, &argument);) {
         if (argument.flag ? argument.flag->id != FLAG_PLUGIN_DIR : name || argument.word[0] == '-')

@@ -13,7 +13,7 @@ void plugin_list_print_role(struct tw_pipeline *pipeline, uint32_t role)
 {
     const char *name;
 
-    puts(role == TW_ROLE_BACKEND ? "Backends:" : role == TW_ROLE_PARSER ? "Parsers:" : "Sinks:");
+    printf("%c%ss:\n", *role_word(role) - 'a' + 'A', role_word(role) + 1);
     for (size_t i = 0; (name = tw_pipeline_plugin_name(pipeline, role, i)); i++) {
         const struct tw_plugin *plugin = tw_pipeline_find_plugin(pipeline, role, name);
 
@@ -67,6 +67,26 @@ static int explain_missing(struct tw_pipeline *pipeline, const char *wanted)
         }
     }
     return usage_error("unknown plugin '%s'; 'tracewire plugins' lists them", wanted);
+}
+
+const struct tw_plugin *plugin_list_find(struct tw_pipeline *pipeline, const char *wanted)
+{
+    const struct tw_plugin *plugin = NULL;
+    const char *name = NULL;
+    uint32_t found = 0;
+
+    FOR_EACH_ROLE (role) {
+        if (found != TW_ROLE_SINK &&
+            (is_installed(pipeline, role, wanted) || name_after_role(wanted, role))) {
+            name = is_installed(pipeline, role, wanted) ? wanted : name_after_role(wanted, role);
+            found = role;
+        }
+    }
+    if (!found)
+        explain_missing(pipeline, wanted);
+    else if (!(plugin = tw_pipeline_find_plugin(pipeline, found, name)))
+        pipeline_error(pipeline);
+    return plugin;
 }
 
 int plugin_list_print(struct tw_pipeline *pipeline, const char *wanted)

@@ -10,4 +10,7 @@ void plugin_list_print_role(struct tw_pipeline *pipeline, uint32_t role);
 /* All of them or, given NAME or ROLE-NAME, those and their options. Returns the exit status. */
 int plugin_list_print(struct tw_pipeline *pipeline, const char *wanted);
 
+/* The plugin ROLE-NAME, or NAME (a sink if there is one). It prints why if it returns NULL. */
+const struct tw_plugin *plugin_list_find(struct tw_pipeline *pipeline, const char *wanted);
+
 #endif

@@ -262,6 +262,8 @@ int tw_pipeline_check(struct tw_pipeline *pipeline)
     if (!result)
         result = instantiate_all(&pipeline->sinks);
     if (!result)
+        result = instantiate_all(&pipeline->transforms);
+    if (!result)
         result = add_needed_backends(pipeline);
     return result ? result : instantiate_all(&pipeline->sources);
 }

@@ -1,98 +1,60 @@
-/*
- * A sink that counts how often each program was run.
- *
- *   cc -shared -fPIC -o sink-count.so count.c $(pkg-config --cflags --libs tracewire)
- *   tracewire count --plugin-dir . --top 3 -- make
- */
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
+/* A report of how often each program ran, and how often it failed. */
+#include <tracewire/sdk.h>
 
-#include <tracewire/plugin.h>
-
-struct program {
-    char name[48];
-    long runs;
+struct row {
+    uint32_t program, runs, failures;
 };
 
-struct counter {
-    struct tw_host *host;
-    struct program *programs; /* the most frequent first */
-    size_t count;
-};
+static int most_runs_first(const void *a, const void *b)
+{
+    const struct row *left = a, *right = b;
+    int order = TW_ARRAY_ORDER(right->runs, left->runs);
+    return order ? order : TW_ARRAY_ORDER(left->program, right->program);
+}
 
 static int count_create(struct tw_host *host, void **instance)
 {
-    struct counter *counter = *instance = calloc(1, sizeof(*counter));
-
-    if (!counter)
-        return -ENOMEM;
-    counter->host = host;
-    return 0;
-}
-
-static void count_destroy(void *instance)
-{
-    free(((struct counter *)instance)->programs);
-    free(instance);
-}
-
-static int count_write(void *instance, const struct tw_message *message)
-{
-    struct counter *counter = instance;
-    struct program program = {"", 0}, *programs = counter->programs;
-    const char *path = "(unknown)";
-    int64_t result;
-    size_t i;
-
-    if (!tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_EXEC) ||
-        tw_value_int(tw_message_get(message, TW_FIELD_RESULT), &result) != TW_OK || result != 0)
-        return 0;
-    if (tw_value_state(tw_message_get(message, TW_FIELD_FILENAME)) == TW_OK)
-        tw_value_bytes(tw_message_get(message, TW_FIELD_FILENAME), &path, NULL);
-    path = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-    for (i = 0; path[i] && i + 1 < sizeof(program.name); i++) /* traced text may hold any byte */
-        program.name[i] = path[i] >= ' ' && path[i] <= '~' ? path[i] : '?';
-
-    for (i = 0; i < counter->count && strcmp(programs[i].name, program.name) != 0;)
-        i++;
-    if (i < counter->count)
-        program = programs[i];
-    else if ((programs = realloc(programs, (i + 1) * sizeof(program))))
-        *counter = (struct counter){counter->host, programs, i + 1};
-    else
-        return -ENOMEM;
-    for (program.runs++; i > 0 && programs[i - 1].runs < program.runs; i--)
-        programs[i] = programs[i - 1];
-    programs[i] = program;
-    return 0;
+    return tw_report_create(host, sizeof(struct tw_report), 0, instance);
 }
 
 static int count_finish(void *instance)
 {
-    const struct counter *counter = instance;
-    int64_t top = tw_host_option_int(counter->host, "top");
-
-    for (size_t i = 0; i < counter->count && (int64_t)i < top; i++)
-        tw_output_printf(tw_sink_output(counter->host), "%7ld  %s\n", counter->programs[i].runs,
-                         counter->programs[i].name);
-    return 0;
+    struct tw_report *report = instance;
+    uint32_t texts = report->tree.store.texts.count + 1; /* equal names have equal numbers */
+    struct row *rows = calloc(texts, sizeof(*rows));
+    if (!rows)
+        return -ENOMEM;
+    tw_report_begin(report, "count");
+    for (uint32_t i = 1; i < report->tree.nodes.count; i++) {
+        const struct tw_exec_node *exec = tw_exec_tree_node(&report->tree, i);
+        const struct tw_exec_process *process = tw_exec_tree_process(&report->tree, i);
+        struct row *row = &rows[exec->program];
+        row->program = exec->program;
+        row->runs += exec->result == 0;
+        row->failures += process->running == i && tw_exec_process_failed(process);
+    }
+    qsort(rows, texts, sizeof(*rows), most_runs_first);
+    tw_report_say(report, TW_STYLE_FAINT, "  runs failed  program\n");
+    for (uint32_t i = 0; i < tw_report_limit(report, texts) && rows[i].runs; i++) {
+        tw_report_say(report, TW_STYLE_PLAIN, "%6u %6u  ", rows[i].runs, rows[i].failures);
+        tw_report_text(report, rows[i].program); /* escapes it for the terminal */
+        tw_buffer_add_char(&report->out, '\n');
+    }
+    free(rows);
+    return tw_report_end(report, 0); /* adds the caveats, and writes it all */
 }
 
 const struct tw_plugin *tw_plugin_entry(uint32_t index)
 {
-    static const struct tw_option options[] = {TW_OPTION(INT, "top", "N", "10", "List this many.")};
+    static const struct tw_option options[] = {TW_REPORT_OPTION_TOP};
     static const struct tw_plugin plugin = {
-        TW_PLUGIN_HEAD(SINK),
+        TW_REPORT_HEAD,
         .name = "count",
-        .summary = "Count how often each program was run.",
+        .summary = "Count each program's runs and failures.",
         .options = options,
         .option_count = 1,
         .create = count_create,
-        .destroy = count_destroy,
-        .write = count_write,
         .finish = count_finish,
     };
-
     return index == 0 ? &plugin : NULL;
 }

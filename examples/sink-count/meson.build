@@ -1,6 +1,6 @@
 project('sink-count', 'c', default_options: ['c_std=c11'])
 
-tracewire = dependency('tracewire')
+tracewire = dependency('tracewire-sdk')
 
 shared_module(
   'sink-count',

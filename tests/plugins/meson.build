@@ -6,7 +6,9 @@ foreach name, source : {
   'sink-broken': 'broken.c',
   'backend-flood': 'flood.c',
   'parser-flood': 'flood.c',
-  'sink-count': '../../examples/sink-count/count.c',
+  'sink-count': 'count.c',
+  'backend-faulty': 'faulty.c',
+  'parser-faulty': 'faulty.c',
 }
   shared_module(name, source, name_prefix: '', dependencies: frozen_dep)
 endforeach
@@ -18,6 +20,7 @@ endforeach
 shared_module('fail-alloc', 'fail_alloc.c', name_prefix: '', override_options: 'b_sanitize=none')
 
 # Built only so that the compilers and linters see them.
+shared_module('example-count', '../../examples/sink-count/count.c', dependencies: [tracewire_dep, sdk_dep])
 executable('storm', '../../bench/storm.c')
 executable('hello', '../../examples/project/main.c', '../../examples/project/greet.c')
 executable('threads', '../../bench/threads.c', dependencies: dependency('threads'))

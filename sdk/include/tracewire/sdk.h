@@ -18,6 +18,7 @@
 #include <tracewire/sdk/base/intern.h>
 #include <tracewire/sdk/base/scan.h>
 #include <tracewire/sdk/base/words.h>
+#include <tracewire/sdk/exec/collected.h>
 #include <tracewire/sdk/exec/env_diff.h>
 #include <tracewire/sdk/exec/exec_env.h>
 #include <tracewire/sdk/exec/exec_name.h>

@@ -56,38 +56,63 @@ def test_every_frozen_constant_and_prototype_still_stands(tmp_path):
 
 @pytest.mark.parametrize("language", [["-xc", "-std=c99"], ["-xc++", "-std=c++11"]])
 def test_each_header_stands_alone(installed, language):
-    for header in (installed / "include" / "tracewire").glob("*.h"):
-        text = f"#include <tracewire/{header.name}>\nint x;\n"
-        flags = ["-fsyntax-only", "-Wall", "-Wextra", "-pedantic", "-Werror"]
-        assert not output_of(
-            "clang", *language, *flags, "-I", installed / "include", "-", input=text
-        )
+    headers = list((installed / "include" / "tracewire").glob("**/*.h"))
+    flags = ["-fsyntax-only", "-Wall", "-Wextra", "-pedantic", "-Werror"]
+    flags += ["-Wno-unused-function", "-Wno-empty-translation-unit"]
+    assert len(headers) > 25
+    assert not output_of("clang", *language, *flags, "-I", installed / "include", *headers)
+    assert all('extern "C"' in h.read_text() for h in headers if h.name not in ("sdk.h", "names.h"))
+
+
+def test_one_header_has_the_whole_sdk(installed):
+    include = installed / "include"
+    umbrella = (include / "tracewire" / "sdk.h").read_text()
+    headers = [str(h.relative_to(include)) for h in include.glob("tracewire/sdk/**/*.h")]
+    assert headers and [h for h in headers if f"<{h}>" not in umbrella] == []
+
+
+def test_the_sdk_keeps_to_its_prefix(installed):
+    (archive,) = installed.glob("**/libtracewire-sdk.a")
+    rows = [row.split() for row in output_of("nm", "-g", "--defined-only", archive).splitlines()]
+    names = {row[2] for row in rows if len(row) == 3 and not row[2].startswith("__")}
+    for header in (installed / "include" / "tracewire").glob("**/*.h"):
+        code = re.sub(r"(?s)/\*.*?\*/", "", header.read_text())
+        names |= set(re.findall(r"(?m)^#define (\w+)", code))
+        names |= set(re.findall(r"(?m)^(?:struct|enum|union) (\w+)", code))
+        names |= set(re.findall(r"(?m)^[a-z][\w *]*[ *](\w+)\(", code))
+    assert len(names) > 400
+    assert [name for name in names if not re.match("tw_|TW_|TRACEWIRE_.*_H$", name)] == []
 
 
 @pytest.fixture
 def sdk(installed, tmp_path):
     """A private installed copy, and the environment in which pkg-config finds it."""
     prefix = shutil.copytree(installed, tmp_path / "prefix", symlinks=True)
-    (description,) = prefix.glob("**/pkgconfig/tracewire.pc")
-    description.write_text(re.sub(r"(?m)^prefix=.*", f"prefix={prefix}", description.read_text()))
+    for description in prefix.glob("**/pkgconfig/*.pc"):
+        text = re.sub(r"(?m)^prefix=.*", f"prefix={prefix}", description.read_text())
+        description.write_text(text)
     return prefix / "bin" / "tracewire", ENV | {"PKG_CONFIG_PATH": str(description.parent)}
 
 
 def check_count_is_a_subcommand(program, *args):
-    script = "/bin/true; /bin/echo; /bin/true; /bin/echo; /bin/echo"
+    script = "/bin/false; /bin/echo; /bin/false; /bin/echo; /bin/echo"
     done = tracewire("count", *args, "--top", "2", "--", "sh", "-c", script, program=program)
-    assert done.stderr.split() == b"3 echo 2 true".split()
+    assert done.stderr.split() == b"runs failed program 3 0 echo 2 2 false".split()
     assert b"--top N" in tracewire("count", *args, "--help", program=program).stdout
 
 
-def test_the_example_builds_with_the_cc_line_in_its_comment(sdk, tmp_path):
+def test_the_example_builds_as_the_guide_says(sdk, tmp_path):
     program, env = sdk
     folder = shutil.copytree(EXAMPLE, tmp_path / "outside")
     folder.chmod(0o755)
     source = (folder / "count.c").read_text()
-    assert len(source.splitlines()) < 100
-    subprocess.check_call(re.search(r"cc -shared.*", source)[0], shell=True, cwd=folder, env=env)
+    assert len(source.splitlines()) <= 60
+    guide = (ROOT / "docs" / "guides" / "writing-a-plugin.md").read_text()
+    assert "".join(re.findall(r"(?ms)^```c\n(.*?)^```", guide)).split() == source.split()
+    subprocess.check_call(re.search(r"cc -shared.*", guide)[0], shell=True, cwd=folder, env=env)
     check_count_is_a_subcommand(program, "--plugin-dir", folder)
+    done = tracewire("plugins", "--test", "count", "--plugin-dir", folder, program=program)
+    assert b"This answer may be incomplete" in done.stdout and b"\x1b" not in done.stdout
 
 
 @pytest.mark.slow
@@ -145,3 +170,37 @@ def test_a_sink_that_fails_the_samples():
         "plugins", "--test", "probe", "--fail-in=write", *WITH_TEST_PLUGINS, status=125
     )
     assert b"took every sample" not in done.stderr
+
+
+@pytest.mark.parametrize("backend", ["ptrace", "backend-flood"])
+def test_a_backend_passes(backend):
+    done = tracewire("plugins", "--test", backend, *WITH_TEST_PLUGINS)
+    assert f"the backend {backend.removeprefix('backend-')} passed".encode() in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ("type", b"argv is not a list"),
+        ("pid", b"the pid is missing"),
+        ("argv", b"0 of the 2 execs"),
+    ],
+)
+def test_a_backend_fails(fault, words):
+    args = ["backend-faulty", "--fault", fault, *WITH_TEST_PLUGINS]
+    assert words in tracewire("plugins", "--test", *args, status=125).stderr
+
+
+def test_a_parser_passes(tmp_path):
+    args = ["parser-json", "-i", ROOT / "tests" / "data" / "schema-1.jsonl"]
+    done = tracewire("plugins", "--test", *args, env={"TMPDIR": str(tmp_path)})
+    assert b"the parser json passed" in done.stderr and b"64 damaged copies" in done.stderr
+    assert os.listdir(tmp_path) == []
+
+
+def test_the_input_that_kills_a_parser_is_kept(tmp_path):
+    (tmp_path / "sample").write_text("one\ntwo\n")
+    args = ["parser-faulty", "-i", tmp_path / "sample", *WITH_TEST_PLUGINS]
+    done = tracewire("plugins", "--test", *args, env={"TMPDIR": str(tmp_path)}, status=125)
+    (kept,) = tmp_path.glob("tracewire-damaged-*")
+    assert f"failed on {kept}: it was killed by SIGKILL".encode() in done.stderr

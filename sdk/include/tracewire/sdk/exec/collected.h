@@ -6,6 +6,10 @@
 
 #include <stdbool.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define TW_COLLECTED_FILE    0x1U
 #define TW_COLLECTED_PROBE   0x2U
 #define TW_COLLECTED_NETWORK 0x4U
@@ -28,5 +32,9 @@ bool tw_source_collected(const struct tw_message *source, const char *name);
 
 /* The flag that makes a backend collect `name`; NULL if none does. */
 const char *tw_collect_flag(const char *name);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

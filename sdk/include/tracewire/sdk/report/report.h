@@ -19,7 +19,12 @@ extern "C" {
 /* The events that an exec tree needs. Use it as the descriptor's default_filter. */
 #define TW_REPORT_FILTER "warning,error,exec,new-child,tracee-spawn"
 
-/* Rows for an option table. Every report has the first. */
+/* Begin a report's descriptor with this, and add its name, options, create and finish. */
+#define TW_REPORT_HEAD                                                                             \
+    TW_PLUGIN_HEAD(SINK), .default_filter = TW_REPORT_FILTER, .destroy = tw_report_destroy,        \
+                          .write = tw_report_write
+
+/* Rows for an option table. A report that has the first must answer in both formats. */
 #define TW_REPORT_OPTION_FORMAT                                                                    \
     TW_OPTION(CHOICE, "format", "text|json", "text", "Answer for people, or as one JSON object.")
 #define TW_REPORT_OPTION_TOP                                                                       \
