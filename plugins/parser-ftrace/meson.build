@@ -1,10 +1,11 @@
 zstd = dependency('libzstd', required: feature)
 zlib = dependency('zlib', required: feature)
 seccomp = dependency('libseccomp', required: feature)
-if not zstd.found() or not zlib.found() or not seccomp.found()
+jansson = dependency('jansson', required: feature)
+plugin_deps = [linux_dep, zstd, zlib, seccomp, jansson]
+if not zstd.found() or not zlib.found() or not seccomp.found() or not jansson.found()
   subdir_done()
 endif
-plugin_deps = [linux_dep, zstd, zlib, seccomp]
 
 plugin_sources = files(
   'base/file.c',
@@ -17,6 +18,7 @@ plugin_sources = files(
   'binary/decode/addresses.c',
   'binary/decode/decoder.c',
   'binary/decode/fields.c',
+  'binary/decode/last_boot.c',
   'binary/decode/plan.c',
   'binary/decode/printk.c',
   'binary/decode/skipper.c',
@@ -51,13 +53,16 @@ plugin_sources = files(
   'text/event/graph.c',
   'text/event/held.c',
   'text/event/tracer_event.c',
+  'text/event/tracer_line.c',
   'text/input/html.c',
-  'text/input/lines.c',
   'text/input/parser.c',
   'text/input/reader.c',
+  'text/input/wrapped.c',
   'text/line/graph_line.c',
   'text/line/line_header.c',
   'text/line/notice_line.c',
+  'text/line/pasted.c',
+  'text/line/perf_line.c',
   'text/payload/cut.c',
   'text/payload/cutter.c',
   'text/payload/pairs.c',

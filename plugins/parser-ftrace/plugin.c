@@ -44,11 +44,18 @@ static int parser_create(struct tw_host *host, void **instance)
     return 0;
 }
 
-static void parser_destroy(void *instance)
+static int parser_finish(void *instance)
 {
     struct ftrace_parser *parser = instance;
 
     text_reader_finish(&parser->text);
+    return 0;
+}
+
+static void parser_destroy(void *instance)
+{
+    struct ftrace_parser *parser = instance;
+
     binary_reader_finish(&parser->binary);
     format_set_finish(&parser->shown);
     free(parser);
@@ -60,7 +67,7 @@ static int parser_probe(void *instance, struct tw_input *input)
     (void)instance;
     if (binary_recognize(input))
         return 100;
-    return text_recognize(input) ? 80 : 1;
+    return text_probe(input);
 }
 
 /* A folder may be a bare tree of formats. */
@@ -90,7 +97,11 @@ static int parser_start(void *instance)
         parser->job = JOB_BINARY;
         return binary_reader_init(&parser->binary, parser->host, parser->formats_dir);
     }
-    return text_reader_init(&parser->text, parser->host, parser->formats_dir);
+    int error = text_reader_init(&parser->text, parser->host, parser->formats_dir);
+
+    if (error < 0)
+        text_reader_finish(&parser->text);
+    return error;
 }
 
 static int parser_run(void *instance)
@@ -115,6 +126,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .create = parser_create,
         .destroy = parser_destroy,
         .start = parser_start,
+        .finish = parser_finish,
         .probe = parser_probe,
         .run = parser_run,
         .kinds = "trace-format",

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#define UTF8_BOM "\xef\xbb\xbf"
+
 /* An absent one has NULL for both, which the mem functions must not be given. */
 struct span {
     const char *at;
@@ -121,6 +123,12 @@ static inline size_t span_take_spaces(struct span *span)
     while (span->at < span->end && *span->at == ' ')
         span->at++;
     return (size_t)(span->at - start);
+}
+
+static inline void span_take_blanks(struct span *span)
+{
+    while (span->at < span->end && (*span->at == ' ' || *span->at == '\t'))
+        span->at++;
 }
 
 static inline struct span span_take_word(struct span *span)

@@ -16,6 +16,9 @@ struct trace_header {
     struct span comm;
     struct span flags; /* the kernel's column, such as "dNs4."; it gives the context */
     struct span instance;
+    struct span system;   /* if a line names it */
+    uint8_t depth_column; /* where the flags have the preempt depth; 0 if no banner says */
+    bool has_odd_task;    /* a line has more in its task column than a comm can hold */
 };
 
 #define TRACE_HEADER_UNKNOWN ((struct trace_header){.cpu = -1, .pid = -1, .tgid = -1})

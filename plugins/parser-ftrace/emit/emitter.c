@@ -56,14 +56,16 @@ bool emitter_wants(const struct emitter *emitter, const char *name)
 
 /*
  * The columns are interrupts, need-resched, hard or soft IRQ, preempt depth and migrate-disable.
- * Real-time kernels with more than five put a second need-resched after the first.
+ * Real-time kernels put a second need-resched after the first. No other column has the letters of
+ * an IRQ, so only the depth's place must be known.
  */
-static const char *flags_context(struct span flags)
+static const char *flags_context(struct span flags, size_t depth_column)
 {
-    size_t irq = span_length(flags) > 5 ? 3 : 2;
-    char depth = flags.at[irq + 1];
+    if (depth_column == 0 || depth_column >= span_length(flags))
+        depth_column = span_length(flags) > 5 ? 4 : 3;
+    char depth = flags.at[depth_column];
 
-    for (size_t i = 2; i <= irq; i++) {
+    for (size_t i = 2; i <= 3; i++) {
         switch (flags.at[i]) {
         case 'Z':
         case 'z':
@@ -117,10 +119,13 @@ void emitter_begin(struct emitter *emitter, const struct trace_header *header, c
         tw_build_int(builder, TW_FIELD_TGID, header->tgid);
     build_span(builder, TW_FIELD_FLAGS, header->flags);
     if (span_length(header->flags) >= 4)
-        tw_build_string(builder, TW_FIELD_CONTEXT, flags_context(header->flags));
+        tw_build_string(builder, TW_FIELD_CONTEXT,
+                        flags_context(header->flags, header->depth_column));
     build_span(builder, TW_FIELD_INSTANCE, header->instance);
     if (system)
         tw_build_string(builder, TW_FIELD_SYSTEM, system);
+    else
+        build_span(builder, TW_FIELD_SYSTEM, header->system);
     tw_build_string(builder, TW_FIELD_NAME, name);
     tw_build_map(builder, TW_FIELD_FIELDS);
 }

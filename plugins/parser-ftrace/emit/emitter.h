@@ -11,6 +11,9 @@
 /* The function_graph exit's own field for rettime - calltime, which is all that text gives. */
 #define FIELD_DURATION "duration_ns"
 
+/* Why a probe has no string where its format has one. */
+#define REASON_FAULT "the probe could not read it"
+
 enum field_note { NOTE_SYMBOLIC, NOTE_UNKNOWN, NOTE_MISSING, NOTE_KINDS };
 
 /* A field has at most one label, and a system call's number and result may add theirs. */

@@ -60,6 +60,11 @@ static void field_classify(struct format_field *field, struct span type, struct 
     else
         field->shape = span_empty(bounds) ? FIELD_SCALAR : FIELD_ARRAY;
 
+    field->is_text_list = field->shape == FIELD_DATA_LOC && span_find(type, "char[][");
+    if (field->is_text_list)
+        type.end = span_find(type, "[");
+    else if (field->shape == FIELD_DATA_LOC && span_ends(type, "char[]") && !span_empty(bounds))
+        field->is_text_list = true;
     span_take_suffix(&type, "[]");
     type = span_trim(type);
     field->is_text =
@@ -171,7 +176,7 @@ static int format_read_lines(struct event_format *format, struct span text, cons
 {
     int result = 0;
 
-    span_take(&text, "\xef\xbb\xbf");
+    span_take(&text, UTF8_BOM);
     while (result == 0 && !span_empty(text)) {
         struct span line = span_trim(span_take_line(&text));
 
@@ -267,6 +272,13 @@ const struct format_field *format_find_field(const struct event_format *format, 
 const struct format_field *format_find_common(const struct event_format *format, const char *name)
 {
     return fields_find(format->common, format->common_count, span_of_string(name));
+}
+
+bool format_is_probe(const struct event_format *format)
+{
+    return (format->field_count > 0 &&
+            strncmp(format->fields[0].name, "__probe_", strlen("__probe_")) == 0) ||
+           strcmp(format->system, "eprobes") == 0;
 }
 
 uint32_t format_field_element_size(const struct format_field *field, uint32_t long_size)

@@ -27,6 +27,7 @@ struct format_field {
     enum field_shape shape;
     bool is_signed;
     bool is_text;       /* not a scalar, and its elements are plain char */
+    bool is_text_list;  /* a probe's string[N]: it holds N locations, each of a text */
     bool is_long;       /* its elements are longs or pointers */
     uint32_t unit_size; /* see format_field_element_size */
 };
@@ -54,6 +55,9 @@ void format_destroy(struct event_format *format);
 /* One of the event's own fields, or one of the common ones; NULL if it has none of that name. */
 const struct format_field *format_find_field(const struct event_format *format, struct span name);
 const struct format_field *format_find_common(const struct event_format *format, const char *name);
+
+/* Whether it is of a probe, whose strings may be unreadable. */
+bool format_is_probe(const struct event_format *format);
 
 /* The size of each element of a field that is no scalar; 1 if its type does not tell. Never 0. */
 uint32_t format_field_element_size(const struct format_field *field, uint32_t long_size);

@@ -159,7 +159,7 @@ static void conversion_set_argument(struct conversion *conversion, struct span a
     if (span_is(text, is_string ? ")" : ""))
         conversion->use = ARGUMENT_PLAIN;
     else if (span_take(&text, "[") && span_take_int(&text, &conversion->element) &&
-             span_is(text, "]"))
+             span_is(text, is_string ? "])" : "]"))
         conversion->use = ARGUMENT_ELEMENT;
 }
 

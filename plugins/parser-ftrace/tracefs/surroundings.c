@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "tracefs/per_cpu.h"
 
+#include <tracewire/sdk/base/array.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -77,12 +79,35 @@ static bool path_join(char path[PATH_MAX], const char *folder, const char *name)
     return *folder && snprintf(path, PATH_MAX, "%s%s%s", folder, slash, name) < PATH_MAX;
 }
 
+/* Tells the core what else is read, so that it lets no output replace it. */
+static int surroundings_declare(const struct surroundings *around, const char *chosen)
+{
+    static const char *const names[] = {
+        "events", "per_cpu",  "trace_clock", /* and only in an input that is a folder: */
+        "trace",  "kallsyms", "printk_formats", "saved_cmdlines", "saved_tgids", "last_boot_info",
+    };
+    size_t count = around->is_live ? 0 : around->is_folder ? TW_COUNT_OF(names) : 3;
+    char path[PATH_MAX];
+    int result = 0;
+
+    for (size_t i = 0; result == 0 && i < count; i++) {
+        if (path_join(path, around->folder, names[i]))
+            result = tw_source_reads(around->host, path);
+    }
+    if (result == 0 && chosen && path_join(path, chosen, "events"))
+        result = tw_source_reads(around->host, access(path, F_OK) == 0 ? path : chosen);
+    return result;
+}
+
 int surroundings_load_formats(const struct surroundings *around, const char *chosen,
                               struct format_set *formats)
 {
     char path[PATH_MAX];
-    int result = -ENOENT;
+    int result = surroundings_declare(around, chosen);
 
+    if (result < 0)
+        return result;
+    result = -ENOENT;
     if (path_join(path, chosen ? chosen : around->folder, "events"))
         result = format_set_load(formats, around->host, AT_FDCWD, path);
     if (result == -ENOENT || result == -ENOTDIR)

@@ -195,12 +195,11 @@ def test_an_empty_trace_is_a_trace():
         (b"", "it is empty"),
         (b"# Notes\nname: value\nfoo();\n", "no line is an ftrace banner or event"),
         (b"\x7fELF\0\0", "binary data"),
-        (b"\x1f\x8b\x08\0", "gzip"),
         (BANNER.encode("utf-16"), "UTF-16"),
         (BANNER.replace("\n", "\r").encode(), "CR alone"),
         (b"x" * (3 << 20), "limit of 1 MiB"),
     ],
-    ids=["empty", "prose", "binary", "gzip", "utf-16", "cr", "long"],
+    ids=["empty", "prose", "binary", "utf-16", "cr", "long"],
 )
 def test_no_trace_is_refused_before_any_output_is_touched(tmp_path, content, reason):
     (tmp_path / "input").write_bytes(content)

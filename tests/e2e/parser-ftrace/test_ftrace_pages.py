@@ -6,9 +6,10 @@ import shutil
 import subprocess
 
 import pytest
-from harness import CORPORA, events, needs_tool, of_type, parse_records, tracewire
+from harness import CORPORA, ROOT, events, needs_tool, of_type, parse_records, tracewire
 from ring import MACHINES, PAGE, Machine, format_file, stats
 
+DATA = ROOT / "tests" / "data" / "ftrace"
 X64 = Machine()
 on_every_machine = pytest.mark.parametrize("m", MACHINES, ids=str)
 in_every_form = pytest.mark.parametrize("form", ["6", "none", "zstd", "zlib"])
@@ -66,7 +67,7 @@ def test_every_record_type(m, tmp_path):
     assert ticks(records, "time_ns") == [
         (1, 1005),
         (2, 2**40 + 1006),
-        (3, 2**40 + 1008),
+        (3, 2**40 + 1085),
         (4, 2**50),
         (5, top + 21),
     ]
@@ -363,3 +364,66 @@ def test_dat_that_cannot_be_read_touches_no_output(form, old, new, cause, tmp_pa
     path.write_bytes(path.read_bytes().replace(old, new, 1))
     assert cause in tracewire("json", "-i", path, "-o", tmp_path / "out", status=125).stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_the_time_of_a_discarded_record_counts(tmp_path):
+    """Pages of Linux 6.1 in QEMU, where timers interrupted records that a filter then discarded."""
+    formats = {"timer/hrtimer_expire_entry": (DATA / "discarded.format").read_text()}
+    X64.tracefs(tmp_path, [(DATA / "discarded.pages").read_bytes()], formats)
+    lags = [e["time_ns"] - e["fields"]["now"] for e in events(read(tmp_path), "trace-event")]
+    assert len(lags) > 50 and sorted(lags)[len(lags) // 2] - min(lags) < 20_000
+
+
+def test_a_probes_strings():
+    found = events(read(DATA / "string-array.dat"), "trace-event")
+    assert [e["fields"]["argv"] for e in found] == [
+        ["make", "-j4", "all", "V=1"][:n] for n in (2, 3, 4)
+    ]
+    found = events(read(DATA / "fault.dat"), "trace-event")
+    assert [e["fields"]["path"] for e in found] == [{"$error": "the probe could not read it"}, ""]
+
+
+WHERE = {"t/where": format_file("where", 5, [("void * a", 8, 8, 0)], '"%pS", REC->a')}
+THIS_BOOT = "c0001000 T _text\nc0002000 T first\nc0102000 T other\nd0000000 t probe\t[usb]\n"
+LAST_BOOT = "c0101000\t[kernel]\nd0800000\tusb\nd0900000\tgone\n"
+
+
+def places(records):
+    return [(e["fields"]["a"], e.get("comm")) for e in events(records, "trace-event")]
+
+
+def where_page(*addresses):
+    return X64.page(1, *(X64.event(5, X64.pack("Q", address)) for address in addresses))
+
+
+@pytest.mark.parametrize(
+    ("info", "name"),
+    [
+        (LAST_BOOT, "first+0x4"),
+        ("text delta:\t-1048576\n", "first+0x4"),
+        ("# Current\n", "other+0x4"),
+    ],
+)
+def test_a_folder_from_an_earlier_boot(tmp_path, info, name):
+    files = {"kallsyms": THIS_BOOT, "last_boot_info": info}
+    X64.tracefs(tmp_path, [where_page(0xC0102004)], WHERE, files)
+    assert places(read(tmp_path))[0][0] == name
+
+
+def test_only_the_instance_from_an_earlier_boot_has_its_addresses(tmp_path, monkeypatch):
+    parts = X64.dat_parts()
+    parts[2] = X64.pack("I", 1) + b"t\0" + X64.pack("I", 1) + X64.sized("Q", WHERE["t/where"])
+    parts[3], parts[5] = X64.sized("I", THIS_BOOT), X64.sized("Q", "7 now\n")
+    monkeypatch.setattr(Machine, "dat_parts", lambda self: parts)
+    pages = {"": [where_page(0xC0102004)], "old": [where_page(0xC0102004, 0xD0800008, 0xD0900008)]}
+    options = X64.option(24, f"old:{LAST_BOOT}\0".encode())
+    start = X64.dat7(pages, options + X64.option(25, bytes(8)))
+    modules = b"usb 4096 1 - Live 0xd0000000\n"
+    data = X64.dat7(pages, options + X64.option(25, X64.pack("Q", len(start))))
+    (tmp_path / "trace.dat").write_bytes(data + X64.pack("HHIQ", 25, 0, 0, len(modules)) + modules)
+    assert places(read(tmp_path / "trace.dat")) == [
+        ("other+0x4", "now"),
+        ("first+0x4", None),
+        ("probe+0x8", None),
+        (0xD0900008, None),
+    ]

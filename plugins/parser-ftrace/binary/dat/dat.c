@@ -11,7 +11,7 @@
 
 /* What the options say that is of use only once they have all been read. */
 struct options {
-    uint64_t sections[DAT_BUFFER_TEXT + 1];
+    uint64_t sections[DAT_MODULES + 1];
     uint64_t next; /* the next section of options */
     struct tw_buffer stats;
     bool has_clock;
@@ -112,6 +112,16 @@ static void read_task_names(struct dat_reader *reader)
     free(text);
 }
 
+static void read_modules(struct dat_reader *reader)
+{
+    char *text = dat_take_text(reader, reader->end - reader->at);
+
+    if (text)
+        last_boot_parse_modules(&reader->dat->capture->decoder.addresses.last_boot,
+                                span_of_string(text));
+    free(text);
+}
+
 static char *table_read(void *context, enum address_table table)
 {
     struct dat *dat = context;
@@ -149,6 +159,13 @@ static void read_text_option(struct options *options, uint16_t id, struct dat_re
     } else if (id == DAT_UNAME) { /* the machine comes last */
         syscalls_state_machine(&capture->decoder.emitter.syscalls,
                                span_last_word(span_trim(span_of_string(text))));
+    } else if (id == DAT_LAST_BOOT) { /* the instance, a colon and its last_boot_info */
+        size_t length = strcspn(text, ":");
+
+        if (text[length] &&
+            last_boot_parse(&capture->decoder.addresses.last_boot, span_of(text, length),
+                            span_of_string(text + length + 1)) < 0)
+            dat_fail_memory(option);
     } else if (id == DAT_TRACECLOCK) {
         options->has_clock = true;
         options->clock = capture_use_clock(capture, text);
@@ -165,7 +182,7 @@ static void read_setting(struct options *options, uint16_t id, struct dat_reader
     struct dat *dat = option->dat;
 
     if (id == DAT_DATE || id == DAT_OFFSET || id == DAT_CPUSTAT || id == DAT_TRACECLOCK ||
-        id == DAT_UNAME) {
+        id == DAT_UNAME || id == DAT_LAST_BOOT) {
         read_text_option(options, id, option);
     } else if (id == DAT_TSC2NSEC) {
         uint32_t multiplier = dat_take_int(option, 4);
@@ -179,7 +196,7 @@ static void read_setting(struct options *options, uint16_t id, struct dat_reader
         dat->cpu_count = dat_take_int(option, 4);
     } else if (id == DAT_BUFFER_TEXT) {
         options->has_text = true;
-    } else if (id >= DAT_HEADERS && id <= DAT_CMDLINES) {
+    } else if ((id >= DAT_HEADERS && id <= DAT_CMDLINES) || id == DAT_MODULES) {
         options->sections[id] = dat_take_int(option, 8);
     }
 }
@@ -335,6 +352,7 @@ static void read_v7(struct options *options, struct dat_reader *reader)
     read_v7_section(options, dat, DAT_FTRACE_FORMATS, read_ftrace_formats);
     read_v7_section(options, dat, DAT_EVENT_FORMATS, read_event_formats);
     read_v7_section(options, dat, DAT_CMDLINES, read_task_names);
+    read_v7_section(options, dat, DAT_MODULES, read_modules);
     dat->tables[TABLE_SYMBOLS] = options->sections[DAT_KALLSYMS];
     dat->tables[TABLE_STRINGS] = options->sections[DAT_PRINTK];
     if (!decoder_is_ready(reader))

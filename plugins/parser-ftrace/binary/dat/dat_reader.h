@@ -24,6 +24,8 @@ enum dat_id {
     DAT_PRINTK = 20,
     DAT_CMDLINES = 21,
     DAT_BUFFER_TEXT = 22,
+    DAT_LAST_BOOT = 24,
+    DAT_MODULES = 25,
 };
 
 /* The first failure is noted as the capture's damage. Every read after it gives 0, "" or NULL. */

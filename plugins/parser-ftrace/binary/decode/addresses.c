@@ -67,6 +67,8 @@ static void table_read(struct addresses *addresses, enum address_table table)
         /* A reader without the privilege sees every address as 0. */
         if (entry.address)
             entry.name = (table == TABLE_SYMBOLS ? symbol_parse : string_parse)(rest);
+        if (entry.name && table == TABLE_SYMBOLS && strcmp(entry.name, "_text") == 0)
+            addresses->kernel_start = entry.address;
         if (entry.name)
             addresses->error = TW_ARRAY_ADD(&list->names, entry);
     }
@@ -75,14 +77,14 @@ static void table_read(struct addresses *addresses, enum address_table table)
 
 void addresses_finish(struct addresses *addresses)
 {
+    last_boot_finish(&addresses->last_boot);
     for (int table = 0; table < ADDRESS_TABLES; table++) {
         TW_ARRAY_FINISH(&addresses->tables[table].names);
         free(addresses->tables[table].text);
     }
 }
 
-const struct address_name *addresses_find(struct addresses *addresses, enum address_table table,
-                                          uint64_t address)
+struct place addresses_find(struct addresses *addresses, enum address_table table, uint64_t address)
 {
     const struct address_list *list = &addresses->tables[table];
     uint64_t reach = table == TABLE_SYMBOLS ? SYMBOL_SIZE_LIMIT : 0;
@@ -90,6 +92,11 @@ const struct address_name *addresses_find(struct addresses *addresses, enum addr
 
     if (!list->is_read)
         table_read(addresses, table);
+    if (addresses->in_last_boot) {
+        if (!addresses->tables[TABLE_SYMBOLS].is_read)
+            table_read(addresses, TABLE_SYMBOLS);
+        address = last_boot_translate(&addresses->last_boot, address, addresses->kernel_start);
+    }
     for (size_t high = list->names.count; low < high;) {
         size_t middle = low + (high - low) / 2;
 
@@ -99,16 +106,16 @@ const struct address_name *addresses_find(struct addresses *addresses, enum addr
             high = middle;
     }
     if (low == 0 || address - list->names.items[low - 1].address > reach)
-        return NULL;
-    return &list->names.items[low - 1];
+        return (struct place){0};
+    return (struct place){list->names.items[low - 1].name,
+                          address - list->names.items[low - 1].address};
 }
 
-void address_name_print(struct tw_buffer *out, const struct address_name *found, uint64_t address,
-                        bool with_offset)
+void place_print(struct tw_buffer *out, struct place place, bool with_offset)
 {
-    tw_buffer_add_string(out, found->name);
+    tw_buffer_add_string(out, place.name);
     if (with_offset) {
         tw_buffer_add_string(out, "+0x");
-        tw_buffer_add_hex(out, address - found->address);
+        tw_buffer_add_hex(out, place.offset);
     }
 }

@@ -2,6 +2,8 @@
 #ifndef FTRACE_BINARY_DECODE_ADDRESSES_H
 #define FTRACE_BINARY_DECODE_ADDRESSES_H
 
+#include "binary/decode/last_boot.h"
+
 #include <tracewire/sdk/base/array.h>
 #include <tracewire/sdk/base/buffer.h>
 
@@ -21,17 +23,24 @@ struct addresses {
         char *text;
         TW_ARRAY(struct address_name) names; /* rising */
     } tables[ADDRESS_TABLES];
-    int error; /* -ENOMEM if a table is incomplete */
+    struct last_boot last_boot;
+    bool in_last_boot;     /* the addresses that are asked for are that boot's */
+    uint64_t kernel_start; /* the symbol _text; 0 if there is none */
+    int error;             /* -ENOMEM if a table is incomplete */
 };
 
 void addresses_finish(struct addresses *addresses);
 
-/* The function that holds the address, or the string that starts at it; NULL if there is none. */
-const struct address_name *addresses_find(struct addresses *addresses, enum address_table table,
-                                          uint64_t address);
+struct place {
+    const char *name; /* NULL if the address has none */
+    uint64_t offset;
+};
+
+/* The function that holds the address, or the string that starts at it. */
+struct place addresses_find(struct addresses *addresses, enum address_table table,
+                            uint64_t address);
 
 /* Adds the name and, with `with_offset`, how far past it the address is: "vfs_read+0x1c". */
-void address_name_print(struct tw_buffer *out, const struct address_name *found, uint64_t address,
-                        bool with_offset);
+void place_print(struct tw_buffer *out, struct place place, bool with_offset);
 
 #endif

@@ -215,7 +215,12 @@ int decoder_send(struct decoder *decoder, const struct record *record, struct tr
         return -ENOMEM;
 
     header->pid = decoder_pid(decoder, record);
-    tasks_describe(&decoder->tasks, header);
+    const char *earlier = decoder->addresses.last_boot.instance;
+
+    /* The names of tasks are those of the current boot too. */
+    decoder->addresses.in_last_boot = earlier && span_is(header->instance, earlier);
+    if (!decoder->addresses.in_last_boot || header->pid == 0)
+        tasks_describe(&decoder->tasks, header);
     struct syscall call = syscall_read(decoder, plan->call_number, plan->call_result, record);
 
     call.pid = header->pid;

@@ -46,15 +46,15 @@ static void add_pointer(struct field_writer *writer, const struct planned_field 
 {
     const char *key = planned->field->name;
     uint64_t address = bytes_load(bytes.at, planned->field->size, writer->layout->big_endian);
-    const struct address_name *found = addresses_find(
+    struct place found = addresses_find(
         writer->addresses, planned->use == USE_STRING ? TABLE_STRINGS : TABLE_SYMBOLS, address);
 
-    if (!found) {
+    if (!found.name) {
         tw_build_uint(writer->emitter->builder, key, address);
         return;
     }
     writer->scratch.length = 0;
-    address_name_print(&writer->scratch, found, address, planned->use == USE_PLACE);
+    place_print(&writer->scratch, found, planned->use == USE_PLACE);
     tw_build_string(writer->emitter->builder, key, tw_buffer_string(&writer->scratch));
     emitter_note(writer->emitter, NOTE_SYMBOLIC, key);
     writer->named[writer->named_count++] = (struct address_name){address, key};
@@ -77,14 +77,14 @@ static void add_stack(struct field_writer *writer, const struct plan *plan,
 
         if (address == 0 || bytes_sign_extend(address, size) == -1)
             break;
-        const struct address_name *found =
-            is_kernel ? addresses_find(writer->addresses, TABLE_SYMBOLS, address) : NULL;
+        struct place found = is_kernel ? addresses_find(writer->addresses, TABLE_SYMBOLS, address)
+                                       : (struct place){0};
 
-        if (found)
-            tw_build_string(writer->emitter->builder, NULL, found->name);
+        if (found.name)
+            tw_build_string(writer->emitter->builder, NULL, found.name);
         else
             tw_build_uint(writer->emitter->builder, NULL, address);
-        named |= found != NULL;
+        named |= found.name != NULL;
     }
     tw_build_close(writer->emitter->builder);
     if (named)
@@ -96,17 +96,17 @@ static void add_arguments(struct field_writer *writer, const struct plan *plan,
                           struct span bytes)
 {
     uint64_t address;
-    const struct address_name *format = NULL;
+    struct place format = {0};
 
     if (field_read_number(writer->layout, record, plan_find(plan, "fmt"), &address))
         format = addresses_find(writer->addresses, TABLE_STRINGS, address);
-    if (!format) {
+    if (!format.name) {
         add_numbers(writer, planned, bytes);
         return;
     }
     writer->scratch.length = 0;
     int error =
-        printk_render(&writer->scratch, writer->layout, writer->addresses, format->name, bytes);
+        printk_render(&writer->scratch, writer->layout, writer->addresses, format.name, bytes);
     const char *text = tw_buffer_string(&writer->scratch);
 
     add_line(writer, planned->field->name,
@@ -114,6 +114,33 @@ static void add_arguments(struct field_writer *writer, const struct plan *plan,
     if (error < 0)
         tw_build_mark(writer->emitter->builder, TW_PARTIAL, "the arguments do not fit the format");
     emitter_note(writer->emitter, NOTE_SYMBOLIC, planned->field->name);
+}
+
+/* A string has at least its NUL, so a length of 0 is the kernel's mark for a fault. */
+static void add_probe_text(struct field_writer *writer, const char *key,
+                           const struct format_field *field, const struct record *record)
+{
+    struct span bytes;
+
+    if (!field_locate(writer->layout, record, field, &bytes))
+        tw_build_error(writer->emitter->builder, key, REASON_OUTSIDE);
+    else if (span_empty(bytes))
+        tw_build_error(writer->emitter->builder, key, REASON_FAULT);
+    else
+        add_span(writer, key, span_to_nul(bytes));
+}
+
+static void add_probe_texts(struct field_writer *writer, const struct format_field *field,
+                            const struct record *record)
+{
+    struct format_field element = *field;
+
+    element.size = sizeof(uint32_t);
+    tw_build_list(writer->emitter->builder, field->name);
+    for (; element.offset + element.size <= field->offset + field->size;
+         element.offset += element.size)
+        add_probe_text(writer, NULL, &element, record);
+    tw_build_close(writer->emitter->builder);
 }
 
 static void field_add(struct field_writer *writer, const struct plan *plan,
@@ -124,6 +151,10 @@ static void field_add(struct field_writer *writer, const struct plan *plan,
         planned->use == USE_STACK || planned->use == USE_LINE || planned->use == USE_ARGUMENTS;
     struct span bytes;
 
+    if (field->is_text_list && (uint64_t)field->offset + field->size <= record->size) {
+        add_probe_texts(writer, field, record);
+        return;
+    }
     if (takes_rest ? !record_rest(record, field->offset, &bytes)
                    : !field_locate(writer->layout, record, field, &bytes)) {
         tw_build_error(writer->emitter->builder, field->name, REASON_OUTSIDE);
@@ -138,6 +169,9 @@ static void field_add(struct field_writer *writer, const struct plan *plan,
         break;
     case USE_TEXT:
         add_span(writer, field->name, span_to_nul(bytes));
+        break;
+    case USE_PROBE_TEXT:
+        add_probe_text(writer, field->name, field, record);
         break;
     case USE_BYTES:
         add_span(writer, field->name, bytes);

@@ -141,13 +141,16 @@ static void plan_find_syscall(struct plan *plan)
         plan->role = ROLE_SYSCALL;
 }
 
-static struct planned_field field_plan(const struct format_field *field, uint32_t long_size)
+static struct planned_field field_plan(const struct format_field *field, uint32_t long_size,
+                                       bool is_probe)
 {
     struct planned_field planned = {field, USE_NUMBERS,
                                     format_field_element_size(field, long_size)};
 
     if (field->shape == FIELD_SCALAR)
         planned.use = bytes_is_integer_size(field->size) ? USE_NUMBER : USE_BYTES;
+    else if (field->is_text_list || (is_probe && field->is_text && field->shape == FIELD_DATA_LOC))
+        planned.use = USE_PROBE_TEXT;
     else if (field->is_text)
         planned.use = USE_TEXT;
     if (!bytes_is_integer_size(planned.element_size))
@@ -169,7 +172,7 @@ struct plan *plan_create(const struct event_format *format, uint16_t id, uint32_
     if (!format)
         return plan;
     for (size_t i = 0; i < count; i++)
-        plan->fields[i] = field_plan(&format->fields[i], long_size);
+        plan->fields[i] = field_plan(&format->fields[i], long_size, format_is_probe(format));
     if ((format->print_fmt && plan_apply_print_fmt(plan, long_size) == -ENOMEM) ||
         labels_create(format, &plan->labels) < 0) {
         plan_destroy(plan);

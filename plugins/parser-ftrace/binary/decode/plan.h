@@ -20,13 +20,14 @@ enum field_use {
     USE_NUMBER,
     USE_NUMBERS,
     USE_TEXT,
-    USE_BYTES,     /* a struct */
-    USE_SYMBOL,    /* the address of a function */
-    USE_PLACE,     /* an address in a function, whose offset matters */
-    USE_STRING,    /* the address of a string in printk_formats */
-    USE_STACK,     /* return addresses, however many the record holds */
-    USE_LINE,      /* a marker's text */
-    USE_ARGUMENTS, /* trace_printk's, packed */
+    USE_PROBE_TEXT, /* one or several, each of which the probe may have failed to read */
+    USE_BYTES,      /* a struct */
+    USE_SYMBOL,     /* the address of a function */
+    USE_PLACE,      /* an address in a function, whose offset matters */
+    USE_STRING,     /* the address of a string in printk_formats */
+    USE_STACK,      /* return addresses, however many the record holds */
+    USE_LINE,       /* a marker's text */
+    USE_ARGUMENTS,  /* trace_printk's, packed */
 };
 
 struct planned_field {

@@ -60,11 +60,11 @@ static void add_pointer(struct printk *printk, const struct directive *directive
         return;
     }
     uint64_t address = take_number(printk, size);
-    const struct address_name *found =
-        is_symbol ? addresses_find(printk->addresses, TABLE_SYMBOLS, address) : NULL;
+    struct place found =
+        is_symbol ? addresses_find(printk->addresses, TABLE_SYMBOLS, address) : (struct place){0};
 
-    if (found) {
-        address_name_print(printk->out, found, address, strchr("SF", extension));
+    if (found.name) {
+        place_print(printk->out, found, strchr("SF", extension));
         return;
     }
     snprintf(digits, sizeof(digits), "%s%0*" PRIx64, is_symbol ? "0x" : "",

@@ -106,6 +106,21 @@ static bool folder_is_instance(int dir)
            parent.st_dev == instances.st_dev && parent.st_ino == instances.st_ino;
 }
 
+static int last_boot_read(const struct tracefs *tracefs)
+{
+    struct last_boot *boot = &tracefs->capture->decoder.addresses.last_boot;
+    char *info = optional_read(tracefs, "last_boot_info");
+    int error = info ? last_boot_parse(boot, span_of_string(""), span_of_string(info)) : 0;
+    char *modules =
+        boot->instance && tracefs->live ? optional_read(tracefs, "/proc/modules") : NULL;
+
+    if (modules)
+        last_boot_parse_modules(boot, span_of_string(modules));
+    free(modules);
+    free(info);
+    return error;
+}
+
 int tracefs_init(struct tracefs *tracefs, struct capture *capture, int dir)
 {
     *tracefs = (struct tracefs){capture, dir, file_is_in_tracefs(dir), folder_is_instance(dir)};
@@ -114,7 +129,9 @@ int tracefs_init(struct tracefs *tracefs, struct capture *capture, int dir)
     capture->refresh_tasks = tracefs->live ? tasks_read : NULL;
     capture->refresh_stats = tracefs->live ? stats_read : NULL;
     capture->context = tracefs;
-    return tasks_read(tracefs);
+    int error = last_boot_read(tracefs);
+
+    return error < 0 ? error : tasks_read(tracefs);
 }
 
 static char *header_read(const struct tracefs *tracefs, const char *formats_dir, const char *name)

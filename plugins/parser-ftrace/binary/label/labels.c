@@ -40,7 +40,7 @@ static bool binding_has_label(const struct labels *labels, const struct binding 
 
     if (binding->label_of)
         return true;
-    if (!binding->field || binding->is_element)
+    if (!binding->field || binding->is_element || binding->field->is_text_list)
         return false;
     if (first->letter == 'p')
         return binding->field->shape != FIELD_SCALAR || first->use == ARGUMENT_DERIVED;

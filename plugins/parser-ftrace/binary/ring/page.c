@@ -147,7 +147,12 @@ bool page_next(struct page *page, const struct page_layout *layout, struct recor
             return page_fail(page, "a record runs past the end of its page");
         page->at += length;
 
-        /* Padding is a discarded record, and the kernel's own reader ignores its delta. */
+        /*
+         * Padding is a discarded record. The writer took the next record's delta from its time, so
+         * it counts, although the kernel's own reader leaves it out.
+         */
+        if (type == layout->padding_type)
+            page->time += delta;
         if (type <= layout->max_data_type) {
             uint32_t skip = type == 0 ? 2 * WORD : WORD;
 

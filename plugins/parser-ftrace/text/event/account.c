@@ -76,7 +76,8 @@ static int account_lost_line(struct account *account, const struct notice_line *
 int account_notice(struct account *account, const struct notice_line *notice)
 {
     account->skipped++;
-    if (notice->kind == NOTICE_OTHER)
+    if (notice->kind == NOTICE_OTHER || notice->kind == NOTICE_COLUMN ||
+        notice->kind == NOTICE_DUMP_RULE)
         return 0;
     if (notice->kind == NOTICE_LOST) {
         account_start(account);
@@ -87,8 +88,8 @@ int account_notice(struct account *account, const struct notice_line *notice)
     account->preamble.count = 0;
     account->started = true;
     if (notice->kind == NOTICE_TRACER)
-        snprintf(account->tracer, sizeof(account->tracer), "%.*s", (int)span_length(notice->tracer),
-                 notice->tracer.at);
+        snprintf(account->tracer, sizeof(account->tracer), "%.*s", (int)span_length(notice->name),
+                 notice->name.at);
     return notice->kind == NOTICE_ENTRIES ? account_banner_counts(account, notice) : 0;
 }
 

@@ -1,6 +1,7 @@
 #include "text/event/body.h"
 
-#include "text/event/tracer_event.h"
+#include "text/event/tracer_line.h"
+#include "text/line/line_header.h"
 #include "text/payload/syscall_line.h"
 
 #include <tracewire/sdk/base/array.h>
@@ -9,22 +10,6 @@
 #include <stdio.h>
 
 #define MAX_NAME 255
-
-/* Takes a name, or a symbol such as "do_open.isra.0+0x1/0x20 [module]". */
-static struct span symbol_take(struct span *text)
-{
-    struct span symbol = span_of(text->at, 0);
-    struct span module;
-
-    while (symbol.end < text->end &&
-           (is_word(*symbol.end) || (*symbol.end && strchr(".+/-$", *symbol.end))))
-        symbol.end++;
-    module = (struct span){symbol.end, text->end};
-    if (span_take(&module, " [") && !span_empty(span_take_word(&module)) && span_take(&module, "]"))
-        symbol.end = module.at;
-    text->at = symbol.end;
-    return symbol;
-}
 
 static bool stack_parse(struct span text, struct body *body)
 {
@@ -38,13 +23,21 @@ static bool function_parse(struct span text, bool bare_is_function, struct body 
 {
     body->kind = BODY_FUNCTION;
     body->address = symbol_take(&text);
-    if (span_starts(text, "(") && span_find(text, ") <-")) /* its arguments */
-        text.at = span_find(text, ") <-") + 1;
+    if (span_starts(text, "(") && span_find(text, ") <-")) {
+        body->arguments = (struct span){text.at + 1, span_find(text, ") <-")};
+        text.at = body->arguments.end + 1;
+    }
     bare_is_function &= span_empty(span_trim(text));
     if (span_empty(body->address) ||
         !(span_take(&text, " <--") || span_take(&text, " <-") || bare_is_function))
         return false;
-    body->payload = span_trim(text);
+    body->payload = text = span_trim(text);
+    text.at = span_find(text, " (repeats: ");
+    if (text.at && span_take_suffix(&text, ")")) {
+        body->payload.end = text.at;
+        span_take(&text, " (repeats: ");
+        body->repeats = text;
+    }
     return true;
 }
 
@@ -55,7 +48,7 @@ static void report_refine(struct body *body)
     struct span text = body->payload;
     struct body refined = *body;
 
-    span_take_spaces(&text);
+    span_take_blanks(&text);
     for (size_t i = 0; i < TW_COUNT_OF(markers); i++) {
         if (!span_is(body->name, markers[i]))
             continue;
@@ -77,18 +70,30 @@ static void report_refine(struct body *body)
         body->kind = BODY_GRAPH;
 }
 
+/* A marker starts with the address that wrote it, which some kernels print as 0 or not at all. */
+static bool name_is_address(struct span name)
+{
+    return span_empty(name) || span_starts(name, "tracing_mark_write") || span_is(name, "0") ||
+           span_starts(name, "0x") || span_ends(name, ">") ||
+           memchr(name.at, '+', span_length(name));
+}
+
 bool body_parse(struct span text, bool bare_is_function, struct body *body)
 {
     struct span rest = text;
 
     *body = (struct body){.kind = BODY_EVENT, .name = symbol_take(&rest)};
-    if (span_empty(body->name) || span_length(body->name) > MAX_NAME)
+    if (!span_empty(text) && !is_letter(*text.at) && (body->record = tracer_line_name(text))) {
+        body->kind = BODY_TRACER;
+        body->payload = text;
+        return true;
+    }
+    if ((span_empty(body->name) && !span_starts(text, ": ")) || span_length(body->name) > MAX_NAME)
         return stack_parse(text, body);
     if (span_take(&rest, ":")) {
         span_take(&rest, " ");
         body->payload = rest;
-        /* With no symbols, some kernels print a marker's address as 0. */
-        if (span_starts(body->name, "tracing_mark_write") || span_is(body->name, "0")) {
+        if (name_is_address(body->name)) {
             body->kind = BODY_MARKER;
             body->record = "print";
             body->address = body->name;
@@ -209,6 +214,17 @@ static int syscall_send(struct body_sender *sender, const struct trace_header *h
     return sender_send_cut(sender, header, name, &call);
 }
 
+/* "3, last_ts: 412.500100" */
+static void repeats_add(struct tracer_event *event, struct span text)
+{
+    uint64_t count;
+
+    if (span_take_number(&text, 10, &count))
+        tracer_event_add_uint(event, "count", count);
+    if (span_take(&text, ", last_ts:"))
+        tracer_event_add_unknown(event, "last_ts", span_trim(text));
+}
+
 static int tracer_send(struct body_sender *sender, const struct trace_header *header,
                        const struct body *body)
 {
@@ -216,7 +232,9 @@ static int tracer_send(struct body_sender *sender, const struct trace_header *he
         .emitter = sender->emitter,
         .formats = sender->formats,
         .header = header,
-        .name = body->kind == BODY_FUNCTION ? "function" : body->record,
+        .name = body->kind != BODY_FUNCTION ? body->record
+                : body->repeats.at          ? "func_repeats"
+                                            : "function",
     };
 
     tracer_event_begin(&event);
@@ -226,8 +244,13 @@ static int tracer_send(struct body_sender *sender, const struct trace_header *he
         tracer_event_add_stack(&event, "caller", body->payload);
     else if (body->kind == BODY_MARKER)
         tracer_event_add_text(&event, "buf", body->payload);
+    else if (body->kind == BODY_TRACER)
+        tracer_line_add(&event, body->payload);
     else if (!span_empty(body->payload))
         tracer_event_add_address(&event, "parent_ip", body->payload);
+    if (!span_empty(body->arguments))
+        tracer_event_add_symbolic(&event, "args", body->arguments);
+    repeats_add(&event, body->repeats);
     return tracer_event_send(&event);
 }
 
@@ -243,6 +266,7 @@ int body_send(struct body_sender *sender, const struct trace_header *header,
     case BODY_MARKER:
     case BODY_STACK:
     case BODY_FUNCTION:
+    case BODY_TRACER:
         return tracer_send(sender, header, body);
     case BODY_GRAPH:
         call.header = *header;

@@ -12,15 +12,18 @@ enum body_kind {
     BODY_MARKER,        /* address: payload, where the payload may span lines */
     BODY_STACK,         /* the payload is a line for each frame */
     BODY_FUNCTION,      /* address <-payload */
+    BODY_TRACER,        /* the payload is a line that tracer_line.h reads */
     BODY_GRAPH,         /* trace-cmd's funcgraph_entry: and funcgraph_exit: */
 };
 
 struct body {
     enum body_kind kind;
     struct span name;    /* of an event or a system call */
-    const char *record;  /* the name of a marker's or a stack's event */
+    const char *record;  /* the name of an event that is printed without one */
     struct span address; /* empty if it is not printed */
     struct span payload;
+    struct span arguments; /* of a function, if they are printed */
+    struct span repeats;   /* what follows "(repeats: " after a function */
 };
 
 /* A bare name is a call only for the function tracer, and otherwise a line that was cut short. */

@@ -34,9 +34,9 @@ static bool comment_closes(struct span text)
 int held_keep(struct held *held, enum held_kind kind, const struct trace_header *header,
               struct span body, uint64_t number)
 {
-    char *names =
-        tw_buffer_reserve(&held->names, span_length(header->comm) + span_length(header->flags) +
-                                            span_length(header->instance) + 1);
+    char *names = tw_buffer_reserve(
+        &held->names, span_length(header->comm) + span_length(header->flags) +
+                          span_length(header->instance) + span_length(header->system) + 1);
 
     tw_buffer_clear(&held->text);
     if (!names || !tw_buffer_reserve(&held->text, span_length(body) + 1))
@@ -49,6 +49,7 @@ int held_keep(struct held *held, enum held_kind kind, const struct trace_header 
     span_move(&held->header.comm, &names);
     span_move(&held->header.flags, &names);
     span_move(&held->header.instance, &names);
+    span_move(&held->header.system, &names);
     return kind == HELD_COMMENT && comment_closes(body) ? held_release(held) : 0;
 }
 
@@ -58,7 +59,7 @@ static bool comment_is_record(const struct held *held, const struct body *body)
     struct span payload = body->payload;
 
     if (body->kind != BODY_EVENT)
-        return body->kind != BODY_FUNCTION;
+        return body->kind != BODY_FUNCTION && body->kind != BODY_TRACER;
     if (format_set_find(held->sender->formats, body->name, NULL))
         return true;
     return !span_empty(span_take_word(&payload)) && span_starts(payload, "=");

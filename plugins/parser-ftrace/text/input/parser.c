@@ -3,8 +3,12 @@
 #include "text/event/held.h"
 #include "text/input/html.h"
 #include "text/line/line_header.h"
+#include "text/line/pasted.h"
+#include "text/line/perf_line.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 
 struct text_parser {
@@ -22,6 +26,18 @@ struct text_parser {
     bool has_context; /* its lines start with a header, or it says that they will */
     bool is_graph;
     bool is_function;
+    bool shows_no_loss;
+    uint8_t column_count; /* of the flags that it has described so far */
+    uint8_t depth_column;
+
+    /* The latest line of the trace had a prefix, so one that goes on from it has that too. */
+    bool has_prefix;
+    unsigned quotes;
+    struct tw_buffer respaced;
+    enum { DUMP_NONE, DUMP_OPENING, DUMP_INSIDE, DUMP_OVER } dump; /* in the kernel's log */
+    bool is_perf;
+    bool warned_of_task;
+    bool warned_of_chain;
 };
 
 struct text_parser *text_parser_create(struct emitter *emitter, const struct format_set *formats)
@@ -44,26 +60,40 @@ void text_parser_destroy(struct text_parser *parser)
     if (!parser)
         return;
     tw_buffer_finish(&parser->fragments);
+    tw_buffer_finish(&parser->respaced);
     held_finish(&parser->held);
     body_sender_finish(&parser->sender);
     free(parser);
 }
 
-bool text_line_is_trace(struct span line, const struct format_set *formats)
+/* Whether the line starts a record or a banner, whatever came before it. */
+static bool line_stands_alone(struct span line)
 {
     struct trace_header header;
     struct notice_line notice;
     struct graph_line call;
-    struct body body;
     struct span text;
 
-    if (line_header_parse(line, &header, &text) || html_starts_page(line))
+    if (line_header_parse(line, &header, &text) || perf_line_parse(line, &header, &text))
         return true;
     if (notice_line_parse(line, &notice))
-        return notice.kind != NOTICE_OTHER && !span_starts(span_trim(line), "version");
-    if (graph_line_parse(line, &call))
-        return call.header.cpu >= 0;
-    return body_parse(line, false, &body) && format_set_find(formats, body.name, NULL);
+        return notice.kind != NOTICE_OTHER && notice.kind != NOTICE_DUMP_RULE &&
+               !span_starts(span_trim(line), "version");
+    return graph_line_parse(line, &call) && call.header.cpu >= 0;
+}
+
+bool text_line_is_trace(struct span line, const struct format_set *formats)
+{
+    struct tw_buffer copy = {0};
+    struct body body;
+
+    pasted_take_prefix(&line, UINT_MAX);
+    line = pasted_restore_spaces(line, &copy);
+    bool is_trace = line_stands_alone(line) || html_starts_page(line) ||
+                    (body_parse(line, false, &body) && format_set_find(formats, body.name, NULL));
+
+    tw_buffer_finish(&copy);
+    return is_trace;
 }
 
 bool text_parser_started(const struct text_parser *parser)
@@ -81,17 +111,30 @@ static int parser_begin_record(struct text_parser *parser)
 {
     if (!parser->account.started)
         account_start(&parser->account);
+    if (parser->dump != DUMP_NONE)
+        parser->dump = DUMP_INSIDE;
     return parser->held.kind == HELD_NOTHING ? 0 : held_release(&parser->held);
 }
 
-static int parser_record(struct text_parser *parser, const struct trace_header *header,
-                         struct span text, uint64_t number)
+static int parser_record(struct text_parser *parser, struct trace_header *header, struct span text,
+                         uint64_t number)
 {
     struct body body;
     int result = parser_begin_record(parser);
 
     if (result < 0)
         return result;
+    header->depth_column =
+        span_length(header->flags) == parser->column_count ? parser->depth_column : 0;
+    if (header->has_odd_task && !parser->warned_of_task) {
+        parser->warned_of_task = true;
+        tw_source_notice(parser->account.emitter->host, TW_EVENT_WARNING, 0,
+                         "line %" PRIu64
+                         " has more before its pid than a task's name, which is read as \"%.*s\"; "
+                         "if the lines have a prefix, remove it",
+                         number, (int)span_length(header->comm),
+                         header->comm.at ? header->comm.at : "");
+    }
     if (!body_parse(text, parser->is_function, &body)) {
         account_unparsed(&parser->account, number, "has a header but no event", text);
         return 0;
@@ -110,6 +153,8 @@ static int parser_graph_line(struct text_parser *parser, struct graph_line *call
     int result = parser_begin_record(parser);
 
     parser->is_graph = true;
+    call->header.depth_column =
+        span_length(call->header.flags) == parser->column_count ? parser->depth_column : 0;
     if (result == 0)
         result = graph_track_task(&sender->graph, call);
     if (result < 0)
@@ -129,13 +174,69 @@ static int parser_notice(struct text_parser *parser, const struct notice_line *n
     int result = held_release(&parser->held);
 
     if (notice->kind == NOTICE_TRACER) {
-        parser->has_context = false;
-        parser->is_graph = span_is(notice->tracer, "function_graph");
-        parser->is_function = span_is(notice->tracer, "function");
+        parser->has_context = parser->shows_no_loss = false;
+        parser->column_count = 0;
+        parser->dump = DUMP_NONE;
+        parser->is_graph = span_is(notice->name, "function_graph");
+        parser->is_function = span_is(notice->name, "function");
     } else if (notice->kind == NOTICE_ENTRIES || notice->kind == NOTICE_REPORT) {
         parser->has_context = true;
+        parser->shows_no_loss = notice->kind == NOTICE_ENTRIES && notice->kept >= notice->written;
+    } else if (notice->kind == NOTICE_COLUMN) {
+        if (span_starts(notice->name, "irqs-off"))
+            parser->column_count = parser->depth_column = 0;
+        if (span_is(notice->name, "preempt-depth"))
+            parser->depth_column = parser->column_count;
+        parser->column_count++;
+    } else if (notice->kind == NOTICE_DUMP) {
+        parser->dump = DUMP_OPENING;
+    } else if (notice->kind == NOTICE_DUMP_RULE && parser->account.started) {
+        parser->dump = parser->dump == DUMP_OPENING ? DUMP_INSIDE : DUMP_OVER;
     }
     return result < 0 ? result : account_notice(&parser->account, notice);
+}
+
+/*
+ * A marker can hold anything. If the banner shows no loss, the kernel has nothing to say between
+ * events, and no other banner comes before the last of the events that it counts.
+ */
+static bool marker_imitates(const struct text_parser *parser, const struct notice_line *notice)
+{
+    if (parser->held.kind != HELD_MARKER)
+        return false;
+    if (notice->kind == NOTICE_COLUMN || notice->kind == NOTICE_DUMP_RULE)
+        return notice->kind == NOTICE_COLUMN || (parser->dump == DUMP_NONE && !parser->has_prefix);
+    return parser->shows_no_loss &&
+           (notice->kind != NOTICE_TRACER || parser->account.read < parser->account.kept);
+}
+
+static int parser_perf_line(struct text_parser *parser, struct trace_header *header,
+                            struct span text, uint64_t number)
+{
+    struct notice_line loss = {.kind = NOTICE_LOST, .cpu = header->cpu};
+    uint64_t count;
+
+    parser->is_perf = parser->has_context = true;
+    if (!span_take(&text, "PERF_RECORD_"))
+        return parser_record(parser, header, text, number);
+    if (!span_take(&text, "LOST lost ") || !span_take_number(&text, 10, &count) ||
+        count > INT64_MAX)
+        loss.kind = NOTICE_OTHER;
+    else
+        loss.lost = (int64_t)count;
+    return parser_notice(parser, &loss);
+}
+
+static int parser_skip_frame(struct text_parser *parser, uint64_t number)
+{
+    int result = held_release(&parser->held);
+
+    if (!parser->warned_of_chain)
+        tw_source_notice(parser->account.emitter->host, TW_EVENT_WARNING, 0,
+                         "line %" PRIu64 ": the call chains of perf script are left out", number);
+    parser->warned_of_chain = true;
+    parser->account.skipped++;
+    return result;
 }
 
 /* With nocontext-info a line is only a body, which much other text would pass for. */
@@ -145,7 +246,9 @@ static bool parser_takes_bare(const struct text_parser *parser, struct span line
 
     if (parser->has_context || parser->is_graph || !body_parse(line, parser->is_function, &body))
         return false;
-    return parser->account.tracer[0] || body.kind == BODY_MARKER ||
+    if (parser->dump != DUMP_NONE)
+        return false;
+    return parser->account.tracer[0] || span_starts(line, "tracing_mark_write") ||
            format_set_find(parser->sender.formats, body.name, NULL);
 }
 
@@ -161,11 +264,17 @@ static int parser_headless_line(struct text_parser *parser, struct span line, ui
 {
     struct notice_line notice;
     struct graph_line call;
+    struct trace_header header;
+    struct span text;
     int result;
 
+    if (parser->held.kind != HELD_MARKER && perf_line_parse(line, &header, &text))
+        return parser_perf_line(parser, &header, text, number);
+    if (parser->is_perf && perf_line_is_frame(line))
+        return parser_skip_frame(parser, number);
     if (parser_takes_graph(parser, line, &call))
         return parser_graph_line(parser, &call, number);
-    if (notice_line_parse(line, &notice))
+    if (notice_line_parse(line, &notice) && !marker_imitates(parser, &notice))
         return parser_notice(parser, &notice);
     if (parser_takes_bare(parser, line))
         return parser_record(parser, &TRACE_HEADER_UNKNOWN, line, number);
@@ -173,7 +282,7 @@ static int parser_headless_line(struct text_parser *parser, struct span line, ui
     if (result != 0)
         return result < 0 ? result : 0;
     line = span_trim(line);
-    if (span_empty(line) || span_starts(line, "#"))
+    if (span_empty(line) || span_starts(line, "#") || parser->dump == DUMP_OVER)
         parser->account.skipped++;
     else
         account_unparsed(&parser->account, number, "is not a trace event", line);
@@ -219,16 +328,54 @@ static int parser_join_fragments(struct text_parser *parser, struct span line)
     return result < 0 ? result : 1;
 }
 
+/* The line as the kernel printed it. What goes on from a marker of a clean trace stays as it is. */
+static struct span parser_restore(struct text_parser *parser, struct span line)
+{
+    struct span bare = line;
+    unsigned quotes = pasted_take_prefix(&bare, UINT_MAX);
+    struct span restored = pasted_restore_spaces(bare, &parser->respaced);
+    bool is_held = parser->held.kind != HELD_NOTHING && parser->held.kind != HELD_STACK;
+
+    if (restored.at == line.at && !parser->has_prefix)
+        return line;
+    if (line_stands_alone(restored)) {
+        parser->has_prefix = bare.at != line.at;
+        parser->quotes = quotes;
+        return restored;
+    }
+    if (!is_held)
+        return restored;
+    if (parser->has_prefix)
+        pasted_take_prefix(&line, parser->quotes);
+    return line;
+}
+
+static bool parser_takes_header(const struct text_parser *parser, const struct trace_header *header)
+{
+    return !(parser->is_graph && span_find(header->comm, "/*"));
+}
+
 static int parser_trace_line(struct text_parser *parser, struct span line)
 {
     struct trace_header header;
     struct span body;
-    int result = parser->fragment_count > 0 ? parser_join_fragments(parser, line) : 0;
+
+    /* Nearly every line is an event just as the kernel printed it. */
+    if (parser->fragment_count == 0 && span_starts(line, " ") &&
+        line_header_parse_at(line, COMM_WIDTH, &header, &body) &&
+        parser_takes_header(parser, &header)) {
+        parser->has_context = true;
+        parser->has_prefix = false;
+        return parser_record(parser, &header, body, parser->number);
+    }
+    line = parser_restore(parser, line);
+    int result = parser->respaced.failed      ? -ENOMEM
+                 : parser->fragment_count > 0 ? parser_join_fragments(parser, line)
+                                              : 0;
 
     if (result != 0)
         return result < 0 ? result : 0;
-    if (line_header_parse(line, &header, &body) &&
-        !(parser->is_graph && span_find(header.comm, "/*"))) {
+    if (line_header_parse(line, &header, &body) && parser_takes_header(parser, &header)) {
         parser->has_context = true;
         return parser_record(parser, &header, body, parser->number);
     }

@@ -1,13 +1,18 @@
 #include "text/input/reader.h"
 
 #include "base/file.h"
+#include "text/line/line_header.h"
 #include "text/payload/syscall_line.h"
 
 #include <tracewire/sdk/base/array.h>
+#include <tracewire/sdk/text/line_reader.h>
 
 #include <errno.h>
+#include <poll.h>
+#include <unistd.h>
 
-#define UTF8_BOM "\xef\xbb\xbf"
+/* The kernel hands over whole records, but a pipe may part a record's lines by a moment. */
+#define SILENCE_MS 100
 
 /* Takes whole lines, and the last one too if `ended`, until one shows that this is a trace. */
 static bool trace_find(struct span *text, bool ended, const struct format_set *formats)
@@ -22,15 +27,17 @@ static bool trace_find(struct span *text, bool ended, const struct format_set *f
     return false;
 }
 
-bool text_recognize(struct tw_input *input)
+int text_probe(struct tw_input *input)
 {
     const struct format_set none = {0};
     const char *data;
     int64_t length = tw_input_peek(input, 1, &data);
     struct span text = span_of(data, length > 0 ? (size_t)length : 0);
 
+    if (wrapped_recognize(text) != WRAPPING_NONE)
+        return 95;
     /* A recording can quote a trace's lines. */
-    return !span_starts(span_trim(text), "{") && trace_find(&text, false, &none);
+    return !span_starts(span_trim(text), "{") && trace_find(&text, false, &none) ? 80 : 1;
 }
 
 static const char *reader_path(const struct text_reader *reader)
@@ -49,14 +56,15 @@ static int reader_refuse(const struct text_reader *reader, const char *reason)
 /* Being told to stop is no failure. */
 static int reader_report_error(const struct text_reader *reader)
 {
-    int error = reader->lines.error;
+    int error = reader->error;
 
     if (error == 0 || error == -ECANCELED)
         return 0;
     return tw_host_fail(reader->around.host, error, "cannot read %s: %s", reader_path(reader),
-                        error == -ENODATA   ? "the compressed data is cut short"
-                        : error == -EBADMSG ? "the compressed data is damaged"
-                                            : strerror(-error));
+                        *reader->wrapped.problem ? reader->wrapped.problem
+                        : error == -ENODATA      ? "the compressed data is cut short"
+                        : error == -EBADMSG      ? "the compressed data is damaged"
+                                                 : strerror(-error));
 }
 
 static const char *text_diagnose(struct span text, bool ended)
@@ -65,8 +73,8 @@ static const char *text_diagnose(struct span text, bool ended)
         return ended ? "it is empty" : "its first MiB is blank";
     if (span_starts(text, "\xff\xfe") || span_starts(text, "\xfe\xff"))
         return "it is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8";
-    if (span_starts(text, "\x1f\x8b"))
-        return "it is compressed with gzip; pipe it through zcat";
+    if (span_starts(text, "PERFILE2"))
+        return "it is perf's own file; pipe `perf script` into `-i -`";
     if (memchr(text.at, '\0', span_length(text)))
         return "it is binary data, and no trace.dat";
     if (span_starts(text, "name: ") && span_find(text, "field:"))
@@ -79,54 +87,74 @@ static const char *text_diagnose(struct span text, bool ended)
                                  : "line 1 is longer than " LIMIT_MIB_TEXT(LINE_MAX_MIB);
 }
 
-/* Looks ahead, and takes nothing but a byte order mark. */
-static int reader_find_trace(struct text_reader *reader)
+static int reader_unwrap(struct text_reader *reader, enum wrapping wrapping, struct span *start)
 {
-    struct lines *lines = &reader->lines;
-    size_t searched = 0;
-
-    while (!lines->ended && span_length(lines->unread) <= LINE_MAX_BYTES) {
-        struct span text;
-
-        lines_fill(lines);
-        text = (struct span){lines->unread.at + searched, lines->unread.end};
-        if (trace_find(&text, lines->ended, &reader->formats)) {
-            span_take(&lines->unread, UTF8_BOM);
-            return 0;
-        }
-        searched = (size_t)(text.at - lines->unread.at);
-    }
-    if (lines->error)
-        return reader_report_error(reader);
-    return reader_refuse(reader, text_diagnose(lines->unread, lines->ended));
+    reader->error = wrapped_init(&reader->wrapped, wrapping, reader->input);
+    *start = reader->wrapped.unread;
+    return span_empty(*start) ? reader_report_error(reader) : 0;
 }
 
-/* Returns the descriptor of a folder's text. */
-static int reader_open_within(const struct text_reader *reader)
+/* Looks ahead until a line shows that this is a trace, and gives all that it has seen. */
+static int reader_find_trace(struct text_reader *reader, struct span *start)
+{
+    size_t searched = 0;
+    bool ended = false;
+
+    for (size_t known = 0; !ended && known <= LINE_MAX_BYTES; known = span_length(*start)) {
+        const char *data;
+        int64_t length = tw_input_peek(reader->input, known + 1, &data);
+
+        *start = span_of(data, length > 0 ? (size_t)length : 0);
+        ended = length <= (int64_t)known;
+        if (wrapped_recognize(*start) != WRAPPING_NONE)
+            return reader_unwrap(reader, wrapped_recognize(*start), start);
+        struct span text = {data + searched, start->end};
+
+        if (trace_find(&text, ended, &reader->formats))
+            return 0;
+        searched = (size_t)(text.at - data);
+    }
+    const char *reason = text_diagnose(*start, ended);
+
+    /* An error shows only once all before it has been taken. */
+    if (ended) {
+        tw_input_consume(reader->input, span_length(*start));
+        reader->error = (int)tw_input_peek(reader->input, 1, &start->at);
+        *start = (struct span){0};
+    }
+    return reader->error ? reader_report_error(reader) : reader_refuse(reader, reason);
+}
+
+static int reader_open_within(struct text_reader *reader)
 {
     static const char *const names[] = {"trace", "trace_pipe", "trace.html"};
+    struct tw_host *host = reader->around.host;
 
     for (size_t i = 0; i < TW_COUNT_OF(names); i++) {
-        int fd = file_open(tw_input_fd(tw_source_input(reader->around.host)), names[i]);
+        /* This refuses a device or a FIFO, which opening as an input would wait for. */
+        int fd = file_open(tw_input_fd(tw_source_input(host)), names[i]);
 
-        if (fd >= 0)
-            return fd;
+        if (fd >= 0) {
+            close(fd);
+            return tw_source_open(host, names[i], &reader->input);
+        }
         if (fd != -ENOENT)
-            return tw_host_fail(reader->around.host, fd, "cannot read %s in %s: %s", names[i],
-                                reader_path(reader), strerror(-fd));
+            return tw_host_fail(host, fd, "cannot read %s in %s: %s", names[i], reader_path(reader),
+                                file_strerror(fd));
     }
     return reader_refuse(reader, "the folder has neither a file named trace nor raw pages");
 }
 
 int text_reader_init(struct text_reader *reader, struct tw_host *host, const char *formats_dir)
 {
-    int fd = -1;
-    int result;
+    struct span start = {0};
+    int result = 0;
 
     surroundings_find(&reader->around, host);
-    if (reader->around.is_folder && (fd = reader_open_within(reader)) < 0)
-        return fd;
-    result = lines_init(&reader->lines, host, fd);
+    if (reader->around.is_folder)
+        result = reader_open_within(reader);
+    else
+        reader->input = tw_source_input(host);
     if (result == 0)
         result = emitter_init(&reader->emitter, host, true);
     if (result == 0)
@@ -134,38 +162,82 @@ int text_reader_init(struct text_reader *reader, struct tw_host *host, const cha
     if (result == 0)
         result = surroundings_load_formats(&reader->around, formats_dir, &reader->formats);
     if (result == 0)
-        result = reader_find_trace(reader);
+        result = reader_find_trace(reader, &start);
     if (result < 0)
         return result;
     if (reader->around.is_live)
         syscalls_state_this_machine(&reader->emitter.syscalls);
     syscalls_init(&reader->emitter.syscalls, host, &reader->formats, ABI_ANY);
-    syscall_look_ahead(&reader->emitter.syscalls, reader->lines.unread);
+    syscall_look_ahead(&reader->emitter.syscalls, start);
     reader->parser = text_parser_create(&reader->emitter, &reader->formats);
     return reader->parser ? 0 : -ENOMEM;
 }
 
+static int reader_take_line(const struct text_reader *reader, struct span line)
+{
+    if (span_length(line) > LINE_MAX_BYTES)
+        return text_parser_long_line(reader->parser, line);
+    while (span_take_suffix(&line, "\r")) /* a terminal over adb doubles it */
+        ;
+    return text_parser_line(reader->parser, line);
+}
+
+/* Whether the input is live and has nothing more to give for now. */
+static bool reader_falls_silent(const struct text_reader *reader)
+{
+    struct pollfd input = {.fd = tw_input_fd(reader->input), .events = POLLIN};
+    const char *data;
+
+    if (input.fd < 0 || tw_input_peek(reader->input, 0, &data) != 0 || poll(&input, 1, 0) > 0)
+        return false;
+    tw_source_flush(reader->around.host);
+    return poll(&input, 1, SILENCE_MS) <= 0;
+}
+
 static int reader_read_lines(struct text_reader *reader)
 {
-    struct span line;
+    struct tw_line_reader lines = {.input = reader->input, .limit = LINE_MAX_BYTES};
+    const char *line;
+    const char *rest;
+    size_t length;
     int result = 0;
 
     while (result == 0) {
-        switch (lines_next(&reader->lines, &line)) {
-        case LINE_READY:
-            result = text_parser_line(reader->parser, line);
+        int status = tw_line_reader_next(&lines, &line, &length);
+
+        /* Half a line, before an error, could pass for a whole one. */
+        if (status > 0 && lines.unterminated && tw_input_peek(reader->input, 0, &rest) < 0)
+            continue;
+        if (status <= 0 && status != -E2BIG) {
+            reader->error = status;
             break;
-        case LINE_TOO_LONG:
-            result = text_parser_long_line(reader->parser, line);
+        }
+        result = reader_take_line(reader, span_of(line, length));
+        if (result == 0 && text_parser_waiting(reader->parser) && reader_falls_silent(reader))
+            result = text_parser_flush(reader->parser);
+    }
+    return result;
+}
+
+static int reader_read_wrapped(struct text_reader *reader)
+{
+    struct wrapped *wrapped = &reader->wrapped;
+    bool is_dropping = false; /* the rest of a line that is too long */
+    int result = 0;
+
+    while (result == 0 && !tw_source_stopping(reader->around.host)) {
+        struct span rest = wrapped->unread;
+        struct span line = span_take_line(&rest);
+        bool is_whole = line.end < rest.end || (wrapped->ended && !span_empty(line));
+
+        if (is_whole || span_length(line) > LINE_MAX_BYTES) {
+            wrapped->unread = rest;
+            result = is_dropping ? 0 : reader_take_line(reader, line);
+            is_dropping = !is_whole;
+        } else if (wrapped->ended || reader->error) {
             break;
-        case LINE_NEEDS_FILL:
-            if (text_parser_waiting(reader->parser) && span_empty(reader->lines.unread) &&
-                lines_fall_silent(&reader->lines))
-                result = text_parser_flush(reader->parser);
-            lines_fill(&reader->lines);
-            break;
-        case LINE_END:
-            return text_parser_flush(reader->parser);
+        } else {
+            reader->error = wrapped_fill(wrapped);
         }
     }
     return result;
@@ -173,11 +245,12 @@ static int reader_read_lines(struct text_reader *reader)
 
 int text_reader_run(struct text_reader *reader)
 {
-    int result = reader_read_lines(reader);
-    bool started = text_parser_started(reader->parser);
+    int result = reader->wrapped.wrapping ? reader_read_wrapped(reader) : reader_read_lines(reader);
 
-    if (result == 0 && !started && reader->lines.error == 0)
-        return reader_refuse(reader, "it is a page with no ftrace text in it");
+    if (result == 0)
+        result = text_parser_flush(reader->parser);
+    if (result == 0 && !text_parser_started(reader->parser) && reader->error == 0)
+        return reader_refuse(reader, "there is no ftrace text in it");
     if (result == 0)
         result = surroundings_send_dropped(&reader->around, &reader->emitter);
     if (result == 0)
@@ -189,7 +262,10 @@ void text_reader_finish(struct text_reader *reader)
 {
     text_parser_destroy(reader->parser);
     reader->parser = NULL;
-    lines_finish(&reader->lines);
+    if (reader->around.is_folder && reader->input)
+        tw_source_close(reader->around.host, reader->input);
+    reader->input = NULL;
+    wrapped_finish(&reader->wrapped);
     emitter_finish(&reader->emitter);
     format_set_finish(&reader->formats);
 }

@@ -58,6 +58,25 @@ struct span flags_take(struct span *text)
     return flags;
 }
 
+struct span symbol_take(struct span *text)
+{
+    struct span symbol = span_of(text->at, 0);
+    uint64_t address;
+
+    while (symbol.end < text->end &&
+           (is_word(*symbol.end) || span_starts_any((struct span){symbol.end, text->end}, ".+/-$")))
+        symbol.end++;
+    struct span rest = {symbol.end, text->end};
+
+    if (span_take(&rest, " [") && !span_empty(span_take_word(&rest)) && span_take(&rest, "]"))
+        symbol.end = rest.at;
+    rest.at = symbol.end;
+    if (span_take(&rest, " <") && span_take_number(&rest, 16, &address) && span_take(&rest, ">"))
+        symbol.end = rest.at;
+    text->at = symbol.end;
+    return symbol;
+}
+
 void header_set_comm(struct trace_header *header, struct span comm)
 {
     span_take_spaces(&comm);
@@ -97,14 +116,29 @@ static bool cpu_take(struct span *text, struct trace_header *header, bool *is_la
 }
 
 /* trace-cmd writes "instance: " before the comm's own padding. */
+static bool instance_parse(struct span prefix, struct trace_header *header)
+{
+    if (!span_take_suffix(&prefix, ":") || span_find(prefix, " ") || span_find(prefix, ":") ||
+        span_find(prefix, "/"))
+        return false;
+    header->instance = prefix;
+    return true;
+}
+
+/* What is wider than the column is an instance, some log's prefix, or a long name from systrace. */
 static void header_set_task(struct trace_header *header, struct span task, size_t width)
 {
+    span_take_spaces(&task);
     if (span_length(task) > width) {
         struct span prefix = {task.at, task.end - width};
+        bool is_padded = span_find(span_of(prefix.end - 1, 3), "  ");
 
-        if (span_ends(prefix, " ") && span_ends(prefix = span_trim(prefix), ":")) {
-            header->instance = (struct span){prefix.at, prefix.end - 1};
+        if (span_ends(prefix, " ") && instance_parse(span_trim(prefix), header)) {
             task.at = prefix.end;
+        } else {
+            header->has_odd_task = span_find(task, " ");
+            if (is_padded || (header->has_odd_task && width == LATENCY_COMM_WIDTH))
+                task.at = prefix.end;
         }
     }
     header_set_comm(header, task);
@@ -130,7 +164,7 @@ bool line_header_parse_at(struct span line, size_t dash, struct trace_header *he
         text.at++; /* a mark for how long it is until the next event */
     if (!span_take(&text, ":"))
         return false;
-    span_take_spaces(&text);
+    span_take_blanks(&text);
     header_set_task(header, span_of(line.at, dash), is_latency ? LATENCY_COMM_WIDTH : COMM_WIDTH);
     *body = text;
     return true;

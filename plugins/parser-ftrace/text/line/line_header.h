@@ -27,6 +27,9 @@ bool fixed_point_take(struct span *text, int places, uint64_t *value);
 /* Takes a flags column such as "dNs4."; empty if there is none. */
 struct span flags_take(struct span *text);
 
+/* Takes a name, or a symbol such as "do_open.isra.0+0x1/0x20 [module] <c1000000>". */
+struct span symbol_take(struct span *text);
+
 /* Sets the comm, unless it is the kernel's mark for one that it does not know. */
 void header_set_comm(struct trace_header *header, struct span comm);
 

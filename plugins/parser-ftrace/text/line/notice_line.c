@@ -11,8 +11,13 @@ static bool banner_parse(struct span line, struct notice_line *notice)
 
     if (span_take(&line, "# tracer: ")) {
         notice->kind = NOTICE_TRACER;
-        notice->tracer = span_take_word(&line);
+        notice->name = span_take_word(&line);
         return span_empty(line);
+    }
+    if (span_starts(line, "# ") && span_find(line, " _-") && (counts = span_find(line, "-=> "))) {
+        notice->kind = NOTICE_COLUMN;
+        notice->name = (struct span){counts + strlen("-=> "), line.end};
+        return true;
     }
     notice->kind = NOTICE_ENTRIES;
     if (span_starts(line, "# latency: ") && (counts = span_find(line, ", #")))
@@ -57,8 +62,12 @@ bool notice_line_parse(struct span line, struct notice_line *notice)
     if (is_numbered(line, "cpus=", "") || is_numbered(line, "version = ", "") ||
         is_numbered(line, "CPU ", " is empty"))
         return true;
+    notice->kind = span_starts(line, "-") ? NOTICE_DUMP_RULE : NOTICE_DUMP;
+    if (span_is(line, "---------------------------------") ||
+        (span_starts(line, "Dumping ftrace ") && span_ends(line, ":")))
+        return true;
     notice->kind = NOTICE_OTHER;
     return is_numbered(line, "##### CPU ", " buffer started ####") ||
-           is_numbered(line, "(Overruns: ", ")") ||
+           is_numbered(line, "(Overruns: ", ")") || span_is(line, "(ftrace buffer empty)") ||
            span_is(line, "------------------------------------------");
 }

@@ -125,6 +125,32 @@ static bool emit_number(struct emitter *emitter, const char *key, const struct c
     return false;
 }
 
+static bool emit_text(struct emitter *emitter, const char *key, const struct cut_value *value)
+{
+    struct span text = value->text;
+
+    if (span_equals(text, CUT_FAULT)) {
+        tw_build_error(emitter->builder, key, REASON_FAULT);
+        return true;
+    }
+    if (value->style == STYLE_HEX_BYTES) {
+        char bytes[256];
+        size_t count = 0;
+        uint64_t byte;
+
+        while (count < sizeof(bytes) && span_take_number(&text, 16, &byte)) {
+            bytes[count++] = (char)byte;
+            span_take(&text, ":");
+        }
+        tw_build_bytes(emitter->builder, key, bytes, count);
+    } else {
+        tw_build_bytes(emitter->builder, key, text.at, span_length(text));
+    }
+    if (value->style == STYLE_PREFIX || (value->style == STYLE_HEX_BYTES && !span_empty(text)))
+        tw_build_mark(emitter->builder, TW_PARTIAL, "the kernel cut it short");
+    return value->style != STYLE_SYMBOLIC;
+}
+
 static bool emit_elements(struct emitter *emitter, const struct format_field *field,
                           const struct cut_value *values, size_t count)
 {
@@ -132,7 +158,9 @@ static bool emit_elements(struct emitter *emitter, const struct format_field *fi
 
     tw_build_list(emitter->builder, field->name);
     for (size_t i = 0; i < count; i++)
-        plain &= emit_number(emitter, NULL, &values[i], field->unit_size, field->is_signed);
+        plain &= field->is_text_list
+                     ? emit_text(emitter, NULL, &values[i])
+                     : emit_number(emitter, NULL, &values[i], field->unit_size, field->is_signed);
     tw_build_close(emitter->builder);
     if (field->shape == FIELD_ARRAY && field->unit_size && count < field->size / field->unit_size)
         tw_build_mark(emitter->builder, TW_PARTIAL, "the text shows only its first elements");
@@ -179,28 +207,6 @@ static bool emit_list(struct emitter *emitter, const struct format_field *field,
     list_walk(text, style, field, emitter);
     tw_build_close(emitter->builder);
     return true;
-}
-
-static bool emit_text(struct emitter *emitter, const char *key, const struct cut_value *value)
-{
-    struct span text = value->text;
-
-    if (value->style == STYLE_HEX_BYTES) {
-        char bytes[256];
-        size_t count = 0;
-        uint64_t byte;
-
-        while (count < sizeof(bytes) && span_take_number(&text, 16, &byte)) {
-            bytes[count++] = (char)byte;
-            span_take(&text, ":");
-        }
-        tw_build_bytes(emitter->builder, key, bytes, count);
-    } else {
-        tw_build_bytes(emitter->builder, key, text.at, span_length(text));
-    }
-    if (value->style == STYLE_PREFIX || (value->style == STYLE_HEX_BYTES && !span_empty(text)))
-        tw_build_mark(emitter->builder, TW_PARTIAL, "the kernel cut it short");
-    return value->style != STYLE_SYMBOLIC;
 }
 
 /* Returns whether what it added is the field's own value. */

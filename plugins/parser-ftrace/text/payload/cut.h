@@ -10,6 +10,9 @@
 /* The key of text that belongs to no field and has no key of its own. */
 #define CUT_TEXT_KEY "_text"
 
+/* Stands for a string that a probe could not read. No real string can hold a NUL. */
+#define CUT_FAULT span_of("\0", 1)
+
 struct cut_value {
     struct span text;
     enum value_style style;

@@ -33,6 +33,7 @@ void cutter_finish(struct cutter *cutter)
         for (size_t j = 0; j < CUTTER_REWRITES; j++)
             template_destroy(cutter->templates[i].rewrites[j]);
     }
+    tw_buffer_finish(&cutter->payload);
     free(cutter->templates);
     cutter->templates = NULL;
 }
@@ -99,12 +100,28 @@ static bool cutter_try_others(struct cutter *cutter, struct span name, struct sp
     return cutter_try(cutter, cutter->used->printed, payload, true);
 }
 
+/* The kernel prints (fault) without the quotes that the print fmt has around a probe's string. */
+static struct span faults_quote(struct tw_buffer *out, struct span payload)
+{
+    static const char fault[] = "(fault)";
+
+    tw_buffer_clear(out);
+    for (const char *at; (at = span_find(payload, fault)); payload.at = at + strlen(fault)) {
+        bool is_value = at > payload.at && strchr("={,", at[-1]);
+
+        tw_buffer_add(out, payload.at, at - payload.at);
+        tw_buffer_add(out, is_value ? "\"\0\"" : fault, is_value ? 3 : strlen(fault));
+    }
+    tw_buffer_add(out, payload.at, span_length(payload));
+    return out->failed ? payload : span_of(out->data, out->length);
+}
+
 int cutter_cut(struct cutter *cutter, struct span name, struct span payload)
 {
     const struct event_format *first = format_set_find(cutter->formats, name, NULL);
 
     /* trace-cmd's remark on a print fmt that it cannot evaluate; the raw fields follow. */
-    span_take_spaces(&payload);
+    span_take_blanks(&payload);
     span_take(&payload, "[FAILED TO PARSE]");
 
     /* Text does not name the system, so of several formats with one name the one that fits wins. */
@@ -112,6 +129,10 @@ int cutter_cut(struct cutter *cutter, struct span name, struct span payload)
          format = format_set_find(cutter->formats, name, format)) {
         if (cutter_use(cutter, format) < 0)
             return -ENOMEM;
+        if (format_is_probe(format) && span_find(payload, "(fault)") &&
+            cutter_try(cutter, cutter->used->printed, faults_quote(&cutter->payload, payload),
+                       true))
+            return FIT_TEMPLATE;
         if (cutter_try(cutter, cutter->used->printed, payload, false) ||
             cutter_try(cutter, cutter->used->raw, payload, false))
             return FIT_TEMPLATE;

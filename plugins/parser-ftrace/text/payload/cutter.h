@@ -27,6 +27,7 @@ struct cutter {
     struct event_templates *templates; /* by format index, and then those for no format */
     struct event_templates *used;      /* by the latest cut */
     struct cut cut;
+    struct tw_buffer payload; /* a probe's, if that had to be changed */
 };
 
 int cutter_init(struct cutter *cutter, const struct format_set *formats);

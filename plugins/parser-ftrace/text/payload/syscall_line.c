@@ -161,13 +161,15 @@ bool syscall_parse_raw(struct span payload, struct syscall *call)
 
 void syscall_look_ahead(struct syscalls *syscalls, struct span lines)
 {
-    static const char name[] = "sys_exit: ";
+    static const char name[] = "sys_exit:";
     struct syscall call;
 
     for (const char *at; syscalls_undecided(syscalls) && (at = span_find(lines, name));) {
         lines.at = at + strlen(name);
         struct span payload = span_take_line(&lines);
 
+        while (!span_empty(payload) && !is_letter(*payload.at))
+            payload.at++;
         if (payload.end < lines.end && syscall_parse_raw(payload, &call))
             syscalls_learn(syscalls, &call);
     }
