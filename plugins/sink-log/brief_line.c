@@ -159,7 +159,7 @@ static bool is_setting(const char *previous, const char *word)
     if (tw_word_starts_with(word, "/usr/lib") && tw_word_is_in(tw_word_extension(word), "o a so"))
         return true;
     if (!is_option)
-        return word[strcspn(word, "= ")] == '=';
+        return word[strcspn(word, "= ")] == '=' ? !tw_word_is_in(previous, "-c -ec -e") : tw_word_is_in(tw_word_extension(word), "d Tpo");
     return strlen(word) > 2 || tw_word_is_in(word, SETTINGS " -g");
 }
 
@@ -195,7 +195,7 @@ static void add_essentials(struct tw_buffer *out, const struct command *command,
             continue;
         }
         add_word(out, word, true);
-        is_full = width_of(out) + reserved > width;
+        is_full = width_of(out) + MAX(reserved, tw_value_next(word) ? DOTS_WIDTH + 1 : 0) > width;
         /* A word is cut only if it is long, or all that there is. */
         if (is_full && word != command->subject &&
             (reserved || (start > 0 && out->length - start < PATH_WIDTH))) {
@@ -203,6 +203,8 @@ static void add_essentials(struct tw_buffer *out, const struct command *command,
             add_gap(out, &is_in_gap);
         } else {
             is_in_gap = false;
+            if (is_full && tw_value_next(word))
+                add_gap(out, &is_in_gap);
         }
     }
 }

@@ -6,6 +6,7 @@ plugin_sources = files(
   'kernel/tasks.c',
   'notices.c',
   'plugin.c',
+  'programs/dependencies.c',
   'programs/lanes.c',
   'programs/programs.c',
   'programs/running.c',

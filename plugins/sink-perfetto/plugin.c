@@ -2,10 +2,12 @@
 #include "kernel/kernel.h"
 #include "kernel/spans.h"
 #include "notices.h"
+#include "programs/dependencies.h"
 #include "programs/programs.h"
 #include "trace/entry.h"
 
 #include <tracewire/plugin.h>
+#include <tracewire/sdk/exec/collected.h>
 #include <tracewire/sdk/text/describe.h>
 #include <tracewire/sdk/text/event.h>
 
@@ -25,6 +27,7 @@ struct perfetto {
     struct tw_host *host;
     struct writer writer;
     struct notices notices;
+    struct dependencies *dependencies; /* NULL until a source says that it has file events */
     struct tw_idmap sources;
     const struct source *first; /* the first on the timeline, whose clock the viewer shows */
     int64_t end_signal;
@@ -139,6 +142,13 @@ static int perfetto_write(void *instance, const struct tw_message *message)
     struct perfetto *sink = instance;
     struct source *source;
 
+    if (!sink->dependencies && tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE) &&
+        tw_source_collected(message, TW_EVENT_FILE)) {
+        sink->dependencies = dependencies_create(&sink->writer);
+        sink->writer.failed |= !sink->dependencies;
+    }
+    if (sink->dependencies)
+        dependencies_add(sink->dependencies, message);
     if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END)) {
         tw_value_int(tw_message_get(message, TW_FIELD_SIGNAL), &sink->end_signal);
         return 0;
@@ -173,6 +183,8 @@ static int perfetto_finish(void *instance)
                            source->tasks.scheduling.gap_time);
     }
     notices_add_deferred(&sink->notices, 0);
+    if (sink->dependencies)
+        dependencies_draw(sink->dependencies);
     /* The viewer refuses an empty file. */
     if (sink->writer.last_track == 0 && !sink->first)
         notices_remark(&sink->notices, 0, "the trace is empty", 0);
@@ -211,6 +223,7 @@ static void perfetto_destroy(void *instance)
         free(source);
     }
     tw_idmap_finish(&sink->sources);
+    dependencies_destroy(sink->dependencies);
     notices_finish(&sink->notices);
     writer_finish(&sink->writer);
     free(sink);
@@ -223,7 +236,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .flags = TW_SINK_MACHINE_OUTPUT | TW_SINK_BINARY_OUTPUT | TW_SINK_ANY_THREAD,
         .name = "perfetto",
         .summary = "Write a timeline that the Perfetto UI opens.",
-        .default_filter = "warning,error,new-child,exec,trace-event,file,network,stderr",
+        .default_filter = "warning,error,new-child,exec,tracee-spawn,trace-event,file,network,stderr",
         .create = perfetto_create,
         .destroy = perfetto_destroy,
         .start = perfetto_start,

@@ -34,7 +34,7 @@ struct process {
     /* Held. Until it has its own, that of the program that forked it; NULL if that is not known. */
     struct lane *lane;
     bool owns_lane;
-    bool has_slice; /* one is open on its lane */
+    uint64_t slice; /* the id of the exec whose slice is open on its lane, or 0 */
     TW_ARRAY(struct waiting_exec) waiting;
     TAILQ_ENTRY(process) waiting_link;
     struct touches *touches; /* those of its present program; NULL for none */
@@ -115,9 +115,10 @@ static void end_slice(struct programs *programs, struct process *process, int64_
 {
     struct writer *writer = programs->writer;
 
-    if (!process->has_slice)
+    if (!process->slice)
         return;
-    process->has_slice = false;
+    writer->tag = writer_slice_tag(process->slice, true);
+    process->slice = 0;
     writer_open_event(writer, EVENT_SLICE_END, process->lane->track, time);
     annotate_string(writer, "ended", why);
     if (exit)
@@ -156,7 +157,8 @@ static void begin_slice(struct programs *programs, struct process *process,
     tw_exec_name_init(&name, exec);
     stpcpy(stpcpy(why, "became "), name.text);
     end_slice(programs, process, time, why, NULL, earlier);
-    process->has_slice = true;
+    process->slice = tw_message_id(exec);
+    writer->tag = writer_slice_tag(process->slice, false);
     writer_open_event(writer, EVENT_SLICE_BEGIN, process->lane->track, time);
     writer_name_event(writer, TW_EVENT_EXEC, name.text, name.length);
     annotate_exec(writer, exec);

@@ -195,6 +195,31 @@ def test_what_a_program_touched_is_on_its_slice():
     assert trace.named("file").args["path"] == "/late"
 
 
+def test_file_events_give_arrows_and_the_critical_path():
+    def touch(id, by, op, path, when):
+        return event("file", id, by, when, by=by, op=op, path=path)
+
+    records = [
+        run(1, 1, 10) | {"filename": "/bin/make"},
+        run(2, 2, 20, spawn=1),
+        run(3, 3, 21, spawn=1),
+        touch(4, 2, "write", "/slow.o", 30),
+        touch(5, 3, "write", "/quick.o", 31),
+        end(3, 40, 3),
+        end(2, 900, 2),
+        run(6, 6, 910, spawn=1),
+        *(touch(7 + n, 6, "read", f"/{o}.o", 920) for n, o in enumerate(["slow", "quick", "slow"])),
+        end(6, 990, 6),
+        end(1, 1000, 1),
+    ]
+    trace = replay(*records, collected=["file"])
+    path = [s for s in trace.slices if s.category == "critical-path"]
+
+    assert trace.arrows() == [("p2", "p6"), ("p3", "p6")]
+    assert [(s.name, s.start, s.end) for s in path] == [("p2", 20, 900), ("p6", 910, 990)]
+    assert trace.tracks[path[0].track].name == "Critical path"
+
+
 def test_a_daemon_is_drawn_below_the_parent_that_it_outlived():
     trace = replay(
         run(1, 1, 10),

@@ -31,6 +31,7 @@ class Timeline:
         self.tracks, self.slices, self.instants, self.switches, self.clocks = {}, [], [], [], []
         self.counters = defaultdict(list)
         self.resets = 0
+        self._flows = defaultdict(dict)
         self._strings = None
         self._open = defaultdict(list)
         self._reached = defaultdict(int)
@@ -86,6 +87,7 @@ class Timeline:
             ended = stack.pop()
             ended.end = time
             ended.args |= args
+            self._read_flows(event, ended, time)
         else:
             name = self._strings["event_names"][event.name_iid]
             category = self._strings["event_categories"][event.category_iids[0]]
@@ -96,6 +98,18 @@ class Timeline:
                 assert category != "exec" or not stack, "programs overlap on a track"
                 self.slices.append(item)
                 stack.append(item)
+            self._read_flows(event, item, time)
+
+    def _read_flows(self, event, item, time):
+        for end, ids in (("tail", event.flow_ids), ("head", event.terminating_flow_ids)):
+            for flow in ids:
+                assert end not in self._flows[flow]
+                self._flows[flow][end] = (time, item.name)
+
+    def arrows(self):
+        """The names of the two slices of each flow."""
+        assert all(flow["tail"][0] < flow["head"][0] for flow in self._flows.values())
+        return sorted((flow["tail"][1], flow["head"][1]) for flow in self._flows.values())
 
     def _map(self, annotations):
         names = self._strings["debug_annotation_names"]
