@@ -159,7 +159,8 @@ static bool is_setting(const char *previous, const char *word)
     if (tw_word_starts_with(word, "/usr/lib") && tw_word_is_in(tw_word_extension(word), "o a so"))
         return true;
     if (!is_option)
-        return word[strcspn(word, "= ")] == '=' ? !tw_word_is_in(previous, "-c -ec -e") : tw_word_is_in(tw_word_extension(word), "d Tpo");
+        return word[strcspn(word, "= ")] == '=' ? !tw_word_is_in(previous, "-c -ec -e")
+                                                : tw_word_is_in(tw_word_extension(word), "d Tpo");
     return strlen(word) > 2 || tw_word_is_in(word, SETTINGS " -g");
 }
 

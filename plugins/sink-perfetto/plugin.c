@@ -236,7 +236,8 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .flags = TW_SINK_MACHINE_OUTPUT | TW_SINK_BINARY_OUTPUT | TW_SINK_ANY_THREAD,
         .name = "perfetto",
         .summary = "Write a timeline that the Perfetto UI opens.",
-        .default_filter = "warning,error,new-child,exec,tracee-spawn,trace-event,file,network,stderr",
+        .default_filter =
+            "warning,error,new-child,exec,tracee-spawn,trace-event,file,network,stderr",
         .create = perfetto_create,
         .destroy = perfetto_destroy,
         .start = perfetto_start,

@@ -24,7 +24,7 @@ static void offer_list_keys(const struct tui *tui, struct hints *hints)
 {
     const struct terminal *terminals = tui->panes.terminals;
     const struct row *row = store_row(&tui->store, tui->view.selected);
-    bool searching = tui->search.pattern, tree = view_is_tree(&tui->view);
+    bool searching = search_is_active(&tui->search), tree = view_is_tree(&tui->view);
     bool exec = row && row->kind == ROW_EXEC;
 
     offer(hints, true, ACTION_HELP, "Help");
@@ -49,6 +49,7 @@ static void offer_list_keys(const struct tui *tui, struct hints *hints)
     offer(hints, true, ACTION_ENV, "Env");
     offer(hints, true, ACTION_CWD, "Cwd");
     offer(hints, true, ACTION_TIME, "Time");
+    offer(hints, true, ACTION_IDS, "Ids");
     offer(hints, tree, ACTION_MISSES, "PATH misses");
     offer(hints, terminals, ACTION_GROW, "Grow");
     offer(hints, terminals, ACTION_SHRINK, "Shrink");
@@ -100,7 +101,7 @@ static void write_match_count(const struct tui *tui, struct tw_buffer *out)
 
     if (search->problem[0])
         markup_add(out, STYLE_FAILURE, search->problem);
-    if (!search->pattern)
+    if (!search_is_active(search))
         return;
     markup_style(out, search_count(search) ? STYLE_TITLE : STYLE_WARNING);
     if (search_count(search) && search_match(search, rank) != tui->view.selected)
@@ -122,7 +123,12 @@ static void write_prompt_help(const struct tui *tui, struct tw_buffer *out)
     } else {
         write_match_count(tui, out);
         tw_buffer_add_string(out, out->length ? "  " : "");
-        tui_add_key(tui, out, ACTION_REGEX, tui->search.regex ? " Regex  " : " Literal  ");
+        tui_add_key(tui, out, ACTION_REGEX,
+                    tui->search.mode == SEARCH_REGEX ? " Regex  " : " Literal  ");
+        tui_add_key(tui, out, ACTION_EXPRESSION,
+                    tui->search.mode == SEARCH_EXPRESSION ? " Expression only  "
+                    : tui->search.expression              ? " Also an expression  "
+                                                          : " Expression  ");
         tui_add_key(tui, out, ACTION_CASE,
                     tui->search.match_case ? " Match case  " : " Any case  ");
         markup_add(out, STYLE_KEY, "Enter");

@@ -24,6 +24,7 @@ plugin_sources = files(
   'popups/copy.c',
   'popups/details.c',
   'popups/details_info.c',
+  'popups/details_touches.c',
   'popups/help.c',
   'popups/hits.c',
   'popups/quit.c',

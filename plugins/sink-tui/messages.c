@@ -6,6 +6,7 @@
 #include "updates.h"
 
 #include <tracewire/sdk/text/describe.h>
+#include <tracewire/sdk/text/event.h>
 
 #include <inttypes.h>
 
@@ -13,6 +14,17 @@ static int add_row(struct tui *tui, const struct tw_message *message)
 {
     row_text_compose(tui, message);
     return store_add(&tui->store, message, tui->parts);
+}
+
+/* What a program touched goes with its exec. It is a row of its own only if that is not kept. */
+static int add_touch(struct tui *tui, const struct tw_message *event)
+{
+    row_number owner = store_find_exec(&tui->store, (uint64_t)field_int(event, TW_FIELD_BY, 0));
+
+    if (!owner)
+        return add_row(tui, event);
+    tw_buffer_clear(&tui->piece);
+    return store_add_touch(&tui->store, owner, row_text_touch(event, &tui->piece), &tui->piece);
 }
 
 static int begin_source(struct tui *tui, const struct tw_message *begin)
@@ -48,6 +60,8 @@ static void end_trace(struct tui *tui, const struct tw_message *end)
                       status);
     else
         markup_add(out, STYLE_DIM, "end of trace");
+    if (field_bool(end, TW_FIELD_INTERRUPTED, false))
+        markup_add(out, STYLE_WARNING, ", interrupted");
     if (field_int(end, TW_FIELD_LOST, 0) || tw_value_state(lost) == TW_PARTIAL)
         markup_word(out, STYLE_WARNING, ", records lost: ", lost);
 }
@@ -73,7 +87,7 @@ int messages_take(struct tui *tui, const struct tw_message *message)
     switch (tw_message_class(message)) {
     case TW_CLASS_EVENT:
     case TW_CLASS_FATAL:
-        return add_row(tui, message);
+        return tw_event_is_touch(message) ? add_touch(tui, message) : add_row(tui, message);
     case TW_CLASS_STATE:
         store_update(&tui->store, message);
         /* A recording's hits are history, and its pids are not ours to signal. */

@@ -12,8 +12,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/timerfd.h>
-#include <unistd.h>
 
 #define FRAME_NS         (33 * NS_PER_MS)
 #define SCROLLBACK_LIMIT 10000000
@@ -27,6 +25,7 @@ static const struct tw_option options[] = {
     TW_OPTION(CHOICE, "focus", "terminal|events", "terminal", "The pane that gets keys at first."),
     TW_OPTION(BOOL, "follow", NULL, "true", "Keep the newest event selected."),
     TW_OPTION(BOOL, "tree", NULL, NULL, "Show the events as a tree."),
+    TW_OPTION(BOOL, "show-ids", NULL, NULL, "Show each event's id, by which the reports name it."),
     TW_OPTION(BOOL, "show-time", NULL, NULL, "Show the time of each event."),
     TW_OPTION(BOOL, "show-cwd", NULL, NULL, "Show each exec's working directory."),
     TW_OPTION(BOOL, "show-env", NULL, NULL, "Show how each exec's environment has changed."),
@@ -68,8 +67,6 @@ static void tui_destroy(void *instance)
     tw_buffer_finish(&tui->outcome);
     tw_buffer_finish(&tui->prompt.text);
     tw_env_diff_finish(&tui->env_diff);
-    if (tui->timer >= 0)
-        close(tui->timer);
     if (tui->locale)
         freelocale(tui->locale);
     free(tui);
@@ -91,6 +88,7 @@ static int read_options(struct tui *tui)
     tui->panes.stacked = strcmp(layout, "stacked") == 0;
     tui->view.follow = tw_host_option_int(host, "follow");
     tui->view.tree = tw_host_option_int(host, "tree");
+    tui->columns.ids = tw_host_option_int(host, "show-ids");
     tui->columns.time = tw_host_option_int(host, "show-time");
     tui->columns.cwd = tw_host_option_int(host, "show-cwd");
     tui->columns.env = tw_host_option_int(host, "show-env");
@@ -111,7 +109,7 @@ static int tui_create(struct tw_host *host, void **instance)
     if (!tui)
         return tw_host_fail(host, -ENOMEM, "out of memory");
     tui->host = host;
-    tui->timer = tui->screen.fd = tui->panes.slave = -1;
+    tui->screen.fd = tui->panes.slave = -1;
     tui->panes.list_percent = 60;
     tui->view.store = &tui->store;
     tui->view.search = &tui->search;
@@ -139,8 +137,7 @@ static int tui_prepare(void *instance)
 
     tui->has_command = tw_host_query(tui->host, TW_QUERY_HAS_COMMAND) > 0;
     tui->locale = open_locale();
-    tui->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-    if (!tui->locale || tui->timer < 0)
+    if (!tui->locale)
         return tw_host_fail(tui->host, -errno, "cannot start: %s", strerror(errno));
     error = screen_init(&tui->screen, tui->host);
     return error ? error : panes_prepare(tui);
@@ -160,15 +157,17 @@ static int with_locale(struct tui *tui, int (*work)(struct tui *tui))
 static void set_timer(struct tui *tui)
 {
     int64_t wake_ns = tui->dirty ? tui->drawn_ns + FRAME_NS : NEVER;
-    struct itimerspec when = {0};
+    int64_t now_ns = clock_now();
 
     if (tui->typed_length && tui->typed_ns + ESCAPE_PATIENCE_NS < wake_ns)
         wake_ns = tui->typed_ns + ESCAPE_PATIENCE_NS;
     if (search_is_busy(&tui->search, &tui->store))
         wake_ns = 1;
-    if (wake_ns != NEVER)
-        when.it_value = (struct timespec){wake_ns / NS_PER_SECOND, wake_ns % NS_PER_SECOND};
-    timerfd_settime(tui->timer, TFD_TIMER_ABSTIME, &when, NULL);
+    if (wake_ns == NEVER)
+        tw_sink_wake_after(tui->host, -1);
+    else
+        tw_sink_wake_after(tui->host,
+                           wake_ns > now_ns ? (int)((wake_ns - now_ns) / NS_PER_MS + 1) : 0);
 }
 
 /* Does what is due. A key is answered at once, and anything else at the frame rate. */
@@ -209,8 +208,7 @@ static int tui_start(void *instance)
 {
     struct tui *tui = instance;
 
-    if (tw_sink_watch(tui->host, tui->screen.fd, POLLIN) < 0 ||
-        tw_sink_watch(tui->host, tui->timer, POLLIN) < 0 || panes_watch(tui) < 0)
+    if (tw_sink_watch(tui->host, tui->screen.fd, POLLIN) < 0 || panes_watch(tui) < 0)
         return tw_host_fail(tui->host, -ENOMEM, "out of memory");
     tw_sink_linger(tui->host, true);
     return with_locale(tui, take_terminal);
@@ -277,6 +275,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .finish = tui_finish,
         .write = tui_write,
         .flush = tui_flush,
+        .timer = tui_flush,
         .ready = tui_ready,
         .signal = tui_signal,
     };

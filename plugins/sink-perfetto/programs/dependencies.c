@@ -11,7 +11,8 @@ struct dependencies {
     struct writer *writer;
     struct tw_exec_tree tree;
     struct tw_accesses accesses;
-    struct tw_idmap starts; /* by id: 1 more than an exec's time, which the tree gives on another clock */
+    struct tw_idmap
+        starts; /* by id: 1 more than an exec's time, which the tree gives on another clock */
 };
 
 struct dependencies *dependencies_create(struct writer *writer)
@@ -44,7 +45,8 @@ void dependencies_add(struct dependencies *dependencies, const struct tw_message
     if (tw_exec_tree_add(&dependencies->tree, message) < 0 ||
         tw_accesses_add(&dependencies->accesses, &dependencies->tree, message) < 0)
         dependencies->writer->failed = true;
-    if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_EXEC) && tw_message_time(message, &time) == TW_OK && time >= 0 &&
+    if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_EXEC) &&
+        tw_message_time(message, &time) == TW_OK && time >= 0 &&
         tw_idmap_put(&dependencies->starts, tw_message_id(message), (uint64_t)time + 1) < 0)
         dependencies->writer->failed = true;
 }
@@ -79,7 +81,8 @@ static void draw_path(struct dependencies *dependencies, const struct tw_steps *
         const struct tw_critical_step *step = &path->steps.items[i];
         const struct tw_exec_node *exec = tw_exec_tree_node(steps->tree, step->node);
         const struct tw_step_node *node = &steps->nodes[step->node];
-        const char *name = tw_exec_tree_text(steps->tree, tw_exec_tree_node(steps->tree, node->title)->name);
+        const char *name =
+            tw_exec_tree_text(steps->tree, tw_exec_tree_node(steps->tree, node->title)->name);
         uint64_t start = tw_idmap_get(&dependencies->starts, exec->id), end;
 
         /* The time that a build tool takes between its jobs has no one place. */

@@ -45,14 +45,14 @@
 #define THREAD_TID   2
 #define THREAD_NAME  5
 
-#define EVENT_CATEGORY_IIDS 3
-#define EVENT_ANNOTATIONS   4
-#define EVENT_TYPE          9
-#define EVENT_NAME_IID      10
-#define EVENT_TRACK_UUID    11
-#define EVENT_COUNTER_VALUE 30
-#define EVENT_DOUBLE_VALUE  44
-#define EVENT_FLOW_IDS 47
+#define EVENT_CATEGORY_IIDS        3
+#define EVENT_ANNOTATIONS          4
+#define EVENT_TYPE                 9
+#define EVENT_NAME_IID             10
+#define EVENT_TRACK_UUID           11
+#define EVENT_COUNTER_VALUE        30
+#define EVENT_DOUBLE_VALUE         44
+#define EVENT_FLOW_IDS             47
 #define EVENT_TERMINATING_FLOW_IDS 48
 
 #define EVENT_SLICE_BEGIN 1

@@ -120,8 +120,9 @@ void writer_add_flow(struct writer *writer, uint64_t tail_tag, uint64_t head_tag
 {
     uint32_t flow = writer->flow_ends.count / 2 + 1;
 
-    writer->failed |= TW_ARRAY_ADD(&writer->flow_ends, (struct flow_end){tail_tag, flow, false}) < 0 ||
-                      TW_ARRAY_ADD(&writer->flow_ends, (struct flow_end){head_tag, flow, true}) < 0;
+    writer->failed |=
+        TW_ARRAY_ADD(&writer->flow_ends, (struct flow_end){tail_tag, flow, false}) < 0 ||
+        TW_ARRAY_ADD(&writer->flow_ends, (struct flow_end){head_tag, flow, true}) < 0;
 }
 
 static int compare_flow_ends(const void *left, const void *right)
@@ -145,7 +146,8 @@ static void add_flows(struct writer *writer, uint64_t tag)
             high = middle;
     }
     for (; low < writer->flow_ends.count && ends[low].tag == tag; low++)
-        tw_proto_add_fixed64(&writer->packet, ends[low].is_head ? EVENT_TERMINATING_FLOW_IDS : EVENT_FLOW_IDS,
+        tw_proto_add_fixed64(&writer->packet,
+                             ends[low].is_head ? EVENT_TERMINATING_FLOW_IDS : EVENT_FLOW_IDS,
                              ends[low].flow);
 }
 

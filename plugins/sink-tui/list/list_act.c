@@ -16,7 +16,7 @@ static void search_changed(struct tui *tui, const char *text)
     tw_buffer_clear(&tui->search.query);
     tw_buffer_add_string(&tui->search.query, text);
     restart_search(tui);
-    if (tui->search.pattern)
+    if (search_is_active(&tui->search))
         tui->search_origin = tui->view.follow ? tui->store.first : tui->view.selected;
 }
 
@@ -28,7 +28,10 @@ static void end_search(struct tui *tui)
 
 static void search_act(struct tui *tui, enum action action)
 {
-    tui->search.regex ^= action == ACTION_REGEX;
+    enum search_mode mode = action == ACTION_REGEX ? SEARCH_REGEX : SEARCH_EXPRESSION;
+
+    if (action != ACTION_CASE)
+        tui->search.mode = tui->search.mode == mode ? SEARCH_LITERAL : mode;
     tui->search.match_case ^= action == ACTION_CASE;
     search_changed(tui, tw_buffer_string(&tui->prompt.text));
 }
@@ -64,13 +67,14 @@ static void select_match(struct tui *tui, int direction)
     size_t rank = direction > 0 ? search_rank(search, from) + 1 : search_rank(search, from - 1);
 
     if (!count)
-        tui_notice(tui, STYLE_WARNING, search->pattern ? "Nothing matches" : "There is no search");
+        tui_notice(tui, STYLE_WARNING,
+                   search_is_active(search) ? "Nothing matches" : "There is no search");
     view_select(&tui->view, search_match(search, rank > count ? 1 : rank ? rank : count));
 }
 
 static void toggle_narrow(struct tui *tui)
 {
-    if (tui->search.pattern)
+    if (search_is_active(&tui->search))
         tui->view.narrow = !tui->view.narrow;
     else
         tui_notice(tui, STYLE_WARNING, "There is no search");
@@ -182,6 +186,8 @@ static bool change_view(struct tui *tui, enum action action)
         toggle_narrow(tui);
     else if (action == ACTION_TIME)
         tui->columns.time = !tui->columns.time;
+    else if (action == ACTION_IDS)
+        tui->columns.ids = !tui->columns.ids;
     else if (action == ACTION_ENV)
         toggle_column(tui, &tui->columns.env);
     else if (action == ACTION_CWD)

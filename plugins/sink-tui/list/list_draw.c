@@ -97,6 +97,9 @@ static void widen_columns(struct tui *tui, row_number number)
 
     if (width > columns->pid_width)
         columns->pid_width = width;
+    width = snprintf(NULL, 0, "#%" PRIu64, store_row(&tui->store, number)->id);
+    if (width > columns->id_width)
+        columns->id_width = width;
     tw_buffer_clear(&tui->piece);
     store_markup(&tui->store, number, PART_COMM, &tui->piece);
     width = pen_measure(&tui->screen, &tui->piece);
@@ -108,6 +111,7 @@ static void draw_captions(struct tui *tui, struct rect box)
 {
     const struct store *store = &tui->store;
     const struct view *view = &tui->view;
+    const struct row *selected = store_row(store, view->selected);
     struct tw_buffer *line = &tui->line;
 
     tw_buffer_clear(line);
@@ -118,6 +122,10 @@ static void draw_captions(struct tui *tui, struct rect box)
     markup_printf(line, STYLE_DIM, "%s%s%s", view_is_tree(view) ? " [tree]" : "",
                   view_is_narrowed(view) ? " [matches]" : "", view->follow ? " [follow]" : "");
     pen_caption(&tui->screen, box, 0, false, line);
+    tw_buffer_clear(line);
+    if (selected && selected->has_id)
+        markup_printf(line, STYLE_DIM, "#%" PRIu64, selected->id);
+    pen_caption(&tui->screen, box, box.height - 1, false, line);
     pen_caption(&tui->screen, box, box.height - 1, true, &tui->outcome);
 }
 

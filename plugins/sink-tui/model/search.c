@@ -1,6 +1,9 @@
 /* PCRE2 serves literal searches too: its compiled code outruns regexec and strcasestr alike. */
 #include "model/search.h"
 
+#include <ctype.h>
+#include <stdio.h>
+
 #define PCRE2_CODE_UNIT_WIDTH 8
 
 #include <errno.h>
@@ -22,8 +25,11 @@ struct pattern {
     pcre2_match_context *context;
 };
 
-static void drop_pattern(struct search *search)
+static void drop_query(struct search *search)
 {
+    tw_expression_destroy(search->expression);
+    search->expression = NULL;
+    search->id = 0;
     if (!search->pattern)
         return;
     pcre2_match_context_free(search->pattern->context);
@@ -35,7 +41,7 @@ static void drop_pattern(struct search *search)
 
 void search_finish(struct search *search)
 {
-    drop_pattern(search);
+    drop_query(search);
     tw_buffer_finish(&search->query);
     tw_buffer_finish(&search->text);
     TW_ARRAY_FINISH(&search->matches);
@@ -44,7 +50,8 @@ void search_finish(struct search *search)
 /* Returns 0 or PCRE2's error. */
 static int compile(struct search *search)
 {
-    uint32_t flags = PCRE2_UTF | (search->regex ? PCRE2_MULTILINE : PCRE2_LITERAL) |
+    bool is_regex = search->mode == SEARCH_REGEX;
+    uint32_t flags = PCRE2_UTF | (is_regex ? PCRE2_MULTILINE : PCRE2_LITERAL) |
                      (search->match_case ? 0 : PCRE2_CASELESS);
     struct pattern *pattern = search->pattern = calloc(1, sizeof(*pattern));
     PCRE2_SIZE offset;
@@ -54,7 +61,7 @@ static int compile(struct search *search)
         return PCRE2_ERROR_NOMEMORY;
     pattern->code =
         pcre2_compile((PCRE2_SPTR)search->query.data, search->query.length,
-                      flags | (search->regex ? PCRE2_NEVER_BACKSLASH_C : 0), &error, &offset, NULL);
+                      flags | (is_regex ? PCRE2_NEVER_BACKSLASH_C : 0), &error, &offset, NULL);
     if (!pattern->code)
         return error;
     /* Where executable memory is refused, the interpreter does the same work. */
@@ -66,18 +73,55 @@ static int compile(struct search *search)
     return pcre2_set_match_limit(pattern->context, BACKTRACK_LIMIT);
 }
 
+static bool has_word(const char *text, const char *word)
+{
+    for (const char *at = text; (at = strstr(at, word)); at++) {
+        char after = at[strlen(word)];
+
+        if ((at == text || strchr(" !(&|", at[-1])) && !isalnum((unsigned char)after) &&
+            after != '_')
+            return true;
+    }
+    return false;
+}
+
+/* A rebuilt message has one time, so it can answer for `time` or for `time_ns`, but not for both.
+ */
+static void compile_expression(struct search *search, const char *query)
+{
+    struct tw_syntax_error error;
+
+    search->wants_clock_time = has_word(query, "time_ns");
+    if (search->wants_clock_time && has_word(query, "time")) {
+        snprintf(search->problem, sizeof(search->problem), "use time or time_ns, not both");
+        return;
+    }
+    search->expression = tw_expression_create(query, &error);
+    if (!search->expression && search->mode == SEARCH_EXPRESSION)
+        snprintf(search->problem, sizeof(search->problem), "at %u: %s", error.offset + 1,
+                 error.message);
+}
+
 void search_restart(struct search *search, unsigned parts)
 {
+    const char *query = tw_buffer_string(&search->query);
     int error;
 
-    drop_pattern(search);
+    drop_query(search);
     search->parts = parts;
     search->scanned = search->undecided = search->start = search->matches.count = 0;
     search->problem[0] = '\0';
-    error = search->query.length ? compile(search) : 0;
+    if (query[0] == '#' && query[1 + strspn(query + 1, "0123456789")] == '\0')
+        search->id = strtoull(query + 1, NULL, 10);
+    if (!*query || search->id)
+        return;
+    if (search->mode == SEARCH_EXPRESSION ||
+        (search->mode == SEARCH_LITERAL && strpbrk(query, "=<>~")))
+        compile_expression(search, query);
+    error = search->mode == SEARCH_EXPRESSION ? 0 : compile(search);
     if (error) {
         pcre2_get_error_message(error, (PCRE2_UCHAR *)search->problem, sizeof(search->problem));
-        drop_pattern(search);
+        drop_query(search);
     }
 }
 
@@ -86,7 +130,7 @@ static int match_text(const struct search *search, size_t from, uint32_t flags)
 {
     const struct pattern *pattern = search->pattern;
 
-    if (!search->text.length || search->text.failed)
+    if (!pattern || !search->text.length || search->text.failed)
         return PCRE2_ERROR_NOMATCH;
     return pcre2_match(pattern->code, (PCRE2_SPTR)search->text.data, search->text.length, from,
                        flags | PCRE2_NO_UTF_CHECK, pattern->data, pattern->context);
@@ -121,7 +165,34 @@ static int add_match(struct search *search, row_number number)
 
 bool search_is_busy(const struct search *search, const struct store *store)
 {
-    return search->pattern && search->scanned < store->end;
+    return search_is_active(search) && search->scanned < store->end;
+}
+
+/* Returns what match_text does. `cost` grows by about the bytes that it looked at. */
+static int match_row(struct search *search, const struct store *store, row_number number,
+                     size_t *cost)
+{
+    const struct row *row = store_row(store, number);
+    int result = row->has_id && row->id == search->id ? 0 : PCRE2_ERROR_NOMATCH;
+
+    *cost += 1;
+    if (search->pattern) {
+        collect_text(search, store, number);
+        result = search->text.failed ? PCRE2_ERROR_NOMEMORY : match_text(search, 0, 0);
+        *cost += result < PCRE2_ERROR_NOMATCH ? BYTES_PER_CHECK : search->text.length;
+    }
+    if (search->expression && result < 0) {
+        const struct tw_message *message = search->wants_clock_time
+                                               ? store_message(store, number)
+                                               : store_message_since_start(store, number);
+
+        result = !message                                          ? PCRE2_ERROR_NOMEMORY
+                 : tw_expression_test(search->expression, message) ? 0
+                                                                   : result;
+        tw_message_unref(message);
+        *cost += BYTES_PER_CHECK / 16;
+    }
+    return result;
 }
 
 int search_advance(struct search *search, const struct store *store)
@@ -140,12 +211,11 @@ int search_advance(struct search *search, const struct store *store)
                 break;
             bytes = 0;
         }
-        collect_text(search, store, search->scanned);
-        result = match_text(search, 0, 0);
-        if (search->text.failed || (result >= 0 && add_match(search, search->scanned) < 0))
+        result = match_row(search, store, search->scanned, &bytes);
+        if (result == PCRE2_ERROR_NOMEMORY ||
+            (result >= 0 && add_match(search, search->scanned) < 0))
             return -ENOMEM;
         search->undecided += result < PCRE2_ERROR_NOMATCH;
-        bytes += result < PCRE2_ERROR_NOMATCH ? BYTES_PER_CHECK : search->text.length;
     }
     return 0;
 }

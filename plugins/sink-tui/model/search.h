@@ -4,12 +4,22 @@
 
 #include "model/store.h"
 
+/*
+ * A literal query also matches as an expression if it is one and compares something. One that is
+ * "#" and a number finds only the event with that id.
+ */
+enum search_mode { SEARCH_LITERAL, SEARCH_REGEX, SEARCH_EXPRESSION };
+
 /* All zeros is no search. */
 struct search {
-    bool regex, match_case;
+    enum search_mode mode;
+    bool match_case;
     struct tw_buffer query;
-    char problem[96]; /* why the query is no regex, or "" */
+    char problem[288]; /* why the query is no regex or no expression, or "" */
     struct pattern *pattern;
+    struct tw_expression *expression;
+    bool wants_clock_time; /* the expression has time_ns */
+    uint64_t id;
     unsigned parts;     /* a bit for each part that is searched */
     row_number scanned; /* the next row to look at */
     uint64_t undecided; /* rows on which the regex gave up */
@@ -19,6 +29,11 @@ struct search {
 };
 
 void search_finish(struct search *search);
+
+static inline bool search_is_active(const struct search *search)
+{
+    return search->pattern || search->expression || search->id;
+}
 
 /* Starts again with the present query and flags, in those parts. An empty query ends the search. */
 void search_restart(struct search *search, unsigned parts);

@@ -17,20 +17,32 @@
 
 #define BLOCK_ROWS 4096
 
+struct touch {
+    uint32_t markup;   /* in the block's touch_texts */
+    uint32_t previous; /* of the same exec, from 1 */
+    uint8_t group;
+};
+
+/* A program goes on touching files after its block is full, so those texts have a pool apart. */
 struct block {
     struct tw_intern pool;
+    struct tw_intern touch_texts;
+    TW_ARRAY(struct touch) touches;
     struct row rows[BLOCK_ROWS];
 };
 
 int store_init(struct store *store, uint64_t limit)
 {
     *store = (struct store){.limit = limit, .first = 1, .end = 1, .builder = tw_builder_create()};
-    return store->builder ? 0 : -ENOMEM;
+    store->time_path = tw_path_create("time", NULL);
+    return store->builder && store->time_path ? 0 : -ENOMEM;
 }
 
 static void block_destroy(struct block *block)
 {
     tw_intern_finish(&block->pool);
+    tw_intern_finish(&block->touch_texts);
+    TW_ARRAY_FINISH(&block->touches);
     free(block);
 }
 
@@ -40,6 +52,8 @@ void store_finish(struct store *store)
         block_destroy(store->blocks.items[i]);
     TW_ARRAY_FINISH(&store->blocks);
     tw_idmap_finish(&store->latest);
+    tw_idmap_finish(&store->origins);
+    tw_path_destroy(store->time_path);
     tw_builder_destroy(store->builder);
     tw_buffer_finish(&store->scratch);
 }
@@ -59,7 +73,7 @@ struct row *store_row(const struct store *store, row_number number)
     return number >= store->first && number < store->end ? row_at(store, number) : NULL;
 }
 
-static row_number find_exec(const struct store *store, uint64_t id)
+row_number store_find_exec(const struct store *store, uint64_t id)
 {
     row_number low = store->first, high = store->end;
 
@@ -174,7 +188,7 @@ static int link_exec(struct store *store, struct row *row, const struct tw_messa
     row->name_hash = (uint32_t)tw_hash_bytes(name, strlen(name));
     row->link = tw_message_parent(message, &row->parent_id);
     if (row->link != TW_LINK_NONE)
-        row->parent = find_exec(store, row->parent_id);
+        row->parent = store_find_exec(store, row->parent_id);
     if (row->parent && row->link == TW_LINK_BECOME && row->result == 0) {
         row_at(store, row->parent)->replaced = true;
         row_at(store, row->parent)->end_ns = row->time_ns;
@@ -185,6 +199,24 @@ static int link_exec(struct store *store, struct row *row, const struct tw_messa
         row->misses = before->misses + 1;
     }
     return row->pid == NO_PID ? 0 : tw_idmap_put(&store->latest, process, store->end);
+}
+
+static int read_time(void *time_ns, const struct tw_value *value, const char *label)
+{
+    (void)label;
+    return tw_value_int(value, time_ns);
+}
+
+/* Only a delivered message knows when its trace began, which an expression's `time` counts from. */
+static int keep_origin(struct store *store, const struct row *row, const struct tw_message *message)
+{
+    int64_t since_ns = 0;
+
+    if (row->time_ns == NO_TIME || tw_idmap_get(&store->origins, row->source))
+        return 0;
+    tw_path_visit(store->time_path, message, read_time, &since_ns);
+    return tw_idmap_put(&store->origins, row->source,
+                        ~((uint64_t)row->time_ns - (uint64_t)since_ns));
 }
 
 int store_add(struct store *store, const struct tw_message *message,
@@ -211,10 +243,11 @@ int store_add(struct store *store, const struct tw_message *message,
         .source = tw_message_source(message),
         .pid = NO_PID,
         .kind = kind_of(message),
+        .has_id = tw_message_id(message) != 0,
     };
     tw_message_time(message, &row->time_ns);
     tw_message_pid(message, &row->pid);
-    error = row->message ? 0 : -ENOMEM;
+    error = row->message ? keep_origin(store, row, message) : -ENOMEM;
     for (enum part part = 0; part < PART_COUNT && !error; part++)
         error = keep_part(pool, &parts[part], &store->scratch, &row->parts[part]);
     if (!error && row->kind == ROW_EXEC)
@@ -227,6 +260,41 @@ int store_add(struct store *store, const struct tw_message *message,
     if (store->limit && store->end - store->first > store->limit)
         evict_oldest(store);
     return 0;
+}
+
+int store_add_touch(struct store *store, row_number number, enum touch_group group,
+                    const struct tw_buffer *markup)
+{
+    struct block *block = block_of(store, number);
+    struct row *row = row_at(store, number);
+    uint32_t text;
+
+    if (group != TOUCH_STDERR && ++row->touch_count > TOUCH_LIMIT)
+        return 0;
+    text = markup->failed ? 0 : tw_intern_add(&block->touch_texts, markup->data, markup->length);
+    if (!text || TW_ARRAY_ADD(&block->touches, (struct touch){text, row->last_touch, group}) < 0)
+        return -ENOMEM;
+    row->last_touch = block->touches.count;
+    return 0;
+}
+
+uint32_t store_touches(const struct store *store, row_number number, enum touch_group group,
+                       struct tw_buffer *out)
+{
+    const struct block *block = block_of(store, number);
+    TW_ARRAY(uint32_t) texts = {0};
+    uint32_t count;
+
+    for (uint32_t at = row_at(store, number)->last_touch; at;
+         at = block->touches.items[at - 1].previous) {
+        if (block->touches.items[at - 1].group == group)
+            out->failed |= TW_ARRAY_ADD(&texts, block->touches.items[at - 1].markup) < 0;
+    }
+    for (count = texts.count; texts.count > 0;)
+        tw_buffer_add_string(out,
+                             tw_intern_get(&block->touch_texts, texts.items[--texts.count], NULL));
+    TW_ARRAY_FINISH(&texts);
+    return count;
 }
 
 static void apply_exit(struct row *row, const struct tw_message *update)
@@ -257,7 +325,7 @@ void store_update(struct store *store, const struct tw_message *update)
     if (exited && tw_message_pid(update, &pid) == TW_OK)
         tw_idmap_remove(&store->latest, tw_idmap_key(tw_message_source(update), pid));
     for (size_t i = 0; i < count; i++) {
-        struct row *row = store_row(store, find_exec(store, ids[i]));
+        struct row *row = store_row(store, store_find_exec(store, ids[i]));
 
         if (!row)
             continue;
@@ -298,12 +366,33 @@ void store_text(const struct store *store, row_number number, enum part part, st
     add_pieces(store, number, part, MARKUP_TAG_SIZE, out);
 }
 
-const struct tw_message *store_message(const struct store *store, row_number number)
+static const struct tw_message *build_message(const struct store *store, row_number number,
+                                              int64_t origin_ns)
 {
     const struct row *row = store_row(store, number);
+    struct tw_builder *builder = store->builder;
 
     if (!row)
         return NULL;
-    unpack_message(&block_of(store, number)->pool, row->message, store->builder);
-    return tw_build_finish(store->builder);
+    unpack_message(&block_of(store, number)->pool, row->message, builder);
+    tw_build_recorded(builder, row->source, row->has_id ? row->id : 0);
+    tw_build_parent(builder, row->link, row->parent_id);
+    if (row->pid != NO_PID)
+        tw_build_pid(builder, row->pid);
+    if (row->time_ns != NO_TIME)
+        tw_build_time(builder, (int64_t)((uint64_t)row->time_ns - (uint64_t)origin_ns));
+    return tw_build_finish(builder);
+}
+
+const struct tw_message *store_message(const struct store *store, row_number number)
+{
+    return build_message(store, number, 0);
+}
+
+const struct tw_message *store_message_since_start(const struct store *store, row_number number)
+{
+    const struct row *row = store_row(store, number);
+
+    return row ? build_message(store, number, (int64_t)~tw_idmap_get(&store->origins, row->source))
+               : NULL;
 }

@@ -2,7 +2,7 @@
 
 bool view_is_narrowed(const struct view *view)
 {
-    return view->narrow && view->search->pattern;
+    return view->narrow && search_is_active(view->search);
 }
 
 bool view_is_tree(const struct view *view)

@@ -3,18 +3,28 @@
 #include "state/row_text.h"
 
 #include <tracewire/sdk/base/array.h>
+#include <tracewire/sdk/exec/collected.h>
 #include <tracewire/sdk/exec/fd_diff.h>
 #include <tracewire/sdk/text/describe.h>
 
 #include <inttypes.h>
 
-enum tab { TAB_INFO, TAB_ENV, TAB_FDS, TAB_COUNT };
+enum tab { TAB_INFO, TAB_ENV, TAB_FDS, TAB_FILES, TAB_ERRORS, TAB_COUNT };
 
 static bool is_exec(const struct tui *tui, row_number number)
 {
     const struct row *row = store_row(&tui->store, number);
 
     return row && row->kind == ROW_EXEC;
+}
+
+/* The last two tabs exist only in a trace that recorded something for them. */
+static int count_tabs(const struct tui *tui, row_number number)
+{
+    const struct row *row = store_row(&tui->store, number);
+    const struct tw_message *begin = tui_source_begin(tui, row->source);
+
+    return row->last_touch || (begin && tw_collected_bits(begin)) ? TAB_COUNT : TAB_FILES;
 }
 
 static void write_env(struct tui *tui, const struct tw_value *before, const struct tw_value *env,
@@ -120,6 +130,10 @@ static void details_write(struct tui *tui, struct popup *popup, struct tw_buffer
         out->failed = true;
     else if (popup->tab == TAB_INFO)
         details_write_info(tui, popup->row, message, out);
+    else if (popup->tab == TAB_FILES)
+        details_write_files(tui, popup->row, out);
+    else if (popup->tab == TAB_ERRORS)
+        details_write_errors(tui, popup->row, out);
     else
         write_comparison(tui, popup, message, out);
     tw_message_unref(message);
@@ -127,9 +141,10 @@ static void details_write(struct tui *tui, struct popup *popup, struct tw_buffer
 
 static void details_write_title(struct tui *tui, const struct popup *popup, struct tw_buffer *out)
 {
-    static const char *const names[TAB_COUNT] = {"Info", "Environment", "Descriptors"};
+    static const char *const names[TAB_COUNT] = {"Info", "Environment", "Descriptors", "Files",
+                                                 "Error output"};
 
-    for (int tab = 0; tab < TAB_COUNT && is_exec(tui, popup->row); tab++) {
+    for (int tab = 0; is_exec(tui, popup->row) && tab < count_tabs(tui, popup->row); tab++) {
         markup_add(out, STYLE_TEXT, " ");
         if (tab == popup->tab)
             markup_printf(out, STYLE_SELECTED, "[%s]", names[tab]);
@@ -148,10 +163,12 @@ static void details_act(struct tui *tui, struct popup *popup, enum action action
     if (!is_exec(tui, popup->row))
         return;
     if (next || previous) {
-        popup->tab = (popup->tab + (next ? 1 : TAB_COUNT - 1)) % TAB_COUNT;
+        int count = count_tabs(tui, popup->row);
+
+        popup->tab = (popup->tab + (next ? 1 : count - 1)) % count;
     } else if (action == ACTION_BASELINE) {
         popup->against_parent = !popup->against_parent;
-        popup->tab = popup->tab == TAB_INFO ? TAB_ENV : popup->tab;
+        popup->tab = popup->tab == TAB_FDS ? TAB_FDS : TAB_ENV;
     } else if (action == ACTION_PARENT && tui_select_parent(tui, popup->row) == 0) {
         popup->row = tui->view.selected;
     } else {

@@ -206,6 +206,8 @@ static void write_exec(struct tui *tui, row_number number, const struct tw_messa
     add_if_present(out, " from ", tw_message_get(exec, TW_FIELD_SYSCALL));
     add_if_present(out, ", dirfd ", tw_message_get(exec, TW_FIELD_DIRFD));
     add_if_present(out, ", flags ", tw_message_get(exec, TW_FIELD_FLAGS));
+    write_label(out, "Id");
+    tw_buffer_printf(out, "#%" PRIu64, row->id);
     write_label(out, "Process");
     tw_buffer_printf(out, row->pid == NO_PID ? "unknown" : "%d", row->pid);
     add_if_present(out, ", thread ", tw_message_get(exec, TW_FIELD_TID));
@@ -244,6 +246,10 @@ void details_write_info(struct tui *tui, row_number number, const struct tw_mess
     }
     write_label(out, "kind");
     tw_text_escape(out, kind, strlen(kind));
+    if (row->has_id) {
+        write_label(out, "id");
+        tw_buffer_add_uint(out, row->id);
+    }
     if (row->time_ns != NO_TIME) {
         write_label(out, "time");
         row_text_time(tui, row, row->time_ns, true, out);

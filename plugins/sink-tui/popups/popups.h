@@ -12,6 +12,10 @@ void details_open(struct tui *tui, row_number number);
 void details_write_info(struct tui *tui, row_number number, const struct tw_message *message,
                         struct tw_buffer *out);
 
+/* The tabs of an exec's files and connections, and of its error output. */
+void details_write_files(struct tui *tui, row_number number, struct tw_buffer *out);
+void details_write_errors(struct tui *tui, row_number number, struct tw_buffer *out);
+
 void backtrace_open(struct tui *tui, row_number number);
 void copy_open(struct tui *tui, row_number number);
 

@@ -9,6 +9,9 @@
 #include <sys/types.h>
 #include <vterm.h>
 
+/* The TERM that describes the emulator. */
+#define TERMINAL_TYPE "xterm-256color"
+
 struct terminal {
     struct terminal *next;
     int fd;     /* the master */

@@ -115,6 +115,8 @@ int panes_prepare(struct tui *tui)
                             strerror(errno));
     if (tw_sink_lend_terminal(tui->host, fd) < 0)
         return tw_host_fail(tui->host, -EBUSY, "another sink has given the command a terminal");
+    if (tui->panes.terminals && tw_sink_set_command_env(tui->host, "TERM", TERMINAL_TYPE) < 0)
+        return tw_host_fail(tui->host, -ENOMEM, "out of memory");
     return 0;
 }
 

@@ -6,6 +6,7 @@
 
 #include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/text/describe.h>
+#include <tracewire/sdk/text/event.h>
 #include <tracewire/sdk/text/text.h>
 
 #include <errno.h>
@@ -65,7 +66,9 @@ static void compose_command(const struct tw_message *exec, struct tw_buffer *out
         add_words(argv, tw_value_next(first), out);
 }
 
-static void add_fields(const struct tw_value *map, struct tw_buffer *out)
+/* A number that has a label is shown as that. */
+static void add_fields(const struct tw_value *map, const struct tw_value *labels,
+                       struct tw_buffer *out)
 {
     for (const struct tw_value *item = tw_value_first(map); item; item = tw_value_next(item)) {
         size_t length;
@@ -74,20 +77,52 @@ static void add_fields(const struct tw_value *map, struct tw_buffer *out)
         markup_add(out, STYLE_DIM, " ");
         tw_text_escape(out, key, length);
         tw_buffer_add_char(out, '=');
-        markup_word(out, STYLE_TEXT, "", item);
+        if (tw_value_get(labels, key))
+            markup_prose(out, STYLE_TEXT, "", tw_value_get(labels, key));
+        else
+            markup_word(out, STYLE_TEXT, "", item);
     }
 }
 
 static void compose_loss(const struct tw_message *loss, struct tw_buffer *out)
 {
-    int64_t count = field_int(loss, TW_FIELD_COUNT, -1);
-
-    if (count < 0)
-        markup_add(out, STYLE_WARNING, "lost an unknown number of records");
-    else
-        markup_printf(out, STYLE_WARNING, "lost %" PRId64 " record%s", count,
-                      count == 1 ? "" : "s");
+    markup_style(out, STYLE_WARNING);
+    tw_event_describe_loss(out, loss);
     markup_prose(out, STYLE_WARNING, ": ", tw_message_get(loss, TW_FIELD_REASON));
+}
+
+static void compose_touch(const struct tw_message *event, struct tw_buffer *out)
+{
+    if (tw_message_is(event, TW_CLASS_EVENT, TW_EVENT_STDERR)) {
+        markup_add(out, STYLE_COMM, "stderr");
+        markup_prose(out, STYLE_TEXT, " ", tw_message_get(event, TW_FIELD_TEXT));
+    } else {
+        markup_printf(out, STYLE_COMM, "%-7s ", tw_event_op(event).text);
+        markup_style(out, STYLE_TEXT);
+        tw_event_describe_target(out, event);
+    }
+}
+
+enum touch_group row_text_touch(const struct tw_message *event, struct tw_buffer *out)
+{
+    const char *op = field_string(event, TW_FIELD_OP);
+
+    if (tw_message_is(event, TW_CLASS_EVENT, TW_EVENT_STDERR)) {
+        markup_style(out, STYLE_TEXT);
+        for (size_t cursor = 0; tw_event_next_output_line(out, event, &cursor);)
+            tw_buffer_add_char(out, '\n');
+        return TOUCH_STDERR;
+    }
+    markup_add(out, STYLE_TEXT, "  \t");
+    compose_touch(event, out);
+    tw_buffer_add_char(out, '\n');
+    if (tw_message_is(event, TW_CLASS_EVENT, TW_EVENT_NETWORK))
+        return TOUCH_NETWORK;
+    if (tw_word_is_in(op, TW_OP_LIST " " TW_OP_PROBE))
+        return TOUCH_SEEN;
+    return strcmp(op, TW_OP_READ) == 0      ? TOUCH_READ
+           : strcmp(op, TW_OP_MISSING) == 0 ? TOUCH_MISSING
+                                            : TOUCH_CHANGED;
 }
 
 static void compose_other(const struct tw_message *message, struct tw_buffer *out)
@@ -98,7 +133,8 @@ static void compose_other(const struct tw_message *message, struct tw_buffer *ou
 
     if (strcmp(kind, TW_EVENT_TRACE) == 0) {
         markup_prose(out, STYLE_PROGRAM, "", tw_message_get(message, TW_FIELD_NAME));
-        add_fields(tw_message_get(message, TW_FIELD_FIELDS), out);
+        add_fields(tw_message_get(message, TW_FIELD_FIELDS),
+                   tw_message_get(message, TW_FIELD_LABELS), out);
     } else if (strcmp(kind, TW_STREAM_LOSS) == 0) {
         compose_loss(message, out);
     } else if (strcmp(kind, TW_EVENT_TRACEE_EXIT) == 0) {
@@ -108,12 +144,14 @@ static void compose_other(const struct tw_message *message, struct tw_buffer *ou
         add_words(argv, tw_value_first(argv), out);
     } else if (strcmp(kind, TW_EVENT_NEW_CHILD) == 0) {
         markup_word(out, STYLE_DIM, "forked by ", tw_message_get(message, TW_FIELD_PPID));
+    } else if (tw_event_is_touch(message)) {
+        compose_touch(message, out);
     } else if (prose) {
         markup_prose(out, STYLE_TEXT, "", prose);
     } else {
         markup_style(out, STYLE_PROGRAM);
         tw_text_escape(out, kind, strlen(kind));
-        add_fields(tw_message_fields(message), out);
+        add_fields(tw_message_fields(message), NULL, out);
     }
 }
 
@@ -224,6 +262,13 @@ void row_text_head(struct tui *tui, row_number number, struct tw_buffer *out)
         if (row->time_ns != NO_TIME)
             row_text_time(tui, row, row->time_ns, false, out);
         end_column(out, start, strlen("23:59:59.999999"));
+    }
+    if (tui->columns.ids || tui->search.id) {
+        start = out->length;
+        markup_style(out, row->has_id && row->id == tui->search.id ? STYLE_MATCH : STYLE_DIM);
+        if (row->has_id)
+            tw_buffer_printf(out, "#%" PRIu64, row->id);
+        end_column(out, start, tui->columns.id_width);
     }
     markup_style(out, result_style(row));
     if (row->pid == NO_PID)

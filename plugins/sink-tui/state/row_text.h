@@ -7,6 +7,9 @@
 /* Puts the markup of a message's parts in tui->parts. */
 void row_text_compose(struct tui *tui, const struct tw_message *message);
 
+/* Adds whole lines for a file, network or stderr event, and returns the group that they go in. */
+enum touch_group row_text_touch(const struct tw_message *event, struct tw_buffer *out);
+
 /* Adds the one word of the status column. */
 void row_text_status(const struct tui *tui, const struct row *row, struct tw_buffer *out);
 

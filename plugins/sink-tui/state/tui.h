@@ -29,8 +29,8 @@ struct panes {
 };
 
 struct columns {
-    bool time, cwd, env;
-    int pid_width, comm_width; /* the widest so far */
+    bool ids, time, cwd, env;
+    int id_width, pid_width, comm_width; /* the widest so far */
     int scrolled;
     bool cut; /* some row on the page goes past the right edge */
 };
@@ -57,7 +57,6 @@ struct tui {
     int quit_signal;
     struct tw_buffer outcome; /* markup: how the trace ended */
 
-    int timer;
     bool dirty;
     int64_t drawn_ns;
     char typed[4096]; /* the start of a key whose end has not arrived */

@@ -140,6 +140,60 @@ def test_search(tui):
     tui.wait_for_no(r"Search:|\[matches\]")
 
 
+def test_search_by_expression_and_by_id(tui):
+    records = [
+        exec_record(n, 100 + n, ["cc" if n % 4 else "ld", f"{n}.c"], n // 2) for n in range(1, 41)
+    ]
+    records[6]["argv"] = ["cc", "pid > 138"]
+    tui.replay(
+        [
+            {"type": "source", "source": 0},
+            *(r | {"time_ns": r["time_ns"] + 10**10} for r in records),
+        ]
+    )
+    for query, count in [
+        ('program == ld && argv ~ "?0.c"', 2),
+        ("pid > 138", 3),  # one of them as text
+        ("parent.id == 3", 2),
+        ("time >= 30ms", 10),
+        ("time_ns <= 10003000000", 3),
+        ("#1", 1),
+    ]:
+        tui.search(query)
+        tui.wait_for(rf"  [\d-]+/{count}\b(?! so far)")
+    tui.search("#27")
+    tui.wait_for_selected(r"#27 +127 .* 27\.c")
+    tui.press("/", "M-e")
+    tui.type("pid >")
+    tui.wait_for("^at 6: .*Expression only")
+    tui.press("Escape")
+    tui.wait_for_no("Search:|#26")
+    tui.press("#")
+    tui.wait_for("#26 +126 ")
+
+
+def test_files_and_error_output_are_tabs_of_their_program(tui):
+    script = "cat in missing >out; printf 'a\\033[2Jb\\n' >&2"
+    (tui.folder / "in").touch()
+    tui.trace(script, "--files", "--stderr", width=200)
+    assert " read " not in tui.screen()
+    tui.select("/cat in")
+    tui.press("v", "BTab")
+    tui.wait_for(r"(?s)\[Error output\].*cat: missing: No such file")
+    tui.press("BTab")
+    tui.wait_for(r"(?s)Changed \(1\).*write +\S+/out on fd 1.*Read \(.*read +\S+/in ")
+    tui.press("End")
+    tui.wait_for(r"missing +\S+/missing ")
+    tui.press("Tab", "u")
+    tui.wait_for(r"│ a\\e\[2Jb ")
+
+
+def test_a_touch_without_its_exec_is_a_row(tui):
+    touch = {"type": "event", "source": 0, "id": 1, "kind": "network", "by": None, "pid": 5}
+    tui.replay([touch | {"op": "bind", "address": "127.0.0.1", "port": 80, "result": -13}])
+    tui.wait_for("bind +127.0.0.1:80 failed: EACCES")
+
+
 def test_search_takes_in_new_events(tui):
     script = "/bin/echo one; read x; /bin/echo two; read x"
     tui.open("--focus", "events", "--", "sh", "-c", script)

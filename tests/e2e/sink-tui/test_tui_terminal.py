@@ -215,3 +215,8 @@ def test_system_wide(tui):
     tui.wait_for("exit 0 .*/bin/true elsewhere")
     assert "Terminal" not in tui.screen()
     assert tui.quit() == 0
+
+
+def test_the_command_gets_the_type_of_its_own_terminal(tui):
+    tui.trace('echo "type $TERM."')
+    tui.wait_for(r"│type xterm-256color\.")
