@@ -1,0 +1,53 @@
+/* What a run read, made and contacted, in the lists that the report shows. */
+#ifndef FILES_FOOTPRINT_H
+#define FILES_FOOTPRINT_H
+
+#include <tracewire/sdk/report/file_report.h>
+
+enum role { ROLE_INPUT, ROLE_LISTED, ROLE_OUTPUT, ROLE_REMOVED, ROLE_TEMPORARY, ROLE_COUNT };
+
+/* A file in one of its roles. One that was read and then rewritten has two. */
+struct entry {
+    const char *path;
+    uint32_t node; /* the first exec to read it, or the last to write or remove it */
+    uint8_t role;
+    uint8_t place; /* a tw_place */
+    bool is_folder;
+    bool is_forbidden;
+};
+
+/* One op on one address. The texts are in the exec tree's store. */
+struct peer {
+    uint32_t name; /* "ADDRESS:PORT", or the path of a Unix socket */
+    uint32_t op;
+    uint32_t address; /* 0 for a Unix socket */
+    uint32_t node;    /* the first exec to do it */
+    int32_t port;
+    int32_t result; /* the best of any attempt */
+    bool is_bind;
+    bool is_forbidden;
+};
+
+/* All zeros is empty. */
+struct footprint {
+    TW_ARRAY(struct entry) entries; /* by role, place and path */
+    TW_ARRAY(struct peer) peers;    /* in the order of their first use */
+    struct tw_idmap peer_by_key;
+    struct tw_buffer name;
+    uint32_t forbidden; /* entries and peers */
+    bool has_network;   /* whether network events were recorded */
+};
+
+void footprint_finish(struct footprint *footprint);
+
+/* Takes a network event, and ignores any other message. Returns 0 or -ENOMEM. */
+int footprint_add_peer(struct footprint *footprint, struct tw_exec_tree *tree,
+                       const struct tw_message *message);
+
+/* Fills in the entries, once the report has begun. Returns 0 or -ENOMEM. */
+int footprint_add_files(struct footprint *footprint, const struct tw_file_report *report);
+
+/* The name of a role's list in JSON. */
+const char *role_key(enum role role);
+
+#endif

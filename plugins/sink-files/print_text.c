@@ -1,0 +1,264 @@
+#include "print.h"
+
+#include <tracewire/sdk/text/text.h>
+
+#include <inttypes.h>
+
+#define ROW_INDENT 4
+
+static const struct {
+    const char *heading;
+    const char *verb;
+} roles[ROLE_COUNT] = {
+    [ROLE_INPUT] = {"Read", "read"},
+    [ROLE_LISTED] = {"Listed", "listed"},
+    [ROLE_OUTPUT] = {"Written", "written"},
+    [ROLE_REMOVED] = {"Removed", "removed"},
+    [ROLE_TEMPORARY] = {"Temporary", "made and removed"},
+};
+
+/* A run of entries with one role and one place. */
+struct group {
+    const struct entry *first;
+    const struct entry *end;
+};
+
+/* A path in the home folder reads as --allow takes it. */
+static void print_path(struct tw_file_report *report, const struct entry *entry, size_t length)
+{
+    struct tw_buffer *out = &report->report.out;
+    struct tw_buffer part = {0};
+
+    tw_buffer_add(&part, entry->path, length);
+
+    const char *path = tw_buffer_string(&part), *rest = tw_place_below(report->places.home, path);
+    if (entry->place == TW_PLACE_HOME && rest && *rest) {
+        tw_buffer_add_string(out, "~/");
+        tw_text_quote(out, rest, strlen(rest));
+    } else {
+        tw_file_report_path(report, path);
+    }
+    if (length > 1 && (entry->is_folder || entry->path[length]))
+        tw_buffer_add_char(out, '/');
+    out->failed |= part.failed;
+    tw_buffer_finish(&part);
+}
+
+static void print_by(struct tw_report *report, const char *verb, uint32_t node)
+{
+    tw_report_say(report, TW_STYLE_FAINT, "  %s%s", verb, !node ? "" : *verb ? " by " : "by ");
+    if (node)
+        tw_report_exec(report, node);
+    tw_buffer_add_char(&report->out, '\n');
+}
+
+/* The length of the path's first `depth` names, or of all of it. */
+static size_t prefix_length(const char *path, uint32_t depth)
+{
+    const char *end = path;
+
+    while (*end && depth-- > 0)
+        end = strchrnul(end + 1, '/');
+    return (size_t)(end - path);
+}
+
+/* The end of the row that starts at `at`: the entries that share a folder `depth` names deep. */
+static const struct entry *row_end(const struct entry *at, const struct entry *end, uint32_t depth)
+{
+    size_t length = prefix_length(at->path, depth);
+    const struct entry *next = at + 1;
+
+    while (next < end && at->path[length] && strncmp(next->path, at->path, length + 1) == 0)
+        next++;
+    return next;
+}
+
+static uint32_t count_rows(struct group group, uint32_t depth)
+{
+    uint32_t rows = 0;
+
+    for (const struct entry *at = group.first; at < group.end; at = row_end(at, group.end, depth))
+        rows++;
+    return rows;
+}
+
+/* The most detail that fits in `top` rows, but enough to have more than one. */
+static uint32_t choose_depth(struct group group, uint32_t top)
+{
+    uint32_t depth = 1;
+
+    if (group.end - group.first <= top)
+        return UINT32_MAX;
+    while (depth < 64 && (count_rows(group, depth + 1) <= top || count_rows(group, depth) == 1))
+        depth++;
+    return depth;
+}
+
+static void print_rows(struct tw_file_report *file_report, struct group group)
+{
+    struct tw_report *report = &file_report->report;
+    uint32_t depth = choose_depth(group, report->top), rows = 0;
+
+    for (const struct entry *at = group.first, *next; at < group.end; at = next) {
+        next = row_end(at, group.end, depth);
+        if (++rows > report->top)
+            continue;
+        tw_buffer_add_repeated(&report->out, ' ', ROW_INDENT);
+        if (next > at + 1) {
+            print_path(file_report, at, prefix_length(at->path, depth));
+            tw_report_say(report, TW_STYLE_FAINT, "  %td files\n", next - at);
+        } else {
+            print_path(file_report, at, strlen(at->path));
+            print_by(report, "", at->node);
+        }
+    }
+    tw_report_more(report, ROW_INDENT, rows);
+}
+
+/* What any build does is only counted, unless the user asks for rows with --top. */
+static bool is_routine(const struct entry *entry)
+{
+    bool only_looks = entry->role == ROLE_INPUT || entry->role == ROLE_LISTED;
+
+    if (entry->place == TW_PLACE_SYSTEM || entry->place == TW_PLACE_KERNEL)
+        return only_looks;
+    if (entry->role == ROLE_TEMPORARY || entry->role == ROLE_LISTED)
+        return entry->place == TW_PLACE_PROJECT || entry->place == TW_PLACE_TEMP;
+    return false;
+}
+
+static void print_entries(struct tw_file_report *file_report, const struct footprint *footprint,
+                          bool only_counts)
+{
+    struct tw_report *report = &file_report->report;
+    const struct entry *entries = footprint->entries.items;
+    bool wants_rows = tw_host_option(report->host, "top") != NULL;
+
+    for (uint32_t at = 0, end; at < footprint->entries.count; at = end) {
+        const struct entry *entry = &entries[at];
+
+        for (end = at; end < footprint->entries.count && entries[end].role == entry->role &&
+                       entries[end].place == entry->place;)
+            end++;
+        if (at == 0 || entries[at - 1].role != entry->role)
+            tw_report_say(report, TW_STYLE_STRONG, "\n%s\n", roles[entry->role].heading);
+        tw_report_say(report, TW_STYLE_PLAIN, "  %s: ", tw_place_name(entry->place));
+        tw_report_count(report, end - at, entry->role == ROLE_LISTED ? "folder" : "file");
+        tw_buffer_add_char(&report->out, '\n');
+        if (wants_rows || !(only_counts || is_routine(entry)))
+            print_rows(file_report, (struct group){entry, entries + end});
+    }
+}
+
+static void print_peer(struct tw_report *report, const struct peer *peer)
+{
+    tw_buffer_add_string(&report->out, "  ");
+    tw_report_text(report, peer->op);
+    tw_buffer_add_char(&report->out, ' ');
+    tw_report_text(report, peer->name);
+    if (peer->result != 0 && peer->result != -EINPROGRESS)
+        tw_report_say(report, TW_STYLE_REMOVED, " (%s)", tw_describe_errno(peer->result).text);
+    print_by(report, "", peer->node);
+}
+
+/* The C library tries the sockets of services that most machines lack. */
+static bool was_never_there(const struct peer *peer)
+{
+    return !peer->address && peer->result == -ENOENT;
+}
+
+static void print_peers(struct tw_report *report, const struct footprint *footprint)
+{
+    uint32_t rows = 0;
+
+    for (uint32_t i = 0; i < footprint->peers.count; i++) {
+        if (was_never_there(&footprint->peers.items[i]))
+            continue;
+        if (rows++ == 0)
+            tw_report_say(report, TW_STYLE_STRONG, "\nNetwork\n");
+        if (rows <= report->top)
+            print_peer(report, &footprint->peers.items[i]);
+    }
+    tw_report_more(report, 2, rows);
+}
+
+static void print_forbidden(struct tw_file_report *file_report, const struct footprint *footprint)
+{
+    struct tw_report *report = &file_report->report;
+    uint32_t rows = 0;
+
+    for (uint32_t i = 0; i < footprint->peers.count; i++) {
+        if (footprint->peers.items[i].is_forbidden && rows++ < report->top)
+            print_peer(report, &footprint->peers.items[i]);
+    }
+    tw_report_more(report, 2, rows);
+    rows = 0;
+    for (uint32_t i = 0; i < footprint->entries.count; i++) {
+        const struct entry *entry = &footprint->entries.items[i];
+
+        if (!entry->is_forbidden || rows++ >= report->top)
+            continue;
+        tw_report_say(report, TW_STYLE_PLAIN, "  %s ", tw_place_name(entry->place));
+        print_path(file_report, entry, strlen(entry->path));
+        print_by(report, roles[entry->role].verb, entry->node);
+    }
+    tw_report_more(report, 2, rows);
+}
+
+static void print_verdict(struct tw_file_report *file_report, const struct footprint *footprint,
+                          const struct gate *gate)
+{
+    struct tw_report *report = &file_report->report;
+
+    if (footprint->forbidden) {
+        tw_report_say(report, TW_STYLE_REMOVED, "Failed: ");
+        tw_report_count(report, footprint->forbidden, "access");
+        tw_report_say(report, TW_STYLE_PLAIN, " that --fail-on forbids (--allow GLOB exempts):\n");
+        print_forbidden(file_report, footprint);
+        tw_buffer_add_char(&report->out, '\n');
+    } else if (gate_fails(gate, footprint, file_report)) {
+        tw_report_say(report, TW_STYLE_REMOVED, "Failed: ");
+        tw_report_say(report, TW_STYLE_PLAIN, "events were lost, so --fail-on cannot be checked.\n");
+    } else if (gate_is_set(gate)) {
+        tw_report_say(report, TW_STYLE_ADDED, "Passed: ");
+        tw_report_say(report, TW_STYLE_PLAIN, "the trace has nothing that --fail-on forbids.\n");
+    }
+}
+
+static void print_totals(struct tw_report *report, const struct footprint *footprint)
+{
+    uint32_t counts[ROLE_COUNT] = {0}, outside = 0, contacted = 0;
+
+    for (uint32_t i = 0; i < footprint->entries.count; i++) {
+        const struct entry *entry = &footprint->entries.items[i];
+
+        counts[entry->role]++;
+        outside += entry->place != TW_PLACE_PROJECT && !is_routine(entry);
+    }
+    for (uint32_t i = 0; i < footprint->peers.count; i++)
+        contacted += footprint->peers.items[i].address && !footprint->peers.items[i].is_bind;
+    tw_report_say(report, TW_STYLE_PLAIN, "The run read ");
+    tw_report_count(report, counts[ROLE_INPUT], "file");
+    tw_report_say(report, TW_STYLE_PLAIN, " and wrote %" PRIu32 ". It ", counts[ROLE_OUTPUT]);
+    if (outside) {
+        tw_report_say(report, TW_STYLE_WARNING, "used %" PRIu32 " outside the project", outside);
+    } else {
+        tw_report_say(report, TW_STYLE_PLAIN, "kept to the project and the system");
+    }
+    if (contacted) {
+        tw_report_say(report, TW_STYLE_PLAIN, ", and contacted ");
+        tw_report_count(report, contacted, "address");
+    } else if (footprint->has_network) {
+        tw_report_say(report, TW_STYLE_PLAIN, ", and contacted no address");
+    }
+    tw_buffer_add_string(&report->out, ".\n");
+}
+
+void print_text(struct tw_file_report *report, const struct footprint *footprint,
+                const struct gate *gate)
+{
+    print_verdict(report, footprint, gate);
+    print_totals(&report->report, footprint);
+    print_entries(report, footprint, gate_is_set(gate));
+    print_peers(&report->report, footprint);
+}
