@@ -73,9 +73,8 @@ static void note_change(struct touches *touches, const struct file_name *name, c
         (struct file_change){(uint32_t)(hash >> 32), ++touches->change_count};
 }
 
-static bool changed_since(const struct touches *touches, const char *path, uint32_t number)
+static bool changed_since(const struct touches *touches, uint64_t hash, uint32_t number)
 {
-    uint64_t hash = hash_of(path);
     const struct file_change *change = &touches->changes[hash % FILE_CHANGE_SLOTS];
 
     return change->path_hash == hash >> 32 && (int32_t)(change->number - number) > 0;
@@ -85,9 +84,9 @@ static bool changed_since(const struct touches *touches, const char *path, uint3
 static bool is_repeat(struct touches *touches, struct program *program, const struct access *access)
 {
     const struct file_name *name = &access->touch->path;
-    const char *real = name->real ? name->real : access->path;
-    uint64_t key = tw_hash_add(hash_of(access->path), access->op);
-    uint32_t state = (uint32_t)tw_hash_add(hash_of(real), pack_before(name)) | 1;
+    uint64_t path = hash_of(access->path), real = name->real ? hash_of(name->real) : path;
+    uint64_t key = path + access->op;
+    uint32_t state = (uint32_t)tw_hash_number(real ^ pack_before(name)) | 1;
     uint64_t earlier = tw_idmap_get(&program->reported, key);
 
     if (earlier >> 32 == state && !changed_since(touches, real, (uint32_t)earlier))

@@ -12,6 +12,7 @@
 #define O_TRUNC             01000
 #define AT_SYMLINK_NOFOLLOW 0x100
 #define AT_SYMLINK_FOLLOW   0x400
+#define RESOLVE_IN_ROOT 0x10
 #define FMODE_CREATED       0x100000
 
 struct states {
@@ -45,6 +46,16 @@ static __always_inline void call_read_flags(struct touch *touch)
         bpf_probe_read_user(&touch->facts.flags, sizeof touch->facts.flags, (void *)flags);
     else if (touch->call.kind == TOUCH_CALL_CREAT)
         touch->facts.flags = O_WRONLY | O_CREAT | O_TRUNC;
+}
+
+/* Whether it is an openat2 that takes its folder for the root. */
+static __always_inline bool call_has_own_root(const struct touch *touch)
+{
+    __u64 how[3] = {0};
+
+    if (touch->call.kind == TOUCH_CALL_OPEN_HOW)
+        bpf_probe_read_user(how, sizeof how, (void *)touch_argument(touch, touch->call.flags));
+    return how[2] & RESOLVE_IN_ROOT;
 }
 
 /* Whether the call destroys what would be needed to tell a file's old state afterwards. */
@@ -93,7 +104,7 @@ static __always_inline void file_call_entered(struct touch *touch)
     struct states states = {0};
 
     call_read_flags(touch);
-    if (!call_destroys(touch) || !scope_current_pid())
+    if (!call_destroys(touch) || !scope_current_pid() || call_has_own_root(touch))
         return;
     call_look_up(touch, false);
     states.of[0] = touch->lookup.state;
@@ -235,7 +246,10 @@ __noinline int file_call_left(struct touch *touch)
         failure_put(writer, touch);
     else
         success_put(writer, touch);
-    touch_put_root(writer);
+    if (call_has_own_root(touch))
+        path_put_as(writer, ITEM_ROOT, path_base(call_dirfd(touch, false)));
+    else
+        touch_put_root(writer);
     touch_end(writer, touch, LOST_FILES);
     return 0;
 }

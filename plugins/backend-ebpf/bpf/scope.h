@@ -90,7 +90,7 @@ __noinline int scope_current_pid(void)
         return 0;
     if (shared.by_cgroup && bpf_current_task_under_cgroup(&cgroup, 0) != 1)
         return 0;
-    pid = task_pid(task_current());
+    pid = shared.pid_level == 0 ? task_typed()->tgid : task_pid(task_current());
     return shared.everyone || pid_is_followed(pid) ? pid : 0;
 }
 

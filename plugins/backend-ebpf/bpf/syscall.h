@@ -22,7 +22,7 @@ struct syscall {
 
 static __always_inline struct pt_regs *registers_current(void)
 {
-    return (struct pt_regs *)bpf_task_pt_regs(bpf_get_current_task_btf());
+    return (struct pt_regs *)bpf_task_pt_regs(task_typed());
 }
 
 #ifdef __TARGET_ARCH_x86
@@ -41,14 +41,12 @@ enum {
 /* This is true of the call, not of the program: a 64-bit one may use int $0x80. */
 static __always_inline bool syscall_is_compat(void)
 {
-    struct task_struct *task = task_current();
-
-    return BPF_CORE_READ(task, thread_info.status) & TS_COMPAT;
+    return task_typed()->thread_info.status & TS_COMPAT;
 }
 
 static __always_inline int syscall_number(struct pt_regs *regs)
 {
-    return BPF_CORE_READ(regs, orig_ax);
+    return regs->orig_ax;
 }
 
 static __always_inline bool syscall_is_x32(int number)
@@ -65,18 +63,25 @@ static __always_inline enum syscall_kind syscall_native_kind(int number)
 
 static __always_inline void syscall_arguments(struct pt_regs *regs, bool compat, __u64 *out)
 {
-    out[0] = compat ? BPF_CORE_READ(regs, bx) : BPF_CORE_READ(regs, di);
-    out[1] = compat ? BPF_CORE_READ(regs, cx) : BPF_CORE_READ(regs, si);
-    out[2] = BPF_CORE_READ(regs, dx);
-    out[3] = compat ? BPF_CORE_READ(regs, si) : BPF_CORE_READ(regs, r10);
-    out[4] = compat ? BPF_CORE_READ(regs, di) : BPF_CORE_READ(regs, r8);
-    out[5] = compat ? BPF_CORE_READ(regs, bp) : BPF_CORE_READ(regs, r9);
+    out[0] = regs->di;
+    out[1] = regs->si;
+    out[2] = regs->dx;
+    out[3] = regs->r10;
+    out[4] = regs->r8;
+    out[5] = regs->r9;
+    if (compat) {
+        out[4] = out[0];
+        out[3] = out[1];
+        out[0] = regs->bx;
+        out[1] = regs->cx;
+        out[5] = regs->bp;
+    }
 }
 
 /* Valid at the syscall's exit tracepoint. */
 static __always_inline int syscall_result(struct pt_regs *regs)
 {
-    return BPF_CORE_READ(regs, ax);
+    return regs->ax;
 }
 
 #elif defined(__TARGET_ARCH_arm64)

@@ -77,13 +77,12 @@ static __always_inline struct writer *touch_begin(void)
 /* Adds the process's root, unless that is tracewire's. */
 __noinline int touch_put_root(struct writer *writer)
 {
-    struct task_struct *task = task_current();
-    __u64 address = (__u64)BPF_CORE_READ(task, fs) + bpf_core_field_offset(struct fs_struct, root);
-    struct place root;
+    struct fs_struct *fs = task_typed()->fs;
 
-    bpf_probe_read_kernel(&root, sizeof root, (void *)address);
-    if (root.dentry != shared.root_dentry || root.mount != shared.root_mount)
-        path_put_as(writer, ITEM_ROOT, address);
+    if ((__u64)fs->root.dentry != shared.root_dentry || (__u64)fs->root.mnt != shared.root_mount) {
+        item_put_mark(writer, ITEM_ROOT, ITEM_WHOLE);
+        dentry_put(writer, kernel_word(&fs->root.mnt), kernel_word(&fs->root.dentry));
+    }
     return 0;
 }
 

@@ -27,7 +27,7 @@ int touch_enter(struct bpf_raw_tracepoint_args *context)
 SEC("raw_tp/sys_exit")
 int touch_exit(struct bpf_raw_tracepoint_args *context)
 {
-    int number = syscall_number((struct pt_regs *)context->args[0]), result = context->args[1];
+    int number = syscall_number(registers_current()), result = context->args[1];
     struct writer *writer;
     struct touch *touch;
     __u32 kind;
