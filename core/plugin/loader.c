@@ -126,7 +126,10 @@ bool loader_name_missing(const struct loader *loader, uint32_t role, const char 
             strcmp(its_role, role_name(role)) == 0 &&
             (name ? strcmp(its_name, name) == 0 : !strings_contain(&loader->names[role], its_name));
     fclose(list);
-    if (known)
+    if (known && strcmp(package, "-") == 0)
+        error_set(error, -ENOENT, "the %s '%s' does not exist for this architecture", its_role,
+                  its_name);
+    else if (known)
         error_set(error, -ENOENT, "the %s '%s' is not installed; it is in the package %s", its_role,
                   its_name, package);
     return known;

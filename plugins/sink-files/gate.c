@@ -1,7 +1,5 @@
 #include "gate.h"
 
-
-
 #include <fnmatch.h>
 #include <stdio.h>
 

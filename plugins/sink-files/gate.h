@@ -22,7 +22,8 @@ static inline bool gate_is_set(const struct gate *gate)
 int gate_apply(const struct gate *gate, struct footprint *footprint,
                const struct tw_file_report *report);
 
-/* Whether the run fails: it touched something forbidden, or lost events that could have shown so. */
+/* Whether the run fails: it touched something forbidden, or lost events that could have shown so.
+ */
 bool gate_fails(const struct gate *gate, const struct footprint *footprint,
                 const struct tw_file_report *report);
 

@@ -218,7 +218,8 @@ static void print_verdict(struct tw_file_report *file_report, const struct footp
         tw_buffer_add_char(&report->out, '\n');
     } else if (gate_fails(gate, footprint, file_report)) {
         tw_report_say(report, TW_STYLE_REMOVED, "Failed: ");
-        tw_report_say(report, TW_STYLE_PLAIN, "events were lost, so --fail-on cannot be checked.\n");
+        tw_report_say(report, TW_STYLE_PLAIN,
+                      "events were lost, so --fail-on cannot be checked.\n");
     } else if (gate_is_set(gate)) {
         tw_report_say(report, TW_STYLE_ADDED, "Passed: ");
         tw_report_say(report, TW_STYLE_PLAIN, "the trace has nothing that --fail-on forbids.\n");

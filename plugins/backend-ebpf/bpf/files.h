@@ -12,7 +12,7 @@
 #define O_TRUNC             01000
 #define AT_SYMLINK_NOFOLLOW 0x100
 #define AT_SYMLINK_FOLLOW   0x400
-#define RESOLVE_IN_ROOT 0x10
+#define RESOLVE_IN_ROOT     0x10
 #define FMODE_CREATED       0x100000
 
 struct states {
