@@ -59,6 +59,19 @@ void line_add_state(struct line *line, const struct tw_value *value)
     line_style(line, STYLE_PLAIN);
 }
 
+void line_add_key(struct line *line, const struct tw_value *item)
+{
+    struct tw_buffer *out = &line->text;
+    size_t length;
+    const char *key = tw_value_key(item, &length);
+
+    tw_buffer_add_char(out, ' ');
+    line_style(line, STYLE_FAINT);
+    tw_text_escape(out, key, length);
+    tw_buffer_add_char(out, '=');
+    line_style(line, STYLE_PLAIN);
+}
+
 void line_add_fields(struct line *line, const struct tw_value *map)
 {
     struct tw_buffer *out = &line->text;
@@ -71,14 +84,7 @@ void line_add_fields(struct line *line, const struct tw_value *map)
         return;
     }
     for (const struct tw_value *item = tw_value_first(map); item; item = tw_value_next(item)) {
-        size_t length;
-        const char *key = tw_value_key(item, &length);
-
-        tw_buffer_add_char(out, ' ');
-        line_style(line, STYLE_FAINT);
-        tw_text_escape(out, key, length);
-        tw_buffer_add_char(out, '=');
-        line_style(line, STYLE_PLAIN);
+        line_add_key(line, item);
         line_add_value(line, NULL, item);
     }
     if (tw_value_state(map) != TW_OK) {

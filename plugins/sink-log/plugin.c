@@ -63,6 +63,8 @@ static const struct tw_option options[] = {
     TW_OPTION(BOOL, "show-redirections", NULL, NULL,
               "Give that command the exec's redirections too; implies show-cmdline."),
     TW_OPTION(BOOL, "table", NULL, NULL, "Print events in aligned columns."),
+    TW_OPTION(BOOL, "raw", NULL, NULL,
+              "Show the numbers in kernel events, and not the names that they stand for."),
     TW_OPTION(LIST, "select", "GLOB", NULL,
               "Print only events whose name or SYSTEM:NAME matches; a leading ! leaves them out."),
 };
@@ -93,6 +95,7 @@ static struct printer_settings read_settings(const struct tw_host *host)
         .show_cmdline = tw_host_option_int(host, "show-cmdline") || with_redirections,
         .successful_only = tw_host_option_int(host, "successful-only"),
         .indent = tw_host_option_int(host, "indent"),
+        .raw = tw_host_option_int(host, "raw"),
         .as_table = tw_host_option_int(host, "table"),
         .as_graph = tw_host_option_int(host, "graph") || tw_host_option(host, "min-duration"),
         .brief = tw_host_option_int(host, "brief") || tw_host_option(host, "width"),
@@ -292,6 +295,7 @@ static int sink_finish(void *instance)
         tw_sink_notice(
             sink->host, TW_EVENT_WARNING,
             "the trace has no function calls to graph: record it with the function_graph tracer");
+    selection_warn(&printer->selection, sink->host);
     if (sink->was_interrupted)
         tw_sink_notice(sink->host, TW_EVENT_WARNING, "the trace was interrupted before its end");
     if (unknown)

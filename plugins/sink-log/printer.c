@@ -143,18 +143,19 @@ static void end_line(struct printer *printer, const struct tw_message *message)
 
 static bool picks_kind(struct printer *printer, const struct tw_message *message)
 {
-    return selection_picks(&printer->selection, "", tw_message_kind(message));
+    return selection_picks(&printer->selection, "", NULL, tw_message_kind(message));
 }
 
 static bool picks_name(struct printer *printer, const struct trace_view *view)
 {
-    const char *system = "", *name = "";
+    const char *instance = "", *system = "", *name = "";
 
     if (selection_is_empty(&printer->selection))
         return true;
+    tw_value_bytes(view->instance, &instance, NULL);
     tw_value_bytes(view->system, &system, NULL);
     tw_value_bytes(view->name, &name, NULL);
-    return selection_picks(&printer->selection, system, name);
+    return selection_picks(&printer->selection, instance, system, name);
 }
 
 static void print_trace(struct printer *printer, const struct tw_message *event)
@@ -165,6 +166,8 @@ static void print_trace(struct printer *printer, const struct tw_message *event)
     if (!picks_name(printer, &view) && !(printer->settings.as_graph && graph_is_call(&view)))
         return;
     set_time(printer, &view);
+    if (printer->settings.raw)
+        view.labels = NULL;
     if (printer->settings.as_graph) {
         printer->line.text.failed |= graph_add(&printer->graph, &view) < 0;
         return;

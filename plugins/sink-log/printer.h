@@ -25,6 +25,7 @@ struct printer_settings {
     bool successful_only;
     bool indent;
     bool as_table;
+    bool raw; /* numbers in place of their labels */
     bool as_graph;
     bool brief;
     bool failed_only;

@@ -1,18 +1,27 @@
-/* Picks events by name or glob. */
+/* Picks events by name or glob, and says which patterns matched nothing. */
 #ifndef SINK_LOG_SELECTION_H
 #define SINK_LOG_SELECTION_H
 
+#include <tracewire/plugin.h>
+#include <tracewire/sdk/base/array.h>
 #include <tracewire/sdk/base/buffer.h>
 #include <tracewire/sdk/base/idmap.h>
+#include <tracewire/sdk/base/intern.h>
 
-#include <tracewire/value.h>
+struct pattern {
+    char *glob;
+    bool excludes;
+    bool has_matched;
+};
 
 /* All zeros picks everything. */
 struct selection {
-    struct tw_buffer patterns; /* each ends in a NUL */
-    bool picks_by_default;     /* all the patterns are exclusions */
-    struct tw_idmap verdicts;  /* by a hash of the names, since fnmatch is slow */
-    struct tw_buffer full_name;
+    TW_ARRAY(struct pattern) patterns;
+    bool picks_by_default;    /* all the patterns are exclusions */
+    struct tw_idmap verdicts; /* by a hash of the names, since fnmatch is slow */
+    struct tw_intern seen;    /* what a pattern could have said to match an event */
+    struct tw_buffer spelling;
+    bool saw_no_system; /* of a kernel event */
 };
 
 /* Takes a list of comma-separated patterns. Returns 0, -ENOMEM, or -EINVAL if one is empty. */
@@ -21,10 +30,17 @@ void selection_finish(struct selection *selection);
 
 static inline bool selection_is_empty(const struct selection *selection)
 {
-    return selection->patterns.length == 0;
+    return selection->patterns.count == 0;
 }
 
-/* A pattern with a colon is matched against "system:name", any other against the name. */
-bool selection_picks(struct selection *selection, const char *system, const char *name);
+/*
+ * A pattern is [INSTANCE/][SYSTEM:]NAME, or SYSTEM/NAME. An instance or a system that is unknown is
+ * "", and an event that is not the kernel's has a NULL system.
+ */
+bool selection_picks(struct selection *selection, const char *instance, const char *system,
+                     const char *name);
+
+/* Warns of each pattern that has matched no event, with the nearest name that was seen. */
+void selection_warn(const struct selection *selection, struct tw_host *host);
 
 #endif

@@ -30,6 +30,10 @@ void trace_view_read(struct trace_view *view, const struct tw_message *message)
             view->name = field;
         else if (KEY_IS(TW_FIELD_FIELDS))
             view->fields = field;
+        else if (KEY_IS(TW_FIELD_LABELS))
+            view->labels = field;
+        else if (KEY_IS(TW_FIELD_SYMBOLIC))
+            view->symbolic = tw_value_first(field);
         else if (KEY_IS(TW_FIELD_INSTANCE))
             view->instance = field;
         else if (KEY_IS(TW_FIELD_TICKS))
@@ -141,6 +145,70 @@ static void add_stack(struct line *line, const struct tw_value *frames, const ch
     }
 }
 
+static bool is_symbolic(const struct trace_view *view, const char *key)
+{
+    const char *name;
+
+    for (const struct tw_value *item = view->symbolic; item; item = tw_value_next(item)) {
+        if (tw_value_bytes(item, &name, NULL) == TW_OK && strcmp(name, key) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Names are joined by bars as the kernel joins them, without the quotes that a shell would need. */
+static void add_names(struct line *line, const struct tw_value *names)
+{
+    const char *text;
+    size_t length;
+
+    if (tw_value_bytes(names, &text, &length) == TW_OK && length > 0 && !strpbrk(text, " '\"\\="))
+        line_add_text(line, NULL, names);
+    else
+        line_add_value(line, NULL, names);
+}
+
+/* An empty label says less than the number, and one that is another number would pass for it. */
+static bool label_is_shown(const struct tw_value *label)
+{
+    const char *text;
+
+    return tw_value_bytes(label, &text, NULL) == TW_OK && *text &&
+           (*text == '0' ? text[1] != '\0' : *text > '9' || text[strspn(text, "-0123456789")]);
+}
+
+void trace_line_add_value(struct line *line, const struct trace_view *view,
+                          const struct tw_value *field)
+{
+    if (!view->labels && !view->symbolic) {
+        line_add_value(line, NULL, field);
+        return;
+    }
+
+    const char *key = tw_value_key(field, NULL);
+    const struct tw_value *label = tw_value_get(view->labels, key);
+
+    if (label && label_is_shown(label) && tw_value_state(field) == TW_OK)
+        add_names(line, label);
+    else if (is_symbolic(view, key))
+        add_names(line, field);
+    else
+        line_add_value(line, NULL, field);
+}
+
+static void add_fields(struct line *line, const struct trace_view *view)
+{
+    if (tw_value_type(view->fields) != TW_TYPE_MAP || tw_value_state(view->fields) != TW_OK) {
+        line_add_fields(line, view->fields);
+        return;
+    }
+    for (const struct tw_value *field = tw_value_first(view->fields); field;
+         field = tw_value_next(field)) {
+        line_add_key(line, field);
+        trace_line_add_value(line, view, field);
+    }
+}
+
 void trace_line_add_event(struct line *line, const struct trace_view *view, const char *prefix)
 {
     const struct tw_value *frames = find_stack(view);
@@ -151,7 +219,7 @@ void trace_line_add_event(struct line *line, const struct trace_view *view, cons
     if (frames)
         add_stack(line, frames, prefix);
     else
-        line_add_fields(line, view->fields);
+        add_fields(line, view);
     line->prefers_hex = false;
 }
 
