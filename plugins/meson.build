@@ -23,6 +23,11 @@ foreach name : [
   'sink-stats',
   'sink-latency',
   'sink-flame',
+  'sink-otlp',
+  'transform-drop',
+  'transform-set',
+  'transform-redact',
+  'transform-identify',
 ]
   feature = get_option(name)
   plugin_sources = []

@@ -66,12 +66,14 @@ import('pkgconfig').generate(
 linux_dep = declare_dependency(
   link_with: static_library(
     'linux',
+    'linux/cgroup_owner.c',
     'linux/command_events.c',
     'linux/interpreters.c',
     'linux/lexical_path.c',
     'linux/proc_fields.c',
     'linux/procfs.c',
     'linux/task_path.c',
+    'linux/this_host.c',
     'linux/touch_calls.c',
     'linux/touch_exec.c',
     'linux/touch_files.c',

@@ -20,6 +20,12 @@ endforeach
 shared_module('fail-alloc', 'fail_alloc.c', name_prefix: '', override_options: 'b_sanitize=none')
 
 # Built only so that the compilers and linters see them.
+foreach name, source : {
+  'transform-meddler': 'meddler.c',
+  'transform-project': '../../examples/transform-project/project.c',
+}
+  shared_module(name, source, name_prefix: '', dependencies: tracewire_dep)
+endforeach
 shared_module('example-count', '../../examples/sink-count/count.c', dependencies: [tracewire_dep, sdk_dep])
 executable('storm', '../../bench/storm.c')
 executable('hello', '../../examples/project/main.c', '../../examples/project/greet.c')

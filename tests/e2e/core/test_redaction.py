@@ -138,7 +138,7 @@ docker|run|-u|1000:1000|--user|root:root|-p|80:80|--password-stdin|image:1@sha25
 psql|--no-password|db|--password-file|/run/pw|--token-ttl|30s|--key|client.pem
 git|-c|credential.helper=store|clone|ssh://git@example.org:22/a@b|http://[::1]:80/@a
 npm|i|https://example.org:8443/@scope/name|https://example.org/@scope/name
-echo|token.c:12:3: error: expected ';' before '}' token|  12 : token = next();|Token::new
+echo|token.c:12:3: error: expected ';' before '}' token|Token::new
 """.strip().splitlines()
 
 
@@ -180,6 +180,12 @@ def test_copies_are_hidden_in_the_same_message_and_in_later_ones(naming):
     )
     assert len(got) == 5 and "swordfi" not in str(got)
     assert got[0]["argv"][0] == {"$redacted": "a-"}
+
+
+def test_a_compilers_message_about_a_token_stays_whole():
+    text = "token.c:12:9: error: unknown name\n   12 |     token = next();\n"
+    text += "make: *** [token.o] Error 1\n"
+    assert redacted(exec_event(1), event(2, "stderr", by=1, text=text))[1]["text"] == text
 
 
 def test_a_short_value_is_a_copy_only_as_a_word_of_its_own():

@@ -1,0 +1,2 @@
+plugin_sources = files('plugin.c')
+plugin_deps = [linux_dep]
