@@ -36,7 +36,8 @@ bool arguments_next(const struct arguments *arguments, int *index, struct argume
     argument->word = arguments->words[(*index)++];
     argument->flag = flag_find(argument->word, &argument->value);
     if (argument->flag &&
-        (argument->flag->id == FLAG_EXPRESSION || argument->flag->id == FLAG_TRANSFORM) &&
+        ((argument->flag->id == FLAG_EXPRESSION || argument->flag->id == FLAG_SINK_SETTING) ||
+         argument->flag->id == FLAG_TRANSFORM) &&
         arguments->sink &&
         option_flag_find(arguments->sink, argument->word, &(struct option_flag){0}))
         argument->flag = NULL;

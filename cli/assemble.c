@@ -72,7 +72,9 @@ static int apply_own_flag(struct assembly *assembly, const struct argument *argu
                    ? usage_error("%s needs a value: %s", argument->word, flag->value_name)
                    : usage_error("--%s takes no value", flag->name);
     repeats_note_flag(&assembly->repeats, flag, argument->value);
-    if (flag->setting)
+    if (flag->id == FLAG_SINK_SETTING)
+        result = tw_pipeline_set_sink(assembly->hosts[0], flag->setting, argument->value);
+    else if (flag->setting)
         result = tw_pipeline_set(pipeline, flag->setting, argument->value);
     else if (flag->id == FLAG_REDACT_SECRETS)
         result = tw_pipeline_set(pipeline, "redact", "@secrets");
@@ -261,8 +263,10 @@ int assemble_for_test(struct tw_pipeline *pipeline, const struct arguments *argu
 /* Whether the flag sets what only the file can. */
 static bool is_for_the_file(const struct argument *argument)
 {
-    return argument->flag ? argument->flag->id == FLAG_OUTPUT || argument->flag->id == FLAG_BACKEND
-                          : is_flag(argument->word);
+    return argument->flag
+               ? argument->flag->id == FLAG_OUTPUT || argument->flag->id == FLAG_SINK_SETTING ||
+                     argument->flag->id == FLAG_BACKEND
+               : is_flag(argument->word);
 }
 
 /* Whether the word is an option of a transform that the command line adds. */

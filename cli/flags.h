@@ -8,10 +8,11 @@
 #include <tracewire/sdk/base/array.h>
 
 enum flag_id {
-    FLAG_SETTING,    /* passed on to the pipeline, where it replaces an earlier value */
-    FLAG_ITEM,       /* the same, but it adds to a list */
-    FLAG_EXPRESSION, /* likewise, but a sink's option of the same name comes first */
-    FLAG_TRANSFORM,  /* a sink's option of the same name comes first here too */
+    FLAG_SETTING,      /* passed on to the pipeline, where it replaces an earlier value */
+    FLAG_ITEM,         /* the same, but it adds to a list */
+    FLAG_EXPRESSION,   /* likewise, but a sink's option of the same name comes first */
+    FLAG_TRANSFORM,    /* a sink's option of the same name comes first here too */
+    FLAG_SINK_SETTING, /* passed on to the sink's host, unless the sink has such an option */
     FLAG_FILTER,
     FLAG_OUTPUT,
     FLAG_INPUT,

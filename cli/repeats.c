@@ -24,8 +24,8 @@ static void note(struct repeats *repeats, struct flag_use use, const char *name,
 
 void repeats_note_flag(struct repeats *repeats, const struct flag *flag, const char *value)
 {
-    if (flag->id == FLAG_SETTING || flag->id == FLAG_OUTPUT || flag->id == FLAG_PARSER ||
-        flag->id == FLAG_BACKEND)
+    if (flag->id == FLAG_SETTING || flag->id == FLAG_SINK_SETTING || flag->id == FLAG_OUTPUT ||
+        flag->id == FLAG_PARSER || flag->id == FLAG_BACKEND)
         note(repeats, (struct flag_use){flag, value}, flag->name, 0);
 }
 

@@ -8,6 +8,13 @@ install_data(
 install_data('completion/_tracewire', install_dir: data_dir / 'zsh/site-functions')
 install_data('completion/tracewire.fish', install_dir: data_dir / 'fish/vendor_completions.d')
 
+configure_file(
+  input: 'systemd/tracewire@.service.in',
+  output: 'tracewire@.service',
+  configuration: {'bindir': get_option('prefix') / get_option('bindir')},
+  install_dir: 'lib/systemd/system',
+)
+
 install_man('man/tracewire.1', 'man/tracewire-pipeline.5')
 
 # The plugins' page and the schema come from the option tables, so making them runs the plugins.

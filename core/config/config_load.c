@@ -206,15 +206,39 @@ static int load_source(struct config *config, yaml_node_t *map)
     return command ? load_command(config, command) : 0;
 }
 
+static int load_sink_setting(struct config *config, struct tw_host *sink, yaml_node_t *node,
+                             const char *key)
+{
+    const char *text = node ? config_text(config, node, key) : NULL;
+
+    return text ? tw_pipeline_set_sink(sink, key, text) : node ? -EINVAL : 0;
+}
+
+static int load_policy(struct config *config, struct tw_host *sink, yaml_node_t *map)
+{
+    yaml_node_t *rotate = config_get(config, map, "rotate");
+
+    if (config_check_map(config, rotate, "'rotate'", KEYS("size", "keep")) < 0 ||
+        load_sink_setting(config, sink, config_get(config, rotate, "size"), "rotate.size") < 0 ||
+        load_sink_setting(config, sink, config_get(config, rotate, "keep"), "rotate.keep") < 0 ||
+        load_sink_setting(config, sink, config_get(config, map, "on-full"), "on-full") < 0)
+        return -EINVAL;
+    if (rotate && !sink_policy_rotates(&sink->policy))
+        return error_set(config_at(config, rotate), -EINVAL, "'rotate' needs 'size' or 'keep'");
+    return load_sink_setting(config, sink, config_get(config, map, "on-error"), "on-error");
+}
+
 static int load_sink(struct config *config, yaml_node_t *map)
 {
     struct tw_host *host;
 
     if (config_check_map(config, map, "a sink",
-                         KEYS("sink", "output", "filter", "transforms", "options")) < 0)
+                         KEYS("sink", "output", "filter", "transforms", "options", "rotate",
+                              "on-full", "on-error")) < 0)
         return -EINVAL;
     host = load_stage(config, map, TW_ROLE_SINK);
-    if (!host || load_filter(config, config_get(config, map, "filter"), &host->filter) < 0)
+    if (!host || load_policy(config, host, map) < 0 ||
+        load_filter(config, config_get(config, map, "filter"), &host->filter) < 0)
         return -EINVAL;
     return load_transforms(config, config_get(config, map, "transforms"), host);
 }

@@ -245,6 +245,21 @@ static void print_transforms(struct printer *outer, const struct tw_pipeline *pi
     outer->failed |= printer.failed;
 }
 
+static void print_policy(struct printer *printer, const struct sink_policy *policy)
+{
+    if (sink_policy_rotates(policy)) {
+        fputs("    rotate: {", printer->out);
+        if (policy->rotate_size)
+            fprintf(printer->out, "size: %lld%s", (long long)policy->rotate_size,
+                    policy->rotate_keep ? ", " : "");
+        if (policy->rotate_keep)
+            fprintf(printer->out, "keep: %u", policy->rotate_keep);
+        fputs("}\n", printer->out);
+    }
+    print_line(printer, "    on-full", policy->drops ? "drop" : NULL);
+    print_line(printer, "    on-error", policy->exits_on_error ? "exit" : NULL);
+}
+
 static void print_hosts(struct printer *printer, const char *key, const struct hosts *hosts)
 {
     bool command_printed = false;
@@ -260,6 +275,7 @@ static void print_hosts(struct printer *printer, const char *key, const struct h
         if (role == TW_ROLE_BACKEND && !command_printed)
             print_list(printer, "    command", &host->pipeline->command);
         command_printed |= role == TW_ROLE_BACKEND;
+        print_policy(printer, &host->policy);
         print_filter(printer, "    ", &host->filter);
         print_options(printer, host);
         print_transforms(printer, host->pipeline, host);

@@ -116,6 +116,17 @@ static bool wait_for_room(struct channel *channel, const struct batch *batch, bo
     return !stalled;
 }
 
+bool channel_has_room(struct channel *channel, size_t bytes, bool wait)
+{
+    const struct batch batch = {.bytes = bytes};
+    bool has_room;
+
+    pthread_mutex_lock(&channel->lock);
+    has_room = wait ? wait_for_room(channel, &batch, true) : has_room_for(channel, &batch);
+    pthread_mutex_unlock(&channel->lock);
+    return has_room;
+}
+
 void channel_send(struct channel *channel, struct batch *batch)
 {
     pthread_mutex_lock(&channel->lock);

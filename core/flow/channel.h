@@ -48,6 +48,10 @@ int channel_send_or_spill(struct channel *channel, struct batch *batch);
 /* The same, whatever the limit. */
 void channel_send_now(struct channel *channel, struct batch *batch);
 
+/* Whether that many bytes of messages fit. With `wait`, false means that the receiver has stalled.
+ */
+bool channel_has_room(struct channel *channel, size_t bytes, bool wait);
+
 /* Gives the next batch, or NULL; never waits. A negative errno says that spilled ones were lost. */
 int channel_receive(struct channel *channel, struct batch **batch);
 

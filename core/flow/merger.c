@@ -1,5 +1,6 @@
 #include "flow/merger.h"
 
+#include "flow/piece.h"
 #include "flow/source_clock.h"
 
 #include <tracewire/names.h>
@@ -16,6 +17,8 @@ struct lane {
     bool has_ended;
 
     struct lane *leader; /* the first of its group */
+    struct piece piece;
+    const struct lane *after; /* the piece before it, which must end first; NULL if none */
     struct source_clock clock;
     bool is_comparable; /* with the leader's clock, after `shift` */
     int64_t shift;
@@ -94,6 +97,8 @@ static void read_head(struct lane *lane)
             lane->is_comparable = source_clocks_compare(&clock, &lane->leader->clock, &lane->shift);
         else
             lane->clock = clock;
+        if (!lane->leader)
+            lane->piece = piece_of(head);
     }
     lane->time = head && head->has_time && lane->is_comparable
                      ? time_since(lane->shift, head->time_ns)
@@ -124,6 +129,16 @@ static void join_group(struct merger *merger, struct lane *lane)
     while (leader != lane && !(leader->leader == leader &&
                                source_clocks_compare(&lane->clock, &leader->clock, &lane->shift)))
         leader++;
+    for (struct lane *other = merger->lanes; other < lane; other++) {
+        if (piece_is_before(&other->piece, &lane->piece) &&
+            (!lane->after || piece_is_before(&lane->after->piece, &other->piece)))
+            lane->after = other;
+        if (piece_is_before(&lane->piece, &other->piece) &&
+            (!other->after || piece_is_before(&other->after->piece, &lane->piece)))
+            other->after = lane;
+        if (lane->after == other || other->after == lane)
+            leader = other->leader;
+    }
     lane->leader = leader;
     lane->is_comparable = true;
     read_head(lane);
@@ -145,7 +160,8 @@ static struct lane *choose(struct merger *merger)
             leader = lane->leader;
     }
     for (struct lane *lane = merger->lanes; lane < end; lane++) {
-        if (lane->has_ended || lane->leader != leader)
+        if (lane->has_ended || lane->leader != leader ||
+            (lane->after && !lane->after->has_ended && lane->after->leader == leader))
             continue;
         if (!fill(merger, lane))
             return NULL;

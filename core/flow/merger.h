@@ -1,7 +1,8 @@
 /*
  * Puts the messages of several inputs in one order, which does not depend on their threads' timing.
  * Inputs whose clocks can be compared form a group, which is merged by time. Groups follow each
- * other in the order of their first inputs.
+ * other in the order of their first inputs. The pieces of a rotated trace follow each other by
+ * their numbers.
  */
 #ifndef TW_MERGER_H
 #define TW_MERGER_H

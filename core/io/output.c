@@ -49,7 +49,7 @@ int output_claim(struct tw_output *output)
 {
     if (output->claimed || output->error)
         return output->error;
-    output->error = output_file_claim(&output->file);
+    output->error = output_file_claim(&output->file, output->stall);
     output->claimed = !output->error;
     if (output->claimed && output->held_fd >= 0)
         output->error = copy_held(output);
@@ -68,6 +68,7 @@ static void write_all(struct tw_output *output, const char *data, size_t size)
 {
     if (!size || output->error)
         return;
+    output->emitted += size;
     if (may_write(output))
         output_claim(output);
     else if (*output->permit == PERMIT_REFUSED)
@@ -148,6 +149,11 @@ int tw_output_printf(struct tw_output *output, const char *format, ...)
 const char *tw_output_path(const struct tw_output *output)
 {
     return output->file.path;
+}
+
+uint64_t output_size(const struct tw_output *output)
+{
+    return output->emitted + (output->zstd ? 0 : output->size);
 }
 
 int output_flush(struct tw_output *output)

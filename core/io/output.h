@@ -21,6 +21,7 @@ struct tw_output {
     int error;    /* the first, as a negative errno; -ETIMEDOUT if it was given up */
     char *data;
     size_t size;
+    uint64_t emitted; /* bytes that have left the buffer and the compressor */
     ZSTD_CStream *zstd;
     bool zstd_holds_data;
 };
@@ -36,6 +37,9 @@ int output_init(struct tw_output *output, struct stall *stall, const _Atomic enu
 int output_claim(struct tw_output *output);
 
 int output_flush(struct tw_output *output);
+
+/* How large the file is, with the buffer unless that is still to be compressed. */
+uint64_t output_size(const struct tw_output *output);
 
 /*
  * Writes the rest and closes the file. Unless the output is `complete`, a replacement is dropped,

@@ -1,5 +1,7 @@
 #include "io/output_file.h"
 
+#include "base/clock.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -15,8 +17,7 @@ int output_file_borrow(struct output_file *file, int fd)
     return fstat(fd, &file->status) < 0 ? -errno : 0;
 }
 
-/* Names such as /dev/stderr and /dev/fd/3 stand for a stream that is not ours to empty. */
-static bool names_a_stream(const char *path)
+bool output_file_names_a_stream(const char *path)
 {
     return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
            strncmp(path, "/proc/self/fd/", 14) == 0;
@@ -36,24 +37,28 @@ static int open_replacement(struct output_file *file)
 }
 
 int output_file_open(struct output_file *file, const char *path, const struct user *owner,
-                     bool replace_atomically)
+                     unsigned how)
 {
     *file = (struct output_file){.path = path, .owner = owner, .fd = -1};
     file->existed = stat(path, &file->status) == 0;
-    if (replace_atomically && !names_a_stream(path) &&
+    if ((how & OUTPUT_MAY_LACK_READER) && file->existed && S_ISFIFO(file->status.st_mode) &&
+        !output_file_names_a_stream(path))
+        return 0;
+    if ((how & OUTPUT_REPLACES) && !output_file_names_a_stream(path) &&
         (!file->existed || S_ISREG(file->status.st_mode)))
         return open_replacement(file);
 
     file->fd = open(path, OPEN_FLAGS | O_CREAT | O_EXCL, 0600);
     file->created = file->fd >= 0;
-    if (file->fd < 0 && errno == EEXIST)
-        file->fd = open(path, OPEN_FLAGS | O_CREAT | (names_a_stream(path) ? O_APPEND : 0), 0600);
+    if (file->fd < 0 && errno == EEXIST && !(how & OUTPUT_IS_NEW))
+        file->fd = open(
+            path, OPEN_FLAGS | O_CREAT | (output_file_names_a_stream(path) ? O_APPEND : 0), 0600);
     return file->fd < 0 || fstat(file->fd, &file->status) < 0 ? -errno : 0;
 }
 
 static bool is_own_file(const struct output_file *file)
 {
-    return file->path && S_ISREG(file->status.st_mode) && !names_a_stream(file->path);
+    return file->path && S_ISREG(file->status.st_mode) && !output_file_names_a_stream(file->path);
 }
 
 bool output_file_would_be_emptied(const struct output_file *file)
@@ -83,7 +88,7 @@ static void inherit_access(const struct output_file *file)
     fchmod(file->fd, same_group ? mode : mode & (0707 | mode << 3));
 }
 
-int output_file_claim(struct output_file *file)
+int output_file_make_private(const struct output_file *file)
 {
     const struct user *owner = file->owner;
 
@@ -96,7 +101,26 @@ int output_file_claim(struct output_file *file)
         inherit_access(file);
     else
         fchmod(file->fd, 0600);
-    if (!file->created && !file->temporary && ftruncate(file->fd, 0) < 0)
+    return 0;
+}
+
+static int await_reader(struct output_file *file, struct stall *stall)
+{
+    stall->since = clock_now();
+    do
+        file->fd = open(file->path, OPEN_FLAGS);
+    while (file->fd < 0 && errno == EINTR && !stall->give_up);
+    stall->since = 0;
+    return file->fd >= 0 ? 0 : errno == EINTR ? -ETIMEDOUT : -errno;
+}
+
+int output_file_claim(struct output_file *file, struct stall *stall)
+{
+    int result = file->fd < 0 ? await_reader(file, stall) : output_file_make_private(file);
+
+    if (result)
+        return result;
+    if (is_own_file(file) && !file->created && !file->temporary && ftruncate(file->fd, 0) < 0)
         return -errno;
     file->created = false;
     return 0;

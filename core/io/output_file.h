@@ -2,6 +2,7 @@
 #ifndef TW_OUTPUT_FILE_H
 #define TW_OUTPUT_FILE_H
 
+#include "io/stall.h"
 #include "io/user.h"
 
 #include <stdbool.h>
@@ -18,16 +19,27 @@ struct output_file {
     char *target;    /* and what it is renamed to */
 };
 
+/* Ways to open one. */
+#define OUTPUT_REPLACES        0x1U /* write beside the file, and rename at the commit */
+#define OUTPUT_IS_NEW          0x2U /* fail if it exists */
+#define OUTPUT_MAY_LACK_READER 0x4U /* open a FIFO only at the claim, and leave `fd` at -1 */
+
+/* Names such as /dev/stderr and /dev/fd/3 stand for a stream that is not ours to empty. */
+bool output_file_names_a_stream(const char *path);
+
 /* These return 0 or a negative errno. After a failed open, the file must still be discarded. */
 int output_file_borrow(struct output_file *file, int fd);
 int output_file_open(struct output_file *file, const char *path, const struct user *owner,
-                     bool replace_atomically);
+                     unsigned how);
 
 /* Whether claiming it would change a file that was there before. */
 bool output_file_would_be_emptied(const struct output_file *file);
 
 /* The point of no return: empties the file, and makes it private to its owner. */
-int output_file_claim(struct output_file *file);
+int output_file_claim(struct output_file *file, struct stall *stall);
+
+/* Does only the latter. */
+int output_file_make_private(const struct output_file *file);
 
 /* Closes it, and puts a replacement in place. */
 int output_file_commit(struct output_file *file);

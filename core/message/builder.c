@@ -176,9 +176,40 @@ void tw_build_begin_from(struct tw_builder *builder, const struct tw_message *mo
 
     tw_build_begin(builder, model->message_class, model->kind);
     if (!builder->error)
-        memcpy(builder->data, model, offsetof(struct tw_message, kind));
+        memcpy(builder->data + offsetof(struct tw_message, id),
+               (const char *)model + offsetof(struct tw_message, id),
+               offsetof(struct tw_message, kind) - offsetof(struct tw_message, id));
     for (size_t i = 0; i < count; i++)
         tw_build_settles(builder, ids[i]);
+}
+
+void build_copy_without(struct tw_builder *builder, const struct tw_message *model,
+                        const char *const *keys)
+{
+    tw_build_begin_from(builder, model);
+    for (const struct tw_value *field = tw_value_first(tw_message_fields(model)); field;
+         field = tw_value_next(field)) {
+        const char *const *key = keys;
+
+        while (*key && strcmp(*key, field->key) != 0)
+            key++;
+        if (!*key)
+            tw_build_copy(builder, field->key, field);
+    }
+}
+
+void build_begin_beside(struct tw_builder *builder, int message_class, const char *kind,
+                        const struct tw_message *other)
+{
+    struct tw_message *message;
+
+    tw_build_begin(builder, message_class, kind);
+    message = envelope_of(builder);
+    if (message) {
+        message->source = other->source;
+        message->input = other->input;
+        message->origin_ns = other->origin_ns;
+    }
 }
 
 void tw_build_time(struct tw_builder *builder, int64_t time_ns)

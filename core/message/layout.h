@@ -63,4 +63,12 @@ uint64_t *message_ids(struct tw_message *message);
 /* Replaces the settled ids of an unshared message, which may move. Returns 0 or -ENOMEM. */
 int message_set_ids(struct tw_message **message, const uint64_t *ids, size_t count);
 
+/* Begins a copy of a message that lacks the fields in `keys`, which ends in NULL. */
+void build_copy_without(struct tw_builder *builder, const struct tw_message *model,
+                        const char *const *keys);
+
+/* Begins a message of the same source as another that has been delivered. */
+void build_begin_beside(struct tw_builder *builder, int message_class, const char *kind,
+                        const struct tw_message *other);
+
 #endif

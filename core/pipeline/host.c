@@ -155,6 +155,20 @@ int host_instantiate(struct tw_host *host)
     return host->created ? 0 : result;
 }
 
+int host_renew(struct tw_host *host)
+{
+    int result = 0;
+
+    if (host->plugin->destroy)
+        host->plugin->destroy(host->instance);
+    TW_ARRAY_FINISH(&host->wishes.watches);
+    host->wishes = (struct sink_wishes){0};
+    if (host->plugin->create)
+        result = host->plugin->create(host, &host->instance);
+    host->created = result >= 0;
+    return result;
+}
+
 const char *host_explain(struct tw_host *host, int code)
 {
     if (!host->error.text[0])

@@ -33,7 +33,7 @@ static void hosts_finish(struct hosts *hosts)
 
 void tw_pipeline_destroy(struct tw_pipeline *pipeline)
 {
-    if (!pipeline)
+    if (!pipeline || pipeline->is_in_use)
         return;
     hosts_finish(&pipeline->sinks);
     hosts_finish(&pipeline->transforms);

@@ -1,9 +1,10 @@
-/* A pipeline as the user described it. run/state.h has what exists only while it runs. */
+/* A pipeline as the user described it. run/control/state.h has what exists only while it runs. */
 #ifndef TW_PIPELINE_H
 #define TW_PIPELINE_H
 
 #include "flow/filter.h"
 #include "io/user.h"
+#include "pipeline/sink_policy.h"
 #include "plugin/loader.h"
 
 #include <tracewire/pipeline.h>
@@ -40,6 +41,7 @@ struct tw_host {
     struct strings skipped_fields;
     struct strings needed_kinds;
     struct sink_wishes wishes;
+    struct sink_policy policy;
     struct tw_input *input;
 
     struct tw_message *options;
@@ -77,6 +79,7 @@ struct tw_pipeline {
     char *cwd;
     size_t channel_limit;
     enum color color;
+    bool is_in_use; /* by a thread that is stuck in a sink, so it must never be freed */
 };
 
 bool pipeline_has_controller(const struct tw_pipeline *pipeline);
@@ -109,6 +112,9 @@ const struct tw_option *host_find_option(const struct tw_host *host, const char 
 
 /* Settles the options and calls the plugin's create. The error is the pipeline's. */
 int host_instantiate(struct tw_host *host);
+
+/* Replaces the instance by a new one, with the same options. The error is the host's. */
+int host_renew(struct tw_host *host);
 
 /* The line for a callback's failure: the plugin's own, or else what the errno says. */
 const char *host_explain(struct tw_host *host, int code);

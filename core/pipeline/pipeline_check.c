@@ -201,8 +201,8 @@ static int check_sources(struct tw_pipeline *pipeline)
     if (pipeline->command.count && !has_backend)
         return fail_at(pipeline->sources.items[0],
                        "there is a command, but no backend to trace it");
-    if (!has_backend && (pipeline->user_name || pipeline->cwd))
-        return fail_at(pipeline->sources.items[0], "a user or cwd needs a command to run");
+    if (!has_backend && pipeline->cwd)
+        return fail_at(pipeline->sources.items[0], "a cwd needs a command to run");
     return 0;
 }
 
@@ -257,8 +257,14 @@ int tw_pipeline_check(struct tw_pipeline *pipeline)
     result = pipeline_check_kinds(pipeline);
     if (!result)
         result = check_sources(pipeline);
-    for (size_t i = 0; i < pipeline->sinks.count && !result; i++)
-        result = check_sink(pipeline, i);
+    for (size_t i = 0; i < pipeline->sinks.count && !result; i++) {
+        const struct tw_host *sink = pipeline->sinks.items[i];
+
+        result =
+            sink_policy_check(sink, pipeline_has_output(sink) ? pipeline_output_of(sink) : NULL);
+        if (!result)
+            result = check_sink(pipeline, i);
+    }
     if (!result)
         result = instantiate_all(&pipeline->sinks);
     if (!result)

@@ -1,125 +1,14 @@
 #include "run/consumer.h"
 
 #include "base/clock.h"
+#include "run/control/progress.h"
+#include "run/control/report.h"
 #include "run/dispatch.h"
-#include "run/progress.h"
-#include "run/report.h"
-#include "run/sink.h"
+#include "run/sinks/sink.h"
+#include "run/sinks/sink_queue.h"
+#include "run/sinks/sink_thread.h"
 
-#include <stdlib.h>
-#include <sys/eventfd.h>
-
-/* Under a flood, sinks are still flushed and their descriptors polled this often. */
-#define FLUSH_INTERVAL (50 * MILLISECOND)
-#define POLL_INTERVAL  (5 * MILLISECOND)
-/*
- * After the channel runs dry, the consumer sleeps this long before it asks to be woken. A busy
- * source then hands over without a system call, and its lines are written together.
- */
-#define DOZE_MILLISECONDS 4
-
-static void flush_sinks(struct run *run)
-{
-    for (size_t i = 0; i < run->sink_count; i++) {
-        struct sink *sink = &run->sinks[i];
-        const struct tw_host *host = sink->host;
-
-        if (sink->working && host->plugin->flush)
-            sink_check(sink, host->plugin->flush(host->instance));
-        if (sink->working && sink->has_output)
-            sink_check(sink, output_flush(&sink->output));
-    }
-}
-
-static bool pass_signals(struct run *run)
-{
-    unsigned signals = run->sink_signals ? atomic_exchange(&run->sink_signals, 0) : 0;
-
-    for (int number = 1; number < 32 && signals >> number; number++) {
-        for (size_t i = 0; (signals & 1U << number) && i < run->sink_count; i++) {
-            const struct tw_host *host = run->sinks[i].host;
-
-            if (run->sinks[i].working && host->plugin->signal)
-                sink_check(&run->sinks[i], host->plugin->signal(host->instance, number));
-        }
-    }
-    return signals != 0;
-}
-
-static bool is_watching(const struct sink *sink, int fd)
-{
-    const struct sink_wishes *wishes = &sink->host->wishes;
-
-    for (size_t i = 0; sink->working && i < wishes->watches.count; i++) {
-        if (wishes->watches.items[i].fd == fd)
-            return true;
-    }
-    return false;
-}
-
-/* Adds a sink's watches to the list to poll, and shortens the timeout to its timer. */
-static void add_wishes(struct sink *sink, int *timeout)
-{
-    const struct sink_wishes *wishes = &sink->host->wishes;
-
-    for (size_t i = 0; sink->working && i < wishes->watches.count; i++)
-        sink_check(sink, TW_ARRAY_ADD(&sink->run->polled, wishes->watches.items[i]));
-    sink->polled_end = sink->run->polled.count;
-    if (sink->working && wishes->wake_time) {
-        int64_t left = (wishes->wake_time - clock_now() + MILLISECOND - 1) / MILLISECOND;
-
-        if (*timeout < 0 || left < *timeout)
-            *timeout = left > 0 ? (int)left : 0;
-    }
-}
-
-static bool call_timer(struct sink *sink)
-{
-    struct tw_host *host = sink->host;
-
-    if (!sink->working || !host->wishes.wake_time || clock_now() < host->wishes.wake_time)
-        return false;
-    host->wishes.wake_time = 0;
-    if (host->plugin->timer)
-        sink_check(sink, host->plugin->timer(host->instance));
-    return true;
-}
-
-/* Waits for the channel, or for a sink's descriptor or timer. Returns whether a sink was called. */
-static bool poll_sinks(struct run *run, int timeout)
-{
-    const struct pollfd *fds;
-    bool called = false;
-    eventfd_t wakes;
-
-    run->polled.items[0] = (struct pollfd){.fd = run->channel.wake_fd, .events = POLLIN};
-    run->polled.items[1] = (struct pollfd){run->awaits_exec ? run->command.gate : -1, POLLIN, 0};
-    run->polled.count = 2;
-    for (size_t i = 0; i < run->sink_count; i++)
-        add_wishes(&run->sinks[i], &timeout);
-    fds = run->polled.items;
-    if ((timeout || run->polled.count > 2) &&
-        poll(run->polled.items, run->polled.count, timeout) > 0 && fds[0].revents)
-        eventfd_read(fds[0].fd, &wakes);
-    if (run->permit == PERMIT_PENDING) {
-        run_review_permit(run);
-        called = run->permit == PERMIT_GIVEN; /* so that the outputs are flushed */
-    }
-    for (size_t i = 0, at = 2; i < run->sink_count; i++) {
-        struct sink *sink = &run->sinks[i];
-        const struct tw_host *host = sink->host;
-
-        for (; at < sink->polled_end; at++) {
-            /* An earlier callback may have ended this watch, or the sink. */
-            if (fds[at].revents && host->plugin->ready && is_watching(sink, fds[at].fd)) {
-                sink_check(sink, host->plugin->ready(host->instance, fds[at].fd, fds[at].revents));
-                called = true;
-            }
-        }
-        called |= call_timer(sink);
-    }
-    return pass_signals(run) || called;
-}
+#include <unistd.h>
 
 /* Returns false if the channel is dry. */
 static bool take_batch(struct run *run)
@@ -185,8 +74,7 @@ static bool trace_is_running(struct run *run)
 
 static void serve_trace(struct run *run)
 {
-    int64_t flushed = clock_now(), polled = flushed;
-    bool unflushed = true;
+    struct sink_thread *thread = &run->consumer;
 
     while (trace_is_running(run)) {
         bool busy = take_batch(run);
@@ -196,38 +84,23 @@ static void serve_trace(struct run *run)
         now = clock_now();
         progress_update(run, now);
         busy |= refuse_requests(run);
-        unflushed |= busy;
-        if (busy && now - polled > POLL_INTERVAL) {
-            poll_sinks(run, 0);
-            polled = now;
+        run_review_permit(run);
+        sink_thread_keep_up(thread, busy, now);
+        for (size_t i = 0; (!busy || thread->flushed_at >= now) && i < run->sink_count; i++) {
+            if (run->sinks[i].queue)
+                sink_queue_flush(&run->sinks[i]);
         }
-        if (busy ? now - flushed > FLUSH_INTERVAL : unflushed) {
-            flush_sinks(run);
-            flushed = clock_now();
-        }
-        if (!busy && !run->has_refusals && channel_arm(&run->channel, unflushed) &&
+        if (!busy && !run->has_refusals && channel_arm(&run->channel, thread->unflushed) &&
             (!run->merger || merger_arm(run->merger)))
-            unflushed = poll_sinks(run, unflushed ? DOZE_MILLISECONDS : -1);
+            sink_thread_wait(thread, run->awaits_exec ? run->command.gate : -1);
     }
 }
 
-/* Finishes the sinks that are done, and returns whether any is left. */
-static bool finish_done_sinks(struct run *run)
+/* Returns false if a sink's thread is stuck for good. */
+static bool consume(struct run *run)
 {
-    bool left = false;
+    bool all_done = true;
 
-    for (size_t i = 0; i < run->sink_count; i++) {
-        struct sink *sink = &run->sinks[i];
-
-        if (sink->working && (!sink->host->wishes.lingers || run->interrupted))
-            sink_finish(sink, 0);
-        left |= sink->working;
-    }
-    return left;
-}
-
-void consumer_run(struct run *run)
-{
     progress_start(run);
     serve_trace(run);
     progress_erase(run);
@@ -235,9 +108,89 @@ void consumer_run(struct run *run)
         report_line(run, "%s", run->pipeline->error.text);
     run_review_permit(run);
     dispatch_end(run);
-    while (finish_done_sinks(run)) {
-        flush_sinks(run);
-        if (finish_done_sinks(run))
-            poll_sinks(run, -1);
+    for (size_t i = 0; i < run->sink_count; i++) {
+        if (run->sinks[i].queue)
+            sink_queue_close(&run->sinks[i]);
     }
+    sink_thread_finish_sinks(&run->consumer);
+    for (size_t i = 0; i < run->sink_count; i++) {
+        struct sink *sink = &run->sinks[i];
+        bool is_done = !sink->queue || sink_queue_await(sink);
+
+        if (sink->has_thread && is_done)
+            pthread_join(sink->joinable, NULL);
+        else if (sink->has_thread)
+            pthread_detach(sink->joinable);
+        all_done &= is_done;
+        run->main_is_stuck |= !is_done && !sink->has_thread;
+    }
+    return all_done;
+}
+
+/* If the main thread is stuck in a sink, tw_pipeline_run can never return. */
+static void *consume_beside_main(void *argument)
+{
+    struct run *run = argument;
+    int status;
+
+    sink_thread_enter(&run->consumer);
+    run->pipeline->is_in_use = !consume(run);
+    if (!run->main_is_stuck) {
+        sink_thread_enter(NULL);
+        return NULL;
+    }
+    report_finish(run);
+    status = run_status(run);
+    _exit(status < 0 ? 128 - status : status);
+}
+
+/* Without a thread, the sink fails, and its queue is served here and now, which ends at once. */
+static void fail_for_lack_of_thread(struct sink *sink, int error)
+{
+    struct error why = {0};
+
+    error_set(&why, -error, "cannot start a thread for %s: %s", sink->label, strerror(error));
+    sink_queue_fail(sink, -error, &why);
+    sink_queue_serve(sink);
+    sink_thread_enter(&sink->run->consumer);
+}
+
+/* Returns the sink that was promised the main thread and needs a thread to itself, if any. */
+static struct sink *launch_queues(struct run *run)
+{
+    struct sink *on_main = NULL;
+
+    for (size_t i = 0; i < run->sink_count; i++) {
+        struct sink *sink = &run->sinks[i];
+        int error;
+
+        if (!sink->queue)
+            continue;
+        if (!(sink->host->plugin->flags & TW_SINK_ANY_THREAD)) {
+            on_main = sink;
+            continue;
+        }
+        error = pthread_create(&sink->joinable, NULL, sink_queue_serve, sink);
+        sink->has_thread = !error;
+        if (error)
+            fail_for_lack_of_thread(sink, error);
+    }
+    return on_main;
+}
+
+void consumer_run(struct run *run)
+{
+    struct sink *on_main = launch_queues(run);
+    pthread_t helper;
+    int error = on_main ? pthread_create(&helper, NULL, consume_beside_main, run) : 0;
+
+    if (error)
+        fail_for_lack_of_thread(on_main, error);
+    if (!on_main || error) {
+        run->pipeline->is_in_use = !consume(run);
+        return;
+    }
+    sink_queue_serve(on_main);
+    pthread_join(helper, NULL);
+    sink_thread_enter(&run->consumer);
 }

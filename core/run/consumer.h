@@ -2,7 +2,7 @@
 #ifndef TW_RUN_CONSUMER_H
 #define TW_RUN_CONSUMER_H
 
-#include "run/state.h"
+#include "run/control/state.h"
 
 /* Serves the sinks until the trace has ended and none lingers. */
 void consumer_run(struct run *run);

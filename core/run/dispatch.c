@@ -1,19 +1,17 @@
 #include "run/dispatch.h"
 
 #include "base/clock.h"
-#include "run/mailbox.h"
-#include "run/report.h"
+#include "run/control/mailbox.h"
+#include "run/control/report.h"
+#include "run/control/signals.h"
 #include "run/selecting.h"
-#include "run/signals.h"
-#include "run/sink.h"
+#include "run/sinks/sink_queue.h"
+#include "run/streams.h"
 #include "run/transforms.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-
-/* A recording with more sources than this is damaged; the rest count as its first. */
-#define MAX_STREAMS 4096
 
 static void fan_out(struct run *run, const struct tw_message *message, unsigned kind)
 {
@@ -24,9 +22,9 @@ static void fan_out(struct run *run, const struct tw_message *message, unsigned 
         if (!sink->working || !selecting_passes(sink, message, kind))
             continue;
         if (!run->pipeline->transforms.count) {
-            sink_write(sink, message);
+            sink_queue_deliver(sink, message);
         } else if ((own = transforms_apply(run, sink->host, message))) {
-            sink_write(sink, own);
+            sink_queue_deliver(sink, own);
             tw_message_unref(own);
         }
     }
@@ -56,33 +54,8 @@ static const struct tw_message *apply_shared(struct run *run, const struct tw_me
     return message;
 }
 
-/* The trace begins with its first time, and is shared by all streams whose clocks compare. */
-static void find_beginning(struct stream *stream, int64_t first_time)
-{
-    const struct run *run = stream->source->run;
-    int64_t shift;
-
-    for (size_t i = 0; i < run->streams.count && !stream->beginning.is_known; i++) {
-        const struct stream *other = &run->streams.items[i];
-
-        if (other->beginning.is_known &&
-            source_clocks_compare(&other->clock, &stream->clock, &shift))
-            stream->beginning =
-                (struct time_origin){true, time_since(shift, other->beginning.time_ns)};
-    }
-    if (!stream->beginning.is_known)
-        stream->beginning = (struct time_origin){true, first_time};
-}
-
-static void stamp(struct tw_message *message, const struct stream *stream)
-{
-    message->origin_ns = stream->beginning.time_ns;
-    message->source = stream->number;
-    message->input = stream->source->index;
-}
-
 /* Finishes a message of the core's own, and delivers it as that stream's, or as nobody's. */
-static void deliver_built(struct run *run, const struct stream *stream)
+static void deliver_built(struct run *run, struct stream *stream)
 {
     struct tw_message *message = tw_build_finish(run->builder);
 
@@ -91,46 +64,12 @@ static void deliver_built(struct run *run, const struct stream *stream)
         return;
     }
     if (stream)
-        stamp(message, stream);
+        streams_stamp(stream, message);
 
     const struct tw_message *shared = apply_shared(run, message);
     if (shared)
         fan_out(run, shared, 0);
     tw_message_unref(shared);
-}
-
-static struct stream *find_stream(const struct source *source, const struct tw_message *message)
-{
-    const struct run *run = source->run;
-
-    for (size_t i = 0; i < run->streams.count; i++) {
-        struct stream *stream = &run->streams.items[i];
-
-        if (stream->source == source && (!message->recorded || stream->origin == message->source ||
-                                         run->streams.count == MAX_STREAMS))
-            return stream;
-    }
-    return NULL;
-}
-
-/* Alone, a recording keeps its numbers. Else its first source has its place in the pipeline. */
-static struct stream *add_stream(struct source *source, const struct tw_message *message)
-{
-    struct run *run = source->run;
-    struct stream stream = {.source = source,
-                            .origin = message->recorded ? message->source : 0,
-                            .number = source->index};
-
-    if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE))
-        stream.clock = source_clock_of(message);
-    if (run->source_count == 1)
-        stream.number = stream.origin;
-    else if (source->has_stream)
-        stream.number = run->source_count + run->extra_streams++;
-    if (TW_ARRAY_ADD(&run->streams, stream) < 0)
-        return NULL;
-    source->has_stream = true;
-    return &run->streams.items[run->streams.count - 1];
 }
 
 static void begin_source_message(const struct source *source)
@@ -154,28 +93,20 @@ static struct tw_message *with_plugin_name(const struct source *source, struct t
     return tw_build_finish(builder);
 }
 
-static void count_loss(struct run *run, const struct tw_message *loss)
-{
-    uint64_t count = 0;
-
-    run->lost_unknown |= tw_value_uint(tw_message_get(loss, TW_FIELD_COUNT), &count) != TW_OK;
-    run->lost = count > UINT64_MAX - run->lost ? UINT64_MAX : run->lost + count;
-}
-
 /* Gives the message its source's number, and keeps each source between a begin and an end. */
-static struct tw_message *place_in_stream(struct source *source, struct tw_message *message)
+static struct tw_message *place_in_stream(struct source *source, struct tw_message *message,
+                                          struct linker **linker)
 {
-    struct stream *stream = find_stream(source, message);
+    struct stream *stream = streams_find(source, message);
     bool is_new = !stream;
 
-    if (is_new && !(stream = add_stream(source, message))) {
+    if (is_new && !(stream = streams_add(source, message))) {
         tw_message_unref(message);
         return NULL;
     }
+    *linker = stream->linker;
     source->run->last_id += message->skipped;
-    if (message->has_time && !stream->beginning.is_known)
-        find_beginning(stream, message->time_ns);
-    stamp(message, stream);
+    streams_stamp(stream, message);
     if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE))
         return with_plugin_name(source, message);
     if (is_new) {
@@ -199,16 +130,6 @@ static void report_fatal(struct run *run, const struct tw_message *fatal)
     }
 }
 
-static void note_recorded_ending(struct run *run, const struct tw_message *end)
-{
-    int interrupted = 0;
-
-    tw_value_bool(tw_message_get(end, TW_FIELD_INTERRUPTED), &interrupted);
-    run_lock(run);
-    run->cut_short |= interrupted != 0;
-    run_unlock(run);
-}
-
 /* Takes over the message, which may be NULL. */
 static void deliver(struct run *run, const struct tw_message *message, unsigned kind)
 {
@@ -222,32 +143,46 @@ static void deliver(struct run *run, const struct tw_message *message, unsigned 
     else if (message->message_class == TW_CLASS_FATAL)
         report_fatal(run, message);
     else if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS))
-        count_loss(run, message);
+        loss_add_field(&run->loss, tw_message_get(message, TW_FIELD_COUNT));
     tw_message_unref(message);
+}
+
+/* Only the core ends a trace. But a recording's end tells how its command ended. */
+static void take_recorded_end(struct run *run, const struct tw_message *end)
+{
+    run_lock(run);
+    run->cut_short |= message_flag(end, TW_FIELD_INTERRUPTED);
+    run_unlock(run);
+    run->is_excerpt |= message_flag(end, TW_FIELD_EXCERPT);
+    if (run->recorded_end && !message_flag(run->recorded_end, TW_FIELD_CONTINUED)) {
+        tw_message_unref(end);
+        return;
+    }
+    tw_message_unref(run->recorded_end);
+    run->recorded_end = end;
 }
 
 void dispatch_message(struct source *source, struct tw_message *message)
 {
     struct run *run = source->run;
+    struct linker *linker = NULL;
     unsigned kind = 0;
 
     run_review_permit(run);
-    if (message && (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END) ||
-                    message->message_class == TW_CLASS_REQUEST)) {
-        note_recorded_ending(run, message);
-        /* Only the core ends a trace. A lone recording's end tells how its command ended. */
-        if (message->message_class == TW_CLASS_STREAM && run->source_count == 1 &&
-            !run->recorded_end)
-            run->recorded_end = message;
-        else
-            tw_message_unref(message);
+    if (message && tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END)) {
+        take_recorded_end(run, message);
+        return;
+    }
+    if (message &&
+        (message->message_class == TW_CLASS_REQUEST || streams_absorb_seam(source, message))) {
+        tw_message_unref(message);
         return;
     }
     if (message)
-        message = place_in_stream(source, message);
+        message = place_in_stream(source, message, &linker);
     if (message && message->message_class == TW_CLASS_EVENT)
         kind = filter_bit(message->kind);
-    if (message && linker_apply(&source->linker, &message, kind, &run->last_id) < 0)
+    if (message && linker_apply(linker, &message, kind, &run->last_id) < 0)
         note_no_memory(run);
     if (message)
         deliver(run, apply_shared(run, message), kind);
@@ -298,11 +233,23 @@ void dispatch_refusals(struct source *source)
     }
 }
 
+static void end_stream(struct run *run, struct stream *stream)
+{
+    if (stream->ended)
+        return;
+    stream->ended = true;
+    run->is_excerpt |= stream->awaits_piece;
+    tw_build_begin(run->builder, TW_CLASS_STREAM, TW_STREAM_SOURCE_END);
+    deliver_built(run, stream);
+}
+
 void dispatch_source_end(struct source *source)
 {
     struct run *run = source->run;
 
+    run_lock(run);
     source->ended = true;
+    run_unlock(run);
     dispatch_refusals(source);
     if (source->unreported_loss)
         dispatch_loss(source, source->unreported_loss, "messages could not be built or kept");
@@ -316,10 +263,8 @@ void dispatch_source_end(struct source *source)
         dispatch_message(source, tw_build_finish(run->builder));
     }
     for (size_t i = 0; i < run->streams.count; i++) {
-        if (run->streams.items[i].source == source && !run->streams.items[i].ended) {
-            tw_build_begin(run->builder, TW_CLASS_STREAM, TW_STREAM_SOURCE_END);
-            deliver_built(run, &run->streams.items[i]);
-        }
+        if (run->streams.items[i].source == source && !run->streams.items[i].awaits_piece)
+            end_stream(run, &run->streams.items[i]);
     }
     run->ended_sources++;
 }
@@ -336,26 +281,47 @@ static void build_ending(struct run *run)
     }
     for (const struct tw_value *field = tw_value_first(tw_message_fields(run->recorded_end)); field;
          field = tw_value_next(field)) {
-        if (strcmp(field->key, TW_FIELD_LOST) != 0 && strcmp(field->key, TW_FIELD_INTERRUPTED) != 0)
+        if (strcmp(field->key, TW_FIELD_LOST) != 0 &&
+            strcmp(field->key, TW_FIELD_INTERRUPTED) != 0 &&
+            strcmp(field->key, TW_FIELD_CONTINUED) != 0 &&
+            strcmp(field->key, TW_FIELD_EXCERPT) != 0)
             tw_build_copy(run->builder, field->key, field);
     }
+}
+
+/* Whether the inputs are one recording, or the pieces of one. */
+static bool replays_one_trace(const struct run *run)
+{
+    for (size_t i = 0; run->source_count > 1 && i < run->streams.count; i++) {
+        const char *series = run->streams.items[i].piece.series;
+
+        if (!series[0] || strcmp(series, run->streams.items[0].piece.series) != 0)
+            return false;
+    }
+    return true;
 }
 
 void dispatch_end(struct run *run)
 {
     uint64_t recorded = 0;
 
+    for (size_t i = 0; i < run->streams.count; i++)
+        end_stream(run, &run->streams.items[i]);
+    if (!replays_one_trace(run)) {
+        tw_message_unref(run->recorded_end);
+        run->recorded_end = NULL;
+    }
     /* The recording's total still holds if its loss records were filtered out of it. */
     if (run->recorded_end)
-        run->lost_unknown |= tw_value_uint(tw_message_get(run->recorded_end, TW_FIELD_LOST),
-                                           &recorded) == TW_PARTIAL;
-    if (recorded > run->lost)
-        run->lost = recorded;
+        run->loss.is_partial |= tw_value_uint(tw_message_get(run->recorded_end, TW_FIELD_LOST),
+                                              &recorded) == TW_PARTIAL;
+    if (recorded > run->loss.count)
+        run->loss.count = recorded;
     tw_build_begin(run->builder, TW_CLASS_STREAM, TW_STREAM_END);
     build_ending(run);
-    tw_build_uint(run->builder, TW_FIELD_LOST, run->lost);
-    if (run->lost_unknown)
-        tw_build_mark(run->builder, TW_PARTIAL, "some losses have no count");
+    loss_build(&run->loss, run->builder);
+    if (run->is_excerpt)
+        tw_build_bool(run->builder, TW_FIELD_EXCERPT, true);
     run_lock(run);
     if (run->cut_short || signals_termination_is_pending(run))
         tw_build_bool(run->builder, TW_FIELD_INTERRUPTED, true);

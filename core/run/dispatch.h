@@ -2,7 +2,7 @@
 #ifndef TW_RUN_DISPATCH_H
 #define TW_RUN_DISPATCH_H
 
-#include "run/state.h"
+#include "run/control/state.h"
 
 /* Takes over a message and hands it to the sinks. NULL stands for one that could not be built. */
 void dispatch_message(struct source *source, struct tw_message *message);

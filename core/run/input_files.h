@@ -2,7 +2,7 @@
 #ifndef TW_RUN_INPUT_FILES_H
 #define TW_RUN_INPUT_FILES_H
 
-#include "run/state.h"
+#include "run/control/state.h"
 
 /* Before the source starts: lets it be stopped while it waits for its input. */
 void input_files_init(struct source *source, bool (*may_wait)(void *host));

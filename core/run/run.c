@@ -1,15 +1,19 @@
 /* Starting a pipeline in an order that can be undone, and taking it down. */
 #include "io/input.h"
+#include "io/privileges.h"
 #include "run/consumer.h"
-#include "run/report.h"
+#include "run/control/report.h"
+#include "run/control/signals.h"
+#include "run/control/supervisor.h"
 #include "run/selecting.h"
-#include "run/signals.h"
-#include "run/sink.h"
+#include "run/sinks/rotation.h"
+#include "run/sinks/sink.h"
+#include "run/sinks/sink_queue.h"
 #include "run/source.h"
-#include "run/supervisor.h"
 #include "run/transforms.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -68,6 +72,21 @@ static int create_redactor(struct run *run)
     return result;
 }
 
+static int attach_sink(struct sink *sink)
+{
+    const struct sink_policy *policy = &sink->host->policy;
+    int result = 0;
+
+    sink->thread = &sink->run->consumer;
+    if (policy->drops)
+        result = sink_queue_create(sink);
+    if (!result && sink_policy_rotates(policy) && !(sink->rotation = rotation_create()))
+        result = -ENOMEM;
+    if (!result)
+        result = TW_ARRAY_ADD(&sink->thread->sinks, sink);
+    return result ? result : selecting_attach(sink);
+}
+
 static int allocate(struct run *run)
 {
     const struct tw_pipeline *pipeline = run->pipeline;
@@ -76,8 +95,8 @@ static int allocate(struct run *run)
     run->builder = tw_builder_create();
     run->sources = calloc(pipeline->sources.count, sizeof(*run->sources));
     run->sinks = calloc(pipeline->sinks.count, sizeof(*run->sinks));
-    for (int i = 0; i < 2 && !result; i++) /* for the channel and the command */
-        result = TW_ARRAY_ADD(&run->polled, (struct pollfd){0});
+    if (!result)
+        result = sink_thread_init(&run->consumer, run, &run->channel);
     if (result || !run->builder || !run->sources || !run->sinks)
         return fail_system(run, result ? result : -ENOMEM);
     for (; run->source_count < pipeline->sources.count; run->source_count++) {
@@ -99,9 +118,36 @@ static int allocate(struct run *run)
         sink->output = OUTPUT_NONE;
         sink->host = pipeline->sinks.items[run->sink_count];
         sink->host->sink = sink;
-        result = selecting_attach(sink);
+        result = attach_sink(sink);
     }
     return result ? fail_system(run, result) : 0;
+}
+
+static bool drops_privileges(const struct run *run)
+{
+    return run->pipeline->user_name && !run->pipeline->command.count;
+}
+
+/* The next piece is made, and a replacement renamed, long after the privileges are gone. */
+static int check_folders(struct run *run)
+{
+    struct tw_pipeline *pipeline = run->pipeline;
+
+    for (size_t i = 0; drops_privileges(run) && i < run->sink_count; i++) {
+        const struct tw_host *host = run->sinks[i].host;
+        const char *path = pipeline_has_output(host) ? pipeline_output_of(host) : NULL;
+        int result = 0;
+
+        if (path && strcmp(path, "-") != 0 && !output_file_names_a_stream(path) &&
+            (run->sinks[i].rotation || (host->plugin->flags & TW_SINK_REPLACES_OUTPUT)))
+            result = privileges_check_folder(&pipeline->user, path);
+        if (result) {
+            error_set(&pipeline->error, 0, "%s cannot make files beside %s: %s",
+                      pipeline->user_name, path, strerror(-result));
+            return TW_EXIT_FAILURE;
+        }
+    }
+    return 0;
 }
 
 static int open_streams(struct run *run)
@@ -163,12 +209,10 @@ static int start_plugins(struct run *run)
     if (transforms_start(run) < 0)
         return TW_EXIT_FAILURE;
     for (size_t i = 0; i < run->sink_count; i++) {
-        struct tw_host *host = run->sinks[i].host;
-        int result = host->plugin->start ? host->plugin->start(host->instance) : 0;
+        int result = sink_start(&run->sinks[i]);
 
         if (result < 0)
-            return fail(run, host_explain(host, result));
-        run->sinks[i].working = true;
+            return fail(run, host_explain(run->sinks[i].host, result));
     }
     return 0;
 }
@@ -200,6 +244,28 @@ static int launch_sources(struct run *run)
     return 0;
 }
 
+static int drop_privileges(struct run *run)
+{
+    struct tw_pipeline *pipeline = run->pipeline;
+    int result;
+
+    if (!drops_privileges(run))
+        return 0;
+    for (size_t i = 0; i < run->sink_count; i++) {
+        struct sink *sink = &run->sinks[i];
+
+        result = sink->has_output ? output_file_make_private(&sink->output.file) : 0;
+        if (result)
+            return fail(run, sink_explain_output(sink, result));
+    }
+    result = privileges_drop(&pipeline->user, WAKE_SIGNAL);
+    if (result)
+        error_set(&pipeline->error, 0, "cannot become %s: %s", pipeline->user_name,
+                  result == -ETIMEDOUT ? "a plugin's thread keeps its capabilities"
+                                       : strerror(-result));
+    return result ? TW_EXIT_FAILURE : 0;
+}
+
 static int release(struct run *run)
 {
     run->awaits_exec = run->command.pid != 0;
@@ -211,8 +277,9 @@ static int release(struct run *run)
     run_review_permit(run);
     for (size_t i = 0; i < run->sink_count; i++) {
         struct sink *sink = &run->sinks[i];
-        bool now = sink->has_output && (run->permit == PERMIT_GIVEN ||
-                                        !output_file_would_be_emptied(&sink->output.file));
+        bool now =
+            sink->has_output && sink->output.file.fd >= 0 &&
+            (run->permit == PERMIT_GIVEN || !output_file_would_be_emptied(&sink->output.file));
         int result = now ? output_claim(&sink->output) : 0;
 
         if (result)
@@ -271,11 +338,14 @@ static void deallocate(struct run *run)
     }
     for (size_t i = 0; i < run->sink_count; i++) {
         run->sinks[i].host->sink = NULL;
+        sink_queue_destroy(&run->sinks[i]);
+        rotation_destroy(run->sinks[i].rotation);
+        free(run->sinks[i].piece_path);
         kind_set_finish(&run->sinks[i].default_kinds);
     }
     free(run->filters.items);
     free(run->written.items);
-    free(run->polled.items);
+    sink_thread_finish(&run->consumer);
     free(run->sources);
     free(run->sinks);
     free(run->streams.items);
@@ -285,6 +355,7 @@ static void deallocate(struct run *run)
     command_finish(&run->command);
     merger_destroy(run->merger);
     channel_finish(&run->channel);
+    free(run);
 }
 
 static int check(struct run *run)
@@ -294,38 +365,55 @@ static int check(struct run *run)
                : 0;
 }
 
-int tw_pipeline_run(struct tw_pipeline *pipeline)
+static int run_to_end(struct run *run)
 {
     static int (*const steps[])(struct run *) = {
-        check, allocate, open_streams, park_command, start_plugins, launch_sources, release,
-    };
-    struct run run = {
-        .pipeline = pipeline,
-        .channel = {.wake_fd = -1, .spill_fd = -1},
-        .command = {.gate = -1, .terminal = -1},
-        .supervisor = {.signal_fd = -1, .wake_fd = -1},
-        .consumer = pthread_self(),
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .source_changed = PTHREAD_COND_INITIALIZER,
-        .has_controller = pipeline_has_controller(pipeline),
+        check,         allocate,       check_folders,   open_streams, park_command,
+        start_plugins, launch_sources, drop_privileges, release,
     };
     int status = 0;
 
     for (size_t i = 0; i < TW_COUNT_OF(steps) && !status; i++)
-        status = steps[i](&run);
+        status = steps[i](run);
     if (status)
-        abandon(&run);
+        abandon(run);
     else
-        consumer_run(&run);
-    transforms_finish(&run);
-    finish_sources(&run);
-    selecting_report(&run);
-    report_finish(&run);
-    supervisor_stop(&run);
-    if (run.command.pid && !run.command_ended)
-        waitpid(run.command.pid, NULL, 0);
-    if (!status)
-        status = run.reader_left && !run.failed && !run.command.pid ? -SIGPIPE : run_status(&run);
-    deallocate(&run);
+        consumer_run(run);
+    transforms_finish(run);
+    finish_sources(run);
+    selecting_report(run);
+    report_finish(run);
+    supervisor_stop(run);
+    if (run->command.pid && !run->command_ended)
+        waitpid(run->command.pid, NULL, 0);
+    if (status)
+        return status;
+    return run->reader_left && !run->failed && !run->command.pid ? -SIGPIPE : run_status(run);
+}
+
+int tw_pipeline_run(struct tw_pipeline *pipeline)
+{
+    struct run *run = malloc(sizeof(*run)); /* a sink that is stuck may outlive this call */
+    int status;
+
+    if (!run) {
+        fputs("tracewire: out of memory\n", stderr);
+        return TW_EXIT_FAILURE;
+    }
+    *run = (struct run){
+        .pipeline = pipeline,
+        .channel = {.wake_fd = -1, .spill_fd = -1},
+        .command = {.gate = -1, .terminal = -1},
+        .supervisor = {.signal_fd = -1, .wake_fd = -1},
+        .consumer.run = run,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .source_changed = PTHREAD_COND_INITIALIZER,
+        .has_controller = pipeline_has_controller(pipeline),
+    };
+    sink_thread_enter(&run->consumer);
+    status = run_to_end(run);
+    sink_thread_enter(NULL);
+    if (!pipeline->is_in_use)
+        deallocate(run);
     return status;
 }

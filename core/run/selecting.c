@@ -1,6 +1,6 @@
 #include "run/selecting.h"
 
-#include "run/report.h"
+#include "run/control/report.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef TW_RUN_SELECTING_H
 #define TW_RUN_SELECTING_H
 
-#include "run/state.h"
+#include "run/control/state.h"
 
 /* Gives a sink the filter that applies to it. Returns 0 or -ENOMEM. */
 int selecting_attach(struct sink *sink);

@@ -1,9 +1,9 @@
 #include "run/source.h"
 
 #include "base/clock.h"
+#include "run/control/mailbox.h"
+#include "run/control/supervisor.h"
 #include "run/input_files.h"
-#include "run/mailbox.h"
-#include "run/supervisor.h"
 
 #include <errno.h>
 #include <malloc.h>

@@ -2,7 +2,7 @@
 #ifndef TW_RUN_SOURCE_H
 #define TW_RUN_SOURCE_H
 
-#include "run/state.h"
+#include "run/control/state.h"
 
 /* Calls the plugin's start. */
 int source_start(struct source *source);

@@ -1,7 +1,7 @@
 #include "run/transforms.h"
 
-#include "run/report.h"
-#include "run/sink.h"
+#include "run/control/report.h"
+#include "run/sinks/sink_queue.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -37,6 +37,7 @@ void transforms_finish(struct run *run)
 static void end_sinks_behind(struct run *run, struct tw_host *transform, int code)
 {
     struct tw_message *fatal;
+    struct error why = {0};
     char text[128];
 
     transform->transform_state = TRANSFORM_FAILED;
@@ -50,12 +51,12 @@ static void end_sinks_behind(struct run *run, struct tw_host *transform, int cod
         if (transform->owner && transform->owner != sink->host)
             continue;
         if (sink->working && fatal)
-            sink_write(sink, fatal);
+            sink_queue_deliver(sink, fatal);
         if (!sink->working)
             continue;
-        error_set(&sink->host->error, code, "%s, so the sink %s gets no more: %s", text,
-                  sink->host->plugin->name, host_explain(transform, code));
-        sink_finish(sink, code);
+        error_set(&why, code, "%s, so the sink %s gets no more: %s", text, sink->host->plugin->name,
+                  host_explain(transform, code));
+        sink_queue_fail(sink, code, &why);
     }
     tw_message_unref(fatal);
 }

@@ -3,7 +3,7 @@
 #ifndef TW_TRANSFORMS_H
 #define TW_TRANSFORMS_H
 
-#include "run/state.h"
+#include "run/control/state.h"
 
 /* Returns 0, or a negative errno with the pipeline's error set. */
 int transforms_start(struct run *run);

@@ -133,7 +133,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
 {
     static const struct tw_plugin plugin = {
         TW_PLUGIN_HEAD(SINK),
-        .flags = TW_SINK_MACHINE_OUTPUT,
+        .flags = TW_SINK_MACHINE_OUTPUT | TW_SINK_ANY_THREAD,
         .name = "flame",
         .summary = "Write folded stacks for a flame graph: of programs, functions or stack traces.",
         .options = options,

@@ -142,7 +142,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
 {
     static const struct tw_plugin plugin = {
         TW_PLUGIN_HEAD(SINK),
-        .flags = TW_SINK_MACHINE_OUTPUT,
+        .flags = TW_SINK_MACHINE_OUTPUT | TW_SINK_ANY_THREAD,
         .name = "json",
         .summary = "Write a recording, which jq can query and any sink can replay.",
         .options = options,

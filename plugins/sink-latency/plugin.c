@@ -129,6 +129,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
 {
     static const struct tw_plugin plugin = {
         TW_PLUGIN_HEAD(SINK),
+        .flags = TW_SINK_ANY_THREAD,
         .name = "latency",
         .summary = "Time the waits for a CPU, system calls, interrupts and traced functions.",
         .options = options,

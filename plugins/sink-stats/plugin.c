@@ -247,6 +247,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
 {
     static const struct tw_plugin plugin = {
         TW_PLUGIN_HEAD(SINK),
+        .flags = TW_SINK_ANY_THREAD,
         .name = "stats",
         .summary = "Count events by any of their values, or draw the histogram of a number.",
         .options = options,

@@ -284,10 +284,12 @@ static void add_gap(struct tw_exec_gaps *gaps, const struct tw_message *message)
             gaps->uncounted_losses++;
         gaps->lost += count;
     } else if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END)) {
-        int interrupted = 0;
+        int interrupted = 0, excerpt = 0;
 
         tw_value_bool(tw_message_get(message, TW_FIELD_INTERRUPTED), &interrupted);
+        tw_value_bool(tw_message_get(message, TW_FIELD_EXCERPT), &excerpt);
         gaps->interrupted = interrupted;
+        gaps->excerpt = excerpt;
         /* The total outlives a filter that took the loss records out of a recording. */
         tw_value_uint(tw_message_get(message, TW_FIELD_LOST), &count);
         count -= count < gaps->lost_touches ? count : gaps->lost_touches;

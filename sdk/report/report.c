@@ -8,6 +8,7 @@
 
 #define DEFAULT_TOP 10
 #define INTERRUPTED "the trace was interrupted, so it lacks what came after"
+#define EXCERPT     "the inputs are only some pieces of a rotated trace"
 
 int tw_report_create_streaming(struct tw_host *host, size_t size, void **instance)
 {
@@ -124,6 +125,8 @@ void tw_report_begin(struct tw_report *report, const char *name)
     tw_exec_tree_close(&report->tree);
     if (gaps->interrupted)
         tw_buffer_add(&report->caveats, INTERRUPTED, sizeof(INTERRUPTED));
+    if (gaps->excerpt)
+        tw_buffer_add(&report->caveats, EXCERPT, sizeof(EXCERPT));
     tw_report_caveat(report, gaps->lost, "record", "lost");
     tw_report_caveat(report, gaps->uncounted_losses, "gap", "in the trace, of unknown size");
     tw_report_caveat(report, gaps->fatal, "source", "failed before its end");

@@ -56,6 +56,8 @@ static int sink_write(void *instance, const struct tw_message *message)
 {
     struct tw_host *host = ((struct sink *)instance)->host;
 
+    while (tw_host_option_int(host, "hang"))
+        pause();
     if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END) && tw_host_option_int(host, "tell"))
         tw_sink_notice(host, TW_EVENT_WARNING, "minor=%d offers=%d,%d output=%d \033[2J",
                        tw_host_query(host, TW_QUERY_ABI_MINOR), tw_core_offers(TW_FEATURE_USER),
@@ -139,12 +141,13 @@ static const struct tw_plugin *describe_sink(void)
         {TW_OPTION(INT, "ticks", "N", NULL, "Wait for the timer that often."), NULL},
         {TW_OPTION(BOOL, "end", NULL, NULL, "End the trace from create."), NULL},
         {TW_OPTION(BOOL, "tell", NULL, NULL, "Say what the core offers."), NULL},
+        {TW_OPTION(BOOL, "hang", NULL, NULL, "Never return from write."), NULL},
     };
     static struct {
         struct tw_plugin plugin;
         const char *more;
     } later = {
-        {TW_PLUGIN_HEAD(SINK), .name = "recent", .options = &options[0].option, .option_count = 4,
+        {TW_PLUGIN_HEAD(SINK), .name = "recent", .options = &options[0].option, .option_count = 5,
          .create = sink_create, .destroy = sink_destroy, .prepare = sink_prepare,
          .write = sink_write, .ready = sink_ready, .timer = sink_timer},
         NULL,

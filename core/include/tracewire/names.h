@@ -116,6 +116,10 @@
  * The first message of each source. Fields: plugin; clock ("monotonic" from backends);
  * wall_offset_ns (add it to a message's time to get the time since 1970); and the cwd, env and fds
  * that the command started with.
+ *
+ * In a piece of a rotated output it also has series, which names the run, and piece, which counts
+ * from 1. The field continued is true in a source that began in an earlier piece, and in a
+ * source-end or an end that only closes a piece.
  */
 #define TW_STREAM_SOURCE "source"
 
@@ -131,7 +135,8 @@
 /*
  * The last message of all. Fields: exit_status (as a shell gives it), signal (if one ended the
  * command) and lost (the total). Since 1.1, interrupted is there and true if a signal or a sink
- * ended this trace, or a recording that it replays, so that what came after is missing.
+ * ended this trace, or a recording that it replays, so that what came after is missing. Likewise,
+ * excerpt is true if the inputs are only some of the pieces of a rotated trace.
  */
 #define TW_STREAM_END "end"
 
@@ -171,6 +176,7 @@
 #define TW_FIELD_COMM           "comm"
 #define TW_FIELD_CONTENT        "content"
 #define TW_FIELD_CONTEXT        "context"
+#define TW_FIELD_CONTINUED      "continued"
 #define TW_FIELD_COUNT          "count"
 #define TW_FIELD_CPU            "cpu"
 #define TW_FIELD_CRED           "cred"
@@ -179,6 +185,7 @@
 #define TW_FIELD_ENABLED        "enabled"
 #define TW_FIELD_ENTRIES        "entries"
 #define TW_FIELD_ENV            "env"
+#define TW_FIELD_EXCERPT        "excerpt"
 #define TW_FIELD_EXCHANGE       "exchange"
 #define TW_FIELD_EXE            "exe"
 #define TW_FIELD_EXIT_CODE      "exit_code"
@@ -212,6 +219,7 @@
 #define TW_FIELD_OFFSET         "offset"
 #define TW_FIELD_OP             "op"
 #define TW_FIELD_PATH           "path"
+#define TW_FIELD_PIECE          "piece"
 #define TW_FIELD_PLUGIN         "plugin"
 #define TW_FIELD_PORT           "port"
 #define TW_FIELD_PPID           "ppid"
@@ -221,6 +229,7 @@
 #define TW_FIELD_REQUEST        "request"
 #define TW_FIELD_RESPONSE_FILES "response_files"
 #define TW_FIELD_RESULT         "result"
+#define TW_FIELD_SERIES         "series"
 #define TW_FIELD_SIGNAL         "signal"
 #define TW_FIELD_SIZE           "size"
 #define TW_FIELD_SPEC           "spec"

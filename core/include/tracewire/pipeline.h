@@ -82,6 +82,9 @@ int tw_pipeline_set_option(struct tw_host *host, const char *name, const char *t
  */
 int tw_pipeline_set(struct tw_pipeline *pipeline, const char *key, const char *text);
 
+/* Since 1.1. Sets a sink's "rotate.size", "rotate.keep", "on-full" or "on-error". */
+int tw_pipeline_set_sink(struct tw_host *sink, const char *key, const char *text);
+
 /* Sets the command, in place of any that a file gave. `argv` ends in NULL, and is copied. */
 int tw_pipeline_set_command(struct tw_pipeline *pipeline, const char *const *argv);
 

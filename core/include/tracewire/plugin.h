@@ -122,6 +122,9 @@ struct tw_option {
  *   7. It calls every finish, and then every destroy.
  * All callbacks but run are called in one thread, and never while that instance is in its run. Only
  * a sink with TW_SINK_ANY_THREAD may be called in others.
+ *
+ * When the user has a sink's output rotated, each further piece gets a new instance of the sink,
+ * from create to destroy. A sink that has a prepare cannot be rotated.
  */
 struct tw_plugin {
     uint32_t size;  /* sizeof(struct tw_plugin) */

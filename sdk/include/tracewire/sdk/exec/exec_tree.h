@@ -90,6 +90,7 @@ struct tw_exec_gaps {
     uint32_t unexpanded; /* execs with has_unread_file */
     uint32_t unfinished; /* processes that had not ended */
     bool interrupted;    /* a signal or a sink ended the trace */
+    bool excerpt;        /* the inputs are only some pieces of a rotated trace */
 
     /* These matter only to an answer that uses file, network or stderr events. */
     uint64_t lost_touches;   /* such events that were lost, which `lost` leaves out */

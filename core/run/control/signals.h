@@ -2,7 +2,7 @@
 #ifndef TW_RUN_SIGNALS_H
 #define TW_RUN_SIGNALS_H
 
-#include "run/state.h"
+#include "run/control/state.h"
 
 /* Before the command is forked: blocks the signals, and notes what they were. */
 void signals_block(struct run *run, struct inheritance *inheritance);

@@ -1,13 +1,13 @@
-#include "run/state.h"
+#include "run/control/state.h"
 
 #include "base/clock.h"
 
 #include <assert.h>
 #include <sys/eventfd.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 static _Thread_local bool holds_lock;
+static _Thread_local struct sink_thread *current_thread;
 
 void run_lock(struct run *run)
 {
@@ -63,6 +63,8 @@ void run_review_permit(struct run *run)
     }
     run->awaits_exec = exec == EXEC_PENDING && all == PERMIT_PENDING;
     run->permit = all;
+    if (all != PERMIT_PENDING)
+        run_wake_sinks(run, 0);
 }
 
 void run_wake_supervisor(struct run *run)
@@ -105,11 +107,59 @@ void source_stop(struct source *source, int reason, int signal_number)
     source_wake(source);
 }
 
-bool sink_shares_stderr(const struct sink *sink)
+int sink_thread_init(struct sink_thread *thread, struct run *run, struct channel *channel)
 {
-    const struct stat *own = &sink->output.file.status;
-    struct stat status;
+    thread->run = run;
+    thread->channel = channel;
+    thread->unflushed = true;
+    thread->polled_at = thread->flushed_at = clock_now();
+    /* Room for the channel and the command, so that polling those cannot fail. */
+    if (TW_ARRAY_ADD(&thread->polled, (struct pollfd){0}) < 0)
+        return -ENOMEM;
+    return TW_ARRAY_ADD(&thread->polled, (struct pollfd){0});
+}
 
-    return sink->has_output && fstat(STDERR_FILENO, &status) == 0 && status.st_dev == own->st_dev &&
-           status.st_ino == own->st_ino;
+void sink_thread_finish(struct sink_thread *thread)
+{
+    TW_ARRAY_FINISH(&thread->sinks);
+    TW_ARRAY_FINISH(&thread->polled);
+}
+
+void sink_thread_enter(struct sink_thread *thread)
+{
+    struct run *run = (thread ? thread : current_thread)->run;
+
+    run_lock(run);
+    if (current_thread && pthread_equal(current_thread->id, pthread_self()))
+        current_thread->is_running = false;
+    if (thread) {
+        thread->id = pthread_self();
+        thread->is_running = true;
+    }
+    current_thread = thread;
+    run_unlock(run);
+}
+
+struct sink_thread *sink_thread_current(void)
+{
+    return current_thread;
+}
+
+void sink_thread_interrupt(struct sink_thread *thread)
+{
+    assert(run_is_locked());
+    if (thread->is_running)
+        pthread_kill(thread->id, WAKE_SIGNAL);
+}
+
+void run_wake_sinks(struct run *run, unsigned signals)
+{
+    run->consumer.signals |= signals;
+    channel_wake(&run->channel);
+    for (size_t i = 0; i < run->sink_count; i++) {
+        if (run->sinks[i].queue) {
+            run->sinks[i].thread->signals |= signals;
+            channel_wake(run->sinks[i].thread->channel);
+        }
+    }
 }

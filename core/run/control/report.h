@@ -2,7 +2,7 @@
 #ifndef TW_RUN_REPORT_H
 #define TW_RUN_REPORT_H
 
-#include "run/state.h"
+#include "run/control/state.h"
 
 /* Prints a line on standard error, or keeps it while a sink draws there. */
 void report_line(struct run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));

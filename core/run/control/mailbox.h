@@ -2,10 +2,7 @@
 #ifndef TW_RUN_MAILBOX_H
 #define TW_RUN_MAILBOX_H
 
-#include "run/state.h"
-
-/* Takes over the request, and wakes the source if it answers requests. Returns 0 or -ENOMEM. */
-int mailbox_post(struct source *source, struct tw_message *request);
+#include "run/control/state.h"
 
 /* The oldest request; NULL if there is none. */
 struct tw_message *mailbox_take(struct source *source);

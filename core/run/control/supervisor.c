@@ -1,7 +1,7 @@
-#include "run/supervisor.h"
+#include "run/control/supervisor.h"
 
 #include "base/clock.h"
-#include "run/signals.h"
+#include "run/control/signals.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -159,15 +159,15 @@ static int64_t review_sources(struct run *run, int64_t now)
 static int64_t review_outputs(struct run *run, int64_t now)
 {
     struct supervisor *supervisor = &run->supervisor;
-    int64_t since = run->stall.since;
+    int64_t since = run->consumer.stall.since;
 
     if (!run->interrupted || run_has_live_command(run))
         return NEVER;
     if (since && now - since > (supervisor->gave_up ? FURTHER_GRACE : OUTPUT_GRACE) &&
         now - supervisor->grace_end > OUTPUT_GRACE)
-        supervisor->gave_up = run->stall.give_up = true;
+        supervisor->gave_up = run->consumer.stall.give_up = true;
     if (since && now - since > REVIEW_INTERVAL / 2)
-        pthread_kill(run->consumer, WAKE_SIGNAL);
+        sink_thread_interrupt(&run->consumer);
     return now + REVIEW_INTERVAL;
 }
 

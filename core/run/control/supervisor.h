@@ -2,7 +2,7 @@
 #ifndef TW_RUN_SUPERVISOR_H
 #define TW_RUN_SUPERVISOR_H
 
-#include "run/state.h"
+#include "run/control/state.h"
 
 int supervisor_start(struct run *run);
 void supervisor_stop(struct run *run);

@@ -1,21 +1,23 @@
 /*
- * The state of a running pipeline. Each source has a thread; the thread that called tw_pipeline_run
- * is the consumer and calls the sinks; the supervisor's thread takes signals and decides when
- * sources stop.
+ * The state of a running pipeline. Each source has a thread. The consumer's thread takes their
+ * messages and calls the sinks, except for a sink with a queue, which has a thread of its own. The
+ * supervisor's thread takes signals and decides when sources stop.
  */
 #ifndef TW_RUN_STATE_H
 #define TW_RUN_STATE_H
 
-#include <poll.h>
-
 #include "flow/channel.h"
 #include "flow/linker.h"
+#include "flow/loss.h"
 #include "flow/merger.h"
+#include "flow/piece.h"
 #include "flow/source_clock.h"
 #include "io/output.h"
 #include "pipeline/command.h"
 #include "pipeline/group_probe.h"
 #include "select/preview.h"
+
+#include <poll.h>
 
 /* Interrupts a source's blocking call. Ignored by default, so an extra one does no harm. */
 #define WAKE_SIGNAL SIGURG
@@ -59,7 +61,7 @@ struct source {
 
     /* The consumer's. */
     struct linker linker;
-    bool ended;
+    bool ended; /* set under the run's lock */
     bool has_stream;
 };
 
@@ -70,8 +72,30 @@ struct stream {
     uint32_t origin; /* its number in the recording */
     uint32_t number;
     bool ended;
+    struct linker *linker; /* that of the source that it began in */
+    struct piece piece;    /* the latest that it has been in */
+    bool awaits_piece;     /* that has ended, and it goes on in the next */
     struct source_clock clock;
     struct time_origin beginning; /* of the whole trace, on that clock */
+};
+
+/* A thread that calls sinks. */
+struct sink_thread {
+    struct run *run;
+    struct channel *channel; /* where its messages come from */
+    TW_ARRAY(struct sink *) sinks;
+    pthread_t id; /* under the run's lock, like the next */
+    bool is_running;
+    struct stall stall;
+    _Atomic int64_t busy_since; /* when it began the sink's callback that it is in, or 0 */
+    atomic_uint signals;        /* bits by number, to be passed on */
+
+    /* Its own. */
+    TW_ARRAY(struct pollfd) polled;
+    int64_t polled_at;
+    int64_t flushed_at;
+    bool unflushed;
+    enum permit permit_seen;
 };
 
 struct sink {
@@ -79,10 +103,20 @@ struct sink {
     struct tw_host *host;
     struct filter *filter;
     struct kind_set default_kinds;
-    unsigned kinds;    /* that pass the filter */
-    bool working;      /* started, and not yet finished */
-    size_t polled_end; /* where its watches end in the list that is being polled */
+    unsigned kinds;      /* that pass the filter */
+    atomic_bool working; /* started, and not yet finished */
+    size_t polled_end;   /* where its watches end in the list that is being polled */
+    bool is_started;     /* its instance is owed a call of finish */
     bool has_output;
+    char *piece_path;          /* of the output, if that is rotated */
+    struct rotation *rotation; /* NULL if it is not */
+    struct sink_thread *thread;
+    struct sink_queue *queue; /* NULL unless it has on-full: drop */
+    pthread_t joinable;       /* with a queue, unless the main thread serves it */
+    bool has_thread;
+    atomic_bool was_given_up; /* at the end, since nothing read its output */
+    bool shares_stderr;
+    char label[128]; /* which tells it from another of the same plugin */
     struct tw_output output;
 };
 
@@ -124,12 +158,13 @@ struct run {
     struct merger *merger; /* NULL unless there are several inputs */
     struct command command;
     struct supervisor supervisor;
-    struct stall stall;
-    pthread_t consumer;
+    struct sink_thread consumer;
 
     pthread_mutex_t lock;
     pthread_cond_t source_changed;
     bool cut_short; /* a signal or a sink ended the trace, or a recording that it replays */
+    int64_t last_request;
+    struct strings held_lines; /* for standard error, once the terminal is free */
     bool command_ended;
     int command_status;
     int command_stop; /* the signal that has it stopped, or 0 */
@@ -137,12 +172,17 @@ struct run {
     atomic_bool interrupted;    /* by a termination signal, so no sink lingers */
     _Atomic enum permit permit; /* to change the files that existed before */
     atomic_bool has_controller;
-    atomic_uint sink_signals; /* bits by number, to be passed on */
+    atomic_size_t ended_sources;
+    atomic_bool has_refusals; /* a source that takes no requests has some in its mailbox */
+    atomic_bool reader_left;  /* the last sink ended because the reader of its pipe did */
+    atomic_bool failed;
+    atomic_bool source_failed;
+    atomic_bool verdict;
 
     /* The consumer's. */
     struct tw_builder *builder;
-    struct tw_redactor *redactor; /* NULL if nothing is to be hidden */
-    TW_ARRAY(struct stream) streams;
+    struct tw_redactor *redactor;      /* NULL if nothing is to be hidden */
+    TW_ARRAY(struct stream) streams;   /* changed under the lock */
     TW_ARRAY(struct filter *) filters; /* those that have to see each message */
     uint64_t unknown_records;
     char unknown_type[64]; /* of the first of those */
@@ -151,25 +191,17 @@ struct run {
         bool is_shown;
     } progress;
     size_t extra_streams;
-    size_t ended_sources;
     uint64_t last_id;
-    int64_t last_request;
-    bool has_refusals; /* a source that takes no requests has some in its mailbox */
     const struct tw_message *recorded_end;
-    uint64_t lost;
-    bool lost_unknown;
-    bool released; /* all has started, and the command may exec */
+    struct loss loss;
+    bool is_excerpt; /* the inputs are only some pieces of a rotated trace */
+    bool released;   /* all has started, and the command may exec */
     bool awaits_exec;
-    bool reader_left; /* the last sink ended because the reader of its pipe did */
-    bool failed;
-    bool source_failed;
+    bool main_is_stuck; /* in a sink that it serves while another thread is the consumer */
     bool ran_out_of_memory;
-    bool verdict;
     unsigned echoed_kinds; /* notices to print, as no sink shows them to the user */
     bool echoes_loss;
     uint64_t echo_count;
-    TW_ARRAY(struct pollfd) polled;
-    struct strings held_lines; /* for standard error, once the terminal is free */
 };
 
 void run_lock(struct run *run);
@@ -202,6 +234,18 @@ void source_wake(struct source *source);
 /* Tells the source to end, unless it has been told already. The signal may be 0. */
 void source_stop(struct source *source, int reason, int signal_number);
 
-bool sink_shares_stderr(const struct sink *sink);
+/* Returns 0 or -ENOMEM. */
+int sink_thread_init(struct sink_thread *thread, struct run *run, struct channel *channel);
+void sink_thread_finish(struct sink_thread *thread);
+
+/* Makes the calling thread that one, until it enters another. With NULL it is none. */
+void sink_thread_enter(struct sink_thread *thread);
+struct sink_thread *sink_thread_current(void);
+
+/* Interrupts its blocking call. */
+void sink_thread_interrupt(struct sink_thread *thread);
+
+/* Wakes every thread that calls sinks, and has them pass on these signals, as bits. */
+void run_wake_sinks(struct run *run, unsigned signals);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef TW_RUN_PROGRESS_H
 #define TW_RUN_PROGRESS_H
 
-#include "run/state.h"
+#include "run/control/state.h"
 
 /* Decides whether this run may show progress, and from when. */
 void progress_start(struct run *run);

@@ -1,8 +1,7 @@
 /* What the core offers a sink. */
 #include "base/clock.h"
-#include "run/mailbox.h"
-#include "run/report.h"
-#include "run/supervisor.h"
+#include "run/control/report.h"
+#include "run/control/supervisor.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -39,7 +38,7 @@ int tw_host_query(const struct tw_host *host, int question)
     case TW_QUERY_HAS_CONTROLLER:
         return host->source ? host->source->run->has_controller : pipeline_has_controller(pipeline);
     case TW_QUERY_SHARES_STDERR:
-        return host->sink && sink_shares_stderr(host->sink);
+        return host->sink && host->sink->shares_stderr;
     case TW_QUERY_ABI_MINOR:
         return TW_ABI_MINOR;
     default:
@@ -52,14 +51,20 @@ struct tw_output *tw_sink_output(struct tw_host *host)
     return host->sink && host->sink->has_output ? &host->sink->output : NULL;
 }
 
+/* The instance for a later piece of a rotated output only repeats what the first one said. */
+static bool sources_have_asked(const struct tw_host *host)
+{
+    return host->sink && host->sink->run->released;
+}
+
 int tw_sink_skip_field(struct tw_host *host, const char *field)
 {
-    return strings_append(&host->skipped_fields, field);
+    return sources_have_asked(host) ? 0 : strings_append(&host->skipped_fields, field);
 }
 
 int tw_sink_need(struct tw_host *host, const char *kind)
 {
-    return strings_append(&host->needed_kinds, kind);
+    return sources_have_asked(host) ? 0 : strings_append(&host->needed_kinds, kind);
 }
 
 void tw_sink_notice(struct tw_host *host, const char *kind, const char *format, ...)
@@ -139,30 +144,4 @@ void tw_sink_end_trace(struct tw_host *host, int signal_number)
         host->wishes.ends_trace = true;
         host->wishes.end_signal = signal_number;
     }
-}
-
-static struct source *source_numbered(const struct run *run, uint32_t number)
-{
-    for (size_t i = 0; i < run->streams.count; i++) {
-        if (run->streams.items[i].number == number)
-            return run->streams.items[i].source;
-    }
-    return number < run->source_count ? &run->sources[number] : NULL;
-}
-
-int64_t tw_sink_request(struct tw_host *host, uint32_t source_number, struct tw_message *request)
-{
-    struct run *run = host->sink ? host->sink->run : NULL;
-    struct source *source = run ? source_numbered(run, source_number) : NULL;
-
-    if (!request)
-        return -ENOMEM;
-    if (request->message_class != TW_CLASS_REQUEST || !source || source->ended) {
-        int error = request->message_class == TW_CLASS_REQUEST ? -ESRCH : -EINVAL;
-
-        tw_message_unref(request);
-        return error;
-    }
-    request->id = ++run->last_request;
-    return mailbox_post(source, request) < 0 ? -ENOMEM : run->last_request;
 }

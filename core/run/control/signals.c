@@ -1,4 +1,4 @@
-#include "run/signals.h"
+#include "run/control/signals.h"
 
 #include "base/clock.h"
 
@@ -112,19 +112,17 @@ static void act_on(struct run *run, const struct signalfd_siginfo *info)
     if (run_has_live_command(run) &&
         !(run->command.has_own_session && (for_sinks || is_job_stop(number))))
         relay(run, info, reached_group);
-    if (for_sinks) {
-        run->sink_signals |= 1U << number;
-    } else if (is_job_stop(number)) {
+    if (is_job_stop(number)) {
         supervisor->job_stop = number;
         supervisor->job_stop_end = clock_now() + JOB_STOP_PATIENCE;
-    } else if (is_termination(number) || !run->command.pid) {
+    } else if (is_termination(number) || (!for_sinks && !run->command.pid)) {
         run->interrupted = true;
         run_begin_ending(run, TW_STOP_SIGNAL, is_termination(number) ? number : SIGTERM);
     }
     if (number == SIGCONT)
         supervisor->job_stop = run->command_stop = 0;
     run_unlock(run);
-    channel_wake(&run->channel);
+    run_wake_sinks(run, for_sinks ? 1U << number : 0);
 }
 
 void signals_handle(struct run *run)

@@ -1,4 +1,4 @@
-#include "run/progress.h"
+#include "run/control/progress.h"
 
 #include "base/clock.h"
 #include "io/input.h"
@@ -41,7 +41,7 @@ void progress_start(struct run *run)
             return;
     }
     for (size_t i = 0; i < run->sink_count; i++) {
-        if (run->sinks[i].host->plugin->flags & TW_SINK_OWNS_TERMINAL)
+        if (run->sinks[i].host->plugin->flags & TW_SINK_OWNS_TERMINAL || run->sinks[i].queue)
             return;
     }
     if (isatty(STDERR_FILENO) && !(term && strcmp(term, "dumb") == 0))

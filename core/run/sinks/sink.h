@@ -2,9 +2,15 @@
 #ifndef TW_RUN_SINK_H
 #define TW_RUN_SINK_H
 
-#include "run/state.h"
+#include "run/control/state.h"
 
 int sink_open_output(struct sink *sink);
+
+/* Calls the plugin's start. */
+int sink_start(struct sink *sink);
+
+/* Finishes the instance and the piece of its output, and starts new ones. */
+void sink_restart(struct sink *sink);
 
 /* Takes a callback's result: after a failure, or one of its output, the sink is finished. */
 void sink_check(struct sink *sink, int result);
@@ -14,7 +20,7 @@ void sink_finish(struct sink *sink, int failure);
 
 const char *sink_explain_output(struct sink *sink, int code);
 
-/* Gives a working sink one message. */
+/* Gives the sink one message, if it is working. */
 void sink_write(struct sink *sink, const struct tw_message *message);
 
 #endif
