@@ -104,6 +104,7 @@ static __always_inline void scope_adopt_view(void)
     shared.pid_level = BPF_CORE_READ(pid, level);
     upid = upid_at(pid, shared.pid_level);
     shared.pid_namespace = (__u64)BPF_CORE_READ(upid, ns);
+    shared.own_pid = task_pid(task);
     shared.root_dentry = (__u64)BPF_CORE_READ(task, fs, root.dentry);
     shared.root_mount = (__u64)BPF_CORE_READ(task, fs, root.mnt);
     shared.root_cgroup = (__u64)BPF_CORE_READ(task, nsproxy, cgroup_ns, root_cset, dfl_cgrp, kn);

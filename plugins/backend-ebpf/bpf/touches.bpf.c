@@ -35,7 +35,8 @@ int touch_exit(struct bpf_raw_tracepoint_args *context)
 
     if (!touch_is_wanted(number, WANTED_AT_EXIT) ||
         (result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK) ||
-        !(pid = scope_current_pid()) || !(touch = touch_slot(1)) || !touch_read(touch, number))
+        !(pid = scope_current_pid()) || pid == shared.own_pid || !(touch = touch_slot(1)) ||
+        !touch_read(touch, number))
         return 0;
     touch->facts.pid = pid;
     touch->facts.result = result;

@@ -65,7 +65,9 @@ def test_each_plugin_is_in_the_package_that_the_command_names():
         for path in (ROOT / "debian").glob("*.install")
         for plugin in re.findall(r"/tracewire/(.*)\.so$", path.read_text(), re.MULTILINE)
     }
-    assert shipped == PACKAGES
+    # debian/rules adds this one on the architectures that have it.
+    assert "/backend-ptrace.so" in (ROOT / "debian/rules").read_text()
+    assert shipped | {"backend-ptrace": "tracewire"} == PACKAGES
     assert {*FEATURES, *(p.stem for p in (BUILD / "plugins").glob("*.so"))} <= PACKAGES.keys()
 
 
