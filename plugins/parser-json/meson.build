@@ -1,7 +1,25 @@
-jansson = dependency('jansson', version: '>=2.11', required: feature)
-if not jansson.found()
+simdjson = dependency('simdjson', version: '>=3.0', required: feature)
+if not simdjson.found() or not add_languages('cpp', native: false, required: feature)
   subdir_done()
 endif
 
-plugin_sources = files('plugin.c', 'record_builder.c', 'record_text.c', 'replay.c', 'value_builder.c')
-plugin_deps = [jansson]
+plugin_sources = files(
+  'plugin.c',
+  'record_builder.c',
+  'record_text.c',
+  'replay.c',
+  'tape.c',
+  'value_builder.c',
+)
+
+# The only C++ in the project.
+tokenizer = static_library(
+  'tokenizer',
+  'tokenizer.cc',
+  cpp_args: ['-DNDEBUG', '-fno-exceptions', '-fvisibility-inlines-hidden'],
+  dependencies: [simdjson, base_dep],
+  gnu_symbol_visibility: 'hidden',
+  override_options: 'cpp_std=gnu++17',
+  pic: true,
+)
+plugin_deps = [declare_dependency(link_with: tokenizer, dependencies: simdjson)]

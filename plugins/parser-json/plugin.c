@@ -1,11 +1,13 @@
 /* parser-json: replays what sink-json recorded. */
 #include "replay.h"
 
+#include <tracewire/sdk/base/array.h>
+
 #include <stdbool.h>
 #include <string.h>
 
 #define MIN_RECORD_SIZE 4096
-#define MAX_RECORD_SIZE (1 << 30) /* jansson counts positions in an int */
+#define MAX_RECORD_SIZE (1 << 30) /* a message holds at most 2 GiB */
 
 /* How far a probe looks for the first record. */
 #define PROBE_LIMIT 4096
@@ -78,7 +80,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .name = "json",
         .summary = "Replay a recording that the json sink wrote.",
         .options = options,
-        .option_count = sizeof(options) / sizeof(options[0]),
+        .option_count = TW_COUNT_OF(options),
         .create = parser_create,
         .probe = parser_probe,
         .run = parser_run,

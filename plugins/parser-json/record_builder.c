@@ -10,22 +10,22 @@
 
 /* The functions that return a string return what is wrong with the record, or NULL. */
 
-static const char *begin_message(struct tw_builder *builder, const json_t *record,
+static const char *begin_message(struct tw_builder *builder, const struct token *record,
                                  int *message_class)
 {
-    const char *kind = value_read_name(json_object_get(record, "type"));
+    const char *kind = value_read_name(token_get(record, "type"));
 
-    if (!json_is_object(record))
+    if (!token_is(record, TOKEN_OBJECT))
         return "it is not an object";
     if (!kind || !*kind)
         return "it has no \"type\"";
 
     if (strcmp(kind, "event") == 0) {
         *message_class = TW_CLASS_EVENT;
-        kind = value_read_name(json_object_get(record, "kind"));
+        kind = value_read_name(token_get(record, "kind"));
     } else if (strcmp(kind, "state") == 0) {
         *message_class = TW_CLASS_STATE;
-        kind = value_read_name(json_object_get(record, "update"));
+        kind = value_read_name(token_get(record, "update"));
     } else {
         *message_class = strcmp(kind, TW_FATAL) == 0 ? TW_CLASS_FATAL : TW_CLASS_STREAM;
     }
@@ -36,21 +36,21 @@ static const char *begin_message(struct tw_builder *builder, const json_t *recor
 }
 
 /* A member, or NULL if it is absent or null, which is what jq gives for an absent one. */
-static const json_t *member_of(const json_t *record, const char *key)
+static const struct token *member_of(const struct token *record, const char *key)
 {
-    const json_t *member = json_object_get(record, key);
+    const struct token *member = token_get(record, key);
 
-    return json_is_null(member) ? NULL : member;
+    return token_is(member, TOKEN_NULL) ? NULL : member;
 }
 
-static bool read_in_range(const json_t *json, int64_t least, int64_t most, int64_t *number)
+static bool read_in_range(const struct token *json, int64_t least, int64_t most, int64_t *number)
 {
     return value_read_int(json, number) && *number >= least && *number <= most;
 }
 
-static const char *build_place(struct tw_builder *builder, const json_t *record)
+static const char *build_place(struct tw_builder *builder, const struct token *record)
 {
-    const json_t *time = member_of(record, "time_ns"), *pid = member_of(record, "pid");
+    const struct token *time = member_of(record, "time_ns"), *pid = member_of(record, "pid");
     int64_t number;
 
     if (time && !value_read_int(time, &number))
@@ -75,12 +75,12 @@ static uint64_t renumber(struct numbering *numbering, int64_t recorded)
 
 /* A link of an unknown kind, or to an event that is not earlier, is dropped rather than guessed. */
 static void build_parent(struct tw_builder *builder, struct numbering *numbering,
-                         const json_t *parent, int64_t own_id)
+                         const struct token *parent, int64_t own_id)
 {
-    const char *link = value_read_name(json_object_get(parent, "link"));
+    const char *link = value_read_name(token_get(parent, "link"));
     int64_t id;
 
-    if (!link || !read_in_range(json_object_get(parent, "id"), 1, own_id - 1, &id))
+    if (!link || !read_in_range(token_get(parent, "id"), 1, own_id - 1, &id))
         return;
     if (strcmp(link, "spawn") == 0)
         tw_build_parent(builder, TW_LINK_SPAWN, renumber(numbering, id));
@@ -89,14 +89,14 @@ static void build_parent(struct tw_builder *builder, struct numbering *numbering
 }
 
 static const char *build_settled(struct tw_builder *builder, struct numbering *numbering,
-                                 const json_t *ids)
+                                 const struct token *ids)
 {
     int64_t id;
 
-    if (ids && !json_is_array(ids))
+    if (ids && !token_is(ids, TOKEN_ARRAY))
         return "its \"ids\" is not a list";
-    for (size_t i = 0; i < json_array_size(ids); i++) {
-        if (!read_in_range(json_array_get(ids, i), 1, INT64_MAX, &id))
+    for (const struct token *item = token_first(ids); item; item = token_next(item)) {
+        if (!read_in_range(item, 1, INT64_MAX, &id))
             return "its \"ids\" holds something other than an event's id";
         tw_build_settles(builder, renumber(numbering, id));
     }
@@ -104,10 +104,10 @@ static const char *build_settled(struct tw_builder *builder, struct numbering *n
 }
 
 static const char *build_identity(struct tw_builder *builder, struct numbering *numbering,
-                                  const json_t *record, int message_class)
+                                  const struct token *record, int message_class)
 {
-    const json_t *source = member_of(record, "source");
-    const json_t *id = message_class == TW_CLASS_EVENT ? member_of(record, "id") : NULL;
+    const struct token *source = member_of(record, "source");
+    const struct token *id = message_class == TW_CLASS_EVENT ? member_of(record, "id") : NULL;
     int64_t source_number = 0, id_number = 0;
 
     if (source && !read_in_range(source, 0, UINT32_MAX - numbering->source_base, &source_number))
@@ -125,30 +125,27 @@ static const char *build_identity(struct tw_builder *builder, struct numbering *
                : NULL;
 }
 
-static bool build_fields(struct tw_builder *builder, struct numbering *numbering, json_t *record,
-                         int message_class)
+static int build_fields(struct tw_builder *builder, struct numbering *numbering,
+                        const struct token *record, int message_class)
 {
-    for (void *at = json_object_iter(record); at; at = json_object_iter_next(record, at)) {
-        const char *key = json_object_iter_key(at);
-        json_t *value = json_object_iter_value(at);
-        size_t length = strlen(key);
+    for (const struct token *field = token_first(record); field; field = token_next(field)) {
         int64_t number;
 
-        if (tw_record_key_is_envelope(message_class, key, length))
+        if (tw_record_key_is_envelope(message_class, field->key, field->key_length))
             continue;
-        if (tw_record_key_is_time(key, length) && value_read_int(value, &number))
-            tw_build_int(builder, key, number);
-        else if (numbering->id_base && strcmp(key, "by") == 0 &&
-                 read_in_range(value, 1, INT64_MAX, &number))
-            tw_build_uint(builder, key, renumber(numbering, number));
-        else if (!value_build_member(builder, key, value))
-            return false;
+        if (tw_record_key_is_time(field->key, field->key_length) && value_read_int(field, &number))
+            tw_build_int(builder, field->key, number);
+        else if (numbering->id_base && strcmp(field->key, TW_FIELD_BY) == 0 &&
+                 read_in_range(field, 1, INT64_MAX, &number))
+            tw_build_uint(builder, field->key, renumber(numbering, number));
+        else if (value_build_member(builder, field) < 0)
+            return -ENOMEM;
     }
-    return true;
+    return 0;
 }
 
-int record_build(struct tw_builder *builder, struct numbering *numbering, json_t *record,
-                 struct tw_message **message, const char **problem)
+int record_build(struct tw_builder *builder, struct numbering *numbering,
+                 const struct token *record, struct tw_message **message, const char **problem)
 {
     int message_class = 0;
 
@@ -156,7 +153,7 @@ int record_build(struct tw_builder *builder, struct numbering *numbering, json_t
         (*problem = build_place(builder, record)) ||
         (*problem = build_identity(builder, numbering, record, message_class)))
         return -EINVAL;
-    if (!build_fields(builder, numbering, record, message_class))
+    if (build_fields(builder, numbering, record, message_class) < 0)
         return -ENOMEM;
     *message = tw_build_finish(builder);
     if (*message)

@@ -2,9 +2,9 @@
 #ifndef PARSER_JSON_RECORD_BUILDER_H
 #define PARSER_JSON_RECORD_BUILDER_H
 
-#include <tracewire/message.h>
+#include "tape.h"
 
-#include <jansson.h>
+#include <tracewire/message.h>
 
 /*
  * Recordings that were joined by `cat` each count their events and sources from the start. The
@@ -21,7 +21,7 @@ struct numbering {
  * Builds the message of a record whose type is not "header". Returns 0, -ENOMEM, -E2BIG as
  * tw_build_finish does, or -EINVAL with what is wrong in `problem`.
  */
-int record_build(struct tw_builder *builder, struct numbering *numbering, json_t *record,
-                 struct tw_message **message, const char **problem);
+int record_build(struct tw_builder *builder, struct numbering *numbering,
+                 const struct token *record, struct tw_message **message, const char **problem);
 
 #endif

@@ -22,6 +22,7 @@
 struct replay {
     struct tw_host *host;
     struct tw_builder *builder;
+    struct tape *tape;
     const char *path;
     struct record_splitter splitter;
     struct record_text text;
@@ -29,7 +30,9 @@ struct replay {
     bool has_messages;
     struct tw_message *end; /* held back, since only that of the last recording ends the input */
     struct numbering numbering;
-    uint64_t cut_line; /* that of a last record that is not whole; 0 if there is none */
+    bool starts_recording;   /* the last record was the header of a further recording */
+    struct tw_buffer series; /* of the rotated pieces that the current recording is one of */
+    uint64_t cut_line;       /* that of a last record that is not whole; 0 if there is none */
     uint64_t damaged;
     uint64_t reported; /* of those, as losses */
     struct tw_buffer first_damage;
@@ -104,24 +107,38 @@ static int skip_damaged(struct replay *replay, const char *problem)
 /* Goes on to a recording that follows another in the same input. */
 static void begin_next_recording(struct replay *replay)
 {
-    struct numbering *numbering = &replay->numbering;
-
     if (!replay->end)
         tw_source_notice(replay->host, TW_EVENT_WARNING, 0,
                          "%s:%" PRIu64 ": the recording before this one was cut short",
                          replay->path, replay->text.line);
     tw_message_unref(replay->end);
     replay->end = NULL;
-    numbering->id_base = numbering->last_id;
-    numbering->source_base = replay->has_messages ? numbering->last_source + 1 : 0;
+    replay->starts_recording = true;
 }
 
-static int take_header(struct replay *replay, const json_t *header)
+/* A further recording gets new numbers, unless it is the next piece of a rotated one. */
+static void follow_series(struct replay *replay, const struct token *record, bool is_source)
 {
-    const char *version = value_read_name(json_object_get(header, "version"));
+    const char *series = is_source ? value_read_name(token_get(record, "series")) : NULL;
+    const struct token *continued = series ? token_get(record, "continued") : NULL;
+    struct numbering *numbering = &replay->numbering;
+
+    if (replay->starts_recording && !(token_is(continued, TOKEN_BOOL) && continued->integer &&
+                                      strcmp(series, tw_buffer_string(&replay->series)) == 0)) {
+        numbering->id_base = numbering->last_id;
+        numbering->source_base = replay->has_messages ? numbering->last_source + 1 : 0;
+    }
+    replay->starts_recording = false;
+    tw_buffer_clear(&replay->series);
+    tw_buffer_add_string(&replay->series, series ? series : "");
+}
+
+static int take_header(struct replay *replay, const struct token *header)
+{
+    const char *version = value_read_name(token_get(header, "version"));
     int64_t schema;
 
-    if (!value_read_int(json_object_get(header, "schema"), &schema) || schema < 1)
+    if (!value_read_int(token_get(header, "schema"), &schema) || schema < 1)
         return refuse(replay, -EINVAL, "the header's \"schema\" is not an integer from 1 up");
     if (schema > TW_RECORD_SCHEMA)
         return refuse(
@@ -142,16 +159,20 @@ static int refuse_document(const struct replay *replay)
                   "or read the output of jq '.events[]'");
 }
 
-static int take_record(struct replay *replay, json_t *record)
+static int take_record(struct replay *replay, const struct token *record)
 {
-    const char *type = value_read_name(json_object_get(record, "type"));
+    const char *type = value_read_name(token_get(record, "type"));
     struct tw_message *message;
     const char *problem;
 
     if (type && strcmp(type, "header") == 0)
         return take_header(replay, record);
-    if (!type && json_object_get(record, "schema") && json_object_get(record, "events"))
+    if (!type && token_get(record, "schema") && token_get(record, "events"))
         return refuse_document(replay);
+
+    bool is_source = type && strcmp(type, TW_STREAM_SOURCE) == 0;
+    if (is_source || replay->starts_recording)
+        follow_series(replay, record, is_source);
 
     int status = record_build(replay->builder, &replay->numbering, record, &message, &problem);
     if (status == -EINVAL)
@@ -171,15 +192,14 @@ static int take_record(struct replay *replay, json_t *record)
     return 0;
 }
 
-static int take_invalid(struct replay *replay, const json_error_t *error)
+static int take_invalid(struct replay *replay, int error)
 {
     const struct record_text *text = &replay->text;
     static const char document_start[] = "\"events\":[";
 
-    /* jansson gives no text for most failed allocations. */
-    if (!error->text[0] || json_error_code(error) == json_error_out_of_memory)
+    if (error == -ENOMEM)
         return refuse(replay, -ENOMEM, "out of memory");
-    if (json_error_code(error) == json_error_stack_overflow)
+    if (error == -E2BIG)
         return refuse_nesting(replay);
     if (!has_records(replay) &&
         memmem(text->data, text->length, document_start, strlen(document_start)))
@@ -191,43 +211,37 @@ static int take_invalid(struct replay *replay, const json_error_t *error)
         replay->cut_line = text->line;
         return 0;
     }
-
-    /* jansson goes on to quote the text, which may be a secret that redaction would have hidden. */
-    const char *quote = strstr(error->text, " near '");
-    char problem[sizeof(error->text)];
-
-    snprintf(problem, sizeof(problem), "%.*s",
-             (int)(quote ? (size_t)(quote - error->text) : strlen(error->text)), error->text);
-    return skip_damaged(replay, problem);
+    return skip_damaged(replay, tape_problem(replay->tape));
 }
 
-/* Takes the record, or the array of records, at the start of the text, and drops that much of it.
- */
+/* A recording that was cut inside a line may have the next one's header joined to it. */
+static size_t find_joined_header(const struct replay *replay)
+{
+    static const char header[] = "{\"type\":\"header\"";
+    const struct record_text *text = &replay->text;
+    const char *found = memmem(text->data + 1, text->length - 1, header, strlen(header));
+
+    return found && replay->has_header ? (size_t)(found - text->data) : 0;
+}
+
+/* Takes the record or the array of records at the start of the text, and drops it from the text. */
 static int take_value(struct replay *replay)
 {
     struct record_text *text = &replay->text;
-    json_error_t error;
-    json_t *json =
-        json_loadb(text->data, text->length, JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK, &error);
-    int status = 0;
+    const struct token *value;
+    size_t used;
+    int status = tape_parse(replay->tape, text->data, text->length, &value, &used);
 
-    if (!json) {
-        /* A recording that was cut inside a line may have the next one's header joined to it. */
-        static const char header[] = "{\"type\":\"header\"";
-        const char *next = memmem(text->data + 1, text->length - 1, header, strlen(header));
-
-        if (!next || !replay->has_header)
-            status = take_invalid(replay, &error);
-        record_text_drop(text,
-                         next && replay->has_header ? (size_t)(next - text->data) : text->length);
-        return status;
+    if (status < 0) {
+        used = status == -EINVAL ? find_joined_header(replay) : 0;
+        status = used ? 0 : take_invalid(replay, status);
+    } else if (token_is(value, TOKEN_OBJECT)) {
+        status = take_record(replay, value);
+    } else {
+        for (value = token_first(value); value && status >= 0; value = token_next(value))
+            status = take_record(replay, value);
     }
-    if (!json_is_array(json))
-        status = take_record(replay, json);
-    for (size_t i = 0; status >= 0 && i < json_array_size(json); i++)
-        status = take_record(replay, json_array_get(json, i));
-    json_decref(json);
-    record_text_drop(text, (size_t)error.position);
+    record_text_drop(text, used ? used : text->length);
     return status;
 }
 
@@ -319,19 +333,20 @@ int replay_run(struct tw_host *host)
     struct replay replay = {
         .host = host,
         .builder = tw_builder_create(),
+        .tape = tape_create(),
         .path = tw_input_path(input),
         .splitter.lines.input = input,
         .splitter.lines.limit = (size_t)tw_host_option_int(host, OPTION_MAX_RECORD_SIZE),
     };
+    int status = replay.builder && replay.tape ? take_all(&replay)
+                                               : tw_host_fail(host, -ENOMEM, "out of memory");
 
-    if (!replay.builder)
-        return tw_host_fail(host, -ENOMEM, "out of memory");
-
-    int status = take_all(&replay);
     if (replay.end)
         tw_source_send(host, replay.end);
     record_splitter_finish(&replay.splitter);
     tw_buffer_finish(&replay.first_damage);
+    tw_buffer_finish(&replay.series);
+    tape_destroy(replay.tape);
     tw_builder_destroy(replay.builder);
     return status;
 }

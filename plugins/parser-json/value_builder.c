@@ -2,31 +2,29 @@
 
 #include <tracewire/sdk/text/json_writer.h>
 
+#include <errno.h>
 #include <stdlib.h>
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 
-static bool build_value(struct tw_builder *builder, const char *key, json_t *json);
+static int build_value(struct tw_builder *builder, const char *key, const struct token *token);
 
-bool value_read_int(const json_t *json, int64_t *number)
+bool value_read_int(const struct token *token, int64_t *number)
 {
-    double real = json_real_value(json);
-
-    if (json_is_integer(json)) {
-        *number = json_integer_value(json);
-        return true;
-    }
-    if (!json_is_real(json) || real < -0x1p63 || real >= 0x1p63 || (double)(int64_t)real != real)
+    if (token_is(token, TOKEN_INTEGER))
+        *number = token->integer;
+    else if (token_is(token, TOKEN_REAL) && token->real >= -0x1p63 && token->real < 0x1p63 &&
+             (double)(int64_t)token->real == token->real)
+        *number = (int64_t)token->real;
+    else
         return false;
-    *number = (int64_t)real;
     return true;
 }
 
-const char *value_read_name(const json_t *json)
+const char *value_read_name(const struct token *token)
 {
-    const char *text = json_string_value(json);
-
-    return text && strlen(text) == json_string_length(json) ? text : NULL;
+    return token_is(token, TOKEN_STRING) && strlen(token->string) == token->length ? token->string
+                                                                                   : NULL;
 }
 
 static bool is_hex(const char *text)
@@ -53,30 +51,30 @@ static char *decode_hex(const char *text, size_t *length)
     return bytes;
 }
 
-static bool build_hex(struct tw_builder *builder, const char *key, const char *text)
+static int build_hex(struct tw_builder *builder, const char *key, const char *text)
 {
     size_t length;
     char *bytes = decode_hex(text, &length);
 
     if (!bytes)
-        return false;
+        return -ENOMEM;
     tw_build_bytes(builder, key, bytes, length);
     free(bytes);
-    return true;
+    return 0;
 }
 
-/* Returns false, and adds nothing, unless the text is like "0x1f" or "-0x1f" and fits. */
-static bool build_large_int(struct tw_builder *builder, const char *key, const char *text)
+/* Returns -EINVAL, and adds nothing, unless the text is like "0x1f" or "-0x1f" and fits. */
+static int build_large_int(struct tw_builder *builder, const char *key, const char *text)
 {
     bool negative = text && text[0] == '-';
 
     if (!text || strncmp(text + negative, "0x", 2) != 0)
-        return false;
+        return -EINVAL;
 
     const char *digits = text + negative + 2;
     size_t count = strspn(digits, HEX_DIGITS);
     if (count == 0 || count > 16 || digits[count] != '\0')
-        return false;
+        return -EINVAL;
 
     uint64_t magnitude = strtoull(digits, NULL, 16);
     if (!negative)
@@ -84,126 +82,112 @@ static bool build_large_int(struct tw_builder *builder, const char *key, const c
     else if (magnitude <= (uint64_t)INT64_MAX + 1)
         tw_build_int(builder, key, (int64_t)-magnitude);
     else
-        return false;
-    return true;
+        return -EINVAL;
+    return 0;
 }
 
-static const char *hex_of(const json_t *json)
+static const char *hex_of(const struct token *token)
 {
-    const char *text = value_read_name(json_object_get(json, TW_JSON_FORM_HEX));
+    const char *text = value_read_name(token_get(token, TW_JSON_FORM_HEX));
 
-    return json_object_size(json) == 1 && is_hex(text) ? text : NULL;
+    return is_hex(text) && token->length == 1 ? text : NULL;
 }
 
-static bool is_reason(const json_t *json)
+static bool is_reason(const struct token *token)
 {
-    return json_is_string(json) || hex_of(json);
+    return token_is(token, TOKEN_STRING) || hex_of(token);
 }
 
-/* Gives the last value a state. `reason` is a string, the form for bytes, or NULL. */
-static bool mark(struct tw_builder *builder, int state, const json_t *reason)
+/* Adds `inner`, or a null, with a state. `reason` is a string, the form for bytes, or NULL. */
+static int build_marked(struct tw_builder *builder, const char *key, const struct token *inner,
+                        int state, const struct token *reason)
 {
+    int result = build_value(builder, key, inner ? inner : &(struct token){.type = TOKEN_NULL});
     size_t length;
     char *bytes = NULL;
 
-    if (hex_of(reason) && !(bytes = decode_hex(hex_of(reason), &length)))
-        return false;
-    tw_build_mark(builder, state, bytes ? bytes : reason ? json_string_value(reason) : "");
+    if (result || (hex_of(reason) && !(bytes = decode_hex(hex_of(reason), &length))))
+        return -ENOMEM;
+    tw_build_mark(builder, state, bytes ? bytes : reason ? reason->string : "");
     free(bytes);
-    return true;
+    return 0;
 }
 
-static bool build_map(struct tw_builder *builder, const char *key, json_t *object)
+static int build_items(struct tw_builder *builder, const char *key, const struct token *token)
 {
-    bool has_memory = true;
+    bool is_map = token->type == TOKEN_OBJECT;
+    int result = 0;
 
-    tw_build_map(builder, key);
-    for (void *at = json_object_iter(object); at && has_memory;
-         at = json_object_iter_next(object, at))
-        has_memory =
-            value_build_member(builder, json_object_iter_key(at), json_object_iter_value(at));
+    (is_map ? tw_build_map : tw_build_list)(builder, key);
+    for (const struct token *item = token_first(token); item && !result; item = token_next(item))
+        result = is_map ? value_build_member(builder, item) : build_value(builder, NULL, item);
     tw_build_close(builder);
-    return has_memory;
+    return result;
 }
 
-static bool build_object(struct tw_builder *builder, const char *key, json_t *object)
+static int build_object(struct tw_builder *builder, const char *key, const struct token *object)
 {
-    size_t size = json_object_size(object);
-    json_t *inner;
+    const struct token *first = token_first(object), *second = token_next(first), *reason, *inner;
 
-    if (size == 0 || size > 2)
-        return build_map(builder, key, object);
-
-    const json_t *reason = json_object_get(object, "reason");
-    if (size == 1 || is_reason(reason)) {
-        if ((inner = json_object_get(object, TW_JSON_FORM_PARTIAL)))
-            return build_value(builder, key, inner) && mark(builder, TW_PARTIAL, reason);
-        if ((inner = json_object_get(object, TW_JSON_FORM_REDACTED)))
-            return build_value(builder, key, inner) && mark(builder, TW_REDACTED, reason);
+    if (!first || object->length > 2 ||
+        (first->key[0] != '$' && (!second || second->key[0] != '$')))
+        return build_items(builder, key, object);
+    reason = token_get(object, "reason");
+    if (!second || is_reason(reason)) {
+        if ((inner = token_get(object, TW_JSON_FORM_PARTIAL)))
+            return build_marked(builder, key, inner, TW_PARTIAL, reason);
+        if ((inner = token_get(object, TW_JSON_FORM_REDACTED)))
+            return build_marked(builder, key, inner, TW_REDACTED, reason);
     }
-    if (size == 1 && is_reason(inner = json_object_get(object, TW_JSON_FORM_ERROR))) {
-        tw_build_null(builder, key);
-        return mark(builder, TW_ERROR, inner);
-    }
+    if (!second && is_reason(reason = token_get(object, TW_JSON_FORM_ERROR)))
+        return build_marked(builder, key, NULL, TW_ERROR, reason);
     if (hex_of(object))
         return build_hex(builder, key, hex_of(object));
-    if (size == 1 &&
-        build_large_int(builder, key, value_read_name(json_object_get(object, TW_JSON_FORM_INT))))
-        return true;
-    return build_map(builder, key, object);
+    if (!second &&
+        build_large_int(builder, key, value_read_name(token_get(object, TW_JSON_FORM_INT))) == 0)
+        return 0;
+    return build_items(builder, key, object);
 }
 
-static bool build_list(struct tw_builder *builder, const char *key, const json_t *array)
+static int build_value(struct tw_builder *builder, const char *key, const struct token *token)
 {
-    size_t count = json_array_size(array);
-    bool has_memory = true;
-
-    tw_build_list(builder, key);
-    for (size_t i = 0; i < count && has_memory; i++)
-        has_memory = build_value(builder, NULL, json_array_get(array, i));
-    tw_build_close(builder);
-    return has_memory;
-}
-
-static bool build_value(struct tw_builder *builder, const char *key, json_t *json)
-{
-    switch (json_typeof(json)) {
-    case JSON_OBJECT:
-        return build_object(builder, key, json);
-    case JSON_ARRAY:
-        return build_list(builder, key, json);
-    case JSON_STRING:
-        tw_build_bytes(builder, key, json_string_value(json), json_string_length(json));
+    switch (token->type) {
+    case TOKEN_OBJECT:
+        return build_object(builder, key, token);
+    case TOKEN_ARRAY:
+        return build_items(builder, key, token);
+    case TOKEN_STRING:
+        tw_build_bytes(builder, key, token->string, token->length);
         break;
-    case JSON_INTEGER:
-        tw_build_int(builder, key, json_integer_value(json));
+    case TOKEN_INTEGER:
+        tw_build_int(builder, key, token->integer);
         break;
-    case JSON_REAL:
-        tw_build_real(builder, key, json_real_value(json));
+    case TOKEN_REAL:
+        tw_build_real(builder, key, token->real);
         break;
-    case JSON_TRUE:
-    case JSON_FALSE:
-        tw_build_bool(builder, key, json_is_true(json));
+    case TOKEN_BOOL:
+        tw_build_bool(builder, key, (int)token->integer);
         break;
-    case JSON_NULL:
+    default:
         tw_build_null(builder, key);
-        break;
     }
-    return true;
+    return 0;
 }
 
-bool value_build_member(struct tw_builder *builder, const char *key, json_t *json)
+int value_build_member(struct tw_builder *builder, const struct token *member)
 {
     const size_t prefix_length = strlen(TW_JSON_HEX_KEY);
+    const char *key = member->key;
     size_t length;
 
-    if (strncmp(key, TW_JSON_HEX_KEY, prefix_length) != 0 || !is_hex(key + prefix_length))
-        return build_value(builder, key, json);
+    if (key[0] != '$' || strncmp(key, TW_JSON_HEX_KEY, prefix_length) != 0 ||
+        !is_hex(key + prefix_length))
+        return build_value(builder, key, member);
 
     char *decoded = decode_hex(key + prefix_length, &length);
-    bool has_memory =
-        decoded && build_value(builder, strlen(decoded) == length ? decoded : key, json);
+    int result =
+        decoded ? build_value(builder, strlen(decoded) == length ? decoded : key, member) : -ENOMEM;
 
     free(decoded);
-    return has_memory;
+    return result;
 }

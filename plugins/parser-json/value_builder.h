@@ -1,22 +1,21 @@
-/* Turns JSON back into values: the inverse of common/json_writer.h. */
+/* Turns JSON back into values: the inverse of the SDK's json_writer.h. */
 #ifndef PARSER_JSON_VALUE_BUILDER_H
 #define PARSER_JSON_VALUE_BUILDER_H
 
-#include <tracewire/message.h>
+#include "tape.h"
 
-#include <jansson.h>
-#include <stdbool.h>
+#include <tracewire/message.h>
 
 /*
  * Adds a member of an object to the open map. An object that only looks like one of the "$" forms
- * stays a map. Returns false without memory.
+ * stays a map. Returns 0 or -ENOMEM.
  */
-bool value_build_member(struct tw_builder *builder, const char *key, json_t *json);
+int value_build_member(struct tw_builder *builder, const struct token *member);
 
-/* Reads an integer, in the forms that jq may leave it in too, such as 1.7e+18. */
-bool value_read_int(const json_t *json, int64_t *number);
+/* Whether it is an integer, also in a form that jq may leave it in, such as 1.7e+18. */
+bool value_read_int(const struct token *token, int64_t *number);
 
 /* A string's text; NULL for anything else, and for a string that holds a NUL. */
-const char *value_read_name(const json_t *json);
+const char *value_read_name(const struct token *token);
 
 #endif

@@ -23,16 +23,20 @@ static void check_printable(const struct tw_buffer *text)
 /* The members of a JSON object as an exec's fields; NULL if it is none, or is past a limit. */
 static struct tw_message *read_fields(const char *text, size_t length)
 {
-    json_t *object = json_loadb(text, length, JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK, NULL);
+    struct tape *tape = tape_create();
     struct tw_builder *builder = tw_builder_create();
+    struct tw_message *message = NULL;
+    const struct token *object;
+    size_t used;
 
-    tw_build_begin(builder, TW_CLASS_EVENT, TW_EVENT_EXEC);
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
-        value_build_member(builder, json_object_iter_key(at), json_object_iter_value(at));
-
-    struct tw_message *message = json_is_object(object) ? tw_build_finish(builder) : NULL;
+    if (tape_parse(tape, text, length, &object, &used) == 0 && token_is(object, TOKEN_OBJECT)) {
+        tw_build_begin(builder, TW_CLASS_EVENT, TW_EVENT_EXEC);
+        for (const struct token *member = token_first(object); member; member = token_next(member))
+            value_build_member(builder, member);
+        message = tw_build_finish(builder);
+    }
     tw_builder_destroy(builder);
-    json_decref(object);
+    tape_destroy(tape);
     return message;
 }
 
