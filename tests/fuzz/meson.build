@@ -5,9 +5,11 @@ fuzz_targets = {
   'ftrace_text': 'parser-ftrace',
   'dat': 'parser-ftrace',
   'expression': '',
+  'otlp_reply': 'sink-otlp',
   'pages': 'parser-ftrace',
   'pipeline': '',
   'recording': 'parser-json',
+  'redaction': '',
   'terminal': 'sink-tui',
 }
 

@@ -24,6 +24,13 @@ static int write_message(void *instance, const struct tw_message *message)
     return instance == message;
 }
 
+static int transform(void *instance, const struct tw_message *message,
+                     const struct tw_message **replacement)
+{
+    (void)instance, (void)message, (void)replacement;
+    return TW_PASS;
+}
+
 /* A plugin called "a" in each role, with every type of option, and none from the disk. */
 static struct tw_pipeline *create_pipeline(void)
 {
@@ -35,12 +42,13 @@ static struct tw_pipeline *create_pipeline(void)
         .option_count = TW_COUNT_OF(options),
         .run = run,
         .write = write_message,
+        .transform = transform,
     };
 
     if (!pipeline || strings_append(&pipeline->loader.folders, "/nonexistent") < 0)
         abort();
     pipeline->loader.complete = true;
-    for (; plugin.role <= TW_ROLE_SINK; plugin.role++) {
+    for (; plugin.role <= TW_ROLE_TRANSFORM; plugin.role++) {
         if (tw_pipeline_add_builtin(pipeline, &plugin) < 0)
             abort();
     }

@@ -27,7 +27,6 @@ static int make_exec(void **state)
     tw_build_map(builder, "cred");
     tw_build_int(builder, "euid", 1000);
     tw_build_close(builder);
-    tw_build_int(builder, "cred.dotted", -5);
     *state = tw_build_finish(builder);
     tw_builder_destroy(builder);
     return *state ? 0 : -1;
@@ -46,13 +45,24 @@ static void paths_give_text_and_a_state(void **state)
         int state;
         const char *text;
     } rows[] = {
-        {"kind", TW_OK, "exec"},      {"pid", TW_OK, "7"},          {"program", TW_OK, "cc"},
-        {"cred.euid", TW_OK, "1000"}, {"cred.dotted", TW_OK, "-5"}, {"cred", TW_OK, "{euid=1000}"},
-        {"env.A", TW_OK, "2=3"},      {"env.KEY", TW_REDACTED, ""}, {"env.1", TW_OK, "A=2=3"},
-        {"fds.0.fd", TW_OK, "3"},     {"cwd", TW_ERROR, ""},        {"time_ns", TW_ABSENT, ""},
-        {"env.ABC", TW_ABSENT, ""},   {"fds.1.fd", TW_ABSENT, ""},  {"fds.-0", TW_ABSENT, ""},
-        {"cred.", TW_ABSENT, ""},     {"", TW_ABSENT, ""},          {"filename.x", TW_ABSENT, ""},
-        {"parent.id", TW_ABSENT, ""}, {"cre", TW_ABSENT, ""},
+        {"kind", TW_OK, "exec"},
+        {"pid", TW_OK, "7"},
+        {"program", TW_OK, "cc"},
+        {"cred.euid", TW_OK, "1000"},
+        {"cred", TW_OK, "{euid=1000}"},
+        {"env.A", TW_OK, "2=3"},
+        {"env.KEY", TW_REDACTED, ""},
+        {"fds[0].fd", TW_OK, "3"},
+        {"fds.fd", TW_OK, "3"},
+        {"cwd", TW_ERROR, ""},
+        {"time_ns", TW_ABSENT, ""},
+        {"env.ABC", TW_ABSENT, ""},
+        {"fds[1].fd", TW_ABSENT, ""},
+        {"cred.", TW_ERROR, ""},
+        {"", TW_ERROR, ""},
+        {"filename.x", TW_ABSENT, ""},
+        {"parent.id", TW_ABSENT, ""},
+        {"cre", TW_ABSENT, ""},
     };
     struct tw_buffer out = {0};
 

@@ -27,8 +27,6 @@ extern "C" {
          ? ((array)->items[(array)->count] = (__VA_ARGS__), ++(array)->count, 0)                   \
          : -ENOMEM)
 
-#define TW_ARRAY_PUSH(array, ...) (TW_ARRAY_ADD(array, __VA_ARGS__) == 0)
-
 /* Frees the items, and leaves an empty array. */
 #define TW_ARRAY_FINISH(array) (free((array)->items), (void)memset(array, 0, sizeof(*(array))))
 

@@ -1,6 +1,7 @@
 /*
- * Looks up a value by a dotted path, such as "cred.euid" or "fields.prev_pid". The paths are the
- * keys of a JSON record. A number picks an item of a list, counting from 0: "argv.1", "fds.0.path".
+ * Looks up a value of a message by a dotted path, as --where writes it: "cred.euid", "pid",
+ * "fields.prev_pid", "program", "env.HOME" or "argv[1]". Each call compiles the path anew; for many
+ * messages, tw_path_create and tw_path_visit of select.h are faster.
  */
 #ifndef TRACEWIRE_SDK_PATH_H
 #define TRACEWIRE_SDK_PATH_H
@@ -12,14 +13,10 @@
 extern "C" {
 #endif
 
-/* The value at that path below a map or list, or NULL. A key that itself has dots is found too. */
-const struct tw_value *tw_path_find(const struct tw_value *root, const char *path);
-
 /*
- * The next two look in a message's fields, and also know these paths: kind, id, source, pid,
- * time_ns, parent.id, program (the base name of filename) and env.NAME (that variable's value).
- * Like the getters of value.h, they return the state, and give a result only if it is TW_OK,
- * TW_PARTIAL or TW_REDACTED.
+ * Like the getters of value.h, these return the state, and give a result only if it is TW_OK,
+ * TW_PARTIAL or TW_REDACTED. A path that is not valid gives TW_ERROR. A path through a list, such
+ * as "fds.path", gives its first value.
  */
 
 /* Gets an integer. */
