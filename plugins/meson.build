@@ -19,6 +19,7 @@ foreach name : [
   'sink-compdb',
   'sink-diff',
   'sink-fds',
+  'sink-deps',
   'sink-files',
   'sink-stats',
   'sink-latency',

@@ -12,6 +12,7 @@ void changes_finish(struct changes *changes)
 {
     TW_ARRAY_FINISH(&changes->list);
     TW_ARRAY_FINISH(&changes->words);
+TW_ARRAY_FINISH(&changes->ranked);
     TW_ARRAY_FINISH(&changes->trail);
     TW_ARRAY_FINISH(&changes->atoms);
     tw_idmap_finish(&changes->by_signature);
@@ -141,6 +142,15 @@ static void keep_words(struct changes *changes, struct change *change,
         for (uint32_t i = 0; i < difference->words[side].count; i++)
             changes->failed |= TW_ARRAY_ADD(&changes->words, difference->words[side].items[i]) < 0;
     }
+}
+
+void changes_add_whole(struct changes *changes, const struct difference *difference, uint64_t signature)
+{
+    struct change new = {.kind = difference->kind, .nodes = {difference->nodes[GOOD], difference->nodes[BAD]}};
+    struct change *change = changes_add(changes, new, signature);
+
+    if (change && change->times == 1)
+        keep_words(changes, change, difference);
 }
 
 uint32_t changes_add_difference(struct changes *changes, struct normalizer *normalizer,

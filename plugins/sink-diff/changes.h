@@ -8,10 +8,16 @@
 #define DIFF_CHANGES_H
 
 #include "difference.h"
+#include "lookups.h"
+#include "resources.h"
+
+/* How likely a change is to be the reason why the runs went differently. */
+enum rank { RANK_LIKELY, RANK_OTHER, RANK_RESULT, RANK_SESSION };
 
 /* Places in the list of changes count from 1. */
 struct change {
     enum change_kind kind;
+enum rank rank;
     uint32_t nodes[SIDES]; /* where it was first seen; 0 on the side that lacks the exec */
     uint32_t first_word;   /* in `words`: those of the good run, then those of the bad one */
     uint32_t words[SIDES]; /* how many */
@@ -28,6 +34,7 @@ struct change {
 struct changes {
     TW_ARRAY(struct change) list;
     TW_ARRAY(uint32_t) words;
+TW_ARRAY(uint32_t) ranked; /* indexes of those that are no effect, the likeliest first */
     uint32_t causes;               /* changes that follow neither from another nor from a failure */
     uint32_t first_outcome[SIDES]; /* the pair that was the first to end differently */
     uint32_t pairs;
@@ -49,6 +56,9 @@ void changes_finish(struct changes *changes);
 uint32_t changes_add_difference(struct changes *changes, struct normalizer *normalizer,
                                 const struct difference *difference, uint32_t above);
 
+/* Files a difference as a change of its own, without taking it apart. */
+void changes_add_whole(struct changes *changes, const struct difference *difference, uint64_t signature);
+
 /* Counts a change with that signature, adding it if it is new. Returns it; NULL without memory. */
 struct change *changes_add(struct changes *changes, struct change change, uint64_t signature);
 
@@ -56,6 +66,10 @@ struct change *changes_add(struct changes *changes, struct change change, uint64
 void changes_leave(struct changes *changes, uint32_t trail_length);
 
 /* Walks the two trees, given each exec's partner. Returns 0 or -ENOMEM. */
-int changes_find(struct changes *changes, struct normalizer *normalizer, const uint32_t *partners);
+int changes_find(struct changes *changes, struct normalizer *normalizer, const uint32_t *partners,
+struct lookups *lookups, const struct limits *limits);
+
+/* Fills in the ranks afterwards. Returns 0 or -ENOMEM. */
+int changes_rank(struct changes *changes, const struct tw_exec_tree *tree);
 
 #endif

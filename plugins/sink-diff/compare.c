@@ -20,7 +20,9 @@ struct walk {
     struct normalizer *normalizer;
     const struct tw_exec_tree *tree;
     const uint32_t *partners;
-    uint32_t *sizes; /* by node: how many execs are below it */
+struct lookups *lookups;
+const struct limits *limits;
+uint32_t *sizes; /* by node: how many execs are below it */
     TW_ARRAY(struct frame) path;
     struct difference difference;
     struct tw_exec_env_delta delta;
@@ -87,12 +89,51 @@ static uint32_t compare_arguments(struct walk *walk, const struct frame *frame)
     return file_difference(walk, frame);
 }
 
+/* For a difference that is never the effect of a changed word, and is known by its own words. */
+static void add_whole(struct walk *walk, const struct frame *frame, enum change_kind kind,
+                      const uint32_t words[SIDES])
+{
+    uint64_t signature = 0;
+
+    difference_begin(&walk->difference, kind, frame->nodes);
+    for (int side = 0; side < SIDES; side++) {
+        difference_add_word(&walk->difference, side, words[side]);
+        signature = tw_hash_add(signature, words[side]);
+    }
+    changes_add_whole(walk->changes, &walk->difference, signature);
+}
+
+static void compare_limits(struct walk *walk, const struct frame *frame, const struct frame *parent)
+{
+    struct limit_words own[SIDES], above[SIDES];
+
+    for (int side = 0; side < SIDES; side++) {
+        own[side] = limits_of(walk->limits, walk->tree, frame->nodes[side]);
+        above[side] = limits_of(walk->limits, walk->tree, parent->nodes[side]);
+    }
+    for (int i = 0; i < LIMIT_COUNT; i++) {
+        const uint32_t words[SIDES] = {own[GOOD].words[i], own[BAD].words[i]};
+
+        if (words[GOOD] && words[BAD] && words[GOOD] != words[BAD] &&
+            (words[GOOD] != above[GOOD].words[i] || words[BAD] != above[BAD].words[i]))
+            add_whole(walk, frame, CHANGE_LIMIT, words);
+    }
+}
+
+static void compare_files(struct walk *walk, const struct frame *frame)
+{
+    walk->changes->failed |= lookups_compare(walk->lookups, frame->nodes) < 0;
+    for (uint32_t i = 0; i < walk->lookups->relocations.count; i++)
+        add_whole(walk, frame, CHANGE_FILE, walk->lookups->relocations.items[i].paths);
+}
+
 static void compare_pair(struct walk *walk, struct frame *frame, const struct frame *parent)
 {
     const struct tw_exec_node *good = tw_exec_tree_node(walk->tree, frame->nodes[GOOD]);
     const struct tw_exec_node *bad = tw_exec_tree_node(walk->tree, frame->nodes[BAD]);
 
-    compare_environments(walk, frame, parent);
+    compare_limits(walk, frame, parent);
+compare_environments(walk, frame, parent);
     compare_texts(walk, frame, CHANGE_DIRECTORY, good->cwd, bad->cwd);
 
     uint32_t cause = compare_arguments(walk, frame);
@@ -103,6 +144,9 @@ static void compare_pair(struct walk *walk, struct frame *frame, const struct fr
     cause = compare_texts(walk, frame, CHANGE_PROGRAM, good->filename, bad->filename);
     cause = cause ? cause : compare_texts(walk, frame, CHANGE_PROGRAM, good->exe, bad->exe);
     frame->above = cause ? cause : frame->above;
+    /* Another program is bound to read other files. */
+    if (!cause)
+        compare_files(walk, frame);
 }
 
 static bool outcomes_differ(const struct walk *walk, const struct frame *frame)
@@ -192,13 +236,16 @@ static void take_step(struct walk *walk)
     walk->changes->failed |= TW_ARRAY_ADD(&walk->path, frame) < 0;
 }
 
-int changes_find(struct changes *changes, struct normalizer *normalizer, const uint32_t *partners)
+int changes_find(struct changes *changes, struct normalizer *normalizer, const uint32_t *partners,
+struct lookups *lookups, const struct limits *limits)
 {
     const struct tw_exec_tree *tree = normalizer->tree;
     struct walk walk = {.changes = changes, .normalizer = normalizer, .tree = tree};
     struct frame top = {.next_child = tw_exec_tree_node(tree, 0)->first_child};
 
     walk.partners = partners;
+walk.lookups = lookups;
+walk.limits = limits;
     walk.sizes = calloc(tree->nodes.count, sizeof(*walk.sizes));
     changes->failed = !walk.sizes || TW_ARRAY_ADD(&walk.path, top) < 0;
     for (uint32_t i = tree->nodes.count - 1; !changes->failed && i > 0; i--)

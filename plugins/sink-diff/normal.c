@@ -194,12 +194,14 @@ static const char *add_number(struct scan *scan, const char *at)
 
 static const char *add_run(struct scan *scan, const char *at)
 {
-    const char *end = at;
+    size_t random = 0;
+    bool starts_name = at == scan->word || at[-1] == '/' || at[-1] == '.';
+    const char *end = at + (starts_name ? temporary_name(scan->word, at, &random) : 0);
 
     while (is_letter_or_digit(*end))
         end++;
-
-    size_t random = temporary_suffix(&scan->normalizer->templates, scan->word, at, end - at);
+    if (!random)
+        random = temporary_suffix(&scan->normalizer->templates, scan->word, at, end - at);
     if (random) {
         tw_buffer_add(&scan->normalizer->text, at, end - at - random);
         tw_buffer_add_string(&scan->normalizer->text, "<random>");

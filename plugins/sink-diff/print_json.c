@@ -5,7 +5,7 @@ static const char *const side_names[SIDES] = {"first", "second"};
 static const char *const kind_names[] = {
     [CHANGE_VARIABLE] = "env",     [CHANGE_DIRECTORY] = "cwd",   [CHANGE_ARGUMENTS] = "argv",
     [CHANGE_ORDER] = "argv-order", [CHANGE_PROGRAM] = "program", [CHANGE_UNPAIRED] = "unpaired",
-    [CHANGE_OUTCOME] = "outcome",
+    [CHANGE_OUTCOME] = "outcome", [CHANGE_FILE] = "file", [CHANGE_LIMIT] = "limit",
 };
 
 static void write_pair(struct tw_report *report, const uint32_t nodes[SIDES])
@@ -69,12 +69,8 @@ void changes_print_json(struct tw_report *report, const struct changes *changes)
 
     tw_json_write_uint(out, "matched", changes->pairs);
     tw_json_write_open(out, "changes", '[');
-    for (uint32_t i = 0, shown = 0; i < changes->list.count && shown < report->top; i++) {
-        if (!changes->list.items[i].cause) {
-            write_cause(report, changes, &changes->list.items[i]);
-            shown++;
-        }
-    }
+    for (uint32_t i = 0; i < tw_report_limit(report, changes->ranked.count); i++)
+        write_cause(report, changes, &changes->list.items[changes->ranked.items[i]]);
     tw_json_write_close(out, ']');
     if (changes->first_outcome[BAD]) {
         tw_json_write_open(out, "first_different_outcome", '{');

@@ -1,5 +1,6 @@
 #include "print.h"
 
+#include <tracewire/sdk/exec/exec_env.h>
 #include <tracewire/sdk/text/text.h>
 
 #include <inttypes.h>
@@ -58,9 +59,11 @@ static void print_words(struct tw_report *report, const struct changes *changes,
                         const struct change *change, int indent)
 {
     for (int side = 0; side < SIDES; side++) {
-        if (change->words[side] == 0)
+        if (change->words[side] == 0 && change->kind != CHANGE_FILE)
             continue;
         print_mark(report, indent, side);
+        if (change->words[side] == 0)
+            tw_buffer_add_string(&report->out, " (looked for, and not there)");
         for (uint32_t i = 0; i < change->words[side]; i++) {
             uint32_t word = change_words(changes, change, side)[i];
             uint32_t other = change->words[!side] == change->words[side]
@@ -68,8 +71,10 @@ static void print_words(struct tw_report *report, const struct changes *changes,
                                  : 0;
 
             tw_buffer_add_char(&report->out, ' ');
-            print_excerpt(report, tw_exec_tree_text(&report->tree, word),
-                          tw_exec_tree_text(&report->tree, other));
+            if (change->kind == CHANGE_LIMIT)
+                tw_report_text(report, word);
+            else
+                print_excerpt(report, tw_exec_tree_text(&report->tree, word), change->kind == CHANGE_FILE ? "" : tw_exec_tree_text(&report->tree, other));
         }
         tw_report_style(report, TW_STYLE_PLAIN);
         tw_buffer_add_char(&report->out, '\n');
@@ -92,7 +97,7 @@ static const char *title_of(const struct change *change)
     static const char *const titles[] = {
         [CHANGE_VARIABLE] = "Environment of", [CHANGE_DIRECTORY] = "Directory of",
         [CHANGE_ARGUMENTS] = "Arguments of",  [CHANGE_ORDER] = "Order of the arguments of",
-        [CHANGE_PROGRAM] = "Program of",      [CHANGE_OUTCOME] = "Outcome of",
+        [CHANGE_PROGRAM] = "Program of",      [CHANGE_OUTCOME] = "Outcome of", [CHANGE_FILE] = "File found by", [CHANGE_LIMIT] = "Limits of",
     };
 
     if (change->kind != CHANGE_UNPAIRED)
@@ -138,19 +143,40 @@ static void print_cause(struct tw_report *report, const struct changes *changes,
     tw_buffer_add_char(&report->out, '\n');
 }
 
+/* Two logins always differ in these, so they get one line unless --top asks for rows. */
+static void print_session(struct tw_report *report, const struct changes *changes)
+{
+    uint32_t count = 0;
+
+    for (uint32_t i = 0; i < changes->ranked.count; i++) {
+        const struct change *change = &changes->list.items[changes->ranked.items[i]];
+
+        if (change->rank != RANK_SESSION)
+            continue;
+
+        const char *entry = tw_exec_tree_text(&report->tree, changes->words.items[change->first_word]);
+        tw_buffer_add_string(&report->out, count++ ? " " : "Variables of the login session: ");
+        tw_text_quote(&report->out, entry, tw_exec_env_name_length(entry));
+    }
+    tw_buffer_add_string(&report->out, count ? "\n\n" : "");
+}
+
 void changes_print_text(struct tw_report *report, const struct changes *changes)
 {
+    bool folds_session = !tw_host_option(report->host, "top");
     uint32_t causes = 0;
 
-    for (uint32_t i = 0; i < changes->list.count; i++) {
-        const struct change *change = &changes->list.items[i];
+    for (uint32_t i = 0; i < changes->ranked.count; i++) {
+        const struct change *change = &changes->list.items[changes->ranked.items[i]];
         bool is_first_outcome = change->kind == CHANGE_OUTCOME && change->times == 1 &&
                                 change->nodes[BAD] == changes->first_outcome[BAD];
 
-        if (!change->cause && !is_first_outcome && !change->after_failure && causes++ < report->top)
+        if (!(folds_session && change->rank == RANK_SESSION) && !is_first_outcome && !change->after_failure && causes++ < report->top)
             print_cause(report, changes, change);
     }
     tw_report_more(report, 0, causes);
+if (folds_session)
+print_session(report, changes);
     if (changes->first_outcome[BAD]) {
         tw_report_say(report, TW_STYLE_STRONG, "First different outcome: ");
         print_path(report, changes->first_outcome[BAD], MAX_PATH_STEPS);

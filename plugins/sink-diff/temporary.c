@@ -81,6 +81,33 @@ size_t temporary_suffix(const struct templates *templates, const char *word, con
     return 0;
 }
 
+size_t temporary_name(const char *word, const char *name, size_t *random)
+{
+    size_t length = 0, digits = 0;
+
+    while (is_letter_or_digit(name[length]) || name[length] == '_' || name[length] == '-')
+        length++;
+    while (digits < length && is_digit(name[length - 1 - digits]))
+        digits++;
+    /* Go ends its names with a random 32-bit number. */
+    if (digits >= 4 && digits <= 10 &&
+        (tw_word_starts_with(name, "go-") || tw_word_starts_with(name, "cgo-") ||
+         (digits >= 7 && follows(word, name, "tmp/"))))
+        *random = digits;
+    /* Python's tempfile, as pip and others use it. */
+    else if ((tw_word_starts_with(name, "pip-") && length > 13 && name[length - 9] == '-') ||
+             (tw_word_starts_with(name, "tmp") && length == 11 && follows(word, name, "tmp/")) ||
+             (tw_word_starts_with(name, "tmp-") && length == 12 && follows(word, name, "/.")))
+        *random = 8;
+    /* rustc's own folders, beside its outputs. */
+    else if ((tw_word_starts_with(name, "rustc") || tw_word_starts_with(name, "rmeta")) &&
+             length == 11 && name[length] == '/' && !strchr("-_", name[5]))
+        *random = 6;
+    else
+        return 0;
+    return length;
+}
+
 /* People write words and number them; they seldom change between cases and digits twice. */
 static bool looks_random(const char *text, size_t length)
 {

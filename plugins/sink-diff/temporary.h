@@ -19,6 +19,12 @@ int templates_learn(struct templates *templates, const struct tw_exec_tree *tree
 size_t temporary_suffix(const struct templates *templates, const char *word, const char *run,
                         size_t length);
 
+/*
+ * For names whose random part has no fixed length or may have an underscore. `name` starts a part
+ * of a path. Returns the length of that part, and of its random end in `random`; 0 if it has none.
+ */
+size_t temporary_name(const char *word, const char *name, size_t *random);
+
 /* Whether two words differ only in what look like the random parts of names that no pattern has. */
 bool temporary_are_alike(const char *a, const char *b);
 

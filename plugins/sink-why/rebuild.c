@@ -7,8 +7,6 @@ struct walk {
     const struct tw_file_report *files;
     const struct tw_accesses *accesses;
     struct tw_steps steps;
-    uint32_t *first_read;          /* by step: the latest access in which it used a file */
-    uint32_t *next_read;           /* by access */
     uint32_t *visited;             /* by step: the output for which it was last looked at */
     bool *is_listed;               /* by file */
     TW_ARRAY(uint32_t) makers;     /* the steps that had a part in one output */
@@ -42,7 +40,7 @@ static int add_inputs(struct walk *walk, const struct link *output, uint32_t ste
 {
     int64_t old_ns = walk->accesses->files.items[output->file].mtime_ns;
 
-    for (uint32_t at = walk->first_read[step]; at; at = walk->next_read[at]) {
+    for (uint32_t at = walk->steps.nodes[step].first_access; at; at = walk->steps.next_access[at]) {
         const struct tw_access *access = &walk->accesses->list.items[at];
         const struct tw_file *file = &walk->accesses->files.items[access->file];
         struct link link = {.mtime_ns = access->mtime_ns,
@@ -50,6 +48,8 @@ static int add_inputs(struct walk *walk, const struct link *output, uint32_t ste
                             .feeds = output->file,
                             .depth = output->depth + 1};
 
+        if (!tw_access_consumes(access) || access->is_via_link || file->is_special || file->is_folder)
+            continue;
         if (file->is_gone && access->version) {
             if (add_maker(walk, output->file, step_of(walk, access->version)) < 0)
                 return -ENOMEM;
@@ -76,11 +76,11 @@ static uint32_t find_newer_build_file(const struct walk *walk, const struct link
 {
     uint32_t tool = walk->steps.nodes[tw_exec_tree_node(walk->steps.tree, link->step)->parent].step;
 
-    for (uint32_t at = walk->first_read[tool]; tool && at; at = walk->next_read[at]) {
+    for (uint32_t at = walk->steps.nodes[tool].first_access; tool && at; at = walk->steps.next_access[at]) {
         const struct tw_access *access = &walk->accesses->list.items[at];
         const char *path = path_of(walk, access->file);
 
-        if (access->mtime_ns > walk->accesses->files.items[link->file].mtime_ns &&
+        if (access->op == TW_ACCESS_READ && access->mtime_ns > walk->accesses->files.items[link->file].mtime_ns &&
             (tw_word_is_in(tw_word_basename(path), "Makefile makefile GNUmakefile") ||
              tw_word_is_in(tw_word_extension(path), "mk make ninja")))
             return access->file;
@@ -153,21 +153,6 @@ static int explain_output(struct walk *walk, struct rebuild *rebuild, uint32_t f
     return 0;
 }
 
-static void list_reads(struct walk *walk)
-{
-    for (uint32_t i = 1; i < walk->accesses->list.count; i++) {
-        const struct tw_access *access = &walk->accesses->list.items[i];
-        const struct tw_file *file = &walk->accesses->files.items[access->file];
-        uint32_t step = walk->steps.nodes[access->node].step;
-
-        if (tw_access_consumes(access) && !access->is_via_link && !file->is_special &&
-            !file->is_folder) {
-            walk->next_read[i] = walk->first_read[step];
-            walk->first_read[step] = i;
-        }
-    }
-}
-
 int rebuild_explain(struct rebuild *rebuild, const struct tw_file_report *files,
                     const uint32_t *outputs, uint32_t count)
 {
@@ -175,24 +160,18 @@ int rebuild_explain(struct rebuild *rebuild, const struct tw_file_report *files,
     struct walk walk = {
         .files = files,
         .accesses = &files->accesses,
-        .first_read = calloc(tree->nodes.count, sizeof(uint32_t)),
-        .next_read = calloc(files->accesses.list.count, sizeof(uint32_t)),
         .visited = calloc(tree->nodes.count, sizeof(uint32_t)),
         .is_listed = calloc(files->accesses.files.count, sizeof(bool)),
     };
     int error = tw_steps_init(&walk.steps, tree, walk.accesses);
 
-    if (!walk.first_read || !walk.next_read || !walk.visited || !walk.is_listed)
+    if (!walk.visited || !walk.is_listed)
         error = -ENOMEM;
-    if (error == 0)
-        list_reads(&walk);
     for (uint32_t i = 0; error == 0 && i < count; i++) {
         if (!walk.is_listed[outputs[i]])
             error = explain_output(&walk, rebuild, outputs[i]);
     }
     tw_steps_finish(&walk.steps);
-    free(walk.first_read);
-    free(walk.next_read);
     free(walk.visited);
     free(walk.is_listed);
     TW_ARRAY_FINISH(&walk.makers);

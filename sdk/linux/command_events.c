@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/sysmacros.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -80,6 +81,32 @@ static void build_strings(struct tw_builder *builder, const char *key, const cha
     tw_build_close(builder);
 }
 
+/* The soft limits, of which an unlimited one is left out. */
+static void build_limits(struct tw_builder *builder, struct procfs *procfs, int task, pid_t pid)
+{
+    static const struct {
+        const char *name;
+        int resource;
+    } rows[] = {
+        {"as", RLIMIT_AS},         {"core", RLIMIT_CORE},   {"cpu", RLIMIT_CPU},
+        {"data", RLIMIT_DATA},     {"fsize", RLIMIT_FSIZE}, {"memlock", RLIMIT_MEMLOCK},
+        {"nofile", RLIMIT_NOFILE}, {"nproc", RLIMIT_NPROC}, {"stack", RLIMIT_STACK},
+    };
+    struct rlimit limit;
+    int64_t mask;
+
+    if (procfs_read(procfs, task, "status") > 0 && procfs_number(procfs, "Umask", 8, &mask))
+        tw_build_int(builder, TW_FIELD_UMASK, mask);
+    if (prlimit(pid, RLIMIT_AS, NULL, &limit) < 0)
+        return;
+    tw_build_map(builder, TW_FIELD_LIMITS);
+    for (size_t i = 0; i < sizeof(rows) / sizeof(rows[0]); i++) {
+        if (prlimit(pid, rows[i].resource, NULL, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+            tw_build_uint(builder, rows[i].name, limit.rlim_cur);
+    }
+    tw_build_close(builder);
+}
+
 void backend_send_start(struct tw_host *host, struct tw_builder *builder, struct procfs *procfs)
 {
     pid_t pid = tw_source_command_pid(host);
@@ -92,6 +119,7 @@ void backend_send_start(struct tw_host *host, struct tw_builder *builder, struct
         proc_build_link(builder, TW_FIELD_CWD, task, "cwd");
         build_strings(builder, TW_FIELD_ENV, (const char *const *)environ);
         proc_build_fds(builder, procfs, task);
+build_limits(builder, procfs, task, pid);
         procfs_close_task(task);
     }
     tw_source_send(host, tw_build_finish(builder));

@@ -120,6 +120,7 @@
  * In a piece of a rotated output it also has series, which names the run, and piece, which counts
  * from 1. The field continued is true in a source that began in an earlier piece, and in a
  * source-end or an end that only closes a piece.
+ * Beside a command it also has its umask, and limits: a map of the soft limits that are set.
  */
 #define TW_STREAM_SOURCE "source"
 
@@ -204,6 +205,7 @@
 #define TW_FIELD_INTERRUPTED    "interrupted"
 #define TW_FIELD_IN_PLACE       "in_place"
 #define TW_FIELD_LABELS         "labels"
+#define TW_FIELD_LIMITS         "limits"
 #define TW_FIELD_LINES          "lines"
 #define TW_FIELD_LOADED         "loaded"
 #define TW_FIELD_LOGINUID       "loginuid"
@@ -248,6 +250,7 @@
 #define TW_FIELD_TO_REAL        "to_real"
 #define TW_FIELD_TRACER         "tracer"
 #define TW_FIELD_TTY            "tty"
+#define TW_FIELD_UMASK          "umask"
 #define TW_FIELD_UNKNOWN        "unknown"
 #define TW_FIELD_USAGE          "usage"
 #define TW_FIELD_USER_NS        "user_ns"

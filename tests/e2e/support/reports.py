@@ -1,4 +1,4 @@
-"""What the tests of summary, why, compdb, diff and fds share."""
+"""What the tests of summary, why, compdb, diff, fds and deps share."""
 
 import json
 from pathlib import Path
@@ -52,6 +52,10 @@ class Run:
         usage = {"user_ns": cpu * MS, "system_ns": 0, "max_rss_kb": rss}
         how = {"signal": signal} if signal else {"exit_code": code}
         self.records.append(exit_update(pid, [], time_ns=self.now * MS, usage=usage, **how))
+
+    def file(self, pid, op, name, **fields):
+        by = self.execs[pid]["id"]
+        self.add(event, "file", pid=pid, by=by, op=op, path=f"/work/{name}", at=self.now, **fields)
 
     def step(self, parent, command, code=0, **fields):
         self.exit(self.start(parent, command, **fields), code)
