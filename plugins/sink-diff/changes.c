@@ -12,7 +12,7 @@ void changes_finish(struct changes *changes)
 {
     TW_ARRAY_FINISH(&changes->list);
     TW_ARRAY_FINISH(&changes->words);
-TW_ARRAY_FINISH(&changes->ranked);
+    TW_ARRAY_FINISH(&changes->ranked);
     TW_ARRAY_FINISH(&changes->trail);
     TW_ARRAY_FINISH(&changes->atoms);
     tw_idmap_finish(&changes->by_signature);
@@ -144,9 +144,11 @@ static void keep_words(struct changes *changes, struct change *change,
     }
 }
 
-void changes_add_whole(struct changes *changes, const struct difference *difference, uint64_t signature)
+void changes_add_whole(struct changes *changes, const struct difference *difference,
+                       uint64_t signature)
 {
-    struct change new = {.kind = difference->kind, .nodes = {difference->nodes[GOOD], difference->nodes[BAD]}};
+    struct change new = {.kind = difference->kind,
+                         .nodes = {difference->nodes[GOOD], difference->nodes[BAD]}};
     struct change *change = changes_add(changes, new, signature);
 
     if (change && change->times == 1)

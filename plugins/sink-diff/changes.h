@@ -17,7 +17,7 @@ enum rank { RANK_LIKELY, RANK_OTHER, RANK_RESULT, RANK_SESSION };
 /* Places in the list of changes count from 1. */
 struct change {
     enum change_kind kind;
-enum rank rank;
+    enum rank rank;
     uint32_t nodes[SIDES]; /* where it was first seen; 0 on the side that lacks the exec */
     uint32_t first_word;   /* in `words`: those of the good run, then those of the bad one */
     uint32_t words[SIDES]; /* how many */
@@ -34,7 +34,7 @@ enum rank rank;
 struct changes {
     TW_ARRAY(struct change) list;
     TW_ARRAY(uint32_t) words;
-TW_ARRAY(uint32_t) ranked; /* indexes of those that are no effect, the likeliest first */
+    TW_ARRAY(uint32_t) ranked;     /* indexes of those that are no effect, the likeliest first */
     uint32_t causes;               /* changes that follow neither from another nor from a failure */
     uint32_t first_outcome[SIDES]; /* the pair that was the first to end differently */
     uint32_t pairs;
@@ -57,7 +57,8 @@ uint32_t changes_add_difference(struct changes *changes, struct normalizer *norm
                                 const struct difference *difference, uint32_t above);
 
 /* Files a difference as a change of its own, without taking it apart. */
-void changes_add_whole(struct changes *changes, const struct difference *difference, uint64_t signature);
+void changes_add_whole(struct changes *changes, const struct difference *difference,
+                       uint64_t signature);
 
 /* Counts a change with that signature, adding it if it is new. Returns it; NULL without memory. */
 struct change *changes_add(struct changes *changes, struct change change, uint64_t signature);
@@ -67,7 +68,7 @@ void changes_leave(struct changes *changes, uint32_t trail_length);
 
 /* Walks the two trees, given each exec's partner. Returns 0 or -ENOMEM. */
 int changes_find(struct changes *changes, struct normalizer *normalizer, const uint32_t *partners,
-struct lookups *lookups, const struct limits *limits);
+                 struct lookups *lookups, const struct limits *limits);
 
 /* Fills in the ranks afterwards. Returns 0 or -ENOMEM. */
 int changes_rank(struct changes *changes, const struct tw_exec_tree *tree);

@@ -20,9 +20,9 @@ struct walk {
     struct normalizer *normalizer;
     const struct tw_exec_tree *tree;
     const uint32_t *partners;
-struct lookups *lookups;
-const struct limits *limits;
-uint32_t *sizes; /* by node: how many execs are below it */
+    struct lookups *lookups;
+    const struct limits *limits;
+    uint32_t *sizes; /* by node: how many execs are below it */
     TW_ARRAY(struct frame) path;
     struct difference difference;
     struct tw_exec_env_delta delta;
@@ -133,7 +133,7 @@ static void compare_pair(struct walk *walk, struct frame *frame, const struct fr
     const struct tw_exec_node *bad = tw_exec_tree_node(walk->tree, frame->nodes[BAD]);
 
     compare_limits(walk, frame, parent);
-compare_environments(walk, frame, parent);
+    compare_environments(walk, frame, parent);
     compare_texts(walk, frame, CHANGE_DIRECTORY, good->cwd, bad->cwd);
 
     uint32_t cause = compare_arguments(walk, frame);
@@ -237,15 +237,15 @@ static void take_step(struct walk *walk)
 }
 
 int changes_find(struct changes *changes, struct normalizer *normalizer, const uint32_t *partners,
-struct lookups *lookups, const struct limits *limits)
+                 struct lookups *lookups, const struct limits *limits)
 {
     const struct tw_exec_tree *tree = normalizer->tree;
     struct walk walk = {.changes = changes, .normalizer = normalizer, .tree = tree};
     struct frame top = {.next_child = tw_exec_tree_node(tree, 0)->first_child};
 
     walk.partners = partners;
-walk.lookups = lookups;
-walk.limits = limits;
+    walk.lookups = lookups;
+    walk.limits = limits;
     walk.sizes = calloc(tree->nodes.count, sizeof(*walk.sizes));
     changes->failed = !walk.sizes || TW_ARRAY_ADD(&walk.path, top) < 0;
     for (uint32_t i = tree->nodes.count - 1; !changes->failed && i > 0; i--)

@@ -10,8 +10,8 @@ enum change_kind {
     CHANGE_ARGUMENTS,
     CHANGE_ORDER, /* of the same arguments */
     CHANGE_PROGRAM,
-CHANGE_FILE, /* found in another place, or in one run only */
-CHANGE_LIMIT, /* or the umask */
+    CHANGE_FILE,     /* found in another place, or in one run only */
+    CHANGE_LIMIT,    /* or the umask */
     CHANGE_UNPAIRED, /* an exec that only one run has */
     CHANGE_OUTCOME,
 };

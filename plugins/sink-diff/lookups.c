@@ -53,7 +53,8 @@ static uint32_t real_path(const struct lookups *lookups, const struct tw_access 
     return lookups->accesses->files.items[access->file].path;
 }
 
-static uint32_t form_of(const struct lookups *lookups, const struct tw_access *access, uint32_t path)
+static uint32_t form_of(const struct lookups *lookups, const struct tw_access *access,
+                        uint32_t path)
 {
     return normalizer_form(lookups->normalizer, access->node, path);
 }
@@ -82,7 +83,8 @@ static int gather(const struct lookups *lookups, uint32_t node, struct seen *see
 
         if (access->op == TW_ACCESS_MISSING
                 ? tw_idmap_put(&seen->missed, form_of(lookups, access, access->path), 1) < 0
-                : tw_idmap_put(&seen->found, form_of(lookups, access, real_path(lookups, access)), 1) < 0 ||
+                : tw_idmap_put(&seen->found, form_of(lookups, access, real_path(lookups, access)),
+                               1) < 0 ||
                       tw_idmap_put(&seen->names, name_of(lookups, access), 1) < 0)
             return -ENOMEM;
     }
@@ -91,13 +93,15 @@ static int gather(const struct lookups *lookups, uint32_t node, struct seen *see
 
 /* `only` has, by name, a file that only the good run read. The bad run's are paired with those. */
 static int compare_read(struct lookups *lookups, const struct tw_access *access, enum side side,
-                        const struct seen *other, struct tw_idmap *only, const uint32_t nodes[SIDES])
+                        const struct seen *other, struct tw_idmap *only,
+                        const uint32_t nodes[SIDES])
 {
     struct relocation relocation = {{0}};
     uint32_t path = relocation.paths[side] = real_path(lookups, access);
     uint64_t name = name_of(lookups, access);
 
-    if (tw_idmap_get(&other->found, form_of(lookups, access, path)) || is_volatile(text_of(lookups, path)))
+    if (tw_idmap_get(&other->found, form_of(lookups, access, path)) ||
+        is_volatile(text_of(lookups, path)))
         return 0;
     if (!tw_idmap_get(&other->names, name)) {
         bool is_absent = !lookups->accesses->files.items[access->file].version &&

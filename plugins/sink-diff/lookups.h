@@ -14,8 +14,8 @@ struct relocation {
 struct lookups {
     struct normalizer *normalizer;
     const struct tw_accesses *accesses;
-    uint32_t *first;                        /* by node: its first access */
-    uint32_t *next;                         /* by access: the next of the same exec */
+    uint32_t *first;                         /* by node: its first access */
+    uint32_t *next;                          /* by access: the next of the same exec */
     TW_ARRAY(struct relocation) relocations; /* of the last pair */
 };
 

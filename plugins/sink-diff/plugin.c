@@ -8,8 +8,8 @@
 #include <errno.h>
 
 struct diff {
-struct tw_file_report files;
-struct limits limits;
+    struct tw_file_report files;
+    struct limits limits;
 };
 
 static const struct tw_option options[] = {
@@ -66,9 +66,9 @@ static int check_sources(struct tw_report *report)
 static int diff_finish(void *instance)
 {
     struct diff *diff = instance;
-struct tw_report *report = instance;
-struct lookups lookups = {0};
- struct ignored ignored = {tw_host_option(report->host, "ignore-env"),
+    struct tw_report *report = instance;
+    struct lookups lookups = {0};
+    struct ignored ignored = {tw_host_option(report->host, "ignore-env"),
                               tw_host_option(report->host, "ignore-arg")};
     struct normalizer normalizer;
     struct changes changes = {0};
@@ -83,17 +83,18 @@ struct lookups lookups = {0};
     if (error == 0 && !(partners = match_execs(&normalizer)))
         error = -ENOMEM;
     if (error == 0)
-error = lookups_init(&lookups, &normalizer, &diff->files.accesses);
-if (error == 0)
-error = changes_find(&changes, &normalizer, partners, &lookups, &diff->limits);
-if (error == 0 && (error = changes_rank(&changes, &report->tree)) == 0)
+        error = lookups_init(&lookups, &normalizer, &diff->files.accesses);
+    if (error == 0)
+        error = changes_find(&changes, &normalizer, partners, &lookups, &diff->limits);
+    if (error == 0 && (error = changes_rank(&changes, &report->tree)) == 0)
         (report->json ? changes_print_json : changes_print_text)(report, &changes);
 
     if (error == 0 && !report->json && !diff->files.has_files && changes.first_outcome[BAD])
-tw_report_say(report, TW_STYLE_FAINT, "To compare where files were found, record both runs with --files.\n");
+        tw_report_say(report, TW_STYLE_FAINT,
+                      "To compare where files were found, record both runs with --files.\n");
 
-int verdict = changes.causes > 0;
-lookups_finish(&lookups);
+    int verdict = changes.causes > 0;
+    lookups_finish(&lookups);
     free(partners);
     changes_finish(&changes);
     normalizer_finish(&normalizer);

@@ -5,7 +5,7 @@ static const char *const side_names[SIDES] = {"first", "second"};
 static const char *const kind_names[] = {
     [CHANGE_VARIABLE] = "env",     [CHANGE_DIRECTORY] = "cwd",   [CHANGE_ARGUMENTS] = "argv",
     [CHANGE_ORDER] = "argv-order", [CHANGE_PROGRAM] = "program", [CHANGE_UNPAIRED] = "unpaired",
-    [CHANGE_OUTCOME] = "outcome", [CHANGE_FILE] = "file", [CHANGE_LIMIT] = "limit",
+    [CHANGE_OUTCOME] = "outcome",  [CHANGE_FILE] = "file",       [CHANGE_LIMIT] = "limit",
 };
 
 static void write_pair(struct tw_report *report, const uint32_t nodes[SIDES])

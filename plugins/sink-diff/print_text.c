@@ -74,7 +74,9 @@ static void print_words(struct tw_report *report, const struct changes *changes,
             if (change->kind == CHANGE_LIMIT)
                 tw_report_text(report, word);
             else
-                print_excerpt(report, tw_exec_tree_text(&report->tree, word), change->kind == CHANGE_FILE ? "" : tw_exec_tree_text(&report->tree, other));
+                print_excerpt(
+                    report, tw_exec_tree_text(&report->tree, word),
+                    change->kind == CHANGE_FILE ? "" : tw_exec_tree_text(&report->tree, other));
         }
         tw_report_style(report, TW_STYLE_PLAIN);
         tw_buffer_add_char(&report->out, '\n');
@@ -97,7 +99,8 @@ static const char *title_of(const struct change *change)
     static const char *const titles[] = {
         [CHANGE_VARIABLE] = "Environment of", [CHANGE_DIRECTORY] = "Directory of",
         [CHANGE_ARGUMENTS] = "Arguments of",  [CHANGE_ORDER] = "Order of the arguments of",
-        [CHANGE_PROGRAM] = "Program of",      [CHANGE_OUTCOME] = "Outcome of", [CHANGE_FILE] = "File found by", [CHANGE_LIMIT] = "Limits of",
+        [CHANGE_PROGRAM] = "Program of",      [CHANGE_OUTCOME] = "Outcome of",
+        [CHANGE_FILE] = "File found by",      [CHANGE_LIMIT] = "Limits of",
     };
 
     if (change->kind != CHANGE_UNPAIRED)
@@ -154,7 +157,8 @@ static void print_session(struct tw_report *report, const struct changes *change
         if (change->rank != RANK_SESSION)
             continue;
 
-        const char *entry = tw_exec_tree_text(&report->tree, changes->words.items[change->first_word]);
+        const char *entry =
+            tw_exec_tree_text(&report->tree, changes->words.items[change->first_word]);
         tw_buffer_add_string(&report->out, count++ ? " " : "Variables of the login session: ");
         tw_text_quote(&report->out, entry, tw_exec_env_name_length(entry));
     }
@@ -171,12 +175,13 @@ void changes_print_text(struct tw_report *report, const struct changes *changes)
         bool is_first_outcome = change->kind == CHANGE_OUTCOME && change->times == 1 &&
                                 change->nodes[BAD] == changes->first_outcome[BAD];
 
-        if (!(folds_session && change->rank == RANK_SESSION) && !is_first_outcome && !change->after_failure && causes++ < report->top)
+        if (!(folds_session && change->rank == RANK_SESSION) && !is_first_outcome &&
+            !change->after_failure && causes++ < report->top)
             print_cause(report, changes, change);
     }
     tw_report_more(report, 0, causes);
-if (folds_session)
-print_session(report, changes);
+    if (folds_session)
+        print_session(report, changes);
     if (changes->first_outcome[BAD]) {
         tw_report_say(report, TW_STYLE_STRONG, "First different outcome: ");
         print_path(report, changes->first_outcome[BAD], MAX_PATH_STEPS);

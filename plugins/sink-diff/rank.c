@@ -37,7 +37,7 @@ static enum rank rank_change(const struct changes *changes, const struct tw_exec
 {
     if (change->kind == CHANGE_OUTCOME || change->after_failure)
         return RANK_RESULT;
-    if (change->kind == CHANGE_UNPAIRED )
+    if (change->kind == CHANGE_UNPAIRED)
         return RANK_OTHER;
     if (change->kind != CHANGE_VARIABLE)
         return RANK_LIKELY;

@@ -10,8 +10,8 @@ static const struct {
     char option; /* of the shell's ulimit */
     const char *unit;
 } rows[LIMIT_COUNT - 1] = {
-    {"as", 'v', " bytes"},    {"core", 'c', " bytes"},    {"cpu", 't', " seconds"},
-    {"data", 'd', " bytes"},  {"fsize", 'f', " bytes"},   {"memlock", 'l', " bytes"},
+    {"as", 'v', " bytes"},     {"core", 'c', " bytes"},      {"cpu", 't', " seconds"},
+    {"data", 'd', " bytes"},   {"fsize", 'f', " bytes"},     {"memlock", 'l', " bytes"},
     {"nofile", 'n', " files"}, {"nproc", 'u', " processes"}, {"stack", 's', " bytes"},
 };
 
@@ -29,7 +29,8 @@ static void read_words(struct limit_words *set, struct tw_exec_store *store,
     uint64_t value;
 
     for (size_t i = 0; tw_value_state(limits) == TW_OK && i < TW_COUNT_OF(rows); i++) {
-        int length = snprintf(text, sizeof(text), "ulimit -%c (%s): ", rows[i].option, rows[i].name);
+        int length =
+            snprintf(text, sizeof(text), "ulimit -%c (%s): ", rows[i].option, rows[i].name);
 
         if (tw_value_uint(tw_value_get(limits, rows[i].name), &value) == TW_OK)
             snprintf(text + length, sizeof(text) - length, "%" PRIu64 "%s", value, rows[i].unit);

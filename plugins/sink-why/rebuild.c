@@ -48,7 +48,8 @@ static int add_inputs(struct walk *walk, const struct link *output, uint32_t ste
                             .feeds = output->file,
                             .depth = output->depth + 1};
 
-        if (!tw_access_consumes(access) || access->is_via_link || file->is_special || file->is_folder)
+        if (!tw_access_consumes(access) || access->is_via_link || file->is_special ||
+            file->is_folder)
             continue;
         if (file->is_gone && access->version) {
             if (add_maker(walk, output->file, step_of(walk, access->version)) < 0)
@@ -76,11 +77,13 @@ static uint32_t find_newer_build_file(const struct walk *walk, const struct link
 {
     uint32_t tool = walk->steps.nodes[tw_exec_tree_node(walk->steps.tree, link->step)->parent].step;
 
-    for (uint32_t at = walk->steps.nodes[tool].first_access; tool && at; at = walk->steps.next_access[at]) {
+    for (uint32_t at = walk->steps.nodes[tool].first_access; tool && at;
+         at = walk->steps.next_access[at]) {
         const struct tw_access *access = &walk->accesses->list.items[at];
         const char *path = path_of(walk, access->file);
 
-        if (access->op == TW_ACCESS_READ && access->mtime_ns > walk->accesses->files.items[link->file].mtime_ns &&
+        if (access->op == TW_ACCESS_READ &&
+            access->mtime_ns > walk->accesses->files.items[link->file].mtime_ns &&
             (tw_word_is_in(tw_word_basename(path), "Makefile makefile GNUmakefile") ||
              tw_word_is_in(tw_word_extension(path), "mk make ninja")))
             return access->file;

@@ -9,7 +9,7 @@
 void tw_steps_finish(struct tw_steps *steps)
 {
     free(steps->nodes);
-free(steps->next_access);
+    free(steps->next_access);
     TW_ARRAY_FINISH(&steps->edges);
 }
 
@@ -194,8 +194,8 @@ int tw_steps_init(struct tw_steps *steps, const struct tw_exec_tree *tree,
     struct tw_step_node *nodes = calloc(tree->nodes.count, sizeof(*nodes));
 
     *steps = (struct tw_steps){.nodes = nodes, .tree = tree};
- steps->next_access = calloc((size_t)accesses->list.count + 1, sizeof(*steps->next_access));
- if (!nodes || !steps->next_access)
+    steps->next_access = calloc((size_t)accesses->list.count + 1, sizeof(*steps->next_access));
+    if (!nodes || !steps->next_access)
         return -ENOMEM;
     for (uint32_t i = tree->nodes.count - 1; i > 0; i--) {
         const struct tw_exec_node *exec = tw_exec_tree_node(tree, i);

@@ -6,8 +6,8 @@
 #include <linux/major.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/sysmacros.h>
 #include <sys/resource.h>
+#include <sys/sysmacros.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -119,7 +119,7 @@ void backend_send_start(struct tw_host *host, struct tw_builder *builder, struct
         proc_build_link(builder, TW_FIELD_CWD, task, "cwd");
         build_strings(builder, TW_FIELD_ENV, (const char *const *)environ);
         proc_build_fds(builder, procfs, task);
-build_limits(builder, procfs, task, pid);
+        build_limits(builder, procfs, task, pid);
         procfs_close_task(task);
     }
     tw_source_send(host, tw_build_finish(builder));

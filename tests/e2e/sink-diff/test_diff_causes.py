@@ -28,7 +28,9 @@ def test_a_header_that_is_found_in_another_place(tmp_path):
     record(tmp_path, "bad", *command)
     change = compare(tmp_path, "--format", "json")["changes"][0]
     assert (change["kind"], change["second"]["program"]) == ("file", "cc1")
-    assert change["removed"] + change["added"] == [f"{tmp_path}/{d}/x.h" for d in ("second", "first")]
+    assert change["removed"] + change["added"] == [
+        f"{tmp_path}/{d}/x.h" for d in ("second", "first")
+    ]
 
 
 def test_a_config_file_that_only_one_run_has(tmp_path):
@@ -45,13 +47,23 @@ def test_a_config_file_that_only_one_run_has(tmp_path):
 @pytest.mark.parametrize(
     "change, word",
     [
-        (lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, -1)), "ulimit -f (fsize): 1048576"),
+        (
+            lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, -1)),
+            "ulimit -f (fsize): 1048576",
+        ),
         (lambda: os.umask(0o077), "umask: 0077"),
     ],
 )
 def test_a_limit_or_the_umask(tmp_path, change, word):
     record(tmp_path, "good", "sh", "-c", "/bin/true; /bin/true", preexec_fn=lambda: os.umask(0o22))
-    record(tmp_path, "bad", "sh", "-c", "/bin/true; /bin/true", preexec_fn=lambda: (os.umask(0o22), change()))
+    record(
+        tmp_path,
+        "bad",
+        "sh",
+        "-c",
+        "/bin/true; /bin/true",
+        preexec_fn=lambda: (os.umask(0o22), change()),
+    )
     [found] = compare(tmp_path, "--format", "json")["changes"]
     assert (found["kind"], found["times"], found["added"][0].startswith(word)) == ("limit", 1, True)
 

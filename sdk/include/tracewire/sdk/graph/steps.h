@@ -13,12 +13,12 @@ extern "C" {
 
 /* What is known of one exec. */
 struct tw_step_node {
-    uint64_t end_ns; /* when it and all that it started had ended */
-    uint32_t step;   /* the one that it belongs to, which may be itself */
-    uint32_t title;  /* the exec to name it by: for `sh -c`, the child that does its work */
-    uint32_t output; /* for a step: the file that says most about it; 0 if it wrote none */
+    uint64_t end_ns;       /* when it and all that it started had ended */
+    uint32_t step;         /* the one that it belongs to, which may be itself */
+    uint32_t title;        /* the exec to name it by: for `sh -c`, the child that does its work */
+    uint32_t output;       /* for a step: the file that says most about it; 0 if it wrote none */
     uint32_t first_access; /* for a step: its first, from which `next_access` leads on */
- uint32_t depth;
+    uint32_t depth;
     uint32_t jump;     /* an ancestor, for long ways up */
     bool is_scheduler; /* it starts each child when that one's inputs are ready, as make does */
     bool is_outer;     /* its children are steps */
@@ -37,7 +37,7 @@ struct tw_steps {
     struct tw_step_node *nodes;          /* by node of the exec tree */
     TW_ARRAY(struct tw_step_edge) edges; /* in the order of the accesses; a pair may repeat */
     uint32_t *next_access; /* by access: the next of the same step; 0 after its last */
- const struct tw_exec_tree *tree;
+    const struct tw_exec_tree *tree;
 };
 
 /* Fills in steps from a tree that is closed. Call finish even if it fails. */
