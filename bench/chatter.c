@@ -20,7 +20,11 @@ int main(int argc, char **argv)
         if ((child > 0 && write(out, &byte, 1) != 1) || read(in, &byte, 1) != 1 ||
             (child == 0 && write(out, &byte, 1) != 1))
             return 1;
-        getppid();
+        /* One event in a hundred is thus the exit of a call that failed. */
+        if (i % 12 == 0)
+            close(-1);
+        else
+            getppid();
     }
     return child < 0 || (child > 0 && wait(NULL) != child);
 }

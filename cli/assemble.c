@@ -1,11 +1,11 @@
 #include "assemble.h"
 
-#include <stdio.h>
-#include <string.h>
-
 #include "repeats.h"
 #include "sample_source.h"
 #include "usage_error.h"
+
+#include <stdio.h>
+#include <string.h>
 
 #define MAX_HOSTS 257
 

@@ -1,10 +1,10 @@
 #include "complete.h"
 
-#include <stdio.h>
-#include <string.h>
-
 #include "assemble.h"
 #include "help_row.h"
+
+#include <stdio.h>
+#include <string.h>
 
 #define MAX_PLUGINS 64
 

@@ -2,10 +2,10 @@
 #ifndef CLI_FLAGS_H
 #define CLI_FLAGS_H
 
-#include <stdbool.h>
-
 #include <tracewire/pipeline.h>
 #include <tracewire/sdk/base/array.h>
+
+#include <stdbool.h>
 
 enum flag_id {
     FLAG_SETTING,      /* passed on to the pipeline, where it replaces an earlier value */

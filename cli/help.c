@@ -1,11 +1,11 @@
 #include "help.h"
 
-#include <stdio.h>
-#include <string.h>
-
 #include "assemble.h"
 #include "help_row.h"
 #include "plugin_list.h"
+
+#include <stdio.h>
+#include <string.h>
 
 static const char usage[] =
     "Show exactly which programs a command or a machine runs.\n"

@@ -1,11 +1,4 @@
 /* The tracewire command: turns its arguments into a pipeline, and runs it. */
-#include <errno.h>
-#include <signal.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/prctl.h>
-#include <unistd.h>
-
 #include "assemble.h"
 #include "complete.h"
 #include "help.h"
@@ -13,6 +6,13 @@
 #include "plugin_test.h"
 #include "schema.h"
 #include "usage_error.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 static bool is_verb(const struct arguments *arguments, const char *verb)
 {

@@ -1,11 +1,11 @@
 #include "plugin_list.h"
 
-#include <stdio.h>
-#include <string.h>
-
 #include "flags.h"
 #include "help_row.h"
 #include "usage_error.h"
+
+#include <stdio.h>
+#include <string.h>
 
 #define NAME_INDENT 12
 

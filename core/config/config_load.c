@@ -1,12 +1,12 @@
 /* What the keys of a pipeline file mean. */
+#include "config/config_node.h"
+#include "pipeline/pipeline.h"
+#include "plugin/option.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "config/config_node.h"
-#include "pipeline/pipeline.h"
-#include "plugin/option.h"
 
 #define MAX_STAGES 256
 
@@ -345,7 +345,7 @@ static int load_file(struct tw_pipeline *pipeline, const char *path, bool skips_
     }
     tw_intern_finish(&config.expansions);
     pipeline->error.place = (struct place){0};
-    return result ? result : pipeline_check_kinds(pipeline);
+    return result;
 }
 
 int tw_pipeline_load(struct tw_pipeline *pipeline, const char *path)

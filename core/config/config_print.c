@@ -1,12 +1,12 @@
 /* Writing a pipeline as the YAML that loads back into the same one. */
+#include "base/base64.h"
+#include "pipeline/pipeline.h"
+#include "plugin/option.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "base/base64.h"
-#include "pipeline/pipeline.h"
-#include "plugin/option.h"
 
 struct printer {
     FILE *out;

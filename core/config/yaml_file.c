@@ -1,11 +1,12 @@
 #include "config/yaml_file.h"
 
+#include "io/input.h"
+
+#include <tracewire/sdk/base/array.h>
+
 #include <errno.h>
 #include <stdbool.h>
 #include <string.h>
-
-#include "io/input.h"
-#include <tracewire/sdk/base/array.h>
 
 #define MAX_FILE_SIZE (1 << 20)
 /* libyaml takes quadratic time in each of these two. */
@@ -175,13 +176,13 @@ static int read_text(struct file *file, struct tw_input *input)
 int yaml_file_read(const char *path, yaml_document_t *document, struct error *error)
 {
     struct file file = {.path = path, .error = error};
-    struct tw_input *input = input_open(path, error);
+    struct tw_input *input = input_create(path, error);
     int result = input ? read_text(&file, input) : -EINVAL;
 
     if (!result)
         result = parse(&file, NULL);
     if (!result)
         result = parse(&file, document);
-    input_close(input);
+    input_destroy(input);
     return result;
 }

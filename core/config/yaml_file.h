@@ -2,9 +2,9 @@
 #ifndef TW_YAML_FILE_H
 #define TW_YAML_FILE_H
 
-#include <yaml.h>
-
 #include "base/error.h"
+
+#include <yaml.h>
 
 #define YAML_BINARY_TAG "tag:yaml.org,2002:binary"
 

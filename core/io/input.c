@@ -35,7 +35,7 @@ struct tw_input {
     struct window packed;
 };
 
-struct tw_input *input_open(const char *path, struct error *error)
+struct tw_input *input_create(const char *path, struct error *error)
 {
     struct tw_input *input = calloc(1, sizeof(*input));
 
@@ -48,13 +48,13 @@ struct tw_input *input_open(const char *path, struct error *error)
                                        : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (input->fd < 0 || fstat(input->fd, &input->status) < 0) {
         error_set(error, -errno, "cannot read %s: %s", path, strerror(errno));
-        input_close(input);
+        input_destroy(input);
         return NULL;
     }
     return input;
 }
 
-void input_close(struct tw_input *input)
+void input_destroy(struct tw_input *input)
 {
     if (!input)
         return;

@@ -2,16 +2,16 @@
 #ifndef TW_INPUT_H
 #define TW_INPUT_H
 
-#include <stdbool.h>
-#include <sys/stat.h>
+#include "base/error.h"
 
 #include <tracewire/stream.h>
 
-#include "base/error.h"
+#include <stdbool.h>
+#include <sys/stat.h>
 
 /* NULL with the error set. The path is borrowed. Nothing is read yet. */
-struct tw_input *input_open(const char *path, struct error *error);
-void input_close(struct tw_input *input);
+struct tw_input *input_create(const char *path, struct error *error);
+void input_destroy(struct tw_input *input);
 
 const struct stat *input_status(const struct tw_input *input);
 

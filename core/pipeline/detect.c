@@ -1,8 +1,8 @@
 /* Choosing a parser by an input's content. */
+#include "pipeline/pipeline.h"
+
 #include <errno.h>
 #include <string.h>
-
-#include "pipeline/pipeline.h"
 
 /* How sure the parser is, with its default options; or a negative errno. */
 static int probe(struct tw_pipeline *pipeline, const struct tw_plugin *plugin,

@@ -1,12 +1,12 @@
 /* One instance of a plugin: its options, its creation and its errors. */
+#include "io/input.h"
+#include "pipeline/pipeline.h"
+#include "plugin/option.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "io/input.h"
-#include "pipeline/pipeline.h"
-#include "plugin/option.h"
 
 struct tw_host *host_create(struct tw_pipeline *pipeline, const struct tw_plugin *plugin,
                             const char *path)
@@ -39,7 +39,7 @@ void host_destroy(struct tw_host *host)
     strings_finish(&host->needed_kinds);
     free(host->wishes.watches.items);
     tw_message_unref(host->options);
-    input_close(host->input);
+    input_destroy(host->input);
     free(host->path);
     free(host);
 }

@@ -1,13 +1,13 @@
 /* Putting a pipeline together. */
 #include "pipeline/pipeline.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "io/input.h"
 #include "pipeline/command.h"
 #include "plugin/option.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 
 const char *tw_version(void)
 {
@@ -85,7 +85,7 @@ const char *tw_pipeline_plugin_name(struct tw_pipeline *pipeline, uint32_t role,
 /* Detection may eat the start of a pipe, so the input stays open for the parser. */
 static int choose_parser(struct tw_host *host)
 {
-    host->input = input_open(host->path, &host->pipeline->error);
+    host->input = input_create(host->path, &host->pipeline->error);
     host->plugin = host->input ? detect_parser(host->pipeline, host->input) : NULL;
     return host->plugin ? 0 : -EINVAL;
 }

@@ -87,14 +87,14 @@ int tw_source_open(struct tw_host *host, const char *name, struct tw_input **inp
     if (asprintf(&file.path, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name) <
         0)
         return error_no_memory(&host->error);
-    file.input = input_open(file.path, &host->error);
+    file.input = input_create(file.path, &host->error);
     result = file.input ? 0 : errno ? -errno : -EIO;
     if (!result && S_ISREG(input_status(file.input)->st_mode))
         result = search_for_output(host->source, file.path, true);
     if (!result && TW_ARRAY_ADD(&host->source->opened, file) < 0)
         result = error_no_memory(&host->error);
     if (result) {
-        input_close(file.input);
+        input_destroy(file.input);
         free(file.path);
         return result;
     }
@@ -110,7 +110,7 @@ void tw_source_close(struct tw_host *host, struct tw_input *input)
         struct opened_file *file = &host->source->opened.items[i];
 
         if (file->input == input) {
-            input_close(input);
+            input_destroy(input);
             free(file->path);
             *file = host->source->opened.items[--host->source->opened.count];
             return;
@@ -128,7 +128,7 @@ void input_files_init(struct source *source, bool (*may_wait)(void *host))
 void input_files_finish(struct source *source)
 {
     for (size_t i = 0; i < source->opened.count; i++) {
-        input_close(source->opened.items[i].input);
+        input_destroy(source->opened.items[i].input);
         free(source->opened.items[i].path);
     }
     TW_ARRAY_FINISH(&source->opened);

@@ -156,7 +156,7 @@ static int open_streams(struct run *run)
         struct tw_host *host = run->pipeline->sources.items[i];
 
         if (host->path && !host->input &&
-            !(host->input = input_open(host->path, &run->pipeline->error)))
+            !(host->input = input_create(host->path, &run->pipeline->error)))
             return TW_EXIT_FAILURE;
     }
     for (size_t i = 0; i < run->sink_count; i++) {
@@ -360,9 +360,7 @@ static void deallocate(struct run *run)
 
 static int check(struct run *run)
 {
-    return pipeline_check_kinds(run->pipeline) < 0 || tw_pipeline_check(run->pipeline) < 0
-               ? TW_EXIT_FAILURE
-               : 0;
+    return tw_pipeline_check(run->pipeline) < 0 ? TW_EXIT_FAILURE : 0;
 }
 
 static int run_to_end(struct run *run)

@@ -60,12 +60,25 @@ static bool every_sink_copies(const struct run *run)
     return true;
 }
 
+static bool any_sink_has_the_top_filter(const struct run *run)
+{
+    for (size_t i = 0; i < run->sink_count; i++) {
+        if (run->sinks[i].filter == &run->pipeline->filter)
+            return true;
+    }
+    return false;
+}
+
 void selecting_report(struct run *run)
 {
+    const char *top_selection = run->pipeline->filter.selection.flags.data;
     struct tw_buffer sentences = {0};
 
     if (!run->released || run->source_failed)
         return;
+    if (top_selection && !any_sink_has_the_top_filter(run))
+        report_line(run, "warning: %s had no effect, as each sink has a filter of its own",
+                    top_selection);
     for (uint32_t i = 0; i < run->filters.count; i++)
         filter_explain(run->filters.items[i], &sentences);
     for (size_t at = 0; at < sentences.length && !sentences.failed;

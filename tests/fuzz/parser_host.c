@@ -76,7 +76,7 @@ void fuzz_run_parser(const struct tw_plugin *plugin, const char *path, const cha
         if (tw_pipeline_set_option(host, options[0], options[1]) < 0)
             abort();
     }
-    host->input = input_open(host->path, &pipeline.error);
+    host->input = input_create(host->path, &pipeline.error);
     if (!host->input || host_instantiate(host) < 0)
         abort();
     run_instance(host);

@@ -257,3 +257,10 @@ def test_records_of_an_unknown_type_are_counted(sink):
     records = [source(), {"type": "metric", "source": 0}, {"type": "span", "source": 0}]
     assert "2 records of an unknown type were skipped" in warnings(records, sink=sink)
     assert warnings(records, sink="json") == ""
+
+
+def test_an_expression_that_no_sink_uses_is_warned_of(tmp_path):
+    (tmp_path / "p.yaml").write_text("sinks: [{sink: json, filter: {only: exec}}]")
+    data = as_lines([HEADER, END])
+    done = tracewire("run", tmp_path / "p.yaml", "--where", "pid", "-i", "-", input=data)
+    assert b"--where 'pid' had no effect" in done.stderr

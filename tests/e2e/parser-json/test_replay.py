@@ -294,3 +294,28 @@ def test_the_schema_1_recording_means_what_it_did():
     assert "lost 1513 records on CPU 0: the trace buffer overran" in lines
     assert lines[0].endswith(" 1573.894320228: print: ip=tracing_mark_write buf='hello world'")
     assert lines[-2] == "23230 command exited with 3"
+
+
+@pytest.mark.parametrize("padding", [0, 40])
+def test_of_a_repeated_key_the_last_value_counts_in_the_first_place(padding):
+    others = "".join(f'"k{number}":0,' for number in range(padding))
+    line = '{"type":"event","kind":"x","v":{"a":1,' + others + '"b":2,"a":{"c":[3],"c":[4]}}}\n'
+    (written,) = events(read(line.encode())[0], "x")
+    pairs = list(written["v"].items())
+    assert (pairs[0], pairs[-1], len(pairs)) == (("a", {"c": [4]}), ("b", 2), padding + 2)
+
+
+@pytest.mark.parametrize(
+    "member",
+    [b'"v":9223372036854775808', b'"v":1e999', b'"v":"\\ud800"', b'"v":"\\udc00"', b'"\\u0000":1'],
+)
+def test_what_no_message_could_keep_exactly_is_damage(member):
+    line = b'{"type":"event","kind":"x"},{"type":"event","kind":"y",' + member + b"}\n"
+    records, _ = read(line)
+    assert events(records, "x") and not events(records, "y") and records[-1]["lost"] == 1
+
+
+def test_joined_pieces_of_one_series_keep_their_links():
+    first = [HEADER, source(series="a1", piece=1), exec_event(1), END]
+    second = [HEADER, source(series="a1", piece=2, continued=True), exec_event(2, spawn=1), END]
+    assert events(read(as_lines(first + second))[0], "exec") == [first[2], second[2]]
