@@ -3,6 +3,7 @@ frozen_dep = declare_dependency(link_with: libtracewire, include_directories: '.
 
 foreach name, source : {
   'sink-probe': 'probe.c',
+  'sink-one-thread': 'one_thread.c',
   'sink-broken': 'broken.c',
   'backend-flood': 'flood.c',
   'parser-flood': 'flood.c',

@@ -97,7 +97,7 @@ def test_ebpf_goes_on_recording_and_rotating_without_privileges(folder, as_root)
         try:
             wait_until(lambda: process.poll() is not None or privileges(process.pid) == DROPPED)
             script = "for i in 1 2 3 4 5 6 7 8; do /bin/true $i; done"
-            subprocess.run([*AS_TRACED, "sh", "-c", script], env=ENV, cwd="/", check=True)
+            subprocess.run([*AS_TRACED, "/bin/sh", "-c", script], env=ENV, cwd="/", check=True)
         finally:
             process.terminate()
     assert process.returncode == 0
