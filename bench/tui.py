@@ -39,6 +39,7 @@ SEARCHES = {
     "literal, no match": ("", "no-such-text", 0),
     "literal, every row": ("", "/usr/", EVENTS),
     "regex": ("\033r", r"unit\d*7\.(c|s)\b.*-o", sum(n % 10 == 7 for n in range(EVENTS + 1))),
+    "expression (no target)": ("\033e", "program == cc && pid > 2", EVENTS // 2 - 1),
 }
 
 
@@ -183,7 +184,7 @@ def main(work: Path, rounds: int) -> None:
         time_keys(session, rounds)
         time_searches(session, rounds)
         rows = [
-            ["peak memory (target 1024 MiB)", f"{session.peak_mib():.0f} MiB"],
+            ["peak memory (target 400 MiB)", f"{session.peak_mib():.0f} MiB"],
             ["CPU to store them, without parsing", loading],
             ["CPU while idle", session.idle_cpu()],
         ]

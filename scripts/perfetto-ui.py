@@ -107,7 +107,7 @@ def trace_build(tracewire: Path, folder: Path) -> Path:
     )
     trace = folder / "build.pftrace"
     command: list[str | Path] = [tracewire, "perfetto", "-o", trace, "-C", folder]
-    command += ["--", "make", "-j4", "-s"]
+    command += ["--files", "--", "make", "-j4", "-s"]
     subprocess.run(command, env={"PATH": "/usr/bin:/bin"}, stdin=subprocess.DEVNULL, check=True)
     return trace
 

@@ -140,7 +140,11 @@ static void add_word(struct tw_buffer *out, const struct tw_value *word, bool is
         tw_buffer_add_char(out, '\'');
     } else if (is_short && strlen(text) > PATH_WIDTH && base - text > (ptrdiff_t)DOTS_WIDTH + 1 &&
                !strpbrk(text, "=;*^$\\|:")) {
-        tw_buffer_add_string(out, DOTS "/");
+        bool follows_dots = start > DOTS_WIDTH + 1 && !out->failed &&
+                            memcmp(out->data + start - DOTS_WIDTH - 2, " " DOTS, DOTS_WIDTH + 1) == 0;
+
+        out->length -= follows_dots;
+        tw_buffer_add_string(out, follows_dots ? "/" : DOTS "/");
         tw_text_quote(out, base, strlen(base));
     } else {
         tw_describe_value(out, word);

@@ -126,9 +126,9 @@ static void write_prompt_help(const struct tui *tui, struct tw_buffer *out)
         tui_add_key(tui, out, ACTION_REGEX,
                     tui->search.mode == SEARCH_REGEX ? " Regex  " : " Literal  ");
         tui_add_key(tui, out, ACTION_EXPRESSION,
-                    tui->search.mode == SEARCH_EXPRESSION ? " Expression only  "
-                    : tui->search.expression              ? " Also an expression  "
-                                                          : " Expression  ");
+                    tui->search.mode == SEARCH_EXPRESSION ? " Expression  "
+                    : tui->search.expression              ? " Text or expr.  "
+                                                          : " Text  ");
         tui_add_key(tui, out, ACTION_CASE,
                     tui->search.match_case ? " Match case  " : " Any case  ");
         markup_add(out, STYLE_KEY, "Enter");

@@ -1,5 +1,5 @@
 plugin_deps = []
-foreach library : ['ncursesw', 'vterm', 'libpcre2-8']
+foreach library : ['ncursesw', 'vterm', 'libpcre2-8', 'libzstd']
   found = dependency(library, required: feature)
   if not found.found()
     subdir_done()
@@ -15,6 +15,7 @@ plugin_sources = files(
   'list/list_draw.c',
   'messages.c',
   'model/pack.c',
+  'model/pool.c',
   'model/search.c',
   'model/store.c',
   'model/view.c',

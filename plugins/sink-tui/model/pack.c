@@ -127,14 +127,14 @@ uint32_t pack_message(struct tw_intern *pool, const struct tw_message *message,
     return packer.failed ? 0 : id;
 }
 
-static void build_items(const struct tw_intern *pool, const char *at, const char *end, bool keyed,
+static void build_items(const struct pool *pool, const char *at, const char *end, bool keyed,
                         struct tw_builder *builder);
 
-static void build_content(const struct tw_intern *pool, const char *key, int type, uint64_t content,
+static void build_content(const struct pool *pool, const char *key, int type, uint64_t content,
                           struct tw_builder *builder)
 {
     size_t length = 0;
-    const char *data = type >= TW_TYPE_BYTES ? tw_intern_get(pool, content, &length) : "";
+    const char *data = type >= TW_TYPE_BYTES ? pool_get(pool, content, &length) : "";
     double real;
 
     switch (type) {
@@ -165,14 +165,14 @@ static void build_content(const struct tw_intern *pool, const char *key, int typ
     }
 }
 
-static void build_items(const struct tw_intern *pool, const char *at, const char *end, bool keyed,
+static void build_items(const struct pool *pool, const char *at, const char *end, bool keyed,
                         struct tw_builder *builder)
 {
     while (at < end) {
-        const char *key = keyed ? tw_intern_get(pool, take_number(&at), NULL) : "";
+        const char *key = keyed ? pool_get(pool, take_number(&at), NULL) : "";
         int tag = (int)take_number(&at);
         int state = tag >> STATE_SHIFT;
-        const char *reason = state == TW_OK ? NULL : tw_intern_get(pool, take_number(&at), NULL);
+        const char *reason = state == TW_OK ? NULL : pool_get(pool, take_number(&at), NULL);
 
         build_content(pool, key, tag & ((1 << STATE_SHIFT) - 1), take_number(&at), builder);
         if (reason)
@@ -180,12 +180,12 @@ static void build_items(const struct tw_intern *pool, const char *at, const char
     }
 }
 
-void unpack_message(const struct tw_intern *pool, uint32_t id, struct tw_builder *builder)
+void unpack_message(const struct pool *pool, uint32_t id, struct tw_builder *builder)
 {
     size_t length;
-    const char *at = tw_intern_get(pool, id, &length);
+    const char *at = pool_get(pool, id, &length);
     const char *end = at + length;
 
-    tw_build_begin(builder, TW_CLASS_EVENT, tw_intern_get(pool, take_number(&at), NULL));
+    tw_build_begin(builder, TW_CLASS_EVENT, pool_get(pool, take_number(&at), NULL));
     build_items(pool, at, end, true, builder);
 }

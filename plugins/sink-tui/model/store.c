@@ -1,6 +1,7 @@
 /*
- * Rows are kept in blocks, each with a string pool of its own. A string is then repeated once a
- * block, but evicting needs no reference counts: a block is freed with its last row.
+ * Rows are kept in blocks, each with string pools of its own. A string is then repeated once a
+ * block, but evicting needs no reference counts: a block is freed with its last row. A full block's
+ * pools are compressed. Drawing and searching for text unpack only that of the parts.
  */
 #include "model/store.h"
 
@@ -15,7 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BLOCK_ROWS 4096
+#define BLOCK_ROWS 1024
 
 struct touch {
     uint32_t markup;   /* in the block's touch_texts */
@@ -25,7 +26,8 @@ struct touch {
 
 /* A program goes on touching files after its block is full, so those texts have a pool apart. */
 struct block {
-    struct tw_intern pool;
+    struct pool parts;
+    struct pool messages;
     struct tw_intern touch_texts;
     TW_ARRAY(struct touch) touches;
     struct row rows[BLOCK_ROWS];
@@ -35,12 +37,14 @@ int store_init(struct store *store, uint64_t limit)
 {
     *store = (struct store){.limit = limit, .first = 1, .end = 1, .builder = tw_builder_create()};
     store->time_path = tw_path_create("time", NULL);
-    return store->builder && store->time_path ? 0 : -ENOMEM;
+    store->cache = calloc(1, sizeof(*store->cache));
+    return store->builder && store->time_path && store->cache ? 0 : -ENOMEM;
 }
 
-static void block_destroy(struct block *block)
+static void block_destroy(struct block *block, struct pool_cache *cache)
 {
-    tw_intern_finish(&block->pool);
+    pool_finish(&block->parts, cache);
+    pool_finish(&block->messages, cache);
     tw_intern_finish(&block->touch_texts);
     TW_ARRAY_FINISH(&block->touches);
     free(block);
@@ -49,8 +53,9 @@ static void block_destroy(struct block *block)
 void store_finish(struct store *store)
 {
     for (size_t i = 0; i < store->blocks.count; i++)
-        block_destroy(store->blocks.items[i]);
+        block_destroy(store->blocks.items[i], store->cache);
     TW_ARRAY_FINISH(&store->blocks);
+    free(store->cache);
     tw_idmap_finish(&store->latest);
     tw_idmap_finish(&store->origins);
     tw_path_destroy(store->time_path);
@@ -113,7 +118,7 @@ static void evict_oldest(struct store *store)
     if (tw_idmap_get(&store->latest, process) == store->first)
         tw_idmap_remove(&store->latest, process);
     if (++store->first % BLOCK_ROWS == 0) {
-        block_destroy(store->blocks.items[0]);
+        block_destroy(store->blocks.items[0], store->cache);
         memmove(store->blocks.items, store->blocks.items + 1,
                 --store->blocks.count * sizeof(struct block *));
     }
@@ -131,9 +136,10 @@ static int reserve_row(struct store *store)
         free(block);
         return -ENOMEM;
     }
-    if (count)
-        tw_intern_seal(&store->blocks.items[count - 1]->pool);
-    return 0;
+    if (count == 0)
+        return 0;
+    block = store->blocks.items[count - 1];
+    return pool_compress(&block->parts) < 0 ? -ENOMEM : pool_compress(&block->messages);
 }
 
 /* Keeps markup as a list of its pieces' ids, since words repeat far more often than lines. */
@@ -224,13 +230,13 @@ int store_add(struct store *store, const struct tw_message *message,
 {
     const struct row *newest = store_row(store, store->end - 1);
     struct branch *branch;
-    struct tw_intern *pool;
+    struct block *block;
     struct row *row;
     int error = reserve_row(store);
 
     if (error)
         return error;
-    pool = &block_of(store, store->end)->pool;
+    block = block_of(store, store->end);
     row = row_at(store, store->end);
     *row = (struct row){
         .id = tw_message_id(message) || !newest ? tw_message_id(message) : newest->id,
@@ -239,7 +245,7 @@ int store_add(struct store *store, const struct tw_message *message,
         .user_ns = -1,
         .system_ns = -1,
         .peak_kb = -1,
-        .message = pack_message(pool, message, &store->scratch),
+        .message = pack_message(&block->messages.strings, message, &store->scratch),
         .source = tw_message_source(message),
         .pid = NO_PID,
         .kind = kind_of(message),
@@ -249,7 +255,7 @@ int store_add(struct store *store, const struct tw_message *message,
     tw_message_pid(message, &row->pid);
     error = row->message ? keep_origin(store, row, message) : -ENOMEM;
     for (enum part part = 0; part < PART_COUNT && !error; part++)
-        error = keep_part(pool, &parts[part], &store->scratch, &row->parts[part]);
+        error = keep_part(&block->parts.strings, &parts[part], &store->scratch, &row->parts[part]);
     if (!error && row->kind == ROW_EXEC)
         error = link_exec(store, row, message);
     if (error)
@@ -343,14 +349,21 @@ void store_update(struct store *store, const struct tw_message *update)
 static void add_pieces(const struct store *store, row_number number, enum part part, size_t skip,
                        struct tw_buffer *out)
 {
-    const struct tw_intern *pool = &block_of(store, number)->pool;
+    struct pool *pool = &block_of(store, number)->parts;
     size_t size, length;
-    const void *list = tw_intern_get(pool, row_at(store, number)->parts[part], &size);
-    const uint32_t *ids = list;
+    const char *ids;
+    uint32_t id;
 
-    for (size_t i = 0; i < size / sizeof(*ids); i++) {
-        const char *piece = tw_intern_get(pool, ids[i], &length);
+    if (pool_load(pool, store->cache) < 0) {
+        out->failed = true;
+        return;
+    }
+    ids = pool_get(pool, row_at(store, number)->parts[part], &size);
+    for (size_t at = 0; at < size; at += sizeof(id)) {
+        const char *piece;
 
+        memcpy(&id, ids + at, sizeof(id));
+        piece = pool_get(pool, id, &length);
         tw_buffer_add(out, piece + skip, length - skip);
     }
 }
@@ -372,9 +385,9 @@ static const struct tw_message *build_message(const struct store *store, row_num
     const struct row *row = store_row(store, number);
     struct tw_builder *builder = store->builder;
 
-    if (!row)
+    if (!row || pool_load(&block_of(store, number)->messages, store->cache) < 0)
         return NULL;
-    unpack_message(&block_of(store, number)->pool, row->message, builder);
+    unpack_message(&block_of(store, number)->messages, row->message, builder);
     tw_build_recorded(builder, row->source, row->has_id ? row->id : 0);
     tw_build_parent(builder, row->link, row->parent_id);
     if (row->pid != NO_PID)

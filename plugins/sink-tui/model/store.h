@@ -2,11 +2,12 @@
 #ifndef TUI_STORE_H
 #define TUI_STORE_H
 
+#include "model/pool.h"
+
 #include <tracewire/plugin.h>
 #include <tracewire/sdk/base/array.h>
 #include <tracewire/sdk/base/buffer.h>
 #include <tracewire/sdk/base/idmap.h>
-#include <tracewire/sdk/base/intern.h>
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -58,7 +59,7 @@ struct row {
     int64_t user_ns, system_ns, peak_kb; /* of its process; negative if unknown */
     row_number parent, previous, next;
     struct branch children;
-    uint32_t message, parts[PART_COUNT]; /* ids in its block's pool */
+    uint32_t message, parts[PART_COUNT]; /* ids in its block's pools */
     uint32_t source;
     uint32_t name_hash;   /* of the filename's last component */
     uint32_t misses;      /* how many PATH misses came just before it */
@@ -76,6 +77,7 @@ struct store {
     uint64_t limit;        /* 0 for none */
     row_number first, end; /* the rows that are kept, from first to before end */
     TW_ARRAY(struct block *) blocks;
+    struct pool_cache *cache; /* a pointer, since reading a constant store changes it */
     struct branch roots;
     struct tw_idmap latest;  /* from a live process to its last exec's row */
     struct tw_idmap origins; /* by source: the complement of the time at which its trace began */

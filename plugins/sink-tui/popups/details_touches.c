@@ -39,8 +39,10 @@ void details_write_files(struct tui *tui, row_number number, struct tw_buffer *o
 
         tw_buffer_clear(&tui->piece);
         count = store_touches(&tui->store, number, group, &tui->piece);
+        if (count && out->length)
+            tw_buffer_add_char(out, '\n');
         if (count)
-            markup_printf(out, STYLE_TITLE, "%s%s (%" PRIu32 ")\n", out->length ? "\n" : "",
+            markup_printf(out, STYLE_TITLE, "%s (%" PRIu32 ")\n",
                           titles[group], count);
         tw_buffer_add(out, tui->piece.data, tui->piece.length);
         out->failed |= tui->piece.failed;

@@ -91,14 +91,14 @@ static void compose_loss(const struct tw_message *loss, struct tw_buffer *out)
     markup_prose(out, STYLE_WARNING, ": ", tw_message_get(loss, TW_FIELD_REASON));
 }
 
-static void compose_touch(const struct tw_message *event, struct tw_buffer *out)
+static void compose_touch(const struct tw_message *event, const char *indent, struct tw_buffer *out)
 {
     if (tw_message_is(event, TW_CLASS_EVENT, TW_EVENT_STDERR)) {
         markup_add(out, STYLE_COMM, "stderr");
         markup_prose(out, STYLE_TEXT, " ", tw_message_get(event, TW_FIELD_TEXT));
     } else {
         markup_printf(out, STYLE_COMM, "%-7s ", tw_event_op(event).text);
-        markup_style(out, STYLE_TEXT);
+        markup_add(out, STYLE_TEXT, indent);
         tw_event_describe_target(out, event);
     }
 }
@@ -113,8 +113,8 @@ enum touch_group row_text_touch(const struct tw_message *event, struct tw_buffer
             tw_buffer_add_char(out, '\n');
         return TOUCH_STDERR;
     }
-    markup_add(out, STYLE_TEXT, "  \t");
-    compose_touch(event, out);
+    markup_add(out, STYLE_TEXT, "  ");
+    compose_touch(event, "\t", out);
     tw_buffer_add_char(out, '\n');
     if (tw_message_is(event, TW_CLASS_EVENT, TW_EVENT_NETWORK))
         return TOUCH_NETWORK;
@@ -145,7 +145,7 @@ static void compose_other(const struct tw_message *message, struct tw_buffer *ou
     } else if (strcmp(kind, TW_EVENT_NEW_CHILD) == 0) {
         markup_word(out, STYLE_DIM, "forked by ", tw_message_get(message, TW_FIELD_PPID));
     } else if (tw_event_is_touch(message)) {
-        compose_touch(message, out);
+        compose_touch(message, "", out);
     } else if (prose) {
         markup_prose(out, STYLE_TEXT, "", prose);
     } else {

@@ -66,7 +66,7 @@ FLAGS = ["-DHAVE_CONFIG_H", "-I", "include", "-O2", "-Wall", "-Wextra", "-MF", "
     ("argv", "expected"),
     [
         (["gcc", *FLAGS, "-c", "src/x.c", "-o", "x.o"], "gcc ... -c src/x.c -o x.o"),
-        (["gcc", *FLAGS, "/a/very/long/way/down/the/tree/to/x.c"], "gcc ... .../x.c"),
+        (["gcc", *FLAGS, "/a/very/long/way/down/the/tree/to/x.c"], "gcc .../x.c"),
         (
             ["cc", *(f"n{n}.o" for n in range(99)), "-o", "app"],
             "cc n0.o n1.o n2.o n3.o n4.o ... app",

@@ -165,7 +165,7 @@ def test_search_by_expression_and_by_id(tui):
     tui.wait_for_selected(r"#27 +127 .* 27\.c")
     tui.press("/", "M-e")
     tui.type("pid >")
-    tui.wait_for("^at 6: .*Expression only")
+    tui.wait_for("^at 6: .*Expression")
     tui.press("Escape")
     tui.wait_for_no("Search:|#26")
     tui.press("#")

@@ -1,6 +1,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include <cmocka.h>
@@ -30,6 +31,7 @@ static void add_exec(struct store *store, uint64_t parent, const char *text)
     tw_build_recorded(store->builder, 0, store->end);
     tw_build_parent(store->builder, parent ? TW_LINK_SPAWN : TW_LINK_NONE, parent);
     tw_build_int(store->builder, TW_FIELD_RESULT, 0);
+    tw_build_string(store->builder, TW_FIELD_FILENAME, text);
     add(store, store->builder, text);
 }
 
@@ -73,6 +75,40 @@ static void test_a_message_comes_back_as_it_went_in(void **state)
         tw_buffer_finish(&texts[i]);
         tw_message_unref(messages[i]);
     }
+    store_finish(&store);
+}
+
+static void test_rows_come_back_from_more_blocks_than_stay_unpacked(void **state)
+{
+    const uint64_t count = 100000;
+    struct tw_buffer text = {0};
+    struct store store;
+    unsigned seed = 1;
+    char name[32];
+
+    (void)state;
+    assert_int_equal(store_init(&store, count - 3000), 0);
+    for (uint64_t id = 1; id <= count; id++) {
+        snprintf(name, sizeof(name), "row %d", (int)id);
+        add_exec(&store, 0, name);
+        if (id % 500 == 0)
+            store_text(&store, store.first, PART_COMMAND, &text);
+    }
+    for (int i = 0; i < 500; i++) {
+        row_number number = store.first + rand_r(&seed) % (store.end - store.first);
+        const struct tw_message *message = store_message(&store, number);
+        const char *filename = NULL;
+
+        snprintf(name, sizeof(name), "row %d", (int)number);
+        tw_buffer_clear(&text);
+        store_text(&store, number, PART_COMMAND, &text);
+        assert_string_equal(tw_buffer_string(&text), name);
+        tw_value_bytes(tw_message_get(message, TW_FIELD_FILENAME), &filename, NULL);
+        assert_string_equal(filename, name);
+        assert_int_equal(tw_message_id(message), number);
+        tw_message_unref(message);
+    }
+    tw_buffer_finish(&text);
     store_finish(&store);
 }
 
@@ -124,6 +160,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_message_comes_back_as_it_went_in),
+        cmocka_unit_test(test_rows_come_back_from_more_blocks_than_stay_unpacked),
         cmocka_unit_test(test_the_tree_and_the_matches_survive_eviction),
     };
 
