@@ -140,8 +140,9 @@ static void add_word(struct tw_buffer *out, const struct tw_value *word, bool is
         tw_buffer_add_char(out, '\'');
     } else if (is_short && strlen(text) > PATH_WIDTH && base - text > (ptrdiff_t)DOTS_WIDTH + 1 &&
                !strpbrk(text, "=;*^$\\|:")) {
-        bool follows_dots = start > DOTS_WIDTH + 1 && !out->failed &&
-                            memcmp(out->data + start - DOTS_WIDTH - 2, " " DOTS, DOTS_WIDTH + 1) == 0;
+        bool follows_dots =
+            start > DOTS_WIDTH + 1 && !out->failed &&
+            memcmp(out->data + start - DOTS_WIDTH - 2, " " DOTS, DOTS_WIDTH + 1) == 0;
 
         out->length -= follows_dots;
         tw_buffer_add_string(out, follows_dots ? "/" : DOTS "/");
@@ -194,7 +195,6 @@ static void add_essentials(struct tw_buffer *out, const struct command *command,
 
         if (word == command->subject) {
             reserved = 0;
-            is_full = false;
         } else if (is_full || is_setting(previous, text_of(word))) {
             add_gap(out, &is_in_gap);
             continue;

@@ -79,7 +79,8 @@ int pool_load(struct pool *pool, struct pool_cache *cache)
     cache->next = (cache->next + 1) % POOL_CACHE_SIZE;
     size = ZSTD_getFrameContentSize(pool->compressed, pool->compressed_size);
     pool->unpacked = malloc(size);
-    if (pool->unpacked && ZSTD_decompress(pool->unpacked, size, pool->compressed, pool->compressed_size) == size) {
+    if (pool->unpacked &&
+        ZSTD_decompress(pool->unpacked, size, pool->compressed, pool->compressed_size) == size) {
         for (size_t i = 1; i < pool->unpacked[0] / sizeof(uint32_t); i++)
             pool->unpacked[i] += pool->unpacked[i - 1];
         return 0;

@@ -1,6 +1,6 @@
 /*
- * Numbered strings, each kept once. A pool that is full is compressed, and unpacked again when it is
- * read. Only the pools that were unpacked last stay so, which keeps a million rows small.
+ * Numbered strings, each kept once. A pool that is full is compressed, and unpacked again when it
+ * is read. Only the pools that were unpacked last stay so, which keeps a million rows small.
  */
 #ifndef TUI_POOL_H
 #define TUI_POOL_H

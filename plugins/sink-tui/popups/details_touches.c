@@ -42,8 +42,7 @@ void details_write_files(struct tui *tui, row_number number, struct tw_buffer *o
         if (count && out->length)
             tw_buffer_add_char(out, '\n');
         if (count)
-            markup_printf(out, STYLE_TITLE, "%s (%" PRIu32 ")\n",
-                          titles[group], count);
+            markup_printf(out, STYLE_TITLE, "%s (%" PRIu32 ")\n", titles[group], count);
         tw_buffer_add(out, tui->piece.data, tui->piece.length);
         out->failed |= tui->piece.failed;
     }
