@@ -59,7 +59,7 @@ void line_add_state(struct line *line, const struct tw_value *value)
     line_style(line, STYLE_PLAIN);
 }
 
-void line_add_key(struct line *line, const struct tw_value *item)
+const char *line_add_key(struct line *line, const struct tw_value *item)
 {
     struct tw_buffer *out = &line->text;
     size_t length;
@@ -70,6 +70,7 @@ void line_add_key(struct line *line, const struct tw_value *item)
     tw_text_escape(out, key, length);
     tw_buffer_add_char(out, '=');
     line_style(line, STYLE_PLAIN);
+    return key;
 }
 
 void line_add_fields(struct line *line, const struct tw_value *map)

@@ -48,8 +48,8 @@ void line_add_text(struct line *line, const char *style, const struct tw_value *
 /* Adds only the state, if it is not ok. */
 void line_add_state(struct line *line, const struct tw_value *value);
 
-/* Adds " key=" for an item of a map. */
-void line_add_key(struct line *line, const struct tw_value *item);
+/* Adds " key=" for an item of a map, and returns the key. */
+const char *line_add_key(struct line *line, const struct tw_value *item);
 
 /* Adds " key=value" for each item of a map. */
 void line_add_fields(struct line *line, const struct tw_value *map);

@@ -170,6 +170,12 @@ static void skip_unread_fields(struct tw_host *host, const struct printer_settin
 {
     tw_sink_skip_field(host, TW_FIELD_CRED);
     tw_sink_skip_field(host, TW_FIELD_CGROUP);
+    tw_sink_skip_field(host, TW_FIELD_UNKNOWN);
+    tw_sink_skip_field(host, TW_FIELD_MISSING);
+    if (!settings->as_table)
+        tw_sink_skip_field(host, TW_FIELD_CONTEXT);
+    if (tw_value_count(tw_host_option(host, "select")) == 0 && !settings->as_graph)
+        tw_sink_skip_field(host, TW_FIELD_SYSTEM);
     if (!settings->show_exits)
         tw_sink_skip_field(host, TW_FIELD_USAGE);
     if (settings->show_cmdline)

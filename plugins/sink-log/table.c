@@ -79,7 +79,7 @@ void table_add_trace(struct table *table, const struct trace_view *view)
 
         tw_text_escape(&table->cells.text, key, length);
         end_cell(table);
-        trace_line_add_value(&table->cells, view, item);
+        trace_line_add_value(&table->cells, view, key, item);
         end_cell(table);
     }
     table->cells.prefers_hex = false;

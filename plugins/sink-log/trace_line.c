@@ -31,7 +31,7 @@ void trace_view_read(struct trace_view *view, const struct tw_message *message)
         else if (KEY_IS(TW_FIELD_FIELDS))
             view->fields = field;
         else if (KEY_IS(TW_FIELD_LABELS))
-            view->labels = field;
+            view->labels = tw_value_first(field);
         else if (KEY_IS(TW_FIELD_SYMBOLIC))
             view->symbolic = tw_value_first(field);
         else if (KEY_IS(TW_FIELD_INSTANCE))
@@ -160,10 +160,15 @@ static bool is_symbolic(const struct trace_view *view, const char *key)
 static void add_names(struct line *line, const struct tw_value *names)
 {
     const char *text;
-    size_t length;
+    size_t length = 0;
+    size_t plain = 0;
 
-    if (tw_value_bytes(names, &text, &length) == TW_OK && length > 0 && !strpbrk(text, " '\"\\="))
-        line_add_text(line, NULL, names);
+    if (tw_value_bytes(names, &text, &length) == TW_OK) {
+        while (text[plain] == '|' || text[plain] == '_' || (text[plain] >= '0' && text[plain] <= '9') || ((text[plain] | 0x20) >= 'a' && (text[plain] | 0x20) <= 'z'))
+            plain++;
+    }
+    if (plain > 0 && plain == length)
+        tw_buffer_add(&line->text, text, length);
     else
         line_add_value(line, NULL, names);
 }
@@ -177,18 +182,24 @@ static bool label_is_shown(const struct tw_value *label)
            (*text == '0' ? text[1] != '\0' : *text > '9' || text[strspn(text, "-0123456789")]);
 }
 
-void trace_line_add_value(struct line *line, const struct trace_view *view,
+/* The labels are few, and their keys seldom start like that of a field without one. */
+static const struct tw_value *find_label(const struct trace_view *view, const char *key)
+{
+    for (const struct tw_value *label = view->labels; label; label = tw_value_next(label)) {
+        const char *its = tw_value_key(label, NULL);
+
+        if (*its == *key && strcmp(its, key) == 0)
+            return label_is_shown(label) ? label : NULL;
+    }
+    return NULL;
+}
+
+void trace_line_add_value(struct line *line, const struct trace_view *view, const char *key,
                           const struct tw_value *field)
 {
-    if (!view->labels && !view->symbolic) {
-        line_add_value(line, NULL, field);
-        return;
-    }
+    const struct tw_value *label = find_label(view, key);
 
-    const char *key = tw_value_key(field, NULL);
-    const struct tw_value *label = tw_value_get(view->labels, key);
-
-    if (label && label_is_shown(label) && tw_value_state(field) == TW_OK)
+    if (label && tw_value_state(field) == TW_OK)
         add_names(line, label);
     else if (is_symbolic(view, key))
         add_names(line, field);
@@ -202,11 +213,8 @@ static void add_fields(struct line *line, const struct trace_view *view)
         line_add_fields(line, view->fields);
         return;
     }
-    for (const struct tw_value *field = tw_value_first(view->fields); field;
-         field = tw_value_next(field)) {
-        line_add_key(line, field);
-        trace_line_add_value(line, view, field);
-    }
+    for (const struct tw_value *field = tw_value_first(view->fields); field; field = tw_value_next(field))
+        trace_line_add_value(line, view, line_add_key(line, field), field);
 }
 
 void trace_line_add_event(struct line *line, const struct trace_view *view, const char *prefix)

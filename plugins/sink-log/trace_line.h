@@ -16,7 +16,7 @@ struct trace_view {
     const struct tw_value *fields;
     const struct tw_value *flags;
     const struct tw_value *instance;
-    const struct tw_value *labels;
+    const struct tw_value *labels; /* the first of them */
     const struct tw_value *name;
     const struct tw_value *symbolic; /* the first of that list */
     const struct tw_value *system;
@@ -43,7 +43,7 @@ void trace_line_add_name(struct line *line, const struct trace_view *view);
 
 /* Adds the value of one of its fields, or the label that stands for that. */
 void trace_line_add_value(struct line *line, const struct trace_view *view,
-                          const struct tw_value *field);
+                          const char *key, const struct tw_value *field);
 
 /* Adds the name and the fields. A stack gets a line for each frame, which starts with `prefix`. */
 void trace_line_add_event(struct line *line, const struct trace_view *view, const char *prefix);

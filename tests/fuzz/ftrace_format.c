@@ -1,6 +1,7 @@
-/* A format file and, after a form feed, payloads that are cut by it, one to a line. */
+/* A format file and, after a form feed, lines that are cut by it as text and labelled as records. */
 #include <stdlib.h>
 
+#include "binary/label/labels.h"
 #include "fuzz.h"
 #include "text/payload/cutter.h"
 #include "text/payload/syscall_line.h"
@@ -41,6 +42,27 @@ static void payloads_cut(const struct format_set *formats, struct span payloads)
     emitter_finish(&emitter);
 }
 
+static void records_label(const struct event_format *format, struct span records)
+{
+    static struct emitter emitter;
+    struct label_cache cache = {0};
+    struct labels *labels;
+
+    if (labels_create(format, &labels) < 0)
+        abort();
+    for (unsigned n = 0; labels && n < 16 && !span_empty(records); n++) {
+        struct span bytes = span_take_line(&records);
+        struct record record = {bytes.at, (uint32_t)span_length(bytes), 0};
+        struct page_layout layout = {.big_endian = n & 1, .long_size = n & 2 ? 4 : 8};
+
+        emitter.label_count = 0;
+        if (labels_add(labels, &cache, &layout, &record, &emitter) < 0)
+            abort();
+    }
+    label_cache_finish(&cache);
+    labels_destroy(labels);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct span text = span_of((const char *)data, size);
@@ -50,8 +72,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     if (format_set_add(&formats, "fuzz", text.at, feed ? (size_t)(feed - text.at) : size,
                        &problem) == 0 &&
-        feed)
+        feed) {
         payloads_cut(&formats, (struct span){feed + 1, text.end});
+        records_label(formats.all.items[0], (struct span){feed + 1, text.end});
+    }
     format_set_finish(&formats);
     return 0;
 }

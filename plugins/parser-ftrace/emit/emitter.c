@@ -7,10 +7,21 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+    static const char *const note_lists[NOTE_KINDS] = {
+        [NOTE_SYMBOLIC] = TW_FIELD_SYMBOLIC,
+        [NOTE_UNKNOWN] = TW_FIELD_UNKNOWN,
+        [NOTE_MISSING] = TW_FIELD_MISSING,
+    };
+
 int emitter_init(struct emitter *emitter, struct tw_host *host, bool with_exec_facts)
 {
     emitter->host = host;
     emitter->wants_events = tw_source_wants(host, TW_EVENT_TRACE);
+    emitter->omits.flags = !tw_source_wants_field(host, TW_FIELD_FLAGS);
+    emitter->omits.context = !tw_source_wants_field(host, TW_FIELD_CONTEXT);
+    emitter->omits.system = !tw_source_wants_field(host, TW_FIELD_SYSTEM);
+    for (size_t note = 0; note < NOTE_KINDS; note++)
+        emitter->omits.notes[note] = !tw_source_wants_field(host, note_lists[note]);
     emitter->builder = tw_builder_create();
     emitter->facts =
         emitter->builder && with_exec_facts ? exec_facts_create(host, emitter->builder) : NULL;
@@ -117,14 +128,15 @@ void emitter_begin(struct emitter *emitter, const struct trace_header *header, c
     build_span(builder, TW_FIELD_COMM, header->comm);
     if (header->tgid >= 0)
         tw_build_int(builder, TW_FIELD_TGID, header->tgid);
-    build_span(builder, TW_FIELD_FLAGS, header->flags);
-    if (span_length(header->flags) >= 4)
+    if (!emitter->omits.flags)
+        build_span(builder, TW_FIELD_FLAGS, header->flags);
+    if (!emitter->omits.context && span_length(header->flags) >= 4)
         tw_build_string(builder, TW_FIELD_CONTEXT,
                         flags_context(header->flags, header->depth_column));
     build_span(builder, TW_FIELD_INSTANCE, header->instance);
-    if (system)
+    if (system && !emitter->omits.system)
         tw_build_string(builder, TW_FIELD_SYSTEM, system);
-    else
+    else if (!system)
         build_span(builder, TW_FIELD_SYSTEM, header->system);
     tw_build_string(builder, TW_FIELD_NAME, name);
     tw_build_map(builder, TW_FIELD_FIELDS);
@@ -177,11 +189,6 @@ void emitter_add_number(struct emitter *emitter, const char *key, uint64_t bits,
 
 static struct tw_message *emitter_build(struct emitter *emitter)
 {
-    static const char *const lists[NOTE_KINDS] = {
-        [NOTE_SYMBOLIC] = TW_FIELD_SYMBOLIC,
-        [NOTE_UNKNOWN] = TW_FIELD_UNKNOWN,
-        [NOTE_MISSING] = TW_FIELD_MISSING,
-    };
     struct tw_builder *builder = emitter->builder;
 
     tw_build_close(builder);
@@ -192,7 +199,9 @@ static struct tw_message *emitter_build(struct emitter *emitter)
         tw_build_close(builder);
     }
     for (size_t note = 0; note < NOTE_KINDS; note++) {
-        tw_build_list(builder, lists[note]);
+        if (emitter->omits.notes[note])
+            continue;
+        tw_build_list(builder, note_lists[note]);
         for (size_t i = 0; i < emitter->note_counts[note]; i++)
             tw_build_string(builder, NULL, emitter->notes[note][i]);
         tw_build_close(builder);

@@ -26,6 +26,9 @@ struct emitter {
     struct tw_builder *builder; /* free for other messages between one event and the next */
     struct exec_facts *facts;
     bool wants_events;
+    struct {
+        bool flags, context, system, notes[NOTE_KINDS];
+    } omits; /* what no sink reads */
     const struct trace_header *header;
     int fact; /* what the open event is to exec_facts */
     size_t note_counts[NOTE_KINDS];

@@ -3,13 +3,21 @@
 #include <sys/utsname.h>
 
 /* Only a damaged trace has more different numbers than this. */
-#define MAX_REMEMBERED 65536
-#define NO_NAME        UINT64_MAX
+#define MAX_REMEMBERED 8192
 
 #define TASK_IN_EXEC 0x1U
 #define TASK_IS_I386 0x2U
 
 enum { X86_64_EXECVE = 59, X86_64_EXECVEAT = 322, I386_EXECVE = 11, I386_EXECVEAT = 358 };
+
+/* What the tables say about one number. */
+struct call_facts {
+    int64_t number;
+    abi_set admitting[2]; /* a result of zero, and a positive one */
+    abi_set named_for;
+    char *name; /* NULL if that set has none for it */
+    size_t length;
+};
 
 void syscalls_state_machine(struct syscalls *syscalls, struct span machine)
 {
@@ -58,9 +66,13 @@ void syscalls_init(struct syscalls *syscalls, struct tw_host *host,
 
 void syscalls_finish(struct syscalls *syscalls)
 {
-    tw_idmap_finish(&syscalls->seen);
-    tw_idmap_finish(&syscalls->by_call);
-    tw_intern_finish(&syscalls->names);
+    size_t cursor = 0;
+
+    for (struct call_facts *facts; (facts = tw_idmap_next_ptr(&syscalls->by_number, &cursor, NULL));) {
+        free(facts->name);
+        free(facts);
+    }
+    tw_idmap_finish(&syscalls->by_number);
     tw_idmap_finish(&syscalls->tasks);
 }
 
@@ -69,27 +81,44 @@ bool syscalls_undecided(const struct syscalls *syscalls)
     return (syscalls->possible & (syscalls->possible - 1)) != 0;
 }
 
-/* Those of the set that can give the call's result. Only its sign matters, so it is remembered. */
-static abi_set syscalls_admitting(struct syscalls *syscalls, abi_set set,
-                                  const struct syscall *call)
+static struct call_facts *facts_find_or_create(struct syscalls *syscalls, int64_t number)
 {
-    if (!call->is_exit || call->result < 0 || call->number < 0 || call->number > INT32_MAX)
-        return set;
-    uint64_t key = (uint64_t)call->number << 1 | (call->result > 0);
-    uint64_t admitting = tw_idmap_get(&syscalls->seen, key);
+    struct call_facts *facts = tw_idmap_get_ptr(&syscalls->by_number, number);
 
-    if (admitting == 0) {
-        admitting = UINT64_C(1) << 32 | abi_admitting(ABI_ANY, call->number, call->result);
-        if (syscalls->seen.count < MAX_REMEMBERED)
-            tw_idmap_put(&syscalls->seen, key, admitting); /* or else it is worked out again */
+    if (facts || syscalls->by_number.count >= MAX_REMEMBERED)
+        return facts;
+    facts = calloc(1, sizeof(*facts));
+    if (!facts || tw_idmap_put_ptr(&syscalls->by_number, number, facts) < 0) {
+        free(facts);
+        return NULL;
     }
-    return set & (abi_set)admitting;
+    facts->number = number;
+    for (int result = 0; result <= 1; result++)
+        facts->admitting[result] = abi_admitting(ABI_ANY, number, result);
+    return facts;
+}
+
+/* NULL for a number that is none, or without memory. The call then has no name. */
+static struct call_facts *facts_of(struct syscalls *syscalls, int64_t number)
+{
+    if (number < 0 || number > INT32_MAX)
+        return NULL;
+    struct call_facts **recent = &syscalls->recent[number % RECENT_CALLS];
+
+    if (!*recent || (*recent)->number != number)
+        *recent = facts_find_or_create(syscalls, number);
+    return *recent;
+}
+
+static abi_set facts_admitting(const struct call_facts *facts, const struct syscall *call)
+{
+    return facts && call->is_exit && call->result >= 0 ? facts->admitting[call->result > 0] : ABI_ANY;
 }
 
 void syscalls_learn(struct syscalls *syscalls, const struct syscall *call)
 {
     if (syscalls_undecided(syscalls))
-        syscalls->possible = syscalls_admitting(syscalls, syscalls->possible, call);
+        syscalls->possible &= facts_admitting(facts_of(syscalls, call->number), call);
 }
 
 static uint64_t task_state(const struct syscalls *syscalls, int32_t pid)
@@ -126,25 +155,18 @@ int syscalls_follow_fork(struct syscalls *syscalls, int32_t parent, int32_t chil
 struct span syscalls_name(struct syscalls *syscalls, const struct syscall *call)
 {
     abi_set set = task_state(syscalls, call->pid) & TASK_IS_I386 ? ABI_I386 : syscalls->possible;
-    size_t length;
+    struct call_facts *facts = facts_of(syscalls, call->number);
 
-    if (call->number < 0 || call->number > INT32_MAX)
+    if (!facts)
         return (struct span){0};
-    uint64_t key = tw_idmap_key(set, (uint32_t)call->number);
-    uint64_t id = tw_idmap_get(&syscalls->by_call, key);
-
-    if (id == 0 && syscalls->by_call.count < MAX_REMEMBERED) {
-        char *name = abi_call_name(set, call->number);
-
-        id = name ? tw_intern_add(&syscalls->names, name, strlen(name)) : NO_NAME;
-        tw_idmap_put(&syscalls->by_call, key, id); /* or else it is looked up again */
-        free(name);
+    if (facts->named_for != set) {
+        free(facts->name);
+        facts->named_for = set;
+        facts->name = abi_call_name(set, call->number);
+        facts->length = facts->name ? strlen(facts->name) : 0;
     }
-    if (id == 0 || id == NO_NAME || !syscalls_admitting(syscalls, set, call)) {
-        syscalls->left_unnamed |= set == 0 || syscalls_undecided(syscalls);
-        return (struct span){0};
-    }
-    const char *name = tw_intern_get(&syscalls->names, (uint32_t)id, &length);
-
-    return span_of(name, length);
+    if (facts->name && (facts_admitting(facts, call) & set))
+        return span_of(facts->name, facts->length);
+    syscalls->left_unnamed |= set == 0 || syscalls_undecided(syscalls);
+    return (struct span){0};
 }

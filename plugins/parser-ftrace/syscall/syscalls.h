@@ -6,9 +6,9 @@
 #include "format/format_set.h"
 #include "syscall/abi.h"
 
-#include <tracewire/sdk/base/intern.h>
-
 #define OPTION_ARCH "arch"
+
+#define RECENT_CALLS 512
 
 /* One record of raw_syscalls. */
 struct syscall {
@@ -23,9 +23,8 @@ struct syscalls {
     abi_set possible;
     bool is_stated; /* by the user, the file or the kernel, so records need not show it */
     bool left_unnamed;
-    struct tw_idmap seen;    /* the kinds of result that have been taken as evidence */
-    struct tw_idmap by_call; /* by set and number: the id of its name */
-    struct tw_intern names;
+    struct tw_idmap by_number;
+    struct call_facts *recent[RECENT_CALLS]; /* by number, modulo their count */
     struct tw_idmap tasks; /* by pid: those in an exec, and those that run a 32-bit program */
 };
 

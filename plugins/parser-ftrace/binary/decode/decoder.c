@@ -66,7 +66,7 @@ int32_t decoder_pid(const struct decoder *decoder, const struct record *record)
     return pid;
 }
 
-static struct plan *plan_of(struct decoder *decoder, uint16_t type)
+static struct plan *plan_find_or_create(struct decoder *decoder, uint16_t type)
 {
     struct plan *plan = tw_idmap_get_ptr(&decoder->plans, type);
 
@@ -88,7 +88,16 @@ static struct plan *plan_of(struct decoder *decoder, uint16_t type)
     return plan;
 }
 
-static struct syscall syscall_read(const struct decoder *decoder, const struct format_field *number,
+static inline struct plan *plan_of(struct decoder *decoder, uint16_t type)
+{
+    struct plan **recent = &decoder->recent[type % RECENT_PLANS];
+
+    if (!*recent || (*recent)->id != type)
+        *recent = plan_find_or_create(decoder, type);
+    return *recent;
+}
+
+static inline struct syscall syscall_read(const struct decoder *decoder, const struct format_field *number,
                                    const struct format_field *result, const struct record *record)
 {
     struct syscall call = {.number = -1};

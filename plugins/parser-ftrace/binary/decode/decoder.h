@@ -11,6 +11,8 @@
 
 #include <tracewire/sdk/base/buffer.h>
 
+#define RECENT_PLANS 256
+
 /* Starts zeroed, and is filled in down to `tracks_tasks` before decoder_prepare. */
 struct decoder {
     struct emitter emitter;
@@ -22,6 +24,7 @@ struct decoder {
     bool tracks_tasks;
 
     struct common_fields common; /* of the first format, to find each record's own */
+    struct plan *recent[RECENT_PLANS]; /* by id, modulo their number */
     struct tw_idmap plans;       /* by id */
     struct field_writer writer;
     struct label_cache label_cache;

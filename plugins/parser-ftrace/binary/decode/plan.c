@@ -167,6 +167,7 @@ struct plan *plan_create(const struct event_format *format, uint16_t id, uint32_
         return NULL;
     snprintf(plan->made_up_name, sizeof(plan->made_up_name), "type_%u", id);
     plan->name = format ? format->name : plan->made_up_name;
+    plan->id = id;
     plan->format = format;
     plan->field_count = count;
     if (!format)

@@ -40,6 +40,7 @@ enum event_role { ROLE_PLAIN, ROLE_GRAPH_EXIT, ROLE_NEW_TASK, ROLE_RENAME, ROLE_
 
 struct plan {
     const struct event_format *format; /* NULL if no format has the id */
+    uint16_t id;
     const char *name;
     char made_up_name[16];
     enum event_role role;

@@ -8,11 +8,13 @@ void tasks_finish(struct tasks *tasks)
     tw_idmap_finish(&tasks->by_pid);
 }
 
-static struct task *task_find(const struct tasks *tasks, int32_t pid)
+static inline struct task *task_find(struct tasks *tasks, int32_t pid)
 {
-    uint64_t place = tw_idmap_get(&tasks->by_pid, pid);
+    uint32_t *recent = &tasks->recent[(uint32_t)pid % RECENT_TASKS];
 
-    return place ? &tasks->entries.items[place - 1] : NULL;
+    if (*recent == 0 || tasks->entries.items[*recent - 1].pid != pid)
+        *recent = (uint32_t)tw_idmap_get(&tasks->by_pid, pid);
+    return *recent ? &tasks->entries.items[*recent - 1] : NULL;
 }
 
 static struct task *task_ensure(struct tasks *tasks, int32_t pid)
@@ -21,7 +23,7 @@ static struct task *task_ensure(struct tasks *tasks, int32_t pid)
 
     if (task)
         return task;
-    if (TW_ARRAY_ADD(&tasks->entries, (struct task){.tgid = -1}) < 0 ||
+    if (TW_ARRAY_ADD(&tasks->entries, (struct task){.pid = pid, .tgid = -1}) < 0 ||
         tw_idmap_put(&tasks->by_pid, pid, tasks->entries.count) < 0)
         return NULL;
     return task_find(tasks, pid);
@@ -98,7 +100,7 @@ int tasks_set(struct tasks *tasks, int32_t pid, struct span comm, int32_t tgid)
     return 0;
 }
 
-void tasks_describe(const struct tasks *tasks, struct trace_header *header)
+void tasks_describe(struct tasks *tasks, struct trace_header *header)
 {
     const struct task *task = task_find(tasks, header->pid);
 

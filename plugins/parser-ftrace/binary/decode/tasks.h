@@ -9,7 +9,10 @@
 
 #define COMM_SIZE 16
 
+#define RECENT_TASKS 64
+
 struct task {
+    int32_t pid;
     int32_t tgid;
     bool named;
     bool seen; /* set by tasks_set */
@@ -20,6 +23,7 @@ struct task {
 /* All zeros knows no task. */
 struct tasks {
     TW_ARRAY(struct task) entries;
+    uint32_t recent[RECENT_TASKS]; /* places, by pid modulo their number */
     struct tw_idmap by_pid; /* each one's place, from 1 */
 };
 
@@ -34,6 +38,6 @@ int tasks_set(struct tasks *tasks, int32_t pid, struct span comm, int32_t tgid);
 
 /* Fills in the comm and tgid of the header's pid, as far as they are known, until the next change.
  */
-void tasks_describe(const struct tasks *tasks, struct trace_header *header);
+void tasks_describe(struct tasks *tasks, struct trace_header *header);
 
 #endif
