@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 
     static const char *const note_lists[NOTE_KINDS] = {
@@ -231,6 +232,20 @@ int emitter_send(struct emitter *emitter)
     if (result == 0 && emitter->fact <= FACT_FORK)
         result = syscalls_follow_fork(&emitter->syscalls, fact.actor, fact.pid);
     return result < 0 ? result : exec_facts_add(emitter->facts, emitter->header, &fact);
+}
+
+void emitter_advise(struct emitter *emitter, const char *format, ...)
+{
+    char text[512];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof(text), format, arguments);
+    va_end(arguments);
+    tw_build_begin(emitter->builder, TW_CLASS_EVENT, TW_EVENT_WARNING);
+    tw_build_string(emitter->builder, TW_FIELD_MESSAGE, text);
+    tw_build_bool(emitter->builder, "advisory", true);
+    tw_source_send(emitter->host, tw_build_finish(emitter->builder));
 }
 
 int emitter_send_loss(struct emitter *emitter, int64_t count, const char *reason,

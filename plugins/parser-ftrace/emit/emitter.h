@@ -87,6 +87,9 @@ void emitter_add_number(struct emitter *emitter, const char *key, uint64_t bits,
 /* Sends the open event, and any exec fact that it gives. Returns 0 or a negative errno. */
 int emitter_send(struct emitter *emitter);
 
+/* Sends a warning that does not mean that any record is missing, so reports stay complete. */
+void emitter_advise(struct emitter *emitter, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* Sends a loss. The count is -1 if it is unknown. Of `where`, the CPU and time count; may be NULL.
  */
 int emitter_send_loss(struct emitter *emitter, int64_t count, const char *reason,

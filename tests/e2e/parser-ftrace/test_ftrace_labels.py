@@ -104,3 +104,20 @@ def test_a_32_bit_program_on_x86_64_has_its_own_numbers():
     assert [labels.get("id") for labels in names(text, "--arch", "x86_64")] == [
         *("execve", "execve", "read", None, "write", "close", "execve", "execve", "close")
     ]
+
+
+@pytest.mark.parametrize(
+    ("capture", "where"),
+    [
+        ("x64-7.3-comms", "fields.prev_state == S"),
+        ("x64-6.1-subsystems", "name == softirq_entry && fields.vec != TIMER"),
+        ("x64-7.3-subsystems", 'fields.gfp_flags ~ "*__GFP_ZERO*" || fields.dev == "254,0"'),
+        ("x64-7.3-syscalls", "fields.id == openat || fields.ret == ENOENT"),
+    ],
+)
+def test_one_expression_selects_the_same_from_text_and_binary(capture, where):
+    text, binary = (
+        Counter((e["cpu"], e["name"]) for e in read(CORPORA / capture / form, "--where", where).events)
+        for form in ("trace", "")
+    )
+    assert text == binary and 0 < text.total() < load_meta(CORPORA / capture)["events"]

@@ -201,3 +201,10 @@ def test_no_file_of_a_capture_can_be_an_output(tmp_path, victim):
     assert (tmp_path / "c" / victim).read_bytes() == before
     for _ in range(2):
         tracewire("json", "-i", tmp_path / "c", "-o", tmp_path / "c/out.jsonl")
+
+
+def test_a_report_on_text_without_formats_is_complete():
+    text = line("e: a=1").encode()
+    for data, complete in (text, True), (text + b"junk\n", False):
+        report = tracewire("stats", "--by", "name", "--format", "json", "-i", "-", input=data)
+        assert json.loads(report.stdout)["complete"] is complete

@@ -149,7 +149,7 @@ static int sender_send_cut(struct body_sender *sender, const struct trace_header
     } else {
         name_join(unknown, "", name);
         if (!sender->warned_formatless)
-            tw_source_notice(sender->emitter->host, TW_EVENT_WARNING, 0,
+            emitter_advise(sender->emitter,
                              "no format file for %s: events without one keep their values as text "
                              "(--formats names a folder of them)",
                              unknown);

@@ -128,7 +128,7 @@ static int parser_record(struct text_parser *parser, struct trace_header *header
         span_length(header->flags) == parser->column_count ? parser->depth_column : 0;
     if (header->has_odd_task && !parser->warned_of_task) {
         parser->warned_of_task = true;
-        tw_source_notice(parser->account.emitter->host, TW_EVENT_WARNING, 0,
+        emitter_advise(parser->account.emitter,
                          "line %" PRIu64
                          " has more before its pid than a task's name, which is read as \"%.*s\"; "
                          "if the lines have a prefix, remove it",
@@ -232,7 +232,7 @@ static int parser_skip_frame(struct text_parser *parser, uint64_t number)
     int result = held_release(&parser->held);
 
     if (!parser->warned_of_chain)
-        tw_source_notice(parser->account.emitter->host, TW_EVENT_WARNING, 0,
+        emitter_advise(parser->account.emitter,
                          "line %" PRIu64 ": the call chains of perf script are left out", number);
     parser->warned_of_chain = true;
     parser->account.skipped++;
