@@ -1,4 +1,5 @@
-/* Times libtraceevent on the format files that it is given, and counts those that it cannot parse. */
+/* Times libtraceevent on the format files that it is given, and counts those that it cannot parse.
+ */
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -19,7 +20,8 @@ static void event_time(struct tep_handle *tep, const struct tep_event *event)
         trace_seq_reset(&text);
         tep_print_event(tep, &text, &record, "%s", TEP_PRINT_INFO);
     }
-    printf("ns to print a %s\t%.0f\n", event->name, (double)(clock() - start) * 1e9 / CLOCKS_PER_SEC / ROUNDS);
+    printf("ns to print a %s\t%.0f\n", event->name,
+           (double)(clock() - start) * 1e9 / CLOCKS_PER_SEC / ROUNDS);
     trace_seq_destroy(&text);
 }
 

@@ -164,7 +164,9 @@ static void add_names(struct line *line, const struct tw_value *names)
     size_t plain = 0;
 
     if (tw_value_bytes(names, &text, &length) == TW_OK) {
-        while (text[plain] == '|' || text[plain] == '_' || (text[plain] >= '0' && text[plain] <= '9') || ((text[plain] | 0x20) >= 'a' && (text[plain] | 0x20) <= 'z'))
+        while (text[plain] == '|' || text[plain] == '_' ||
+               (text[plain] >= '0' && text[plain] <= '9') ||
+               ((text[plain] | 0x20) >= 'a' && (text[plain] | 0x20) <= 'z'))
             plain++;
     }
     if (plain > 0 && plain == length)
@@ -213,7 +215,8 @@ static void add_fields(struct line *line, const struct trace_view *view)
         line_add_fields(line, view->fields);
         return;
     }
-    for (const struct tw_value *field = tw_value_first(view->fields); field; field = tw_value_next(field))
+    for (const struct tw_value *field = tw_value_first(view->fields); field;
+         field = tw_value_next(field))
         trace_line_add_value(line, view, line_add_key(line, field), field);
 }
 

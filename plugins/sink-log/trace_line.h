@@ -42,8 +42,8 @@ void trace_line_add_task(struct line *line, const struct trace_view *view);
 void trace_line_add_name(struct line *line, const struct trace_view *view);
 
 /* Adds the value of one of its fields, or the label that stands for that. */
-void trace_line_add_value(struct line *line, const struct trace_view *view,
-                          const char *key, const struct tw_value *field);
+void trace_line_add_value(struct line *line, const struct trace_view *view, const char *key,
+                          const struct tw_value *field);
 
 /* Adds the name and the fields. A stack gets a line for each frame, which starts with `prefix`. */
 void trace_line_add_event(struct line *line, const struct trace_view *view, const char *prefix);

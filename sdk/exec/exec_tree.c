@@ -297,7 +297,8 @@ static void add_gap(struct tw_exec_gaps *gaps, const struct tw_message *message)
     } else if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_WARNING) ||
                tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_ERROR)) {
         /* A backend's have a time, and are about a process rather than the trace. */
-        gaps->complaints += tw_message_time(message, &time_ns) != TW_OK && !tw_message_get(message, "advisory");
+        gaps->complaints +=
+            tw_message_time(message, &time_ns) != TW_OK && !tw_message_get(message, "advisory");
         gaps->hidden_touches += tw_message_get(message, TW_FIELD_HIDDEN_BY) != NULL;
     }
 }

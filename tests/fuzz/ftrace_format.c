@@ -1,4 +1,5 @@
-/* A format file and, after a form feed, lines that are cut by it as text and labelled as records. */
+/* A format file and, after a form feed, lines that are cut by it as text and labelled as records.
+ */
 #include <stdlib.h>
 
 #include "binary/label/labels.h"

@@ -8,11 +8,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-    static const char *const note_lists[NOTE_KINDS] = {
-        [NOTE_SYMBOLIC] = TW_FIELD_SYMBOLIC,
-        [NOTE_UNKNOWN] = TW_FIELD_UNKNOWN,
-        [NOTE_MISSING] = TW_FIELD_MISSING,
-    };
+static const char *const note_lists[NOTE_KINDS] = {
+    [NOTE_SYMBOLIC] = TW_FIELD_SYMBOLIC,
+    [NOTE_UNKNOWN] = TW_FIELD_UNKNOWN,
+    [NOTE_MISSING] = TW_FIELD_MISSING,
+};
 
 int emitter_init(struct emitter *emitter, struct tw_host *host, bool with_exec_facts)
 {

@@ -88,7 +88,8 @@ void emitter_add_number(struct emitter *emitter, const char *key, uint64_t bits,
 int emitter_send(struct emitter *emitter);
 
 /* Sends a warning that does not mean that any record is missing, so reports stay complete. */
-void emitter_advise(struct emitter *emitter, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void emitter_advise(struct emitter *emitter, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /* Sends a loss. The count is -1 if it is unknown. Of `where`, the CPU and time count; may be NULL.
  */

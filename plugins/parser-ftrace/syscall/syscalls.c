@@ -68,7 +68,8 @@ void syscalls_finish(struct syscalls *syscalls)
 {
     size_t cursor = 0;
 
-    for (struct call_facts *facts; (facts = tw_idmap_next_ptr(&syscalls->by_number, &cursor, NULL));) {
+    for (struct call_facts *facts;
+         (facts = tw_idmap_next_ptr(&syscalls->by_number, &cursor, NULL));) {
         free(facts->name);
         free(facts);
     }
@@ -112,7 +113,8 @@ static struct call_facts *facts_of(struct syscalls *syscalls, int64_t number)
 
 static abi_set facts_admitting(const struct call_facts *facts, const struct syscall *call)
 {
-    return facts && call->is_exit && call->result >= 0 ? facts->admitting[call->result > 0] : ABI_ANY;
+    return facts && call->is_exit && call->result >= 0 ? facts->admitting[call->result > 0]
+                                                       : ABI_ANY;
 }
 
 void syscalls_learn(struct syscalls *syscalls, const struct syscall *call)

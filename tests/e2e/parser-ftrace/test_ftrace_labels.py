@@ -117,7 +117,9 @@ def test_a_32_bit_program_on_x86_64_has_its_own_numbers():
 )
 def test_one_expression_selects_the_same_from_text_and_binary(capture, where):
     text, binary = (
-        Counter((e["cpu"], e["name"]) for e in read(CORPORA / capture / form, "--where", where).events)
+        Counter(
+            (e["cpu"], e["name"]) for e in read(CORPORA / capture / form, "--where", where).events
+        )
         for form in ("trace", "")
     )
     assert text == binary and 0 < text.total() < load_meta(CORPORA / capture)["events"]

@@ -30,22 +30,23 @@ static struct tw_buffer texts;
 
 static struct operand evaluate_for(uint32_t long_size, const char *expression)
 {
-    const struct page_layout layout = {.big_endian = BYTE_ORDER == BIG_ENDIAN, .long_size = long_size};
+    const struct page_layout layout = {.big_endian = BYTE_ORDER == BIG_ENDIAN,
+                                       .long_size = long_size};
     const struct record record = {(const char *)&fields, sizeof(fields), 0};
     struct event_format *format;
     const char *problem;
 
     assert_int_equal(format_parse("s", format_text, strlen(format_text), &format, &problem), 0);
     tw_buffer_clear(&texts);
-    struct operand result =
-        evaluate(&(struct evaluation){format, &layout, &record, &texts}, span_of_string(expression));
+    struct operand result = evaluate(&(struct evaluation){format, &layout, &record, &texts},
+                                     span_of_string(expression));
 
     format_destroy(format);
     return result;
 }
 
 /* The compiler is the model: it works out the same text over the same fields. */
-#define REC (&fields)
+#define REC             (&fields)
 #define CHECK_AS_C(...) check_number(#__VA_ARGS__, (uint64_t)(__VA_ARGS__))
 
 static void check_number(const char *expression, uint64_t expected)
@@ -130,7 +131,8 @@ static void what_only_the_kernel_knows_is_unknown(void **state)
 }
 
 #define CHECK_AS_PRINTF(conversion, number)                                                        \
-    (snprintf(expected, sizeof(expected), "%" conversion, number), check_integer(conversion, number, expected))
+    (snprintf(expected, sizeof(expected), "%" conversion, number),                                 \
+     check_integer(conversion, number, expected))
 
 static void check_integer(const char *conversion, int64_t number, const char *expected)
 {
@@ -159,14 +161,18 @@ static void addresses_print_as_in_the_kernel(void **state)
 {
     static const char bytes[24] = "\0\2\x1f\x90\x7f\0\0\1";
     static const char *const cases[][2] = {
-        {"ISpc", "127.0.0.1:8080"}, {"I4", "0.2.31.144"},        {"I6c", "2:1f90:7f00:1::"},
-        {"M", "00:02:1f:90:7f:00"}, {"U", "00021f90-7f00-0001-0000-000000000000"},
+        {"ISpc", "127.0.0.1:8080"},
+        {"I4", "0.2.31.144"},
+        {"I6c", "2:1f90:7f00:1::"},
+        {"M", "00:02:1f:90:7f:00"},
+        {"U", "00021f90-7f00-0001-0000-000000000000"},
     };
 
     (void)state;
     for (size_t i = 0; i < TW_COUNT_OF(cases); i++) {
         tw_buffer_clear(&texts);
-        assert_int_equal(pointer_print(&texts, cases[i][0], span_of(bytes, sizeof(bytes)), true), 0);
+        assert_int_equal(pointer_print(&texts, cases[i][0], span_of(bytes, sizeof(bytes)), true),
+                         0);
         assert_string_equal(tw_buffer_string(&texts), cases[i][1]);
         assert_int_equal(pointer_print(&texts, cases[i][0], span_of(bytes, 3), true), -EINVAL);
     }

@@ -40,8 +40,8 @@ static void a_header_gives_its_columns(void **state)
     struct span body;
 
     (void)state;
-    assert_true(line_header_parse(span_of_string("     a-1 [2] b-7 (    5) [003] d.h1. 1.000002: e: x"),
-                                  &header, &body));
+    assert_true(line_header_parse(
+        span_of_string("     a-1 [2] b-7 (    5) [003] d.h1. 1.000002: e: x"), &header, &body));
     assert_true(span_is(header.comm, "a-1 [2] b") && span_is(header.flags, "d.h1."));
     assert_true(header.pid == 7 && header.tgid == 5 && header.cpu == 3);
     assert_int_equal(header.time, 1000002000);
@@ -65,9 +65,11 @@ static void a_print_fmt_pairs_conversions_with_fields(void **state)
 
     (void)state;
     assert_int_equal(print_fmt_parse(&parsed, "\"a=%*d \"b\"=%s%%\", 3, (int)(REC->a), "
-                                              "__print_symbolic(REC->b & 1, {0, \",\"})"), 0);
+                                              "__print_symbolic(REC->b & 1, {0, \",\"})"),
+                     0);
     assert_int_equal(parsed.count, 2);
-    assert_true(parsed.conversions[0].use == ARGUMENT_PLAIN && span_is(parsed.conversions[0].field, "a"));
+    assert_true(parsed.conversions[0].use == ARGUMENT_PLAIN &&
+                span_is(parsed.conversions[0].field, "a"));
     assert_true(span_is(parsed.conversions[1].literal, " \"b\"=") && span_is(parsed.tail, "%"));
     assert_true(span_is(parsed.conversions[1].named, "b") && !parsed.conversions[1].names_all_bits);
     free(parsed.text);

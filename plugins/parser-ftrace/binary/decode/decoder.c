@@ -97,8 +97,10 @@ static inline struct plan *plan_of(struct decoder *decoder, uint16_t type)
     return *recent;
 }
 
-static inline struct syscall syscall_read(const struct decoder *decoder, const struct format_field *number,
-                                   const struct format_field *result, const struct record *record)
+static inline struct syscall syscall_read(const struct decoder *decoder,
+                                          const struct format_field *number,
+                                          const struct format_field *result,
+                                          const struct record *record)
 {
     struct syscall call = {.number = -1};
     uint64_t bits;

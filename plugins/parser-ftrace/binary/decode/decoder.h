@@ -23,9 +23,9 @@ struct decoder {
     /* Whether the trace has every task_newtask and task_rename, and so names tasks exactly. */
     bool tracks_tasks;
 
-    struct common_fields common; /* of the first format, to find each record's own */
+    struct common_fields common;       /* of the first format, to find each record's own */
     struct plan *recent[RECENT_PLANS]; /* by id, modulo their number */
-    struct tw_idmap plans;       /* by id */
+    struct tw_idmap plans;             /* by id */
     struct field_writer writer;
     struct label_cache label_cache;
 };

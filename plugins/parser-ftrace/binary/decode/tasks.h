@@ -24,7 +24,7 @@ struct task {
 struct tasks {
     TW_ARRAY(struct task) entries;
     uint32_t recent[RECENT_TASKS]; /* places, by pid modulo their number */
-    struct tw_idmap by_pid; /* each one's place, from 1 */
+    struct tw_idmap by_pid;        /* each one's place, from 1 */
 };
 
 void tasks_finish(struct tasks *tasks);

@@ -150,9 +150,9 @@ static int sender_send_cut(struct body_sender *sender, const struct trace_header
         name_join(unknown, "", name);
         if (!sender->warned_formatless)
             emitter_advise(sender->emitter,
-                             "no format file for %s: events without one keep their values as text "
-                             "(--formats names a folder of them)",
-                             unknown);
+                           "no format file for %s: events without one keep their values as text "
+                           "(--formats names a folder of them)",
+                           unknown);
         sender->warned_formatless = true;
         emitter_begin(sender->emitter, header, NULL, unknown);
     }

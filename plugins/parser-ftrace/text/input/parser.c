@@ -129,11 +129,11 @@ static int parser_record(struct text_parser *parser, struct trace_header *header
     if (header->has_odd_task && !parser->warned_of_task) {
         parser->warned_of_task = true;
         emitter_advise(parser->account.emitter,
-                         "line %" PRIu64
-                         " has more before its pid than a task's name, which is read as \"%.*s\"; "
-                         "if the lines have a prefix, remove it",
-                         number, (int)span_length(header->comm),
-                         header->comm.at ? header->comm.at : "");
+                       "line %" PRIu64
+                       " has more before its pid than a task's name, which is read as \"%.*s\"; "
+                       "if the lines have a prefix, remove it",
+                       number, (int)span_length(header->comm),
+                       header->comm.at ? header->comm.at : "");
     }
     if (!body_parse(text, parser->is_function, &body)) {
         account_unparsed(&parser->account, number, "has a header but no event", text);
@@ -233,7 +233,7 @@ static int parser_skip_frame(struct text_parser *parser, uint64_t number)
 
     if (!parser->warned_of_chain)
         emitter_advise(parser->account.emitter,
-                         "line %" PRIu64 ": the call chains of perf script are left out", number);
+                       "line %" PRIu64 ": the call chains of perf script are left out", number);
     parser->warned_of_chain = true;
     parser->account.skipped++;
     return result;
