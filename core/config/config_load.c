@@ -3,6 +3,8 @@
 #include "pipeline/pipeline.h"
 #include "plugin/option.h"
 
+#include <tracewire/sdk/base/words.h>
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,6 +42,10 @@ static int load_filter(struct config *config, yaml_node_t *map, struct filter *f
         yaml_node_t *node = config_get(config, map, *parts);
         struct strings texts = {0};
 
+        /* An expression must not vanish, as `where: !parent` would, which is a tag and no value. */
+        if (node && config_is_null(node) && tw_word_is_in(*parts, "where under") &&
+            !config_text(config, node, *parts))
+            return -EINVAL;
         result = read_texts(config, node, *parts, &texts);
         for (size_t i = 0; i < texts.count && !result; i++)
             result = filter_add(filter, *parts, texts.items[i],

@@ -38,7 +38,7 @@ static int read_operator(struct comparison *comparison, struct scanner *scanner)
 /* A single | belongs to a word, as in the label GFP_KERNEL|__GFP_ZERO. */
 static bool ends_word(const char *at)
 {
-    return strchr(" \t\r\n()&\"'", *at) || starts_with(at, "||");
+    return scanner_blank_length(at) || strchr("()&\"'", *at) || starts_with(at, "||");
 }
 
 static int read_literal(struct comparison *comparison, struct scanner *scanner)

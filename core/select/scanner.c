@@ -37,9 +37,16 @@ void scanner_report(const struct scanner *scanner, int result)
     errno = -result;
 }
 
+size_t scanner_blank_length(const char *at)
+{
+    return strncmp(at, "\xc2\xa0", 2) == 0 ? 2 : *at && strchr(" \t\r\n", *at);
+}
+
 const char *scanner_skip_blanks(struct scanner *scanner)
 {
-    return scanner->at += strspn(scanner->at, " \t\r\n");
+    for (size_t length; (length = scanner_blank_length(scanner->at));)
+        scanner->at += length;
+    return scanner->at;
 }
 
 bool scanner_accept(struct scanner *scanner, const char *token)

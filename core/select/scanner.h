@@ -21,6 +21,9 @@ int scanner_fail(const struct scanner *scanner, const char *place, const char *f
 /* Sets errno for a caller of the public functions, and explains -ENOMEM. */
 void scanner_report(const struct scanner *scanner, int result);
 
+/* The bytes of the blank that starts there, or 0. A pasted no-break space is one too. */
+size_t scanner_blank_length(const char *at);
+
 /* Moves past blanks, and returns the place after them. */
 const char *scanner_skip_blanks(struct scanner *scanner);
 

@@ -52,6 +52,7 @@ RECORDS = [
         ("argv[0] == sh || argv.1 == 'a b.c'", [1, 2]),
         ("argv && !(argv == -c)", [2]),
         ("argv[2] != x", []),
+        ("program\xa0==\xa0sh\xa0", [1]),
         ("env.J > 4", [1]),
         ("env.J != 8", []),
         ("env.J", [1, 2]),
@@ -264,3 +265,11 @@ def test_an_expression_that_no_sink_uses_is_warned_of(tmp_path):
     data = as_lines([HEADER, END])
     done = tracewire("run", tmp_path / "p.yaml", "--where", "pid", "-i", "-", input=data)
     assert b"--where 'pid' had no effect" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("value", "why"), [("!parent", "put it in quotes"), ("!(pid == 1)", "quotes"), ("", "nothing")]
+)
+def test_an_expression_that_yaml_would_swallow_is_refused(value, why):
+    text = f"filter:\n  where: {value}\nsources: [{{backend: ptrace}}]\nsinks: [{{sink: log}}]\n"
+    assert why in tracewire("check", "-", input=text.encode(), status=125).stderr.decode()
