@@ -164,8 +164,10 @@ static int64_t review_outputs(struct run *run, int64_t now)
     if (!run->interrupted || run_has_live_command(run))
         return NEVER;
     if (since && now - since > (supervisor->gave_up ? FURTHER_GRACE : OUTPUT_GRACE) &&
-        now - supervisor->grace_end > OUTPUT_GRACE)
-        supervisor->gave_up = run->consumer.stall.give_up = true;
+        now - supervisor->grace_end > OUTPUT_GRACE) {
+        supervisor->gave_up = true;
+        run->consumer.stall.give_up = true;
+    }
     if (since && now - since > REVIEW_INTERVAL / 2)
         sink_thread_interrupt(&run->consumer);
     return now + REVIEW_INTERVAL;
