@@ -91,7 +91,7 @@ static long child_step(__u32 index, struct child_search **context)
 /* Looks for `name` in the folder. Returns whether it found it, and leaves it in `child`. */
 __noinline int child_find(struct child_search *search, __u64 folder, __u32 is_last)
 {
-    __u64 key = folder, now, steps, *known;
+    __u64 key = folder, now, steps, child, *known;
     struct child_search *context;
 
     if (!search)
@@ -116,9 +116,11 @@ __noinline int child_find(struct child_search *search, __u64 folder, __u32 is_la
     steps = bpf_loop(FREE_STEPS + steps, child_step, &context, 0);
     if (steps > FREE_STEPS)
         search->earned_ns += (steps - FREE_STEPS) * NS_PER_STEP;
-    if (search->child)
-        bpf_map_update_elem(&found_children, &key, &search->child, BPF_ANY);
-    return search->child != 0;
+    /* Linux 6.1 takes a map's value from the stack, but not from an argument's memory. */
+    child = search->child;
+    if (child)
+        bpf_map_update_elem(&found_children, &key, &child, BPF_ANY);
+    return child != 0;
 }
 
 #endif

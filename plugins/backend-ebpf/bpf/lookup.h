@@ -2,6 +2,8 @@
  * Looks a path up in the kernel's cache of names, as the current task would. No tracepoint shows a
  * file before a call truncates, replaces or removes it, so this is how its old state is learnt. It
  * reads no disk: what is not in the cache stays unknown.
+ *
+ * From touch_exit down to child_matches, the calls use all eight frames that Linux 6.1 allows.
  */
 #ifndef EBPF_BPF_LOOKUP_H
 #define EBPF_BPF_LOOKUP_H
@@ -187,13 +189,10 @@ __noinline int lookup_take_name(struct lookup *lookup)
 }
 
 /* Steps to that name, and into any mount on it. Returns whether the cache has an entry for it. */
-__noinline int lookup_enter(struct lookup *lookup, __u32 is_last)
+static __always_inline bool lookup_enter(struct lookup *lookup, bool is_last)
 {
-    struct lookup *context;
+    struct lookup *context = lookup;
 
-    if (!lookup)
-        return false;
-    context = lookup;
     if (lookup->search.length == 0 || lookup->search.name[0] == '.')
         return true;
     if (lookup->search.name[0] == ('.' << 8 | '.'))

@@ -113,7 +113,11 @@ def assert_backends_agree(folder, *command, hooks="auto", **options):
 @pytest.mark.parametrize("hooks", ["auto", "raw"])
 def test_an_exec_that_fails_after_the_old_image_is_gone(tmp_path, hooks):
     cut = tmp_path / "cut"
-    cut.write_bytes(Path("/bin/ls").read_bytes()[:20000])
+    image = bytearray(Path("/bin/ls").read_bytes()[:20000])
+    # Older kernels load a file that is merely cut, but none a segment smaller than its content.
+    load = next(at for at in range(64, 1024, 56) if image[at : at + 4] == b"\1\0\0\0")
+    image[load + 40 : load + 48] = (1).to_bytes(8, "little")
+    cut.write_bytes(image)
     cut.chmod(0o755)
     script(tmp_path / "script", f"#!{cut} -x\n")
     code = """if True:
