@@ -25,6 +25,8 @@
  *   exe             the program that then ran; absent after a failure
  *   cwd             the working directory
  *   cgroup          the path in the unified hierarchy
+ *   loginuid        the user who logged in; null outside any login
+ *   tty             the controlling terminal, such as "pts/3"; null if there is none
  *   cred            after the call: {uid, euid, suid, fsuid, gid, egid, sgid, fsgid, groups: []}
  *   interpreters    the #! chain, the script's own first: [{path, arg (if it has one)}]
  *   fds             the descriptors that the program inherits (or would have, had the call worked),
@@ -115,7 +117,8 @@
 /*
  * The first message of each source. Fields: plugin; clock ("monotonic" from backends);
  * wall_offset_ns (add it to a message's time to get the time since 1970); and the cwd, env and fds
- * that the command started with.
+ * that the command started with. If it collects file, network or stderr events, the list collected
+ * names them, and "probe" too if that is on.
  *
  * In a piece of a rotated output it also has series, which names the run, and piece, which counts
  * from 1. The field continued is true in a source that began in an earlier piece, and in a
@@ -130,7 +133,10 @@
  */
 #define TW_STREAM_SOURCE_END "source-end"
 
-/* Records were lost. Fields: count (null if unknown), reason, cpu. */
+/*
+ * Records were lost. Fields: count (null if unknown), reason, cpu, and lost_kind if they were all
+ * events of that kind.
+ */
 #define TW_STREAM_LOSS "loss"
 
 /*
