@@ -6,8 +6,8 @@
 
 #include <tracewire/sdk/base/words.h>
 
-/* make starts the next line of a recipe within this time of the end of the last. */
-#define NEXT_LINE_NS 100000000
+/* Jobs that end within this time of each other may have their successors start in either order. */
+#define TOGETHER_NS 20000000
 
 /* The own time of an exec above steps is listed if it is at least this part of the path. */
 #define LEAST_SHARE 50
@@ -77,31 +77,37 @@ static int list_moments(struct planner *planner, uint32_t parent)
     return 0;
 }
 
-/* A line that writes nothing, such as `sleep 1`, is taken to go with the one that follows it. */
-static int join_recipe_lines(struct planner *planner, uint32_t make)
+/*
+ * A line of a recipe that writes nothing, such as `sleep 1`, is taken to go with the job that
+ * starts when it ends. So is a build script of cargo, whose results go through a pipe.
+ */
+static int join_to_successors(struct planner *planner, uint32_t tool)
 {
+    const struct tw_step_node *nodes = planner->steps->nodes;
     uint32_t oldest = 0;
 
     planner->pending.count = 0;
-    if (list_moments(planner, make) < 0)
+    if (list_moments(planner, tool) < 0)
         return -ENOMEM;
     for (uint32_t i = 0; i < planner->moments.count; i++) {
         struct moment moment = planner->moments.items[i];
-        const struct tw_step_node *nodes = planner->steps->nodes;
+        const char *program = tw_exec_tree_text(
+            planner->tree, tw_exec_tree_node(planner->tree, moment.node)->program);
 
-        if (!moment.is_start) {
-            if (!nodes[moment.node].writes && TW_ARRAY_ADD(&planner->pending, moment.node) < 0)
-                return -ENOMEM;
-            continue;
-        }
-        while (oldest < planner->pending.count && !planner->timings[moment.node].after) {
+        if (moment.is_start && oldest < planner->pending.count) {
             uint32_t line = planner->pending.items[oldest++];
 
-            if (moment.time_ns - nodes[line].end_ns < NEXT_LINE_NS) {
-                planner->timings[moment.node].after = line;
-                planner->timings[moment.node].head = planner->timings[line].head;
-            }
+            planner->timings[moment.node].after = line;
+            planner->timings[moment.node].head = planner->timings[line].head;
         }
+        if (moment.is_start)
+            continue;
+        while (oldest < planner->pending.count &&
+               moment.time_ns - nodes[planner->pending.items[oldest]].end_ns > TOGETHER_NS)
+            oldest++;
+        if ((!nodes[moment.node].writes || tw_word_starts_with(program, "build-script-")) &&
+            TW_ARRAY_ADD(&planner->pending, moment.node) < 0)
+            return -ENOMEM;
     }
     return 0;
 }
@@ -210,8 +216,8 @@ static int plan(struct planner *planner, struct tw_critical_path *path)
         planner->timings[i].head = i;
     for (uint32_t i = 1; error == 0 && i < tree->nodes.count; i++) {
         if (tw_word_is_in(tw_exec_tree_text(tree, tw_exec_tree_node(tree, i)->program),
-                          "make gmake bmake"))
-            error = join_recipe_lines(planner, i);
+                          "make gmake bmake cargo"))
+            error = join_to_successors(planner, i);
     }
     for (uint32_t i = 0; error == 0 && i < steps->edges.count; i++)
         error = add_wait(planner, steps->edges.items[i].producer, steps->edges.items[i].consumer);

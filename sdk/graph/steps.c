@@ -106,6 +106,13 @@ static void place_node(struct tw_steps *steps, uint32_t index)
          !strstr(tw_exec_tree_text(steps->tree, exec->name), "configure"));
 }
 
+/* Every run of go's tools updates the same counters, which feeds no other step. */
+static bool is_product(const struct tw_steps *steps, const struct tw_file *file)
+{
+    return !file->is_special && !file->is_folder &&
+           !strstr(tw_exec_tree_text(steps->tree, file->path), "/go/telemetry/");
+}
+
 /* A file that stays beats a temporary one, and the last written beats the rest. */
 static int rank_output(const struct tw_steps *steps, const struct tw_file *file)
 {
@@ -124,7 +131,7 @@ static void find_outputs(struct tw_steps *steps, const struct tw_accesses *acces
         const struct tw_file *file = &accesses->files.items[access->file];
         struct tw_step_node *step = &steps->nodes[steps->nodes[access->node].step];
 
-        if (!access->node || !tw_access_produces(access) || file->is_special || file->is_folder)
+        if (!access->node || !tw_access_produces(access) || !is_product(steps, file))
             continue;
         steps->nodes[access->node].writes = true;
         if (rank_output(steps, file) >= rank_output(steps, &accesses->files.items[step->output]))
@@ -178,7 +185,8 @@ static int find_edges(struct tw_steps *steps, const struct tw_accesses *accesses
         const struct tw_access *access = &accesses->list.items[i];
         const struct tw_file *file = &accesses->files.items[access->file];
 
-        if (!access->node || !tw_access_consumes(access) || file->is_special || file->is_folder)
+        if (!access->node || !access->version || !tw_access_consumes(access) ||
+            !is_product(steps, file))
             continue;
 
         struct tw_step_edge edge = {find_producer(steps, accesses, access), access->node, i};

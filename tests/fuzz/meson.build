@@ -1,6 +1,7 @@
 # Each target is NAME.c here, with the plugin whose code it fuzzes ('' for the core's own). It is
 # built with a main that replays seeds/NAME as a test and, by scripts/fuzz, with libFuzzer.
 fuzz_targets = {
+  'build_rules': 'sink-deps',
   'ftrace_format': 'parser-ftrace',
   'ftrace_text': 'parser-ftrace',
   'dat': 'parser-ftrace',

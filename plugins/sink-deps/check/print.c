@@ -41,9 +41,8 @@ static const char *make_line(struct printer *printer, const struct problem *prob
     if (problem->input)
         tw_buffer_add_string(&printer->name, graph_name(graph, problem->input));
     else
-        tw_place_add_relative(
-            &printer->name, graph->directory,
-            tw_exec_tree_text(&printer->report->tree, path_of(printer, problem->file)));
+        tw_place_add_relative(&printer->name, graph->directory,
+                              tw_exec_tree_text(&printer->report->tree, problem->path));
     if (problem->build->tool == TOOL_MAKE) {
         quote_for_make(line, graph_name(graph, problem->target));
         tw_buffer_add_string(line, problem->is_order_only ? ": | " : ": ");
@@ -65,7 +64,7 @@ static void write_problem(struct printer *printer, const struct problem *problem
     tw_json_write_open(&report->out, NULL, '{');
     tw_json_write_string(&report->out, "kind", problem->kind == PROBLEM_RACE ? "race" : "missing");
     tw_json_write_string(&report->out, "target", name_target(printer, problem));
-    tw_report_json_text(report, "file", path_of(printer, problem->file));
+    tw_report_json_text(report, "file", problem->path);
     if (problem->build) {
         tw_json_write_string(&report->out, "directory", problem->build->graph.directory);
         tw_json_write_string(&report->out, "add", make_line(printer, problem));
@@ -89,10 +88,11 @@ static void print_problem(struct printer *printer, const struct problem *problem
     else
         tw_report_exec(report, problem->reader);
     tw_buffer_add_string(&report->out, " reads ");
-    tw_file_report_path(printer->files,
-                        tw_exec_tree_text(&report->tree, path_of(printer, problem->file)));
+    tw_file_report_path(printer->files, tw_exec_tree_text(&report->tree, problem->path));
     if (problem->kind == PROBLEM_MISSING) {
         tw_buffer_add_string(&report->out, ", and is not rebuilt when that changes\n");
+    } else if (!problem->writer) {
+        tw_buffer_add_string(&report->out, ", and does not wait for the rule that makes it\n");
     } else {
         tw_buffer_add_string(&report->out,
                              problem->build ? ", and does not wait for " : " alongside ");

@@ -83,10 +83,11 @@ static bool is_tool(const struct checker *checker, const struct use *use)
 
 static int add_problem(struct checker *checker, const struct use *use, struct problem problem)
 {
-    uint64_t key = tw_hash_add((uintptr_t)problem.build,
-                               tw_idmap_key(problem.build ? problem.target : use->step, use->file));
+    problem.path = use->file ? checker->accesses->files.items[use->file].path : use->access->path;
 
-    problem.file = use->file;
+    uint64_t key =
+        tw_hash_add((uintptr_t)problem.build,
+                    tw_idmap_key(problem.build ? problem.target : use->step, problem.path));
     problem.reader = use->access->node;
     if (tw_idmap_get(&checker->reported, key))
         return 0;
@@ -234,6 +235,28 @@ static int check_input(struct checker *checker, const struct use *use)
     return add_problem(checker, use, problem);
 }
 
+/* A job that failed for want of a file may have stopped the build before the file's rule ran. */
+static int check_unmade(struct checker *checker, struct use *use)
+{
+    const struct tw_access *access = use->access;
+
+    use->path = tw_exec_tree_text(checker->tree, access->path);
+    if (!tw_exec_process_failed(tw_exec_tree_process(checker->tree, use->step)) ||
+        tw_accesses_find(checker->accesses, checker->tree, use->path) ||
+        tw_exec_name_is_probe_path(use->path))
+        return 0;
+
+    struct build *build = builds_get(checker->builds, parent_of(checker, use->step));
+    struct problem problem = {.kind = PROBLEM_RACE, .build = build, .overlapped = true};
+    problem.target = checker->builds->targets[use->step];
+    if (!build || !problem.target || !(problem.input = graph_find(&build->graph, use->path)) ||
+        !build->graph.targets.items[problem.input].has_recipe ||
+        build->graph.targets.items[problem.input].is_phony ||
+        graph_reaches(&build->graph, problem.target, problem.input, ORDERS))
+        return 0;
+    return add_problem(checker, use, problem);
+}
+
 /* A search misses many files. That matters only if the program then failed. */
 static bool read_use(const struct checker *checker, struct use *use)
 {
@@ -312,6 +335,8 @@ static int check_step(struct checker *checker, uint32_t step)
 
         if (read_use(checker, &use) && use.writer)
             error = check_order(checker, &use);
+        else if (list[at].op == TW_ACCESS_MISSING)
+            error = check_unmade(checker, &use);
     }
     /* A second pass, so that the graph's search for one relation is not begun again and again. */
     for (uint32_t at = steps->nodes[step].first_access; error == 0 && at;
@@ -331,7 +356,7 @@ static int compare_problems(const void *left, const void *right)
     if (a->kind != b->kind)
         return TW_ARRAY_ORDER(a->kind, b->kind);
     return a->reader != b->reader ? TW_ARRAY_ORDER(a->reader, b->reader)
-                                  : TW_ARRAY_ORDER(a->file, b->file);
+                                  : TW_ARRAY_ORDER(a->path, b->path);
 }
 
 int problems_find(struct problems *problems, struct builds *builds)

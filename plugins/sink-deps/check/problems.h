@@ -8,7 +8,7 @@ enum problem_kind { PROBLEM_RACE, PROBLEM_MISSING };
 
 struct problem {
     enum problem_kind kind;
-    uint32_t file;
+    uint32_t path;             /* of the file, as a text in the tree */
     uint32_t reader;           /* an exec */
     uint32_t writer;           /* an exec; 0 if the build did not write the file */
     const struct build *build; /* that needs the line; NULL for an overlap that no graph judged */

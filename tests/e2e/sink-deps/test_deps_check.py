@@ -28,7 +28,7 @@ def check(folder, *command, **options):
         **options,
     )
     answer = json.loads((folder.parent / "answer.json").read_bytes())
-    assert done.returncode == bool(answer["problems"]), done.stderr
+    assert done.returncode == (2 if b"***" in done.stderr else bool(answer["problems"]))
     found = [
         (p["kind"], os.path.relpath(p["file"], folder), p.get("add")) for p in answer["problems"]
     ]
@@ -54,6 +54,7 @@ def project(tmp_path):
         ("a: FORCE ; cat a.in > a\nFORCE:", []),
         ("test: ; cat a.in", []),
         ("all: b a\na: ; cp b a\nb: b.in ; cp b.in b", [("race", "b", "a: b")]),
+        ("all: a b\na: ; cat b > a\nb: b.in ; cp b.in b", [("race", "b", "a: b")]),
         ("a: | b ; cp b a\nb: b.in ; cp b.in b", [("missing", "b", "a: b")]),
         ("all: a b\na: ; cat b > a || true\nb: b.in ; cp b.in b", [("race", "b", "a: b")]),
         ("all: b a\na: ; cp side a\nb: b.in ; cp b.in b; cp b side", [("race", "side", "a: b")]),
