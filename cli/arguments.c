@@ -82,3 +82,12 @@ const char *arguments_value(const struct arguments *arguments, enum flag_id id)
         last = value;
     return last;
 }
+
+const char *arguments_backend(const struct arguments *arguments, const struct tw_plugin *sink)
+{
+    const char *named = arguments_value(arguments, FLAG_BACKEND);
+
+    if (named)
+        return named;
+    return sink && sink->default_backend ? sink->default_backend : "ptrace";
+}

@@ -37,4 +37,7 @@ bool arguments_have(const struct arguments *arguments, enum flag_id id);
 /* The value of a flag's last use, or NULL. */
 const char *arguments_value(const struct arguments *arguments, enum flag_id id);
 
+/* The backend that --backend names, or else the usual one for that sink. */
+const char *arguments_backend(const struct arguments *arguments, const struct tw_plugin *sink);
+
 #endif

@@ -57,7 +57,8 @@ static int add_hosts(struct assembly *assembly)
                           arguments_value(arguments, FLAG_OUTPUT));
 
     if (!status && (backend || arguments->command))
-        status = add_host(assembly, TW_ROLE_BACKEND, backend ? backend : DEFAULT_BACKEND, NULL);
+        status = add_host(assembly, TW_ROLE_BACKEND, arguments_backend(arguments, arguments->sink),
+                          NULL);
     return status ? status : add_inputs(assembly);
 }
 

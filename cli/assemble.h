@@ -4,8 +4,7 @@
 
 #include "arguments.h"
 
-#define DEFAULT_SINK    "log"
-#define DEFAULT_BACKEND "ptrace"
+#define DEFAULT_SINK "log"
 
 /* tracewire SINK ... */
 int assemble_from_flags(struct tw_pipeline *pipeline, const struct arguments *arguments);

@@ -144,7 +144,7 @@ static void gather_plugins(struct completion *completion)
 
             if (plugin && completion->count < MAX_PLUGINS &&
                 (role == TW_ROLE_PARSER || (plugin->flags & TW_SOURCE_COMPANION) ||
-                 strcmp(name, backend ? backend : DEFAULT_BACKEND) == 0))
+                 strcmp(name, arguments_backend(arguments, completion->plugins[0])) == 0))
                 completion->plugins[completion->count++] = plugin;
         }
     }

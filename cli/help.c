@@ -53,7 +53,7 @@ static void print_source_sections(struct tw_pipeline *pipeline, const struct arg
         const struct tw_plugin *plugin = tw_pipeline_find_plugin(pipeline, TW_ROLE_BACKEND, name);
 
         if (plugin && (backend || !reads) &&
-            (strcmp(name, backend ? backend : DEFAULT_BACKEND) == 0 ||
+            (strcmp(name, arguments_backend(arguments, arguments->sink)) == 0 ||
              (plugin->flags & TW_SOURCE_COMPANION)))
             print_section(plugin);
     }

@@ -135,6 +135,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .options = options,
         .option_count = TW_COUNT_OF(options),
         .default_filter = "warning,error,trace-event",
+        .default_backend = "ftrace", /* the stops of ptrace would be timed as waits */
         .create = latency_create,
         .destroy = latency_destroy,
         .write = latency_write,

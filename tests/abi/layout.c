@@ -40,6 +40,7 @@ AT(tw_plugin, needs, 4, 18);
 AT(tw_plugin, timer, 4, 19);
 AT(tw_plugin, kinds, 4, 20);
 AT(tw_plugin, transform, 4, 21);
+AT(tw_plugin, default_backend, 4, 22);
 
 /* With tail padding, a later member could not be told from it by the size. */
 #define ENDS_WITH(type, member)                                                                    \
@@ -47,4 +48,4 @@ AT(tw_plugin, transform, 4, 21);
                    #type " has grown: assert its new members here")
 
 ENDS_WITH(tw_option, help);
-ENDS_WITH(tw_plugin, transform);
+ENDS_WITH(tw_plugin, default_backend);

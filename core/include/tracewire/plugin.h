@@ -212,6 +212,8 @@ struct tw_plugin {
      */
     int (*transform)(void *instance, const struct tw_message *message,
                      const struct tw_message **replacement);
+    /* Since 1.1. For a sink: the backend to use if the command line names none. NULL for ptrace. */
+    const char *default_backend;
 };
 
 #define TW_PASS 0
