@@ -56,7 +56,7 @@ static bool comes_before(const struct cpu_buffer *a, const struct cpu_buffer *b)
     return a->record.time != b->record.time ? a->record.time < b->record.time : a < b;
 }
 
-static void heap_sink(struct merge *merge, size_t at)
+static inline void heap_sink(struct merge *merge, size_t at)
 {
     struct cpu_buffer **heap = merge->heap;
     struct cpu_buffer *moving = heap[at];
@@ -71,7 +71,7 @@ static void heap_sink(struct merge *merge, size_t at)
     heap[at] = moving;
 }
 
-static int merge_advance(struct merge *merge, struct cpu_buffer *buffer)
+static inline int merge_advance(struct merge *merge, struct cpu_buffer *buffer)
 {
     int error = cpu_buffer_advance(buffer, merge->chunk_limit);
 
@@ -108,7 +108,8 @@ static uint64_t time_convert(const struct capture *capture, uint64_t stamp)
     return stamp + capture->time_offset;
 }
 
-static struct trace_header header_of(const struct capture *capture, const struct cpu_buffer *buffer)
+static inline struct trace_header header_of(const struct capture *capture,
+                                            const struct cpu_buffer *buffer)
 {
     struct trace_header header = TRACE_HEADER_UNKNOWN;
 
@@ -121,7 +122,7 @@ static struct trace_header header_of(const struct capture *capture, const struct
 }
 
 /* Sends the earliest record. */
-static int merge_step(struct merge *merge)
+__attribute__((always_inline)) static inline int merge_step(struct merge *merge)
 {
     struct capture *capture = merge->capture;
     struct cpu_buffer *buffer = merge->heap[0];

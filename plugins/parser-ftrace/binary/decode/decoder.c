@@ -175,8 +175,11 @@ static int tasks_update(struct decoder *decoder, const struct plan *plan,
     return tasks_set(&decoder->tasks, pid, comm, tgid);
 }
 
-static int event_send(struct decoder *decoder, const struct plan *plan, const struct record *record,
-                      const struct trace_header *known, const struct syscall *call)
+/* Kept out of line, so that a record that is skipped does not pay for its large frame. */
+__attribute__((noinline)) static int event_send(struct decoder *decoder, const struct plan *plan,
+                                                const struct record *record,
+                                                const struct trace_header *known,
+                                                const struct syscall *call)
 {
     struct trace_header header = *known;
     char column[FLAGS_WIDTH];

@@ -6,6 +6,7 @@
 #include <tracewire/sdk/base/buffer.h>
 #include <tracewire/sdk/base/words.h>
 
+#define KEPT_ANSWERS 64
 #define FIELD_PREFIX TW_FIELD_FIELDS "."
 
 /* The values that differ between records and are cheap to get, in the order of header_paths. */
@@ -26,6 +27,14 @@ struct skipper {
     bool skips_all;
     TW_ARRAY(struct question) questions;
     struct tw_buffer text;
+
+    /* If the only question is one number, the answers for some recent values of it. */
+    const struct format_field *only_number;
+    struct answer {
+        uint64_t bits;
+        bool is_known;
+        bool skips;
+    } answers[KEPT_ANSWERS];
 };
 
 static int plan_field_path(struct skipper *skipper, const struct plan *plan, uint32_t index,
@@ -78,6 +87,9 @@ struct skipper *skipper_create(struct tw_host *host, const struct plan *plan)
         }
     }
     skipper->skips_all = tw_preview_is_unwanted(preview);
+    if (skipper->questions.count == 1 && skipper->questions.items[0].field &&
+        skipper->questions.items[0].field->use == USE_NUMBER)
+        skipper->only_number = skipper->questions.items[0].field->field;
     return skipper;
 }
 
@@ -150,11 +162,11 @@ static bool tell_header(struct skipper *skipper, const struct question *question
     }
 }
 
-bool skipper_skips(struct skipper *skipper, const struct page_layout *layout,
-                   const struct record *record, const struct trace_header *header)
+__attribute__((noinline)) static bool ask_preview(struct skipper *skipper,
+                                                  const struct page_layout *layout,
+                                                  const struct record *record,
+                                                  const struct trace_header *header)
 {
-    if (skipper->skips_all || !skipper->questions.count)
-        return skipper->skips_all;
     for (uint32_t i = 0; i < skipper->questions.count; i++) {
         const struct question *question = &skipper->questions.items[i];
 
@@ -163,4 +175,20 @@ bool skipper_skips(struct skipper *skipper, const struct page_layout *layout,
             return false;
     }
     return tw_preview_is_unwanted(skipper->preview);
+}
+
+bool skipper_skips(struct skipper *skipper, const struct page_layout *layout,
+                   const struct record *record, const struct trace_header *header)
+{
+    uint64_t bits;
+
+    if (skipper->skips_all || !skipper->questions.count)
+        return skipper->skips_all;
+    if (!field_read_number(layout, record, skipper->only_number, &bits))
+        return ask_preview(skipper, layout, record, header);
+
+    struct answer *answer = &skipper->answers[bits % KEPT_ANSWERS];
+    if (!answer->is_known || answer->bits != bits)
+        *answer = (struct answer){bits, true, ask_preview(skipper, layout, record, header)};
+    return answer->skips;
 }
