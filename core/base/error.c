@@ -1,12 +1,12 @@
 #include "base/error.h"
 
+#include <tracewire/plugin.h>
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
-
-#include <tracewire/plugin.h>
 
 #define MAX_NAME 63
 

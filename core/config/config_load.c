@@ -194,17 +194,17 @@ static int load_command(struct config *config, yaml_node_t *node)
 
 static int load_source(struct config *config, yaml_node_t *map)
 {
-    yaml_node_t *backend, *command, *stray;
+    yaml_node_t *backend, *command, *parser_key;
 
     if (config_check_map(config, map, "a source",
                          KEYS("backend", "command", "parser", "input", "options")) < 0)
         return -EINVAL;
     backend = config_get(config, map, "backend");
     command = config_get(config, map, "command");
-    stray = config_get(config, map, "parser");
-    if (!stray)
-        stray = config_get(config, map, "input");
-    if (!backend == !stray || (command && !backend))
+    parser_key = config_get(config, map, "parser");
+    if (!parser_key)
+        parser_key = config_get(config, map, "input");
+    if (!backend == !parser_key || (command && !backend))
         return error_set(config_at(config, map), -EINVAL,
                          "a source has either 'backend' and 'command', or 'parser' and 'input'");
     if (!load_stage(config, map, backend ? TW_ROLE_BACKEND : TW_ROLE_PARSER))

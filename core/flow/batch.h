@@ -2,9 +2,9 @@
 #ifndef TW_BATCH_H
 #define TW_BATCH_H
 
-#include <sys/types.h>
-
 #include "message/layout.h"
+
+#include <sys/types.h>
 
 #define BATCH_MESSAGES 120
 #define BATCH_BYTES    ((size_t)128 << 10)

@@ -1,14 +1,14 @@
 #include "flow/channel.h"
 
+#include "base/clock.h"
+#include "base/scratch_file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
-
-#include "base/clock.h"
-#include "base/scratch_file.h"
 
 /* A receiver that takes no batch for this long has stalled. */
 #define STALL_TIME (250 * MILLISECOND)

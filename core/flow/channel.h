@@ -2,9 +2,9 @@
 #ifndef TW_CHANNEL_H
 #define TW_CHANNEL_H
 
-#include <pthread.h>
-
 #include "flow/batch.h"
+
+#include <pthread.h>
 
 #define CHANNEL_UNLIMITED SIZE_MAX
 

@@ -1,8 +1,8 @@
 #include "flow/linker.h"
 
-#include <tracewire/names.h>
-
 #include "flow/filter.h"
+
+#include <tracewire/names.h>
 
 #include <string.h>
 

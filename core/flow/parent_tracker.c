@@ -1,9 +1,9 @@
 #include "flow/parent_tracker.h"
 
-#include <stdlib.h>
-
 #include <tracewire/message.h>
 #include <tracewire/sdk/base/array.h>
+
+#include <stdlib.h>
 
 struct process {
     struct parent_link next_link; /* the link that its next exec will have */

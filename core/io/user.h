@@ -2,9 +2,9 @@
 #ifndef TW_USER_H
 #define TW_USER_H
 
-#include <sys/types.h>
-
 #include "base/error.h"
+
+#include <sys/types.h>
 
 struct user {
     uid_t uid;

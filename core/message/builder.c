@@ -1,12 +1,12 @@
 /* Building messages in a scratch buffer, which finish copies into one allocation. */
+#include "message/slab.h"
+
+#include <tracewire/names.h>
+#include <tracewire/sdk/base/array.h>
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <tracewire/names.h>
-
-#include "message/slab.h"
-#include <tracewire/sdk/base/array.h>
 
 #define MAX_MESSAGE_SIZE ((size_t)INT32_MAX)
 #define MAX_REASON       4095

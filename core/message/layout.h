@@ -2,10 +2,10 @@
 #ifndef TW_LAYOUT_H
 #define TW_LAYOUT_H
 
+#include <tracewire/message.h>
+
 #include <stdatomic.h>
 #include <stdbool.h>
-
-#include <tracewire/message.h>
 
 #define ALIGN8(size) (((size) + 7) & ~(size_t)7)
 

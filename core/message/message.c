@@ -1,9 +1,9 @@
 /* Reading a message's envelope, and its lifetime. */
+#include "message/slab.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "message/slab.h"
 
 int tw_message_class(const struct tw_message *message)
 {

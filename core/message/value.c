@@ -1,7 +1,7 @@
 /* Reading values. */
-#include <string.h>
-
 #include "message/layout.h"
+
+#include <string.h>
 
 static const char *content_of(const struct tw_value *value)
 {

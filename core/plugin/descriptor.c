@@ -1,11 +1,11 @@
 #include "plugin/descriptor.h"
 
+#include "flow/filter.h"
+#include "plugin/option.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "flow/filter.h"
-#include "plugin/option.h"
 
 #define MAX_DESCRIPTORS 16
 #define MAX_OPTIONS     1024

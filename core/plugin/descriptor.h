@@ -2,11 +2,11 @@
 #ifndef TW_DESCRIPTOR_H
 #define TW_DESCRIPTOR_H
 
-#include <stdbool.h>
+#include "base/error.h"
 
 #include <tracewire/plugin.h>
 
-#include "base/error.h"
+#include <stdbool.h>
 
 typedef const struct tw_plugin *plugin_entry(uint32_t index);
 

@@ -1,5 +1,7 @@
 #include "plugin/loader.h"
 
+#include "plugin/plugin_file.h"
+
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
@@ -9,8 +11,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "plugin/plugin_file.h"
 
 struct loaded_plugin {
     struct loaded_plugin *next;

@@ -2,10 +2,10 @@
 #ifndef TW_LOADER_H
 #define TW_LOADER_H
 
-#include <tracewire/plugin.h>
-
 #include "base/strings.h"
 #include "plugin/descriptor.h"
+
+#include <tracewire/plugin.h>
 
 struct loaded_plugin;
 

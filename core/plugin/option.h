@@ -2,10 +2,10 @@
 #ifndef TW_OPTION_H
 #define TW_OPTION_H
 
-#include <tracewire/plugin.h>
-
 #include "base/error.h"
 #include "base/strings.h"
+
+#include <tracewire/plugin.h>
 
 /* Whether the text is a value of the option, or one item of a list or map. */
 int option_check(const struct tw_option *option, const char *text, struct error *error);

@@ -2,9 +2,9 @@
 #ifndef TW_PLUGIN_FILE_H
 #define TW_PLUGIN_FILE_H
 
-#include <stdbool.h>
-
 #include "plugin/descriptor.h"
+
+#include <stdbool.h>
 
 /* Root refuses a file that anyone could replace, unless it is `trusted`. Close `library` if set. */
 int plugin_file_open(const char *path, bool trusted, void **library, plugin_entry **entry,

@@ -34,7 +34,8 @@ static void note_no_memory(struct run *run)
 {
     if (!run->ran_out_of_memory)
         report_failure(run, "out of memory: the trace is incomplete");
-    run->ran_out_of_memory = run->source_failed = true;
+    run->ran_out_of_memory = true;
+    run->source_failed = true;
 }
 
 /* Takes over a message, and returns it as all sinks are to see it, or NULL if none is. */

@@ -112,7 +112,7 @@ static int parser_start(void *instance)
 static int parser_run(void *instance)
 {
     struct tw_input *inner;
-    const char *data;
+    const char *data = "";
     int result = tw_source_open(instance, "inner", &inner);
     int64_t length = result ? result : tw_input_peek(inner, 100, &data);
 

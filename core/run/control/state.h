@@ -27,8 +27,8 @@ struct source {
     struct tw_host *host;
     struct channel *channel; /* the run's, or its own if it is one of several inputs */
     uint32_t index;
-    bool started;
     _Atomic enum permit permit; /* a parser gives it by accepting its input */
+    bool started;
     bool has_thread;
     pthread_t joinable;
 
@@ -36,15 +36,15 @@ struct source {
     struct tw_builder *builder;
     struct batch *batch;
     struct batch *last_batch; /* set aside, so that its end can always be told */
-    bool has_sent;
-    bool warned_of_spill;
     uint64_t unreported_loss;
     uint64_t skipped; /* events since its last message */
     struct time_origin origin;
     int result;
+    bool has_sent;
+    bool warned_of_spill;
+    bool names_its_files; /* it has called tw_source_reads */
     bool (*may_wait)(void *host);
     TW_ARRAY(struct opened_file) opened;
-    bool names_its_files;    /* it has called tw_source_reads */
     const char *output_read; /* the name of an output that it would read */
 
     /* Under the run's lock. */
@@ -53,9 +53,9 @@ struct source {
     bool ready;         /* for the command to be released */
     bool failed_early;  /* before it was ready */
     bool returned;
-    int64_t wake_time; /* 0 for none */
+    atomic_bool must_wake; /* for a request, a timer or a stop that it has not looked at yet */
+    int64_t wake_time;     /* 0 for none */
     TW_ARRAY(struct tw_message *) requests;
-    atomic_bool must_wake;  /* for a request, a timer or a stop that it has not looked at yet */
     atomic_int stopping;    /* a signal */
     atomic_int stop_reason; /* TW_STOP_* */
 

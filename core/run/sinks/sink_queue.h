@@ -11,8 +11,9 @@
 int sink_queue_create(struct sink *sink);
 void sink_queue_destroy(struct sink *sink);
 
-/* Serves the sink until it is finished. This is a thread's function, and takes the sink. */
-void *sink_queue_serve(void *sink);
+/* Serves the sink until it is finished. This is a thread's function, and its argument is the sink.
+ */
+void *sink_queue_serve(void *argument);
 
 /* The rest is for the consumer. */
 
