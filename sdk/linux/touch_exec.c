@@ -62,7 +62,8 @@ static void read_loader(int fd, char out[PATH_MAX])
     if (pread(fd, &file, sizeof(file), 0) != sizeof(file) ||
         memcmp(file.wide.e_ident, ELFMAG, SELFMAG) != 0)
         return;
-#define MEMBER(of, name) (file.wide.e_ident[EI_CLASS] == ELFCLASS64 ? of.wide.name : of.narrow.name)
+#define MEMBER(of, name)                                                                           \
+    (file.wide.e_ident[EI_CLASS] == ELFCLASS64 ? (of).wide.name : (of).narrow.name)
     for (uint64_t i = 0; i < MEMBER(file, e_phnum); i++) {
         uint64_t place = MEMBER(file, e_phoff) + i * MEMBER(file, e_phentsize);
 
