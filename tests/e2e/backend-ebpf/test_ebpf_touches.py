@@ -76,7 +76,7 @@ def test_old_times_are_found_through_links_mounts_and_crowded_folders(tmp_path):
             open("mount/d/" + name, "w").close()
             os.utime("mount/d/" + name, ns=(0, {OLD_NS}))
         for n in range(1000):
-            open(f"mount/d/{{n:08}}", "w").close()"""
+            open(f"mount/d/{{n:08}}", "x").close()  # which spends no rationed search"""
     change = f"""if True:
         import os
         open("link/abc", "w")
