@@ -47,6 +47,7 @@ static int cutter_use(struct cutter *cutter, const struct event_format *format)
     if (used->ready)
         return 0;
     used->ready = true;
+    used->is_probe = format && format_is_probe(format);
     if (format && format->print_fmt &&
         template_create(format, format->print_fmt, &used->printed) == -ENOMEM)
         return -ENOMEM;
@@ -129,7 +130,7 @@ int cutter_cut(struct cutter *cutter, struct span name, struct span payload)
          format = format_set_find(cutter->formats, name, format)) {
         if (cutter_use(cutter, format) < 0)
             return -ENOMEM;
-        if (format_is_probe(format) && span_find(payload, "(fault)") &&
+        if (cutter->used->is_probe && span_find(payload, "(fault)") &&
             cutter_try(cutter, cutter->used->printed, faults_quote(&cutter->payload, payload),
                        true))
             return FIT_TEMPLATE;

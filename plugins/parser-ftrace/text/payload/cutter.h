@@ -16,6 +16,7 @@ enum cut_fit {
 /* Each is NULL if there is none. They are made when their event is first seen. */
 struct event_templates {
     bool ready;
+    bool is_probe;
     bool warned; /* for the caller's use */
     struct line_template *printed;
     struct line_template *raw;
