@@ -48,6 +48,7 @@ int format_set_add(struct format_set *set, const char *system, const char *text,
     if (result != 0)
         return result;
     format->index = set->all.count;
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
     if (TW_ARRAY_ADD(&set->all, format) == 0)
         return set_index(set, format);
     format_destroy(format);

@@ -250,7 +250,8 @@ static int tracer_send(struct body_sender *sender, const struct trace_header *he
         tracer_event_add_address(&event, "parent_ip", body->payload);
     if (!span_empty(body->arguments))
         tracer_event_add_symbolic(&event, "args", body->arguments);
-    repeats_add(&event, body->repeats);
+    if (body->repeats.at)
+        repeats_add(&event, body->repeats);
     return tracer_event_send(&event);
 }
 
