@@ -1,5 +1,6 @@
 #include "line.h"
 
+#include <tracewire/sdk/base/scan.h>
 #include <tracewire/sdk/text/describe.h>
 #include <tracewire/sdk/text/text.h>
 
@@ -64,7 +65,14 @@ const char *line_add_key(struct line *line, const struct tw_value *item)
     struct tw_buffer *out = &line->text;
     size_t length;
     const char *key = tw_value_key(item, &length);
+    char *end = line->color ? NULL : tw_buffer_reserve(out, length + 2);
 
+    if (end && tw_scan_copy(end + 1, key, length, tw_scan_unprintable)) {
+        end[0] = ' ';
+        end[length + 1] = '=';
+        out->length += length + 2;
+        return key;
+    }
     tw_buffer_add_char(out, ' ');
     line_style(line, STYLE_FAINT);
     tw_text_escape(out, key, length);

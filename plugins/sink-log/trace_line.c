@@ -1,6 +1,7 @@
 #include "trace_line.h"
 
 #include <tracewire/names.h>
+#include <tracewire/sdk/text/text.h>
 
 #define COMM_WIDTH    16
 #define PID_WIDTH     7
@@ -157,31 +158,28 @@ static bool is_symbolic(const struct trace_view *view, const char *key)
 }
 
 /* Names are joined by bars as the kernel joins them, without the quotes that a shell would need. */
-static void add_names(struct line *line, const struct tw_value *names)
+static void add_names(struct line *line, const char *text, size_t length)
 {
-    const char *text;
-    size_t length = 0;
-    size_t plain = 0;
+    /* A bit for each of the letters, the digits, _ and | */
+    static const uint64_t bare[4] = {0x03ff000000000000, 0x17fffffe87fffffe};
+    char *end = tw_buffer_reserve(&line->text, length);
+    uint64_t is_bare = end && length > 0;
 
-    if (tw_value_bytes(names, &text, &length) == TW_OK) {
-        while (text[plain] == '|' || text[plain] == '_' ||
-               (text[plain] >= '0' && text[plain] <= '9') ||
-               ((text[plain] | 0x20) >= 'a' && (text[plain] | 0x20) <= 'z'))
-            plain++;
+    for (size_t at = 0; end && at < length; at++) {
+        unsigned char byte = (unsigned char)(end[at] = text[at]);
+
+        is_bare &= bare[byte / 64] >> byte % 64;
     }
-    if (plain > 0 && plain == length)
-        tw_buffer_add(&line->text, text, length);
+    if (is_bare)
+        line->text.length += length;
     else
-        line_add_value(line, NULL, names);
+        tw_text_quote(&line->text, text, length);
 }
 
 /* An empty label says less than the number, and one that is another number would pass for it. */
-static bool label_is_shown(const struct tw_value *label)
+static bool label_is_shown(const char *text)
 {
-    const char *text;
-
-    return tw_value_bytes(label, &text, NULL) == TW_OK && *text &&
-           (*text == '0' ? text[1] != '\0' : *text > '9' || text[strspn(text, "-0123456789")]);
+    return *text == '0' ? text[1] != '\0' : *text > '9' || text[strspn(text, "-0123456789")];
 }
 
 /* The labels are few, and their keys seldom start like that of a field without one. */
@@ -191,7 +189,7 @@ static const struct tw_value *find_label(const struct trace_view *view, const ch
         const char *its = tw_value_key(label, NULL);
 
         if (*its == *key && strcmp(its, key) == 0)
-            return label_is_shown(label) ? label : NULL;
+            return label;
     }
     return NULL;
 }
@@ -200,11 +198,13 @@ void trace_line_add_value(struct line *line, const struct trace_view *view, cons
                           const struct tw_value *field)
 {
     const struct tw_value *label = find_label(view, key);
+    const char *text;
+    size_t length;
 
-    if (label && tw_value_state(field) == TW_OK)
-        add_names(line, label);
-    else if (is_symbolic(view, key))
-        add_names(line, field);
+    if ((label && tw_value_bytes(label, &text, &length) == TW_OK && label_is_shown(text) &&
+         tw_value_state(field) == TW_OK) ||
+        (is_symbolic(view, key) && tw_value_bytes(field, &text, &length) == TW_OK))
+        add_names(line, text, length);
     else
         line_add_value(line, NULL, field);
 }

@@ -111,13 +111,18 @@ void tw_buffer_add_int(struct tw_buffer *buffer, int64_t number)
 
 void tw_buffer_add_padded(struct tw_buffer *buffer, uint64_t number, size_t width, char fill)
 {
+    char *start = tw_buffer_reserve(buffer, width + NUMBER_ROOM);
     size_t length = 1;
 
+    if (!start)
+        return;
     for (uint64_t least = 10; length < width && length < MAX_DIGITS && number >= least; least *= 10)
         length++;
+
+    char *at = start;
     for (; length < width; length++)
-        tw_buffer_add_char(buffer, fill);
-    tw_buffer_add_uint(buffer, number);
+        *at++ = fill;
+    buffer->length += (size_t)(store_number(at, number) - start);
 }
 
 void tw_buffer_add_hex(struct tw_buffer *buffer, uint64_t number)
