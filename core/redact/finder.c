@@ -4,8 +4,12 @@
 
 #include <fnmatch.h>
 
-/* No look ahead goes further than this, which keeps the work linear in the length of a text. */
+/* Only a URL is followed further than this, which keeps the work linear in the length of a text. */
 #define MAX_VALUE 512
+
+/* The most texts that are noted as harmless, and the longest. */
+#define MAX_HARMLESS        2048
+#define MAX_HARMLESS_LENGTH 4096
 
 #define BEFORE_NAME BLANKS "=;&|(){'\"`,:?/"
 #define AFTER_VALUE BLANKS QUOTES ";&|`,}"
@@ -145,10 +149,29 @@ static bool glob_matches(const struct finder *finder, struct span name)
     return false;
 }
 
-/* Whether NAME, -NAME, -DNAME or --NAME is one to hide. */
-static bool is_secret(const struct finder *finder, struct span name, struct span value)
+/* Without memory it notes nothing, which costs only time. */
+static void note_harmless(struct tw_intern *pool, struct span text)
 {
-    if (glob_matches(finder, name) || (finder->finds_usual && name_holds_secret(name, value)))
+    if (pool->count == MAX_HARMLESS)
+        tw_intern_finish(pool);
+    if (span_length(text) <= MAX_HARMLESS_LENGTH)
+        tw_intern_add(pool, text.start, span_length(text));
+}
+
+static bool is_usual_secret(struct finder *finder, struct span name, struct span value)
+{
+    if (!finder->finds_usual || tw_intern_find(&finder->harmless_names, name.start, span_length(name)))
+        return false;
+    if (name_may_hold_secret(name))
+        return name_holds_secret(name, value);
+    note_harmless(&finder->harmless_names, name);
+    return false;
+}
+
+/* Whether NAME, -NAME, -DNAME or --NAME is one to hide. */
+static bool is_secret(struct finder *finder, struct span name, struct span value)
+{
+    if (glob_matches(finder, name) || is_usual_secret(finder, name, value))
         return true;
     return span_length(name) > 2 && *name.start == '-' &&
            (glob_matches(finder, (struct span){name.start + 1, name.end}) ||
@@ -245,6 +268,15 @@ static void scan_user_info(struct finder *finder, struct span rest)
         hide(finder, user.start, user);
 }
 
+/* A token in a URL may be thousands of bytes long, so only the next URL bounds the search. */
+static void scan_url(struct finder *finder, struct span rest)
+{
+    const char *next = memmem(rest.start, span_length(rest), "://", strlen("://"));
+
+    if (finder->finds_usual)
+        scan_user_info(finder, (struct span){rest.start, next ? next : rest.end});
+}
+
 /* A proxy may be given without its scheme. */
 static void scan_proxy(struct finder *finder, struct span proxy)
 {
@@ -261,7 +293,7 @@ static void scan_element(struct finder *finder, struct span text, const char *br
     if (name.start == text.start || name.start[-1] != '<')
         return;
     value.end = span_find(value, "<\n");
-    if (span_starts_with((struct span){value.end, text.end}, "</") &&
+    if ((span_length(value) == MAX_VALUE || span_starts_with((struct span){value.end, text.end}, "</")) &&
         is_secret(finder, name, value))
         hide(finder, value.start, value);
 }
@@ -318,7 +350,7 @@ static bool is_user_flag(struct span flag)
 }
 
 /* Whether the word before is a name that takes this one as its secret value. */
-static bool follows_secret_name(const struct finder *finder, const struct command_line *line,
+static bool follows_secret_name(struct finder *finder, const struct command_line *line,
                                 struct span word)
 {
     struct span name = line->previous;
@@ -334,7 +366,7 @@ static bool follows_secret_name(const struct finder *finder, const struct comman
     }
     /* A compiler's -DTOKEN, -Isecret, -lpasswd and -fno-token take no value. */
     return !is_one_of(name.start[1], CAPITAL "lfm") && !span_has(name, "/") &&
-           is_secret(finder, name, word) && !name_is_switch(name);
+           is_secret(finder, name, word) && !name_is_switch(name, word);
 }
 
 static void scan_program_flags(struct finder *finder, struct command_line *line, struct span word)
@@ -410,8 +442,7 @@ void finder_scan_text(struct finder *finder, struct span text)
         if (*at == '=') {
             scan_assignment(finder, text, at);
         } else if (*at == ':' && span_starts_with((struct span){at, text.end}, "://")) {
-            if (finder->finds_usual)
-                scan_user_info(finder, ahead(at + strlen("://"), text.end));
+            scan_url(finder, (struct span){at + strlen("://"), text.end});
         } else if (*at == ':') {
             scan_colon(finder, text, at);
         } else if (*at == '>') {
@@ -432,25 +463,30 @@ void finder_scan_variable(struct finder *finder, struct span entry)
     struct span name = {entry.start, span_find(entry, "=")};
     struct span value = ahead(name.end + (name.end < entry.end), entry.end);
 
-    if (name.end == entry.end)
+    if (tw_intern_find(&finder->harmless_variables, entry.start, span_length(entry)))
         return;
-    if (is_secret(finder, name, value))
+    if (name.end < entry.end && is_secret(finder, name, value))
         hide_whole(finder, value);
     if (finder->finds_usual && span_length(name) >= 5 &&
         span_is_in((struct span){name.end - 5, name.end}, "proxy PROXY"))
         scan_proxy(finder, value);
+    finder_scan_text(finder, entry);
+    if (!finder->first)
+        note_harmless(&finder->harmless_variables, entry);
 }
 
 void finder_scan_member(struct finder *finder, struct span key, struct span value, bool by_glob)
 {
     value = ahead(value.start, value.end);
     if ((by_glob && glob_matches(finder, key)) ||
-        (finder->finds_usual && name_holds_secret(key, value)))
+        is_usual_secret(finder, key, value))
         hide_whole(finder, value);
 }
 
 void finder_finish(struct finder *finder)
 {
     strings_finish(&finder->patterns);
+    tw_intern_finish(&finder->harmless_variables);
+    tw_intern_finish(&finder->harmless_names);
     known_values_finish(&finder->known);
 }

@@ -11,6 +11,9 @@ struct finder {
     struct known_values known; /* gains each secret that is found */
     int error;                 /* -ENOMEM, once a secret could not be remembered */
 
+    /* The same few variables and names come in every exec, so those that hide nothing are noted. */
+    struct tw_intern harmless_variables, harmless_names;
+
     const char *first; /* the start of the first secret in the current text, or NULL */
 };
 
@@ -23,7 +26,7 @@ struct command_line {
 
 /* Each of these moves `first` back to any secret that it finds, and remembers every one. */
 void finder_scan_text(struct finder *finder, struct span text);
-void finder_scan_variable(struct finder *finder, struct span entry);
+void finder_scan_variable(struct finder *finder, struct span entry); /* includes its text */
 void finder_scan_word(struct finder *finder, struct command_line *line, struct span word);
 void finder_scan_member(struct finder *finder, struct span key, struct span value, bool by_glob);
 

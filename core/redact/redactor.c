@@ -40,6 +40,7 @@ void tw_redactor_destroy(struct tw_redactor *redactor)
 
 int tw_redactor_add(struct tw_redactor *redactor, const char *pattern)
 {
+    tw_intern_finish(&redactor->finder.harmless_variables);
     if (strcmp(pattern, TW_REDACT_SECRETS) == 0) {
         redactor->finder.finds_usual = true;
         return 0;
@@ -78,13 +79,15 @@ static void find_named(struct tw_redactor *redactor, const struct tw_value *pare
             continue;
         }
         finder->first = NULL;
-        if (parent->type == TW_TYPE_MAP)
-            finder_scan_member(finder, key_of(item), text, span_is_in(key_of(parent), "fields"));
-        else if (strcmp(parent->key, TW_FIELD_ENV) == 0)
+        if (parent->type == TW_TYPE_LIST && strcmp(parent->key, TW_FIELD_ENV) == 0) {
             finder_scan_variable(finder, text);
-        else
-            finder_scan_word(finder, &line, text);
-        finder_scan_text(finder, text);
+        } else {
+            if (parent->type == TW_TYPE_MAP)
+                finder_scan_member(finder, key_of(item), text, strcmp(parent->key, TW_FIELD_FIELDS) == 0);
+            else
+                finder_scan_word(finder, &line, text);
+            finder_scan_text(finder, text);
+        }
         if (TW_ARRAY_ADD(&redactor->shown,
                          finder->first ? finder->first - text.start : NOT_HIDDEN) < 0)
             finder->error = -ENOMEM;
@@ -105,7 +108,7 @@ static bool find_copies(struct tw_redactor *redactor, const struct tw_value *par
 
         uint32_t *shown = &redactor->shown.items[redactor->next++];
         /* The name in PASSWORD=PASSWORD, or in postgres_password=postgres, is no copy. */
-        bool only_name_shows = is_environment && span_find(text, "=") + 1 - text.start == *shown;
+        bool only_name_shows = is_environment && *shown != NOT_HIDDEN && span_find(text, "=") + 1 - text.start == *shown;
         const char *copy = only_name_shows ? NULL
                                            : known_values_find(&redactor->finder.known, text,
                                                                item->state == TW_PARTIAL);

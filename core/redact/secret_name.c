@@ -129,22 +129,28 @@ static bool only_describes(const struct words *words, struct span name, struct s
          (has_word(words, SWITCH_WORDS) && value_is_boolean(value)) ||
          (is_macro && span_length(value) <= 3)))
         return true;
-    if (span_is_in(words->last, PLACE_WORDS) || span_is_in(words->first, PLACE_WORDS))
+    if (span_is_in(words->last, PLACE_WORDS))
         return value_is_path(value);
+    if (span_is_in(words->first, PLACE_WORDS) && span_starts_with(value, "/"))
+        return value_is_path(value) && !span_has(value, CAPITAL);
     if (span_is_in(words->last, AMOUNT_WORDS) && is_macro)
         return span_has_only(value, CAPITAL "_"); /* another macro, as in TOKEN_MAX=PATH_MAX */
     return span_is_in(words->last, SORT_WORDS) &&
            (span_has_only(value, LETTERS "_-:. ") || (is_macro && span_has(value, "_")));
 }
 
+static struct span without_define(struct span name)
+{
+    return (struct span){name.start + (span_starts_with(name, "-D") ? 2 : 0), name.end};
+}
+
 bool name_holds_secret(struct span name, struct span value)
 {
-    struct span bare = {name.start + (span_starts_with(name, "-D") ? 2 : 0), name.end};
     struct words words;
 
     if (span_length(value) >= 2 && is_one_of(*value.start, "\"'") && value.end[-1] == *value.start)
         value = (struct span){value.start + 1, value.end - 1};
-    words_init(&words, bare);
+    words_init(&words, without_define(name));
     if (has_secret_part(&words))
         return !only_describes(&words, name, value);
     /* A lower-case name must end in the word, because of flags such as -pass-through. */
@@ -157,10 +163,18 @@ bool name_holds_secret(struct span name, struct span value)
            !(value_is_path(value) && span_has(value, "/."));
 }
 
-bool name_is_switch(struct span name)
+bool name_may_hold_secret(struct span name)
+{
+    struct words words;
+
+    words_init(&words, without_define(name));
+    return has_secret_part(&words) || has_word(&words, SECRET_WORDS " " DOUBTFUL_WORDS);
+}
+
+bool name_is_switch(struct span name, struct span next)
 {
     struct words words;
 
     words_init(&words, name);
-    return span_is_in(words.first, SWITCH_WORDS) || span_is_in(words.last, "stdin prompt");
+    return (span_is_in(words.first, SWITCH_WORDS) && !value_looks_generated(next)) || span_is_in(words.last, "stdin prompt");
 }

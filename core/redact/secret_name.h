@@ -10,8 +10,11 @@
 /* Whether a variable, flag, header or key of that name and value probably holds a secret. */
 bool name_holds_secret(struct span name, struct span value);
 
-/* Whether a flag of that name is a switch, such as --no-password, which takes no value. */
-bool name_is_switch(struct span name);
+/* Whether that could be so for any value. */
+bool name_may_hold_secret(struct span name);
+
+/* Whether a flag is a switch, such as --no-password, so that `next` is not its value. */
+bool name_is_switch(struct span name, struct span next);
 
 /* Whether a value is a word such as "true" or "OFF". */
 bool value_is_boolean(struct span value);

@@ -71,6 +71,8 @@ apiToken=<x
 npm_config__auth=<x
 --//example.org/:_authToken=<x
 DB_PASS=<x
+FILE_PASSWORD=<x
+--with-token|<made-up-77
 MYSQL_PWD=<x
 GITHUB_PAT=<x
 DB_PASSWORD=<1234
@@ -186,6 +188,14 @@ def test_a_compilers_message_about_a_token_stays_whole():
     text = "token.c:12:9: error: unknown name\n   12 |     token = next();\n"
     text += "make: *** [token.o] Error 1\n"
     assert redacted(exec_event(1), event(2, "stderr", by=1, text=text))[1]["text"] == text
+
+
+def test_a_long_token_is_found_and_hostile_text_takes_linear_time():
+    long = "aB3" * 2000
+    argv = [f"https://aws:{long}@example.org", f"<token>x{long}</token>"]
+    hostile = [piece * 50_000 for piece in ("a://b:", "token", " a=", "'-- ", "a:", "Ab1_")]
+    (got,) = redacted(exec_event(1, argv=argv + hostile))
+    assert got["argv"] == [{"$redacted": "https://aws:"}, {"$redacted": "<token>"}, *hostile]
 
 
 def test_a_short_value_is_a_copy_only_as_a_word_of_its_own():

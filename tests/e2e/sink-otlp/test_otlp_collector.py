@@ -1,14 +1,15 @@
 """What a real OpenTelemetry Collector makes of the otlp sink's spans and log records."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
 import time
 
 import pytest
-from harness import ENV, TRACEWIRE, needs_root, tracewire, wait_until
-from otlp import Collector, attributes
+from harness import ENV, ROOT, TRACEWIRE, needs_root, tracewire, wait_until
+from otlp import FOLDER, Collector, attributes
 from recordings import END, HEADER, as_lines, exec_event, exit_update, source
 
 TRACE, JOB = "0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331"
@@ -218,3 +219,12 @@ def test_system_wide_it_sends_log_records(running):
             agent.send_signal(signal.SIGTERM)
     assert (first["eventName"], first["process.user.id"]) == ("tracewire.exec", uid)
     assert first["resource"]["host.name"] == socket.gethostname()
+
+
+def test_the_guides_configurations_are_valid(tmp_path):
+    guide = (ROOT / "docs" / "guides" / "fleet.md").read_text()
+    collector, agent = re.findall(r"(?ms)^```yaml\n(.*?)^```", guide)
+    program = subprocess.check_output([FOLDER / "build"], text=True).strip()
+    subprocess.run([program, "validate", "--config", "env:C"], env={"C": collector}, check=True)
+    env = {"OTEL_EXPORTER_OTLP_ENDPOINT": "http://127.0.0.1:1"}
+    tracewire("check", "-", input=agent.encode(), env=env, cwd=tmp_path)
