@@ -24,7 +24,7 @@ def main(work: Path, rounds: int) -> None:
     chatter = harness.compile_c(Path(__file__).with_name("chatter.c"), work)
     count = ftrace.record(work / "trace", chatter, ftrace.MILLION, with_text=False)
     dat = work / "trace" / "trace.dat"
-    test = "ret < 0"
+    test = "ret & 0x8000000000000000"  # trace-cmd compares without a sign, so ret < 0 never holds
     commands: dict[str, Command] = {
         "tracewire log --where": [
             *(TRACEWIRE, "log", "-i", dat),
