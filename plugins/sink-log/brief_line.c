@@ -11,6 +11,7 @@
 
 #include <inttypes.h>
 #include <locale.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -53,15 +54,30 @@ static const char *text_of(const struct tw_value *word)
     return tw_value_bytes(word, &text, NULL) <= TW_REDACTED ? text : "";
 }
 
-/* A plugin does not set the locale, so wcwidth is lent one that knows Unicode. */
-static size_t character_width(uint32_t code)
-{
-    locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(unicode);
-    int width = wcwidth((wchar_t)code);
+/* A plugin does not set the locale, so wcwidth is lent one that knows Unicode, loaded on first use. */
+static locale_t unicode;
 
-    uselocale(before);
+static void load_unicode(void)
+{
+    unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+}
+
+__attribute__((destructor)) static void unload_unicode(void)
+{
     if (unicode)
         freelocale(unicode);
+}
+
+static size_t character_width(uint32_t code)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    locale_t before;
+    int width;
+
+    pthread_once(&once, load_unicode);
+    before = uselocale(unicode);
+    width = wcwidth((wchar_t)code);
+    uselocale(before);
     return width < 0 ? 2 : (size_t)width;
 }
 

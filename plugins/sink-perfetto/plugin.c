@@ -183,6 +183,9 @@ static int perfetto_finish(void *instance)
                            source->tasks.scheduling.gap_time);
     }
     notices_add_deferred(&sink->notices, 0);
+    if (sink->dependencies && sink->first && tw_sink_selection(sink->host))
+        notices_remark(&sink->notices, 0, "the arrows and the critical path cover only the selected events",
+                       sink->first->time);
     if (sink->dependencies)
         dependencies_draw(sink->dependencies);
     /* The viewer refuses an empty file. */
