@@ -1,0 +1,90 @@
+"""--files in both backends beside buildprof, on a build of many small C files; and its memory."""
+
+import os
+import statistics
+from pathlib import Path
+
+import harness
+from harness import ROOT, TRACEWIRE, Command, Result
+
+SOURCES = 60
+HEADERS = ["stdio.h", "stdlib.h", "string.h", "errno.h", "unistd.h", "sys/stat.h", "project.h"]
+INCLUDE_FOLDERS = 8  # a header of the system is looked for in each of these first
+OPENS_PER_PROGRAM = 1000
+
+
+def write_project(folder: Path) -> None:
+    for number in range(INCLUDE_FOLDERS):
+        (folder / f"include{number}").mkdir(parents=True)
+    (folder / "include0" / "project.h").write_text("#define SCALE 3\n")
+    includes = "".join(f"#include <{name}>\n" for name in HEADERS)
+    for number in range(SOURCES):
+        body = f"size_t f{number}(const char *text) {{ return SCALE * strlen(text); }}\n"
+        (folder / f"f{number}.c").write_text(includes + body)
+    (folder / "Makefile").write_text(
+        "CFLAGS = -O1 $(addprefix -I,$(wildcard include*))\n"
+        "all.a: $(patsubst %.c,%.o,$(wildcard *.c))\n\tar rc $@ $^\n"
+    )
+
+
+def added_share(result: Result, untraced: Result, peer: Result) -> float:
+    """The time that one tracer adds as a share of what the peer adds, as the median of the rounds."""
+    rounds = zip(result.wall, untraced.wall, peer.wall, strict=True)
+    return statistics.median((ours - base) / (theirs - base) for ours, base, theirs in rounds)
+
+
+def build(work: Path, rounds: int) -> None:
+    project, output = work / "project", work / "trace"
+    write_project(project)
+    make: Command = ["make", "-s", "-j2", "CC=gcc", "-C", project]
+
+    def clean() -> None:
+        for path in [output, *project.glob("*.[oa]")]:
+            path.unlink(missing_ok=True)
+
+    def record(*options: str) -> Command:
+        return [TRACEWIRE, "json", "-o", output, *options, "--", *make]
+
+    contenders: dict[str, Command] = {
+        "untraced": make,
+        "ptrace --files": record("--files"),
+        "ptrace --probes": record("--probes"),
+        "eBPF --files": record("--backend", "ebpf", "--files"),
+        "eBPF's start-up alone": [*record("--backend", "ebpf", "--files")[: -len(make)], "true"],
+        "buildprof": ["buildprof", "--no-open", "-o", output, "--", *make],
+    }
+    results = harness.interleave(contenders, rounds, cwd=work, before=clean)
+    harness.report(f"files: {SOURCES} small C files, make -j2", results, "untraced")
+    if not results["buildprof"].problem:
+        rows = [
+            [name, f"{added_share(results[name], results['untraced'], results['buildprof']):.2f}"]
+            for name in ("ptrace --files", "ptrace --probes", "eBPF --files")
+            if not results[name].problem
+        ]
+        harness.table("files: added time", ["", "× buildprof's"], rows)
+
+
+def memory(work: Path) -> None:
+    opens = harness.compile_c(ROOT / "bench" / "opens.c", work)
+    rows = []
+    for backend in "ptrace", "ebpf":
+        record: Command = [TRACEWIRE, "json", "-o", os.devnull, "--backend", backend, "--files"]
+        peaks = []
+        for programs, each in (100, OPENS_PER_PROGRAM), (1000, OPENS_PER_PROGRAM), (1, 1_000_000):
+            try:
+                peak = harness.peak_mib([*record, "--", opens, str(programs), str(each)], work)
+                peaks.append(f"{peak:.1f} MiB")
+            except harness.WontRun as problem:
+                peaks.append(f"not run: {problem}")
+        rows.append([backend, *peaks])
+    header = ["", "100,000 events", "a million", "a million from one program"]
+    harness.table("files: peak memory", header, rows)
+
+
+def main(work: Path, rounds: int) -> None:
+    build(work, rounds)
+    memory(work)
+
+
+if __name__ == "__main__":
+    harness.run(main)
