@@ -160,7 +160,8 @@ static void note_harmless(struct tw_intern *pool, struct span text)
 
 static bool is_usual_secret(struct finder *finder, struct span name, struct span value)
 {
-    if (!finder->finds_usual || tw_intern_find(&finder->harmless_names, name.start, span_length(name)))
+    if (!finder->finds_usual ||
+        tw_intern_find(&finder->harmless_names, name.start, span_length(name)))
         return false;
     if (name_may_hold_secret(name))
         return name_holds_secret(name, value);
@@ -293,7 +294,8 @@ static void scan_element(struct finder *finder, struct span text, const char *br
     if (name.start == text.start || name.start[-1] != '<')
         return;
     value.end = span_find(value, "<\n");
-    if ((span_length(value) == MAX_VALUE || span_starts_with((struct span){value.end, text.end}, "</")) &&
+    if ((span_length(value) == MAX_VALUE ||
+         span_starts_with((struct span){value.end, text.end}, "</")) &&
         is_secret(finder, name, value))
         hide(finder, value.start, value);
 }
@@ -478,8 +480,7 @@ void finder_scan_variable(struct finder *finder, struct span entry)
 void finder_scan_member(struct finder *finder, struct span key, struct span value, bool by_glob)
 {
     value = ahead(value.start, value.end);
-    if ((by_glob && glob_matches(finder, key)) ||
-        is_usual_secret(finder, key, value))
+    if ((by_glob && glob_matches(finder, key)) || is_usual_secret(finder, key, value))
         hide_whole(finder, value);
 }
 

@@ -83,7 +83,8 @@ static void find_named(struct tw_redactor *redactor, const struct tw_value *pare
             finder_scan_variable(finder, text);
         } else {
             if (parent->type == TW_TYPE_MAP)
-                finder_scan_member(finder, key_of(item), text, strcmp(parent->key, TW_FIELD_FIELDS) == 0);
+                finder_scan_member(finder, key_of(item), text,
+                                   strcmp(parent->key, TW_FIELD_FIELDS) == 0);
             else
                 finder_scan_word(finder, &line, text);
             finder_scan_text(finder, text);
@@ -108,7 +109,8 @@ static bool find_copies(struct tw_redactor *redactor, const struct tw_value *par
 
         uint32_t *shown = &redactor->shown.items[redactor->next++];
         /* The name in PASSWORD=PASSWORD, or in postgres_password=postgres, is no copy. */
-        bool only_name_shows = is_environment && *shown != NOT_HIDDEN && span_find(text, "=") + 1 - text.start == *shown;
+        bool only_name_shows = is_environment && *shown != NOT_HIDDEN &&
+                               span_find(text, "=") + 1 - text.start == *shown;
         const char *copy = only_name_shows ? NULL
                                            : known_values_find(&redactor->finder.known, text,
                                                                item->state == TW_PARTIAL);

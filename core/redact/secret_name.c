@@ -176,5 +176,6 @@ bool name_is_switch(struct span name, struct span next)
     struct words words;
 
     words_init(&words, name);
-    return (span_is_in(words.first, SWITCH_WORDS) && !value_looks_generated(next)) || span_is_in(words.last, "stdin prompt");
+    return (span_is_in(words.first, SWITCH_WORDS) && !value_looks_generated(next)) ||
+           span_is_in(words.last, "stdin prompt");
 }

@@ -54,7 +54,8 @@ static const char *text_of(const struct tw_value *word)
     return tw_value_bytes(word, &text, NULL) <= TW_REDACTED ? text : "";
 }
 
-/* A plugin does not set the locale, so wcwidth is lent one that knows Unicode, loaded on first use. */
+/* A plugin does not set the locale, so wcwidth is lent one that knows Unicode, loaded on first use.
+ */
 static locale_t unicode;
 
 static void load_unicode(void)

@@ -184,7 +184,8 @@ static int perfetto_finish(void *instance)
     }
     notices_add_deferred(&sink->notices, 0);
     if (sink->dependencies && sink->first && tw_sink_selection(sink->host))
-        notices_remark(&sink->notices, 0, "the arrows and the critical path cover only the selected events",
+        notices_remark(&sink->notices, 0,
+                       "the arrows and the critical path cover only the selected events",
                        sink->first->time);
     if (sink->dependencies)
         dependencies_draw(sink->dependencies);
