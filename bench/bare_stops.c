@@ -1,6 +1,6 @@
 /*
- * bare_stops COMMAND...: stops the command where the ptrace backend does (fork, exec and exit), and
- * resumes it at once, reading nothing. What that costs is the kernel's share.
+ * bare_stops COMMAND...: stops the command where the ptrace backend does (clone3, fork, exec and
+ * exit), and resumes it at once, reading nothing. What that costs is the kernel's share.
  */
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -20,6 +20,7 @@ static void run_command(char **argv, int gate)
 {
     struct sock_filter filter[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone3, 1, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_execve, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),

@@ -28,7 +28,7 @@ def write_project(folder: Path) -> None:
 
 
 def added_share(result: Result, untraced: Result, peer: Result) -> float:
-    """The time that one tracer adds as a share of what the peer adds, as the median of the rounds."""
+    """The time that one tracer adds as a share of what the peer adds: the rounds' median."""
     rounds = zip(result.wall, untraced.wall, peer.wall, strict=True)
     return statistics.median((ours - base) / (theirs - base) for ours, base, theirs in rounds)
 

@@ -1,4 +1,5 @@
-/* opens PROGRAMS COUNT: runs that many programs in turn, each of which looks for COUNT new names. */
+/* opens PROGRAMS COUNT: runs that many programs in turn, each of which looks for COUNT new names.
+ */
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>

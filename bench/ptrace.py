@@ -60,6 +60,21 @@ def start_up(rounds: int) -> None:
     )
 
 
+def saturation(storm: Path) -> None:
+    """One thread serves every stop, so its CPU time for a spawn bounds the rate on any machine."""
+    count = 2000
+    # With this many workers no processor is idle, so the tracer does not poll.
+    script = f'"$0" {count} {4 * CORES} && cat /proc/$PPID/task/*/schedstat'
+    rows = []
+    for sink in "json", "log":
+        command: Command = [TRACEWIRE, sink, "-o", os.devnull, "--", "sh", "-c", script, storm]
+        lines = subprocess.check_output(command, env=harness.ENV, text=True).splitlines()
+        each_ns = max(int(line.split()[0]) for line in lines) / count
+        rows.append([sink, f"{each_ns / 1000:.0f} µs", f"{1e9 / each_ns:,.0f}"])
+    header = ["sink", "the tracer thread's CPU for a spawn", "spawns a second that saturate it"]
+    harness.table("ptrace: saturation", header, rows)
+
+
 def configure(work: Path, rounds: int) -> None:
     if not shutil.which("autoconf"):
         print("\nptrace: a configure script: not run: autoconf is not installed")
@@ -91,6 +106,7 @@ def main(work: Path, rounds: int) -> None:
     start_up(rounds)
     compare("2,000 serial spawns", [storm, "2000"], work, rounds)
     compare(f"2,000 spawns from {CORES} workers", [storm, "2000", str(CORES)], work, rounds)
+    saturation(storm)
     copy = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=1000000"]
     compare("dd bs=1, two million system calls", copy, work, rounds)
     compare("2,000 short threads", [threads, "2000"], work, rounds)

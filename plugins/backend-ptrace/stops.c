@@ -149,10 +149,14 @@ static void on_trap(struct tracer *tracer, struct thread *thread, int signal_num
     if (job_stop || thread->listening)
         set_job_stopped(tracer, process, job_stop ? signal_number : 0);
     thread->listening = job_stop;
-    if (job_stop)
+    if (job_stop) {
         ptrace(PTRACE_LISTEN, thread->tid, 0, 0);
-    else
-        thread_resume(tracer, thread, 0);
+        return;
+    }
+    bool may_exec_soon = process->departure == STAYING && thread->tid == process->pid;
+    thread_resume(tracer, thread, 0);
+    if (may_exec_soon)
+        exec_expect(tracer, thread);
 }
 
 static void on_stop(struct tracer *tracer, struct thread *thread, int event, int signal_number)

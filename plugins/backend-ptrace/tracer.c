@@ -88,7 +88,8 @@ static bool is_done(const struct tracer *tracer, bool has_children)
 
 static void follow(struct tracer *tracer)
 {
-    struct waiter waiter = {0};
+    struct waiter waiter;
+    waiter_init(&waiter, &tracer->procfs);
     for (bool has_children = true; !is_done(tracer, has_children);) {
         struct stop stop;
         int error = forks_take_claimed(tracer, &stop) ? 0 : waiter_next(&waiter, &stop);
@@ -100,6 +101,7 @@ static void follow(struct tracer *tracer)
             stops_dispatch(tracer, &stop);
         serve_requests_and_timers(tracer, error < 0);
     }
+    waiter_finish(&waiter);
 }
 
 static struct wanted ask_sinks(const struct tw_host *host, unsigned collected)

@@ -5,10 +5,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/kcmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 const char *field_reason(int error)
@@ -62,6 +64,7 @@ struct fd_walk {
     struct tw_builder *builder;
     struct procfs *procfs;
     int task;
+    pid_t tid; /* 0 if it is not known */
 };
 
 static void build_fdinfo_number(const struct fd_walk *walk, const char *key, const char *line,
@@ -86,6 +89,17 @@ static void build_inode(const struct fd_walk *walk, const char *link, int read_e
         field_build_error(walk->builder, TW_FIELD_INODE, -errno);
 }
 
+/* The kernel takes long to make an entry in /proc for a new process, and it has ours already. */
+static void build_fd_path(const struct fd_walk *walk, int fd, const char *link)
+{
+    static const char *const ours[] = {"self/fd/0", "self/fd/1", "self/fd/2"};
+    if (walk->tid && fd <= STDERR_FILENO &&
+        syscall(SYS_kcmp, getpid(), walk->tid, KCMP_FILE, fd, fd) == 0)
+        proc_build_link(walk->builder, TW_FIELD_PATH, walk->procfs->fd, ours[fd]);
+    else
+        proc_build_link(walk->builder, TW_FIELD_PATH, walk->task, link);
+}
+
 static void build_fd(void *context, const char *name, int fd)
 {
     const struct fd_walk *walk = context;
@@ -102,7 +116,7 @@ static void build_fd(void *context, const char *name, int fd)
     snprintf(path, sizeof path, "fd/%s", name);
     tw_build_map(walk->builder, NULL);
     tw_build_int(walk->builder, TW_FIELD_FD, fd);
-    proc_build_link(walk->builder, TW_FIELD_PATH, walk->task, path);
+    build_fd_path(walk, fd, path);
     build_fdinfo_number(walk, TW_FIELD_FLAGS, "flags", 8, error);
     build_fdinfo_number(walk, TW_FIELD_OFFSET, "pos", 10, error);
     build_inode(walk, path, error);
@@ -127,7 +141,12 @@ static void add_fd(void *context, const char *name, int fd)
 
 void proc_build_fds(struct tw_builder *builder, struct procfs *procfs, int task)
 {
-    struct fd_list list = {{builder, procfs, task}, false};
+    proc_build_child_fds(builder, procfs, task, 0);
+}
+
+void proc_build_child_fds(struct tw_builder *builder, struct procfs *procfs, int task, pid_t tid)
+{
+    struct fd_list list = {{builder, procfs, task, tid}, false};
     int error = procfs_each_number(task, "fdinfo", add_fd, &list);
     if (error && !list.open) {
         field_build_error(builder, TW_FIELD_FDS, error);

@@ -24,6 +24,9 @@ void proc_build_cgroup(struct tw_builder *builder, struct procfs *procfs, int ta
 /* The descriptors that stay open across exec. */
 void proc_build_fds(struct tw_builder *builder, struct procfs *procfs, int task);
 
+/* The same, faster for a stopped thread that may have inherited our own standard streams. */
+void proc_build_child_fds(struct tw_builder *builder, struct procfs *procfs, int task, pid_t tid);
+
 /* ppid and cred, from the task's status file. */
 void proc_build_identity(struct tw_builder *builder, struct procfs *procfs, int file);
 

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 
 /* Waking the sinks for each message would take a processor from the command. */
-#define FLUSH_DELAY    (10 * MILLISECONDS)
+#define FLUSH_DELAY    (20 * MILLISECONDS)
 #define SURVIVOR_DELAY (1000 * MILLISECONDS)
 #define WAIT_CONTINUED 0xffff
 

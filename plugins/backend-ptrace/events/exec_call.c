@@ -71,7 +71,7 @@ static void build_login(struct tw_builder *builder, struct procfs *procfs, int t
 
 /* What the exec leaves as it is. */
 static struct tw_message *capture_context(struct tracer *tracer, const struct tw_message *passed,
-                                          int task, const struct call *call)
+                                          pid_t tid, int task, const struct call *call)
 {
     struct tw_builder *builder = tracer->builder;
     const char *filename = filename_of(passed);
@@ -85,7 +85,7 @@ static struct tw_message *capture_context(struct tracer *tracer, const struct tw
         tw_build_error(builder, TW_FIELD_INTERPRETERS,
                        tw_value_reason(tw_message_get(passed, TW_FIELD_FILENAME)));
     if (tracer->wanted.fds)
-        proc_build_fds(builder, &tracer->procfs, task);
+        proc_build_child_fds(builder, &tracer->procfs, task, tid);
     if (tracer->wanted.cgroup)
         proc_build_cgroup(builder, &tracer->procfs, task);
     if (tracer->wanted.login)
@@ -124,6 +124,11 @@ static void prepare_for_return(struct tracer *tracer, const struct thread *threa
         fstatat(task, "exe", &unused, AT_SYMLINK_NOFOLLOW);
 }
 
+void exec_expect(struct tracer *tracer, const struct thread *thread)
+{
+    tracer_file(tracer, thread, TASK_COMM);
+}
+
 void exec_enter(struct tracer *tracer, struct thread *thread, const struct call *call)
 {
     struct pending_exec *exec = &thread->exec;
@@ -141,7 +146,7 @@ void exec_enter(struct tracer *tracer, struct thread *thread, const struct call 
     bool overlap = !breakpoint && context_outlasts_exec(tracer, thread, call);
     if (overlap)
         thread_resume(tracer, thread, 0);
-    exec->context = capture_context(tracer, exec->passed, task, call);
+    exec->context = capture_context(tracer, exec->passed, thread->tid, task, call);
     if (!exec->context)
         tracer_out_of_memory(tracer);
     if (overlap)

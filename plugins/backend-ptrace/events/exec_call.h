@@ -5,6 +5,9 @@
 #include "model/state.h"
 #include "sys/calls.h"
 
+/* Opens what an exec will need of a new process, which is running meanwhile. */
+void exec_expect(struct tracer *tracer, const struct thread *thread);
+
 /* These two resume the thread, or hold it at a breakpoint. */
 void exec_enter(struct tracer *tracer, struct thread *thread, const struct call *call);
 void exec_return(struct tracer *tracer, struct thread *thread, int result);

@@ -75,10 +75,8 @@ static void send_new_child(struct tracer *tracer, const struct thread *child, pi
     tracer_begin(tracer, TW_CLASS_EVENT, TW_EVENT_NEW_CHILD, child->tid);
     tw_build_int(tracer->builder, TW_FIELD_PPID, ppid);
     if (tracer->wanted.new_child) {
-        /* The child has not run, so it has its creator's name. Its file is needed again at exec. */
-        int comm = tracer_file(tracer, child, TASK_COMM);
-        if (comm < 0 && creator)
-            comm = tracer_file(tracer, creator, TASK_COMM);
+        /* The child has not run, so it has its creator's name, whose file is usually open. */
+        int comm = tracer_file(tracer, creator ? creator : child, TASK_COMM);
         proc_build_comm(tracer->builder, &tracer->procfs, comm);
     }
     tracer_send(tracer);

@@ -57,8 +57,26 @@ void tasks_drop_touch(struct tasks *tasks, struct thread *thread)
 {
     if (thread->touch && thread->touch->changes_names)
         tasks->name_changes--;
-    free(thread->touch);
+    if (tasks->spare_touch)
+        free(thread->touch);
+    else
+        tasks->spare_touch = thread->touch;
     thread->touch = NULL;
+}
+
+struct pending_touch *tasks_spare_touch(struct tasks *tasks)
+{
+    if (!tasks->spare_touch)
+        tasks->spare_touch = malloc(sizeof *tasks->spare_touch);
+    return tasks->spare_touch;
+}
+
+void tasks_keep_touch(struct tasks *tasks, struct thread *thread)
+{
+    tasks_drop_touch(tasks, thread);
+    thread->touch = tasks->spare_touch;
+    tasks->spare_touch = NULL;
+    tasks->name_changes += thread->touch->changes_names;
 }
 
 static void thread_destroy(struct tasks *tasks, struct thread *thread)
@@ -112,6 +130,7 @@ void tasks_finish(struct tasks *tasks)
     size_t cursor = 0;
     for (struct process *process; (process = tasks_next_process(tasks, &cursor));)
         process_destroy(tasks, process);
+    free(tasks->spare_touch);
     tw_idmap_finish(&tasks->threads);
     tw_idmap_finish(&tasks->processes);
 }

@@ -91,6 +91,7 @@ struct tasks {
     struct tw_idmap threads;
     struct tw_idmap processes;
     struct task_files files;
+    struct pending_touch *spare_touch;
     unsigned name_changes; /* how many pending touches have `changes_names` */
 };
 
@@ -111,6 +112,10 @@ void tasks_remove_process(struct tasks *tasks, struct process *process);
 
 /* Gives a thread its process's pid, which no other may have. Returns 0 or -ENOMEM. */
 int tasks_make_leader(struct tasks *tasks, struct thread *thread);
+
+/* Room for a pending touch, which stays the spare until a thread takes it. NULL without memory. */
+struct pending_touch *tasks_spare_touch(struct tasks *tasks);
+void tasks_keep_touch(struct tasks *tasks, struct thread *thread);
 
 /* Frees the thread's pending touch, if it has one. */
 void tasks_drop_touch(struct tasks *tasks, struct thread *thread);

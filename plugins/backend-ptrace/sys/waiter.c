@@ -4,7 +4,10 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #define ANY_TRACEE (__WALL | __WNOTHREAD)
 
@@ -14,6 +17,40 @@
 #define IDLE_YIELD    (40 * MICROSECONDS)
 #define SHORTEST_REST (200 * MICROSECONDS)
 #define LONGEST_REST  (100000 * MICROSECONDS)
+#define LOAD_LIFETIME (2000 * MICROSECONDS)
+
+void waiter_init(struct waiter *waiter, const struct procfs *procfs)
+{
+    cpu_set_t allowed;
+    *waiter = (struct waiter){
+        .load_file = procfs_open_file(procfs->fd, "loadavg"),
+        .processors = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1,
+    };
+}
+
+void waiter_finish(struct waiter *waiter)
+{
+    if (waiter->load_file >= 0)
+        close(waiter->load_file);
+}
+
+/*
+ * Whether more tasks than this one are waiting for a processor. A yield would show that too, but
+ * only by losing this thread a time slice, for which every stopped tracee would have to wait.
+ */
+static bool is_overloaded(struct waiter *waiter, int64_t now)
+{
+    char text[128] = "";
+    if (now < waiter->load_read_at + LOAD_LIFETIME ||
+        pread(waiter->load_file, text, sizeof text - 1, 0) <= 0)
+        return false;
+    const char *slash = strchr(text, '/'); /* as in "0.20 0.18 0.12 3/80 11206" */
+    const char *runnable = slash ? memrchr(text, ' ', (size_t)(slash - text)) : NULL;
+    if (runnable && strtol(runnable, NULL, 10) > waiter->processors + 1)
+        return true;
+    waiter->load_read_at = now;
+    return false;
+}
 
 static void rest(struct waiter *waiter, int64_t now)
 {
@@ -32,6 +69,8 @@ static int wait_for(struct stop *stop, int flags)
 int waiter_next(struct waiter *waiter, struct stop *stop)
 {
     int64_t start = backend_now_ns();
+    if (start >= waiter->rest_until && is_overloaded(waiter, start))
+        rest(waiter, start);
     for (int64_t now = start; now >= waiter->rest_until && now < start + POLL_TIME;) {
         int error = wait_for(stop, WNOHANG);
         if (error != -EAGAIN) {

@@ -5,15 +5,22 @@
 #ifndef PTRACE_WAITER_H
 #define PTRACE_WAITER_H
 
+#include "procfs.h"
+
 #include <stdint.h>
 #include <sys/resource.h>
 #include <sys/types.h>
 
-/* All zero is a new one. */
 struct waiter {
+    int load_file; /* /proc/loadavg, or a negative errno */
+    int processors;
+    int64_t load_read_at;
     int64_t rest_until; /* it does not poll before then */
     int64_t rest;       /* how long that was, which grows while the processors stay busy */
 };
+
+void waiter_init(struct waiter *waiter, const struct procfs *procfs);
+void waiter_finish(struct waiter *waiter);
 
 /* What wait4 reports: a stop, or the end of a task. */
 struct stop {

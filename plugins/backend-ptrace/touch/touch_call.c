@@ -63,7 +63,7 @@ void touch_enter(struct tracer *tracer, struct thread *thread, const struct call
     /* A departing thread is detached now, since the call might never return. */
     bool wanted = (call->touch->wanted_by & tracer->settings.collected) &&
                   thread->process->departure == STAYING;
-    struct pending_touch *pending = wanted ? malloc(sizeof *pending) : NULL;
+    struct pending_touch *pending = wanted ? tasks_spare_touch(&tracer->tasks) : NULL;
     if (!pending) {
         if (wanted)
             tracer_out_of_memory(tracer);
@@ -79,18 +79,13 @@ void touch_enter(struct tracer *tracer, struct thread *thread, const struct call
     memory_begin(tracer->memory, thread->tid, tracer_file(tracer, thread, TASK_FOLDER));
     enum outcome outcome = examine(tracer, thread, pending, &result);
     memory_end(tracer->memory);
-    if (outcome == NEEDS_RESULT) {
-        tasks_drop_touch(&tracer->tasks, thread);
-        thread->touch = pending;
-        tracer->tasks.name_changes += pending->changes_names;
-    }
+    if (outcome == NEEDS_RESULT)
+        tasks_keep_touch(&tracer->tasks, thread);
     thread_resume(tracer, thread, 0);
     if (outcome == RESULT_KNOWN) {
         files_report(tracer, thread->process->pid, pending, result);
         tracer_flush_soon(tracer);
     }
-    if (outcome != NEEDS_RESULT)
-        free(pending);
 }
 
 static void complete(struct tracer *tracer, struct thread *thread, int result)

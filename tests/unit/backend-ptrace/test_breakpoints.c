@@ -3,11 +3,11 @@
 #include <tracewire/names.h>
 
 #include <errno.h>
-#include <string.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <cmocka.h>
 

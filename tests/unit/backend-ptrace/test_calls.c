@@ -2,11 +2,11 @@
 
 #include <linux/net.h>
 #include <seccomp.h>
-#include <sys/syscall.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/syscall.h>
 
 #include <cmocka.h>
 
