@@ -4,6 +4,7 @@ sdk_include = include_directories('include')
 base_library = static_library(
   'base',
   'base/buffer.c',
+  'base/clock.c',
   'base/histogram.c',
   'base/idmap.c',
   'base/intern.c',

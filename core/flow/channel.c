@@ -1,7 +1,8 @@
 #include "flow/channel.h"
 
-#include "base/clock.h"
 #include "base/scratch_file.h"
+
+#include <tracewire/sdk/base/clock.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +12,7 @@
 #include <unistd.h>
 
 /* A receiver that takes no batch for this long has stalled. */
-#define STALL_TIME (250 * MILLISECOND)
+#define STALL_TIME (250 * TW_MILLISECOND)
 #define DOZE_BYTES ((size_t)256 << 10)
 #define AWAKE      SIZE_MAX
 
@@ -101,7 +102,7 @@ static bool wait_for_room(struct channel *channel, const struct batch *batch, bo
 
     channel->waiting_senders++;
     while (!has_room_for(channel, batch) && !stalled) {
-        struct timespec deadline = clock_timespec(clock_now() + STALL_TIME);
+        struct timespec deadline = tw_clock_to_timespec(tw_clock_now() + STALL_TIME);
         uint64_t received = channel->received;
 
         if (channel->wake_above != AWAKE)

@@ -1,6 +1,6 @@
 #include "io/output_file.h"
 
-#include "base/clock.h"
+#include <tracewire/sdk/base/clock.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -106,7 +106,7 @@ int output_file_make_private(const struct output_file *file)
 
 static int await_reader(struct output_file *file, struct stall *stall)
 {
-    stall->since = clock_now();
+    stall->since = tw_clock_now();
     do
         file->fd = open(file->path, OPEN_FLAGS);
     while (file->fd < 0 && errno == EINTR && !stall->give_up);

@@ -1,6 +1,6 @@
 #include "io/privileges.h"
 
-#include "base/clock.h"
+#include <tracewire/sdk/base/clock.h>
 
 #include <dirent.h>
 #include <errno.h>
@@ -16,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define PATIENCE (10 * SECOND)
+#define PATIENCE (10 * TW_SECOND)
 
 static void clear_own_capabilities(int signal_number)
 {
@@ -65,15 +65,15 @@ static int signal_threads(int signal_number, bool all)
  */
 int privileges_drop(const struct user *user, int wake_signal)
 {
-    const struct timespec pause = clock_timespec(MILLISECOND);
-    int64_t deadline = clock_now() + PATIENCE;
+    const struct timespec pause = tw_clock_to_timespec(TW_MILLISECOND);
+    int64_t deadline = tw_clock_now() + PATIENCE;
     int result = user_become(user);
 
     if (result || user->uid == 0)
         return result;
     sigaction(wake_signal, &(struct sigaction){.sa_handler = clear_own_capabilities}, NULL);
     for (bool all = true; (result = signal_threads(wake_signal, all)) > 0; all = false) {
-        if (clock_now() > deadline)
+        if (tw_clock_now() > deadline)
             return -ETIMEDOUT;
         nanosleep(&pause, NULL);
     }

@@ -1,6 +1,6 @@
 #include "io/stall.h"
 
-#include "base/clock.h"
+#include <tracewire/sdk/base/clock.h>
 
 #include <errno.h>
 #include <poll.h>
@@ -14,7 +14,7 @@ int stall_write(struct stall *stall, int fd, const char *data, size_t size)
     for (ssize_t count = 1; size && !result;) {
         if (count > 0) {
             stall->give_up = false;
-            stall->since = clock_now();
+            stall->since = tw_clock_now();
         }
         count = write(fd, data, size);
         if (count > 0) {

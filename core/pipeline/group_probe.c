@@ -1,6 +1,6 @@
 #include "pipeline/group_probe.h"
 
-#include "base/clock.h"
+#include <tracewire/sdk/base/clock.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -35,7 +35,7 @@ static void change_name(void)
 static _Noreturn void answer(int socket)
 {
     /* The kernel signals a group's members one by one, and we may have been first. */
-    const struct timespec patience = clock_timespec(10 * MILLISECOND);
+    const struct timespec patience = tw_clock_to_timespec(10 * TW_MILLISECOND);
     int signal_number;
 
     change_name();

@@ -1,12 +1,13 @@
 #include "run/consumer.h"
 
-#include "base/clock.h"
 #include "run/control/progress.h"
 #include "run/control/report.h"
 #include "run/dispatch.h"
 #include "run/sinks/sink.h"
 #include "run/sinks/sink_queue.h"
 #include "run/sinks/sink_thread.h"
+
+#include <tracewire/sdk/base/clock.h>
 
 #include <unistd.h>
 
@@ -81,7 +82,7 @@ static void serve_trace(struct run *run)
         int64_t now;
 
         busy |= run->merger && take_merged(run);
-        now = clock_now();
+        now = tw_clock_now();
         progress_update(run, now);
         busy |= refuse_requests(run);
         run_review_permit(run);

@@ -1,6 +1,5 @@
 #include "run/dispatch.h"
 
-#include "base/clock.h"
 #include "run/control/mailbox.h"
 #include "run/control/report.h"
 #include "run/control/signals.h"
@@ -8,6 +7,8 @@
 #include "run/sinks/sink_queue.h"
 #include "run/streams.h"
 #include "run/transforms.h"
+
+#include <tracewire/sdk/base/clock.h>
 
 #include <errno.h>
 #include <stdio.h>
@@ -214,7 +215,7 @@ static struct tw_message *build_refusal(const struct source *source,
     snprintf(text, sizeof(text), "%.100s" TW_STATE_ERROR_SUFFIX, request->kind);
     tw_build_begin(builder, TW_CLASS_STATE, text);
     if (source_is_backend(source))
-        tw_build_time(builder, clock_now());
+        tw_build_time(builder, tw_clock_now());
     if (request->has_pid)
         tw_build_pid(builder, request->pid);
     tw_build_uint(builder, TW_FIELD_REQUEST, request->id);

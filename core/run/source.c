@@ -1,9 +1,10 @@
 #include "run/source.h"
 
-#include "base/clock.h"
 #include "run/control/mailbox.h"
 #include "run/control/supervisor.h"
 #include "run/input_files.h"
+
+#include <tracewire/sdk/base/clock.h>
 
 #include <errno.h>
 #include <malloc.h>
@@ -87,7 +88,7 @@ static struct tw_message *build_notice(struct source *source, const char *kind, 
 {
     tw_build_begin(source->builder, TW_CLASS_EVENT, kind);
     if (source_is_backend(source))
-        tw_build_time(source->builder, clock_now());
+        tw_build_time(source->builder, tw_clock_now());
     if (pid)
         tw_build_pid(source->builder, pid);
     tw_build_string(source->builder, TW_FIELD_MESSAGE, text);
@@ -225,7 +226,7 @@ void tw_source_wake_after(struct tw_host *host, int milliseconds)
     if (!run)
         return;
     run_lock(run);
-    host->source->wake_time = milliseconds < 0 ? 0 : clock_now() + milliseconds * MILLISECOND;
+    host->source->wake_time = milliseconds < 0 ? 0 : tw_clock_now() + milliseconds * TW_MILLISECOND;
     run_wake_supervisor(run);
     run_unlock(run);
 }

@@ -2,10 +2,12 @@
 
 #include "command_events.h"
 
+#include <tracewire/sdk/base/clock.h>
+
 #include <errno.h>
 
 #define UPKEEP_MS       1000
-#define UPKEEP_NS       (UPKEEP_MS * INT64_C(1000000))
+#define UPKEEP_NS       (UPKEEP_MS * TW_MILLISECOND)
 #define REMAINING_NAMED 5
 
 static void warn_of_32_bits(struct tracer *tracer)
@@ -56,7 +58,7 @@ static bool is_over(struct tracer *tracer)
 
     if (has_command && !reader->root_end_ns && tw_source_command_ended(host, &wait_status)) {
         reader_drain(reader);
-        reader_end_root(reader, backend_now_ns(), wait_status);
+        reader_end_root(reader, tw_clock_now(), wait_status);
     }
     if (tw_source_stopping(host))
         return true;
@@ -93,13 +95,13 @@ int tracer_run(void *instance)
     struct tracer *tracer = instance;
     struct reader *reader = &tracer->reader;
 
-    for (int64_t kept_up_ns = backend_now_ns();;) {
+    for (int64_t kept_up_ns = tw_clock_now();;) {
         tw_message_unref(tw_source_next_request(tracer->host));
         bool is_busy = take_records(tracer);
         if (is_over(tracer))
             break;
 
-        int64_t now_ns = backend_now_ns();
+        int64_t now_ns = tw_clock_now();
         if (now_ns - kept_up_ns >= UPKEEP_NS / 4) {
             keep_up(tracer, now_ns);
             kept_up_ns = now_ns;
@@ -111,7 +113,7 @@ int tracer_run(void *instance)
     tracer->programs.shared->enabled = false;
     take_records(tracer);
     loss_report_skipped_hooks(&tracer->loss, reader);
-    touches_flush(reader->touches, backend_now_ns());
+    touches_flush(reader->touches, tw_clock_now());
     return 0;
 }
 

@@ -12,13 +12,15 @@
 #include "requests.h"
 #include "stops.h"
 
+#include <tracewire/sdk/base/clock.h>
+
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/wait.h>
 
-#define ROOT_POLL       (20 * MILLISECONDS)
-#define DETACH_PATIENCE (5000 * MILLISECONDS)
+#define ROOT_POLL       (20 * TW_MILLISECOND)
+#define DETACH_PATIENCE (5000 * TW_MILLISECOND)
 
 /* Once detached, the command is a child of another thread, which the loop's wait leaves out. */
 static void poll_detached_root(struct tracer *tracer)
@@ -42,20 +44,20 @@ static void root_tick(struct tracer *tracer)
         notice_processes(tracer, "the command has ended; still waiting for ",
                          " (--until root-exit returns without them)");
     if (root->name_survivors_at <= tracer->now)
-        root->name_survivors_at = NEVER;
+        root->name_survivors_at = TW_NEVER;
     tracer_tick_by(tracer, root->name_survivors_at);
 }
 
 static void tick(struct tracer *tracer)
 {
-    tracer->tick_at = NEVER;
+    tracer->tick_at = TW_NEVER;
     forks_tick(tracer);
     handoff_tick(tracer);
     hits_tick(tracer);
     root_tick(tracer);
     tracer_tick_by(tracer, tracer->give_up_at);
     tw_source_flush(tracer->host);
-    tracer->flush_at = NEVER;
+    tracer->flush_at = TW_NEVER;
 }
 
 static void serve_requests_and_timers(struct tracer *tracer, bool interrupted)
@@ -95,8 +97,8 @@ static void follow(struct tracer *tracer)
         int error = forks_take_claimed(tracer, &stop) ? 0 : waiter_next(&waiter, &stop);
         has_children = error != -ECHILD;
         if (!has_children && !is_done(tracer, false))
-            poll(NULL, 0, (int)(ROOT_POLL / MILLISECONDS));
-        tracer->now = backend_now_ns();
+            poll(NULL, 0, (int)(ROOT_POLL / TW_MILLISECOND));
+        tracer->now = tw_clock_now();
         if (!error)
             stops_dispatch(tracer, &stop);
         serve_requests_and_timers(tracer, error < 0);
@@ -151,11 +153,11 @@ static void announce(struct tracer *tracer)
 
 int tracer_run(struct tracer *tracer)
 {
-    tracer->now = backend_now_ns();
-    tracer->tick_at = tracer->flush_at = tracer->give_up_at = NEVER;
+    tracer->now = tw_clock_now();
+    tracer->tick_at = tracer->flush_at = tracer->give_up_at = TW_NEVER;
     tracer->root = (struct root){
         .pid = tw_source_command_pid(tracer->host),
-        .name_survivors_at = NEVER,
+        .name_survivors_at = TW_NEVER,
     };
     tracer->wanted = ask_sinks(tracer->host, tracer->settings.collected);
     tracer->had_controller = tw_host_query(tracer->host, TW_QUERY_HAS_CONTROLLER) > 0;

@@ -1,5 +1,6 @@
 #include "normal.h"
 
+#include <tracewire/sdk/base/clock.h>
 #include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/exec/exec_env.h>
 
@@ -7,7 +8,6 @@
 #include <time.h>
 
 #define SECONDS_PER_DAY 86400
-#define NS_PER_SECOND   1000000000
 
 /* In an option, such as -O2, a shorter number is not taken for a pid. */
 #define SURE_PID_DIGITS 3
@@ -31,9 +31,9 @@ static void init_side(struct normalizer *normalizer, const struct tw_exec_source
     if (!source->wall_offset_ns)
         return;
     normalizer->sides[source->input].first_second =
-        (source->wall_offset_ns + source->first_ns) / NS_PER_SECOND;
+        (source->wall_offset_ns + source->first_ns) / TW_SECOND;
     normalizer->sides[source->input].last_second =
-        (source->wall_offset_ns + source->last_ns) / NS_PER_SECOND;
+        (source->wall_offset_ns + source->last_ns) / TW_SECOND;
 }
 
 int normalizer_init(struct normalizer *normalizer, struct tw_exec_tree *tree,

@@ -1,13 +1,12 @@
 #include "line.h"
 
+#include <tracewire/sdk/base/clock.h>
 #include <tracewire/sdk/base/scan.h>
 #include <tracewire/sdk/text/describe.h>
 #include <tracewire/sdk/text/text.h>
 
 #include <inttypes.h>
 #include <time.h>
-
-#define NS_PER_SECOND 1000000000
 
 /* Above every pid, descriptor and everyday size. */
 #define FIRST_ADDRESS ((uint64_t)1 << 24)
@@ -105,20 +104,20 @@ void line_add_fields(struct line *line, const struct tw_value *map)
 void line_add_time(struct line *line, struct line_time time, size_t width, bool with_nanoseconds)
 {
     uint64_t amount = time.ns < 0 ? -(uint64_t)time.ns : (uint64_t)time.ns;
-    uint64_t fraction = amount % NS_PER_SECOND;
+    uint64_t fraction = amount % TW_SECOND;
     struct tm day;
 
     if (!time.is_known) {
         tw_buffer_add_char(&line->text, '?');
         return;
     }
-    if (time.is_wall && localtime_r(&(time_t){(time_t)(amount / NS_PER_SECOND)}, &day))
+    if (time.is_wall && localtime_r(&(time_t){(time_t)(amount / TW_SECOND)}, &day))
         tw_buffer_printf(&line->text, "%02d:%02d:%02d", day.tm_hour, day.tm_min, day.tm_sec);
     else if (time.ns < 0)
         tw_buffer_printf(&line->text, "%*s%" PRIu64, width > 1 ? (int)width - 1 : 1, "-",
-                         amount / NS_PER_SECOND);
+                         amount / TW_SECOND);
     else
-        tw_buffer_add_padded(&line->text, amount / NS_PER_SECOND, width, ' ');
+        tw_buffer_add_padded(&line->text, amount / TW_SECOND, width, ' ');
     tw_buffer_add_char(&line->text, '.');
     if (with_nanoseconds)
         tw_buffer_add_padded(&line->text, fraction, 9, '0');

@@ -1,11 +1,10 @@
 #include "sources.h"
 
 #include <tracewire/names.h>
+#include <tracewire/sdk/base/clock.h>
 
 #include <errno.h>
 #include <stdlib.h>
-
-#define NS_PER_SECOND 1000000000
 
 struct source {
     const struct tw_message *start;
@@ -68,8 +67,8 @@ static bool share_clock(const struct source *one, const struct source *other)
         return false;
     if (!read_wall_offset(one, &offset_ns) || !read_wall_offset(other, &other_ns))
         return true;
-    return !__builtin_sub_overflow(offset_ns, other_ns, &offset_ns) && offset_ns > -NS_PER_SECOND &&
-           offset_ns < NS_PER_SECOND;
+    return !__builtin_sub_overflow(offset_ns, other_ns, &offset_ns) && offset_ns > -TW_SECOND &&
+           offset_ns < TW_SECOND;
 }
 
 static void set_first_time(struct sources *sources, struct source *source, int64_t time_ns)

@@ -3,6 +3,7 @@
 #include "http.h"
 #include "schema.h"
 
+#include <tracewire/sdk/base/clock.h>
 #include <tracewire/sdk/base/hash.h>
 #include <tracewire/sdk/text/protobuf.h>
 
@@ -49,17 +50,9 @@ struct sender {
     bool is_closing, has_ended;
 };
 
-static int64_t now_ns(void)
-{
-    struct timespec time;
-
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1000000000LL + time.tv_nsec;
-}
-
 static int64_t now_ms(void)
 {
-    return now_ns() / 1000000;
+    return tw_clock_now() / TW_MILLISECOND;
 }
 
 static int64_t later(int64_t a, int64_t b)
@@ -69,7 +62,7 @@ static int64_t later(int64_t a, int64_t b)
 
 static void wait_until(struct sender *sender, int64_t time_ms)
 {
-    struct timespec time = {time_ms / 1000, time_ms % 1000 * 1000000};
+    struct timespec time = tw_clock_to_timespec(time_ms * TW_MILLISECOND);
 
     pthread_cond_timedwait(&sender->changed, &sender->lock, &time);
 }
@@ -118,11 +111,11 @@ static void back_off(struct sender *sender, int64_t retry_after_ms)
 
     sender->backoff_ms = doubled < MAX_BACKOFF_MS ? doubled : MAX_BACKOFF_MS;
     half = sender->backoff_ms / 2;
-    sender->retry_ms = now_ms() + half + (int64_t)(tw_hash_add(getpid(), now_ns()) % half);
+    sender->retry_ms = now_ms() + half + (int64_t)(tw_hash_add(getpid(), tw_clock_now()) % half);
     sender->not_before_ms = retry_after_ms ? now_ms() + retry_after_ms + 1 : 0;
 }
 
-/* Sends the first batch, or with none only the news of a loss. It unlocks meanwhile. */
+/* Sends the first batch, or with none only the count of what was lost. It unlocks meanwhile. */
 static void send_next(struct sender *sender)
 {
     struct batch empty = {.resource = sender->resource};

@@ -1,5 +1,7 @@
 #include "trace_context.h"
 
+#include <tracewire/sdk/base/clock.h>
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,8 +51,5 @@ int trace_context_join(struct trace_context *context, const char *parent, const 
 
 int64_t wall_time_ns(void)
 {
-    struct timespec time;
-
-    clock_gettime(CLOCK_REALTIME, &time);
-    return time.tv_sec * 1000000000LL + time.tv_nsec;
+    return tw_clock_now() + tw_clock_wall_offset();
 }

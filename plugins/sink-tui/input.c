@@ -3,12 +3,14 @@
 #include "list/list.h"
 #include "state/panes.h"
 
+#include <tracewire/sdk/base/clock.h>
+
 #include <errno.h>
 #include <poll.h>
 #include <unistd.h>
 
 /* A paste whose end got lost must not swallow keys for ever. */
-#define PASTE_PATIENCE_NS (3 * NS_PER_SECOND)
+#define PASTE_PATIENCE_NS (3 * TW_SECOND)
 
 static void take_mouse(struct tui *tui, const struct key *key)
 {
@@ -78,10 +80,10 @@ int input_read(struct tui *tui)
         return 0;
     if (count <= 0)
         return tw_host_fail(tui->host, -EIO, "the terminal has hung up");
-    if (clock_now() - tui->typed_ns > PASTE_PATIENCE_NS)
+    if (tw_clock_now() - tui->typed_ns > PASTE_PATIENCE_NS)
         tui->pasting = false;
     tui->typed_length += count;
-    tui->typed_ns = clock_now();
+    tui->typed_ns = tw_clock_now();
     take_typed(tui, false);
     return 0;
 }

@@ -2,11 +2,12 @@
 #ifndef TUI_INPUT_H
 #define TUI_INPUT_H
 
-#include "base/clock.h"
 #include "state/tui.h"
 
+#include <tracewire/sdk/base/clock.h>
+
 /* How long an Esc waits for the rest of a sequence. */
-#define ESCAPE_PATIENCE_NS (25 * NS_PER_MS)
+#define ESCAPE_PATIENCE_NS (25 * TW_MILLISECOND)
 
 /* Once the terminal is readable. Returns 0, or a negative errno after tw_host_fail. */
 int input_read(struct tui *tui);

@@ -7,15 +7,16 @@
 #include "state/panes.h"
 
 #include <tracewire/sdk/base/array.h>
+#include <tracewire/sdk/base/clock.h>
 
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 
-#define FRAME_NS         (33 * NS_PER_MS)
+#define FRAME_NS         (33 * TW_MILLISECOND)
 #define SCROLLBACK_LIMIT 10000000
-#define NEVER            INT64_MAX
+#define TW_NEVER         INT64_MAX
 
 static const struct tw_option options[] = {
     TW_OPTION(BOOL, "tty", NULL, "true",
@@ -156,31 +157,31 @@ static int with_locale(struct tui *tui, int (*work)(struct tui *tui))
 /* With nothing to do the timer is off, so that an idle interface is never woken. */
 static void set_timer(struct tui *tui)
 {
-    int64_t wake_ns = tui->dirty ? tui->drawn_ns + FRAME_NS : NEVER;
-    int64_t now_ns = clock_now();
+    int64_t wake_ns = tui->dirty ? tui->drawn_ns + FRAME_NS : TW_NEVER;
+    int64_t now_ns = tw_clock_now();
 
     if (tui->typed_length && tui->typed_ns + ESCAPE_PATIENCE_NS < wake_ns)
         wake_ns = tui->typed_ns + ESCAPE_PATIENCE_NS;
     if (search_is_busy(&tui->search, &tui->store))
         wake_ns = 1;
-    if (wake_ns == NEVER)
+    if (wake_ns == TW_NEVER)
         tw_sink_wake_after(tui->host, -1);
     else
         tw_sink_wake_after(tui->host,
-                           wake_ns > now_ns ? (int)((wake_ns - now_ns) / NS_PER_MS + 1) : 0);
+                           wake_ns > now_ns ? (int)((wake_ns - now_ns) / TW_MILLISECOND + 1) : 0);
 }
 
 /* Does what is due. A key is answered at once, and anything else at the frame rate. */
 static int catch_up(struct tui *tui)
 {
-    input_expire(tui, clock_now());
+    input_expire(tui, tw_clock_now());
     tui->dirty |= search_is_busy(&tui->search, &tui->store);
     if (list_advance_search(tui) < 0 || panes_watch(tui) < 0)
         return tw_host_fail(tui->host, -ENOMEM, "out of memory");
-    if (tui->dirty && clock_now() - tui->drawn_ns >= FRAME_NS) {
+    if (tui->dirty && tw_clock_now() - tui->drawn_ns >= FRAME_NS) {
         frame_draw(tui);
         tui->dirty = false;
-        tui->drawn_ns = clock_now();
+        tui->drawn_ns = tw_clock_now();
     }
     set_timer(tui);
     return 0;

@@ -3,6 +3,8 @@
 #include "proc_fields.h"
 #include "touches.h"
 
+#include <tracewire/sdk/base/clock.h>
+
 #include <linux/major.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,18 +13,6 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
-
-static int64_t clock_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
-int64_t backend_now_ns(void)
-{
-    return clock_ns(CLOCK_MONOTONIC);
-}
 
 void backend_build_wait_status(struct tw_builder *builder, int wait_status)
 {
@@ -112,7 +102,7 @@ void backend_send_start(struct tw_host *host, struct tw_builder *builder, struct
     pid_t pid = tw_source_command_pid(host);
     tw_build_begin(builder, TW_CLASS_STREAM, TW_STREAM_SOURCE);
     tw_build_string(builder, TW_FIELD_CLOCK, "monotonic");
-    tw_build_int(builder, TW_FIELD_WALL_OFFSET_NS, clock_ns(CLOCK_REALTIME) - backend_now_ns());
+    tw_build_int(builder, TW_FIELD_WALL_OFFSET_NS, tw_clock_wall_offset());
     build_collected(builder, touches_wanted(host));
     if (pid) {
         int task = procfs_open_task(procfs, pid, pid);
@@ -127,7 +117,7 @@ void backend_send_start(struct tw_host *host, struct tw_builder *builder, struct
         return;
 
     tw_build_begin(builder, TW_CLASS_EVENT, TW_EVENT_TRACEE_SPAWN);
-    tw_build_time(builder, backend_now_ns());
+    tw_build_time(builder, tw_clock_now());
     tw_build_pid(builder, pid);
     build_strings(builder, TW_FIELD_ARGV, tw_source_command_argv(host));
     tw_source_send(host, tw_build_finish(builder));

@@ -6,9 +6,6 @@
 
 #include <tracewire/plugin.h>
 
-/* The time on the backends' clock. */
-int64_t backend_now_ns(void);
-
 /* Adds exit_code or signal, from a status as wait(2) gives it. */
 void backend_build_wait_status(struct tw_builder *builder, int wait_status);
 

@@ -2,6 +2,8 @@
 
 #include "command_events.h"
 
+#include <tracewire/sdk/base/clock.h>
+
 #include <fcntl.h>
 #include <string.h>
 #include <time.h>
@@ -31,13 +33,10 @@ void this_host_init(struct this_host *machine)
 bool this_host_made(const struct tw_host *host, const struct tw_message *source)
 {
     const struct tw_plugin *plugin = tw_host_source_plugin(host, tw_message_input(source));
-    int64_t recorded, ours;
-    struct timespec wall;
+    int64_t recorded, ours = tw_clock_wall_offset();
 
     if (plugin && plugin->role == TW_ROLE_BACKEND)
         return true;
-    clock_gettime(CLOCK_REALTIME, &wall);
-    ours = wall.tv_sec * 1000000000LL + wall.tv_nsec - backend_now_ns();
     return tw_value_int(tw_message_get(source, TW_FIELD_WALL_OFFSET_NS), &recorded) == TW_OK &&
            recorded > ours - SAME_BOOT_NS && recorded < ours + SAME_BOOT_NS;
 }

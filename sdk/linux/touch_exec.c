@@ -2,6 +2,7 @@
 #include "task_path.h"
 #include "touch_state.h"
 
+#include <tracewire/sdk/base/clock.h>
 #include <tracewire/sdk/base/hash.h>
 
 #include <elf.h>
@@ -32,11 +33,6 @@ static int64_t number_of(const struct tw_value *value, int64_t otherwise)
 {
     tw_value_int(value, &otherwise);
     return otherwise;
-}
-
-static int64_t nanoseconds(struct timespec time)
-{
-    return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
 }
 
 static const char *read_link(int folder, const char *name, char out[PATH_MAX])
@@ -83,7 +79,7 @@ static void read_loader(int fd, char out[PATH_MAX])
 static const char *loader_of(struct touches *touches, int found, const struct stat *status)
 {
     uint64_t key = tw_hash_add(tw_hash_add(status->st_dev, status->st_ino),
-                               (uint64_t)nanoseconds(status->st_ctim));
+                               (uint64_t)tw_clock_from_timespec(status->st_ctim));
     uint64_t known = tw_idmap_get(&touches->loader_by_file, key);
     int fd = known || !S_ISREG(status->st_mode) ? -1 : task_path_open(found);
 
@@ -135,9 +131,9 @@ static const char *report_loaded(struct exec_files *files, struct file_name name
     if (found >= 0) {
         snprintf(link, sizeof(link), "/proc/self/fd/%d", found);
         name.real = read_link(AT_FDCWD, link, files->real);
-        name.mtime_ns = nanoseconds(status.st_mtim);
+        name.mtime_ns = tw_clock_from_timespec(status.st_mtim);
         /* A backend that does not hold the process may come after the file was replaced. */
-        if (nanoseconds(status.st_ctim) <= files->wall_ns)
+        if (tw_clock_from_timespec(status.st_ctim) <= files->wall_ns)
             name.before = FILE_PRESENT;
         loader = loader_of(files->touches, found, &status);
         close(found);
@@ -217,7 +213,7 @@ static void report_missing(struct exec_files *files, const struct tw_message *ex
     if (found >= 0) {
         const char *loader = loader_of(files->touches, found, &status);
 
-        if (*loader && nanoseconds(status.st_ctim) <= files->wall_ns)
+        if (*loader && tw_clock_from_timespec(status.st_ctim) <= files->wall_ns)
             name = (struct file_name){.name = loader, .base = files->cwd};
         close(found);
     }
@@ -244,13 +240,10 @@ void touch_exec_files(struct touches *touches, const struct tw_message *exec,
 {
     int64_t result = number_of(tw_message_get(exec, TW_FIELD_RESULT), -EINVAL);
     struct exec_files files = {.touches = touches, .task = task};
-    struct timespec wall, monotonic;
 
     tw_message_pid(exec, &files.touch.pid);
     tw_message_time(exec, &files.touch.time_ns);
-    clock_gettime(CLOCK_MONOTONIC, &monotonic);
-    clock_gettime(CLOCK_REALTIME, &wall);
-    files.wall_ns = nanoseconds(wall) - nanoseconds(monotonic) + files.touch.time_ns;
+    files.wall_ns = tw_clock_wall_offset() + files.touch.time_ns;
     files.cwd = text_of(tw_message_get(exec, TW_FIELD_CWD));
     if (task >= 0 && read_link(task, "root", files.root) && strcmp(files.root, "/") != 0)
         files.touch.root = files.root;

@@ -1,14 +1,15 @@
 #include "run/control/progress.h"
 
-#include "base/clock.h"
 #include "io/input.h"
+
+#include <tracewire/sdk/base/clock.h>
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#define FIRST_DELAY (500 * MILLISECOND)
-#define INTERVAL    (100 * MILLISECOND)
+#define FIRST_DELAY (500 * TW_MILLISECOND)
+#define INTERVAL    (100 * TW_MILLISECOND)
 /* Inputs of this size show progress at once. */
 #define LARGE_INPUT (32 << 20)
 /* A parser that has read no more than this has probably turned to pread, which is not counted. */
@@ -46,7 +47,7 @@ void progress_start(struct run *run)
     }
     if (isatty(STDERR_FILENO) && !(term && strcmp(term, "dumb") == 0))
         run->progress.due =
-            clock_now() + (measure_inputs(run, &read) < LARGE_INPUT ? FIRST_DELAY : 0);
+            tw_clock_now() + (measure_inputs(run, &read) < LARGE_INPUT ? FIRST_DELAY : 0);
 }
 
 /* Whether a sink has text for the terminal, or for a pipe that may lead there. */

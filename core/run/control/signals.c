@@ -1,6 +1,6 @@
 #include "run/control/signals.h"
 
-#include "base/clock.h"
+#include <tracewire/sdk/base/clock.h>
 
 #include <assert.h>
 #include <fcntl.h>
@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 /* How long a command may take to stop after Ctrl-Z, and its children after that. */
-#define JOB_STOP_PATIENCE (5 * SECOND)
-#define JOB_STOP_DELAY    (30 * MILLISECOND)
+#define JOB_STOP_PATIENCE (5 * TW_SECOND)
+#define JOB_STOP_DELAY    (30 * TW_MILLISECOND)
 
 static bool is_termination(int number)
 {
@@ -114,7 +114,7 @@ static void act_on(struct run *run, const struct signalfd_siginfo *info)
         relay(run, info, reached_group);
     if (is_job_stop(number)) {
         supervisor->job_stop = number;
-        supervisor->job_stop_end = clock_now() + JOB_STOP_PATIENCE;
+        supervisor->job_stop_end = tw_clock_now() + JOB_STOP_PATIENCE;
     } else if (is_termination(number) || (!for_sinks && !run->command.pid)) {
         run->interrupted = true;
         run_begin_ending(run, TW_STOP_SIGNAL, is_termination(number) ? number : SIGTERM);
@@ -142,7 +142,7 @@ void signals_handle(struct run *run)
 void signals_mirror_stop(struct run *run, int64_t now)
 {
     struct supervisor *supervisor = &run->supervisor;
-    const struct timespec delay = clock_timespec(JOB_STOP_DELAY);
+    const struct timespec delay = tw_clock_to_timespec(JOB_STOP_DELAY);
     int number = supervisor->job_stop;
     sigset_t set;
 
@@ -182,6 +182,6 @@ void signals_note_stop(struct run *run, int wait_status)
     /* A command that suspends only itself would otherwise leave the shell waiting for us. */
     if (is_job_stop(run->command_stop) && !run->command.has_own_session && has_terminal()) {
         supervisor->job_stop = run->command_stop;
-        supervisor->job_stop_end = NEVER;
+        supervisor->job_stop_end = TW_NEVER;
     }
 }

@@ -1,6 +1,6 @@
 #include "run/control/state.h"
 
-#include "base/clock.h"
+#include <tracewire/sdk/base/clock.h>
 
 #include <assert.h>
 #include <sys/eventfd.h>
@@ -74,7 +74,7 @@ void run_wake_supervisor(struct run *run)
 
 void run_begin_ending(struct run *run, int reason, int signal_number)
 {
-    int64_t now = clock_now();
+    int64_t now = tw_clock_now();
 
     assert(run_is_locked());
     run->cut_short = true;
@@ -112,7 +112,7 @@ int sink_thread_init(struct sink_thread *thread, struct run *run, struct channel
     thread->run = run;
     thread->channel = channel;
     thread->unflushed = true;
-    thread->polled_at = thread->flushed_at = clock_now();
+    thread->polled_at = thread->flushed_at = tw_clock_now();
     /* Room for the channel and the command, so that polling those cannot fail. */
     if (TW_ARRAY_ADD(&thread->polled, (struct pollfd){0}) < 0)
         return -ENOMEM;

@@ -1,7 +1,8 @@
 #include "run/control/supervisor.h"
 
-#include "base/clock.h"
 #include "run/control/signals.h"
+
+#include <tracewire/sdk/base/clock.h>
 
 #include <assert.h>
 #include <errno.h>
@@ -12,13 +13,13 @@
 
 /* The wake-up signal is repeated, since it may come just before the call that it should interrupt.
  */
-#define WAKE_INTERVAL (4 * MILLISECOND)
+#define WAKE_INTERVAL (4 * TW_MILLISECOND)
 /* After a termination signal: how long the command's survivors, and a stuck output, are waited for.
  */
-#define SURVIVOR_GRACE  SECOND
-#define OUTPUT_GRACE    (3 * SECOND)
-#define FURTHER_GRACE   (100 * MILLISECOND) /* for each stuck write after the first */
-#define REVIEW_INTERVAL (50 * MILLISECOND)
+#define SURVIVOR_GRACE  TW_SECOND
+#define OUTPUT_GRACE    (3 * TW_SECOND)
+#define FURTHER_GRACE   (100 * TW_MILLISECOND) /* for each stuck write after the first */
+#define REVIEW_INTERVAL (50 * TW_MILLISECOND)
 
 void supervisor_note_command(struct run *run, int wait_status)
 {
@@ -30,7 +31,7 @@ void supervisor_note_command(struct run *run, int wait_status)
         run->command_ended = true;
         run->command_status = wait_status;
         /* A signal to the whole group can end the command before it is read here. */
-        supervisor->grace_end = clock_now() + SURVIVOR_GRACE;
+        supervisor->grace_end = tw_clock_now() + SURVIVOR_GRACE;
         for (size_t i = 0; i < run->source_count; i++) {
             struct source *source = &run->sources[i];
 
@@ -126,7 +127,7 @@ static int64_t review_sources(struct run *run, int64_t now)
     struct supervisor *supervisor = &run->supervisor;
     bool ending = supervisor->end_signal && !run_has_live_command(run);
     bool companions_done = companions_are_done(run);
-    int64_t next = NEVER;
+    int64_t next = TW_NEVER;
 
     assert(run_is_locked());
     if (ending && now < supervisor->grace_end)
@@ -162,7 +163,7 @@ static int64_t review_outputs(struct run *run, int64_t now)
     int64_t since = run->consumer.stall.since;
 
     if (!run->interrupted || run_has_live_command(run))
-        return NEVER;
+        return TW_NEVER;
     if (since && now - since > (supervisor->gave_up ? FURTHER_GRACE : OUTPUT_GRACE) &&
         now - supervisor->grace_end > OUTPUT_GRACE) {
         supervisor->gave_up = true;
@@ -177,11 +178,11 @@ static void wait_until(struct run *run, int64_t time)
 {
     struct pollfd fds[] = {{run->supervisor.signal_fd, POLLIN, 0},
                            {run->supervisor.wake_fd, POLLIN, 0}};
-    int64_t left = time - clock_now();
-    struct timespec timeout = clock_timespec(left > 0 ? left : 0);
+    int64_t left = time - tw_clock_now();
+    struct timespec timeout = tw_clock_to_timespec(left > 0 ? left : 0);
     eventfd_t count;
 
-    ppoll(fds, TW_COUNT_OF(fds), time == NEVER ? NULL : &timeout, NULL);
+    ppoll(fds, TW_COUNT_OF(fds), time == TW_NEVER ? NULL : &timeout, NULL);
     if (fds[1].revents)
         eventfd_read(fds[1].fd, &count);
     if (fds[0].revents)
@@ -197,11 +198,11 @@ static void *supervise(void *argument)
         int64_t next;
 
         reap_command(run);
-        signals_mirror_stop(run, clock_now());
+        signals_mirror_stop(run, tw_clock_now());
         if (run->supervisor.quit)
             break;
-        next = review_sources(run, clock_now());
-        keep_earlier(&next, review_outputs(run, clock_now()));
+        next = review_sources(run, tw_clock_now());
+        keep_earlier(&next, review_outputs(run, tw_clock_now()));
         run_unlock(run);
         wait_until(run, next);
         run_lock(run);

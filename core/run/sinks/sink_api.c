@@ -1,7 +1,8 @@
 /* What the core offers a sink. */
-#include "base/clock.h"
 #include "run/control/report.h"
 #include "run/control/supervisor.h"
+
+#include <tracewire/sdk/base/clock.h>
 
 #include <stdio.h>
 #include <unistd.h>
@@ -128,7 +129,7 @@ int tw_sink_watch(struct tw_host *host, int fd, int events)
 
 void tw_sink_wake_after(struct tw_host *host, int milliseconds)
 {
-    host->wishes.wake_time = milliseconds < 0 ? 0 : clock_now() + milliseconds * MILLISECOND;
+    host->wishes.wake_time = milliseconds < 0 ? 0 : tw_clock_now() + milliseconds * TW_MILLISECOND;
 }
 
 void tw_sink_linger(struct tw_host *host, int linger)

@@ -1,17 +1,18 @@
 #include "run/sinks/sink_queue.h"
 
-#include "base/clock.h"
 #include "flow/loss.h"
 #include "run/control/report.h"
 #include "run/sinks/rotation.h"
 #include "run/sinks/sink.h"
 #include "run/sinks/sink_thread.h"
 
+#include <tracewire/sdk/base/clock.h>
+
 #include <inttypes.h>
 #include <sys/eventfd.h>
 
 /* After the end of the trace, how long a sink may make no progress. */
-#define PATIENCE            (3 * SECOND)
+#define PATIENCE            (3 * TW_SECOND)
 #define REVIEW_MILLISECONDS 50
 
 struct sink_queue {
@@ -84,7 +85,7 @@ static void write_now(struct sink *sink, const struct tw_message *message)
 static void write_batch(struct sink *sink, const struct batch *batch)
 {
     for (size_t i = 0; i < batch->count && sink->working; i++) {
-        sink->thread->busy_since = clock_now();
+        sink->thread->busy_since = tw_clock_now();
         write_now(sink, batch->messages[i]);
         sink->queue->written += is_record(batch->messages[i]);
     }
@@ -107,7 +108,7 @@ void *sink_queue_serve(void *argument)
         } else if (queue->is_dropping) {
             channel_wake(&sink->run->channel); /* there is room to tell of the loss */
         }
-        sink_thread_keep_up(thread, batch != NULL, clock_now());
+        sink_thread_keep_up(thread, batch != NULL, tw_clock_now());
         if (!batch && channel_arm(&queue->channel, thread->unflushed))
             sink_thread_wait(thread, -1);
         batch_destroy(batch);
@@ -258,7 +259,7 @@ void sink_queue_close(struct sink *sink)
     if (queue->last_batch)
         channel_send_now(&queue->channel, queue->last_batch);
     queue->last_batch = NULL;
-    queue->closed_at = clock_now();
+    queue->closed_at = tw_clock_now();
 }
 
 void sink_queue_fail(struct sink *sink, int code, const struct error *why)
@@ -291,7 +292,7 @@ static bool review(struct sink_queue *queue, int64_t now)
     if (has_lasted(queue, writing_since, now))
         thread->stall.give_up = true;
     run_lock(thread->run);
-    if (now - writing_since > REVIEW_MILLISECONDS * MILLISECOND / 2)
+    if (now - writing_since > REVIEW_MILLISECONDS * TW_MILLISECOND / 2)
         sink_thread_interrupt(thread);
     run_unlock(thread->run);
     /* A write to a file system that hangs cannot be interrupted. */
@@ -305,7 +306,7 @@ bool sink_queue_await(struct sink *sink)
     eventfd_t wakes;
     bool is_cut;
 
-    while (!queue->is_done && review(queue, clock_now())) {
+    while (!queue->is_done && review(queue, tw_clock_now())) {
         if (poll(&wake, 1, REVIEW_MILLISECONDS) > 0)
             eventfd_read(wake.fd, &wakes);
     }

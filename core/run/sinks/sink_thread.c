@@ -1,13 +1,14 @@
 #include "run/sinks/sink_thread.h"
 
-#include "base/clock.h"
 #include "run/sinks/sink.h"
+
+#include <tracewire/sdk/base/clock.h>
 
 #include <sys/eventfd.h>
 
 /* Under a flood, sinks are still flushed and their descriptors polled this often. */
-#define FLUSH_INTERVAL (50 * MILLISECOND)
-#define POLL_INTERVAL  (5 * MILLISECOND)
+#define FLUSH_INTERVAL (50 * TW_MILLISECOND)
+#define POLL_INTERVAL  (5 * TW_MILLISECOND)
 /*
  * After the channel runs dry, the thread sleeps this long before it asks to be woken. A busy source
  * then hands over without a system call, and its lines are written together.
@@ -65,7 +66,7 @@ static void add_wishes(struct sink *sink, int *timeout)
         sink_check(sink, TW_ARRAY_ADD(&sink->thread->polled, wishes->watches.items[i]));
     sink->polled_end = sink->thread->polled.count;
     if (sink->working && wishes->wake_time) {
-        int64_t left = (wishes->wake_time - clock_now() + MILLISECOND - 1) / MILLISECOND;
+        int64_t left = (wishes->wake_time - tw_clock_now() + TW_MILLISECOND - 1) / TW_MILLISECOND;
 
         if (*timeout < 0 || left < *timeout)
             *timeout = left > 0 ? (int)left : 0;
@@ -76,7 +77,7 @@ static bool call_timer(struct sink *sink)
 {
     struct tw_host *host = sink->host;
 
-    if (!sink->working || !host->wishes.wake_time || clock_now() < host->wishes.wake_time)
+    if (!sink->working || !host->wishes.wake_time || tw_clock_now() < host->wishes.wake_time)
         return false;
     host->wishes.wake_time = 0;
     if (host->plugin->timer)
@@ -101,7 +102,7 @@ static bool poll_sinks(struct sink_thread *thread, int fd, int timeout)
     if ((timeout || thread->polled.count > FIRST_WATCH) &&
         poll(fds, thread->polled.count, timeout) > 0 && fds[0].revents)
         eventfd_read(fds[0].fd, &wakes);
-    thread->busy_since = clock_now();
+    thread->busy_since = tw_clock_now();
     for (size_t i = 0, at = FIRST_WATCH; i < thread->sinks.count; i++) {
         struct sink *sink = thread->sinks.items[i];
         const struct tw_host *host = sink->host;
@@ -131,7 +132,7 @@ void sink_thread_keep_up(struct sink_thread *thread, bool busy, int64_t now)
     }
     if (busy ? now - thread->flushed_at > FLUSH_INTERVAL : thread->unflushed) {
         flush_sinks(thread);
-        thread->flushed_at = clock_now();
+        thread->flushed_at = tw_clock_now();
     }
 }
 

@@ -2,6 +2,8 @@
 
 #include "command_events.h"
 
+#include <tracewire/sdk/base/clock.h>
+
 #include <string.h>
 #include <unistd.h>
 
@@ -58,7 +60,7 @@ struct tw_message *loss_build(struct tw_builder *builder, uint64_t count, const 
                               const char *reason)
 {
     tw_build_begin(builder, TW_CLASS_STREAM, TW_STREAM_LOSS);
-    tw_build_time(builder, backend_now_ns());
+    tw_build_time(builder, tw_clock_now());
     if (count > 0)
         tw_build_uint(builder, TW_FIELD_COUNT, count);
     else

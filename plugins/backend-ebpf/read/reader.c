@@ -3,6 +3,8 @@
 #include "command_events.h"
 #include "decode/process_events.h"
 
+#include <tracewire/sdk/base/clock.h>
+
 #include <errno.h>
 #include <poll.h>
 #include <sys/epoll.h>
@@ -113,7 +115,7 @@ bool reader_send_lost_exit(struct reader *reader, pid_t pid)
 {
     if (!tw_idmap_remove(&reader->alive, pid))
         return false;
-    end_touches(reader, pid, backend_now_ns());
+    end_touches(reader, pid, tw_clock_now());
     tw_source_send(reader->host, lost_exit_build(reader->builder, pid));
     return true;
 }

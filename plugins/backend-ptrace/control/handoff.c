@@ -4,6 +4,8 @@
 #include "emit/notices.h"
 #include "sys/hook.h"
 
+#include <tracewire/sdk/base/clock.h>
+
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,9 +14,9 @@
 #include <unistd.h>
 
 /* At first a script may be driving the debugger, which then resumes the process within moments. */
-#define FRESH_FOR  (15000 * MILLISECONDS)
-#define FRESH_POLL (2 * MILLISECONDS)
-#define LATER_POLL (50 * MILLISECONDS)
+#define FRESH_FOR  (15000 * TW_MILLISECOND)
+#define FRESH_POLL (2 * TW_MILLISECOND)
+#define LATER_POLL (50 * TW_MILLISECOND)
 
 struct handoff {
     struct handoff *next;

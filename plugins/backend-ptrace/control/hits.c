@@ -6,7 +6,9 @@
 #include "emit/send.h"
 #include "model/held.h"
 
-#define HIT_POLL (100 * MILLISECONDS)
+#include <tracewire/sdk/base/clock.h>
+
+#define HIT_POLL (100 * TW_MILLISECOND)
 
 static void send_hit(struct tracer *tracer, const struct thread *thread,
                      const struct breakpoint *breakpoint, const struct tw_message *exec)

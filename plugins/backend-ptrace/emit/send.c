@@ -2,11 +2,13 @@
 
 #include "command_events.h"
 
+#include <tracewire/sdk/base/clock.h>
+
 #include <sys/wait.h>
 
 /* Waking the sinks for each message would take a processor from the command. */
-#define FLUSH_DELAY    (20 * MILLISECONDS)
-#define SURVIVOR_DELAY (1000 * MILLISECONDS)
+#define FLUSH_DELAY    (20 * TW_MILLISECOND)
+#define SURVIVOR_DELAY (1000 * TW_MILLISECOND)
 #define WAIT_CONTINUED 0xffff
 
 void tracer_begin(struct tracer *tracer, int message_class, const char *kind, pid_t pid)
@@ -25,7 +27,7 @@ void tracer_send(struct tracer *tracer)
 
 void tracer_flush_soon(struct tracer *tracer)
 {
-    if (tracer->flush_at == NEVER) {
+    if (tracer->flush_at == TW_NEVER) {
         tracer->flush_at = tracer->now + FLUSH_DELAY;
         tracer_tick_by(tracer, tracer->flush_at);
     }

@@ -11,6 +11,8 @@
 #include "sys/arch.h"
 #include "touch/touch_call.h"
 
+#include <tracewire/sdk/base/clock.h>
+
 #include <time.h>
 
 #define UNSEEN "its exit was not seen in time"
@@ -23,7 +25,7 @@ static bool read_cpu_clock(pid_t pid, enum cpu_clock clock, int64_t *ns)
     struct timespec time;
     if (clock_gettime((clockid_t)(~(unsigned)pid << 3 | clock), &time) < 0)
         return false;
-    *ns = time.tv_sec * 1000 * MILLISECONDS + time.tv_nsec;
+    *ns = time.tv_sec * 1000 * TW_MILLISECOND + time.tv_nsec;
     return true;
 }
 
@@ -88,7 +90,7 @@ void exits_thread_gone(struct tracer *tracer, struct thread *thread)
 
 static int64_t timeval_ns(struct timeval time)
 {
-    return time.tv_sec * 1000 * MILLISECONDS + time.tv_usec * 1000;
+    return time.tv_sec * 1000 * TW_MILLISECOND + time.tv_usec * 1000;
 }
 
 static void build_figure(struct tw_builder *builder, const char *key, bool known, int64_t value)

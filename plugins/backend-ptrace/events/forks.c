@@ -5,6 +5,8 @@
 #include "emit/send.h"
 #include "proc_fields.h"
 
+#include <tracewire/sdk/base/clock.h>
+
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
@@ -15,7 +17,7 @@
 #include <sys/wait.h>
 
 /* How long an unknown task waits before /proc is asked instead, as its creator may be dead. */
-#define EARLY_PATIENCE (500 * MILLISECONDS)
+#define EARLY_PATIENCE (500 * TW_MILLISECOND)
 
 struct early_stop {
     struct early_stop *next;

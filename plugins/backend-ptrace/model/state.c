@@ -1,5 +1,7 @@
 #include "model/state.h"
 
+#include <tracewire/sdk/base/clock.h>
+
 #include <errno.h>
 
 void tracer_tick_by(struct tracer *tracer, int64_t time)
@@ -8,7 +10,7 @@ void tracer_tick_by(struct tracer *tracer, int64_t time)
         return;
     tracer->tick_at = time;
     int64_t delay = time > tracer->now ? time - tracer->now : 0;
-    tw_source_wake_after(tracer->host, (int)((delay + MILLISECONDS - 1) / MILLISECONDS));
+    tw_source_wake_after(tracer->host, (int)((delay + TW_MILLISECOND - 1) / TW_MILLISECOND));
 }
 
 int tracer_file(struct tracer *tracer, const struct thread *thread, enum task_file file)

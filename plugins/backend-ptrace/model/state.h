@@ -9,9 +9,9 @@
 
 #include <tracewire/plugin.h>
 #include <tracewire/sdk/base/array.h>
+#include <tracewire/sdk/base/clock.h>
 
-#define MILLISECONDS INT64_C(1000000)
-#define NEVER        INT64_MAX
+#define TW_NEVER INT64_MAX
 
 enum seccomp_choice { SECCOMP_AUTO, SECCOMP_ON, SECCOMP_OFF };
 

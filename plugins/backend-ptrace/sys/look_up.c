@@ -2,6 +2,8 @@
 
 #include "task_path.h"
 
+#include <tracewire/sdk/base/clock.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
@@ -78,7 +80,7 @@ static void note_status(struct path_argument *path)
     struct timespec time = path->status.st_mtim;
     path->file.before = FILE_PRESENT;
     path->file.mode = path->status.st_mode;
-    path->file.mtime_ns = (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
+    path->file.mtime_ns = tw_clock_from_timespec(time);
 }
 
 /* The kernel's own files have rules for opening that their modes do not show. */

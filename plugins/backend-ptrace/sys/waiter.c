@@ -1,6 +1,6 @@
 #include "sys/waiter.h"
 
-#include "command_events.h"
+#include <tracewire/sdk/base/clock.h>
 
 #include <errno.h>
 #include <sched.h>
@@ -11,13 +11,12 @@
 
 #define ANY_TRACEE (__WALL | __WNOTHREAD)
 
-#define MICROSECONDS INT64_C(1000)
-#define POLL_TIME    (800 * MICROSECONDS)
+#define POLL_TIME (800 * TW_MICROSECOND)
 /* A yield that takes longer has run another task, so the processor was not spare. */
-#define IDLE_YIELD    (40 * MICROSECONDS)
-#define SHORTEST_REST (200 * MICROSECONDS)
-#define LONGEST_REST  (100000 * MICROSECONDS)
-#define LOAD_LIFETIME (2000 * MICROSECONDS)
+#define IDLE_YIELD    (40 * TW_MICROSECOND)
+#define SHORTEST_REST (200 * TW_MICROSECOND)
+#define LONGEST_REST  (100000 * TW_MICROSECOND)
+#define LOAD_LIFETIME (2000 * TW_MICROSECOND)
 
 void waiter_init(struct waiter *waiter, const struct procfs *procfs)
 {
@@ -68,7 +67,7 @@ static int wait_for(struct stop *stop, int flags)
 
 int waiter_next(struct waiter *waiter, struct stop *stop)
 {
-    int64_t start = backend_now_ns();
+    int64_t start = tw_clock_now();
     if (start >= waiter->rest_until && is_overloaded(waiter, start))
         rest(waiter, start);
     for (int64_t now = start; now >= waiter->rest_until && now < start + POLL_TIME;) {
@@ -77,9 +76,9 @@ int waiter_next(struct waiter *waiter, struct stop *stop)
             waiter->rest -= waiter->rest / 8;
             return error;
         }
-        int64_t before = backend_now_ns();
+        int64_t before = tw_clock_now();
         sched_yield();
-        now = backend_now_ns();
+        now = tw_clock_now();
         if (now - before > IDLE_YIELD)
             rest(waiter, now);
     }

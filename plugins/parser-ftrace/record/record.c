@@ -7,6 +7,7 @@
 #include "record/events.h"
 
 #include <tracewire/sdk/base/array.h>
+#include <tracewire/sdk/base/clock.h>
 
 #include <errno.h>
 #include <inttypes.h>
@@ -219,7 +220,7 @@ static int recorder_run(void *instance)
 
     if (error == 0)
         error = merge_follow(recorder->capture);
-    int64_t end_ns = backend_now_ns();
+    int64_t end_ns = tw_clock_now();
 
     if (error == 0)
         error = instance_set(&recorder->instance, "tracing_on", "0");

@@ -41,7 +41,7 @@ static _Noreturn void remover_run(int socket_fd, int instances_dir, const char *
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
     setsid();
-    prctl(PR_SET_NAME, "tw-warden");
+    prctl(PR_SET_NAME, "tw-cleanup");
     if (fchdir(instances_dir) < 0 || dup2(socket_fd, STDIN_FILENO) < 0)
         _exit(1);
     close_from(STDIN_FILENO + 1);

@@ -1,6 +1,8 @@
 /* PCRE2 serves literal searches too: its compiled code outruns regexec and strcasestr alike. */
 #include "model/search.h"
 
+#include <tracewire/sdk/base/clock.h>
+
 #include <ctype.h>
 #include <stdio.h>
 
@@ -11,10 +13,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "screen/markup.h"
 
-#define SLICE_NS        (8 * NS_PER_MS)
+#define SLICE_NS        (8 * TW_MILLISECOND)
 #define BYTES_PER_CHECK 16384  /* between looks at the clock */
 #define BACKTRACK_LIMIT 500000 /* so that no row takes more than some milliseconds */
 #define HIGHLIGHT_LIMIT 256
@@ -197,7 +198,7 @@ static int match_row(struct search *search, const struct store *store, row_numbe
 
 int search_advance(struct search *search, const struct store *store)
 {
-    int64_t deadline = clock_now() + SLICE_NS;
+    int64_t deadline = tw_clock_now() + SLICE_NS;
     size_t bytes = 0;
 
     search->start += search_rank(search, store->first - 1);
@@ -207,7 +208,7 @@ int search_advance(struct search *search, const struct store *store)
         int result;
 
         if (bytes >= BYTES_PER_CHECK) {
-            if (clock_now() > deadline)
+            if (tw_clock_now() > deadline)
                 break;
             bytes = 0;
         }

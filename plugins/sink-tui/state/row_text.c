@@ -1,9 +1,9 @@
 #include "state/row_text.h"
 
-#include "base/clock.h"
 #include "base/field.h"
 #include "screen/markup.h"
 
+#include <tracewire/sdk/base/clock.h>
 #include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/text/describe.h>
 #include <tracewire/sdk/text/event.h>
@@ -236,12 +236,12 @@ void row_text_time(const struct tui *tui, const struct row *row, int64_t time_ns
 
     if (tw_value_int(offset, &wall_ns) != TW_OK ||
         __builtin_add_overflow(wall_ns, time_ns, &wall_ns) || wall_ns < 0 ||
-        !localtime_r(&(time_t){wall_ns / NS_PER_SECOND}, &day)) {
-        tw_buffer_printf(out, "%*.6f", with_date ? 0 : 15, (double)time_ns / NS_PER_SECOND);
+        !localtime_r(&(time_t){wall_ns / TW_SECOND}, &day)) {
+        tw_buffer_printf(out, "%*.6f", with_date ? 0 : 15, (double)time_ns / TW_SECOND);
         return;
     }
     tw_buffer_add(out, text, strftime(text, sizeof(text), with_date ? "%F %T" : "%T", &day));
-    tw_buffer_printf(out, ".%06d", (int)(wall_ns % NS_PER_SECOND / 1000));
+    tw_buffer_printf(out, ".%06d", (int)(wall_ns % TW_SECOND / 1000));
 }
 
 /* Pads what was added after the tag at `start` to a width, and leaves a gap. */

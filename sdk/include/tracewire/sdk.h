@@ -12,6 +12,7 @@
 #include <tracewire/plugin.h>
 #include <tracewire/sdk/base/array.h>
 #include <tracewire/sdk/base/buffer.h>
+#include <tracewire/sdk/base/clock.h>
 #include <tracewire/sdk/base/hash.h>
 #include <tracewire/sdk/base/histogram.h>
 #include <tracewire/sdk/base/idmap.h>

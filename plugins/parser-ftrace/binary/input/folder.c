@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "command_events.h"
 
+#include <tracewire/sdk/base/clock.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -231,14 +233,11 @@ static enum trace_clock clock_read(const struct tracefs *tracefs)
     struct capture *capture = tracefs->capture;
     char *text = optional_read(tracefs, "trace_clock");
     enum trace_clock clock = capture_use_clock(capture, text ? text : "");
-    struct timespec wall;
 
     free(text);
     if (tracefs->live && strcmp(capture->clock, "mono") == 0) {
-        clock_gettime(CLOCK_REALTIME, &wall);
         capture->has_wall_offset = true;
-        capture->wall_offset_ns =
-            wall.tv_sec * INT64_C(1000000000) + wall.tv_nsec - backend_now_ns();
+        capture->wall_offset_ns = tw_clock_wall_offset();
     }
     return clock;
 }
