@@ -1,5 +1,7 @@
 #include "profile.h"
 
+#include <tracewire/sdk/base/words.h>
+
 #include <errno.h>
 
 void profile_finish(struct profile *profile)
@@ -152,6 +154,13 @@ static bool is_missed_lookup(const struct tw_exec_tree *tree, const struct tw_ex
            (argv.count == 0 || !strchr(tw_exec_tree_text(tree, argv.items[0]), '/'));
 }
 
+/* By the filename: an interpreter that was found is named after its script. */
+static bool tries(const struct tw_exec_tree *tree, const struct tw_exec_node *node,
+                  const struct lookup *lookup)
+{
+    return strcmp(tw_word_basename(tw_exec_tree_text(tree, node->filename)), lookup->name) == 0;
+}
+
 static int count_lookups(struct profile *profile, const struct tw_exec_tree *tree)
 {
     struct tw_idmap by_name = {0}, searching = {0}; /* the latter by process */
@@ -160,12 +169,13 @@ static int count_lookups(struct profile *profile, const struct tw_exec_tree *tre
     for (uint32_t i = 1; error == 0 && i < tree->nodes.count; i++) {
         const struct tw_exec_node *node = tw_exec_tree_node(tree, i);
         uint32_t place = tw_idmap_get(&by_name, node->program);
-        bool continues = tw_idmap_remove(&searching, node->process) == place && place;
+        uint32_t searched = tw_idmap_remove(&searching, node->process);
+        bool continues = searched && tries(tree, node, &profile->lookups.items[searched - 1]);
 
         profile->failed_execs += node->result != 0;
         if (!is_missed_lookup(tree, node)) {
             if (continues)
-                profile->lookups.items[place - 1].found++;
+                profile->lookups.items[searched - 1].found++;
             continue;
         }
         if (!place &&

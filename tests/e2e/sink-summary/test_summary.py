@@ -106,6 +106,13 @@ def test_failed_path_lookups(tmp_path):
     assert answer["failed_execs"] == 8
 
 
+def test_an_interpreter_that_env_searches_for_is_found(tmp_path):
+    (tmp_path / "job").write_text("#!/usr/bin/env sh\n")
+    (tmp_path / "job").chmod(0o755)
+    answer = live(tmp_path, "summary", "--", "env", "PATH=/none:/usr/bin", "./job")
+    assert answer["failed_lookups"] == [{"name": "sh", "misses": 1, "searches": 1, "found": 1}]
+
+
 def test_live_and_recorded_answers_are_the_same(tmp_path):
     sinks = "[{sink: json, output: r.jsonl}, {sink: summary, output: live.txt}]"
     pipeline = f"{{version: 1, sources: [{{backend: ptrace}}], sinks: {sinks}}}"
