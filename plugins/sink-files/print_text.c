@@ -3,8 +3,13 @@
 #include <tracewire/sdk/text/text.h>
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #define ROW_INDENT 4
+
+/* Without --top, the groups share this many rows, so that the report fits a screen. */
+#define SHARED_ROWS 20U
+#define LEAST_ROWS  3U
 
 static const struct {
     const char *heading;
@@ -94,25 +99,31 @@ static uint32_t choose_depth(struct group group, uint32_t top)
     return depth;
 }
 
-static void print_rows(struct tw_file_report *file_report, struct group group)
+static const char *noun_of(struct group group)
+{
+    return group.first->role == ROLE_LISTED ? "folder" : "file";
+}
+
+static void print_rows(struct tw_file_report *file_report, struct group group, uint32_t top)
 {
     struct tw_report *report = &file_report->report;
-    uint32_t depth = choose_depth(group, report->top), rows = 0;
+    uint32_t depth = choose_depth(group, top), rows = 0;
+    const struct entry *at = group.first;
 
-    for (const struct entry *at = group.first, *next; at < group.end; at = next) {
+    for (const struct entry *next; at < group.end && rows++ < top; at = next) {
         next = row_end(at, group.end, depth);
-        if (++rows > report->top)
-            continue;
         tw_buffer_add_repeated(&report->out, ' ', ROW_INDENT);
         if (next > at + 1) {
             print_path(file_report, at, prefix_length(at->path, depth));
-            tw_report_say(report, TW_STYLE_FAINT, "  %td files\n", next - at);
+            tw_report_say(report, TW_STYLE_FAINT, "  %td %ss\n", next - at, noun_of(group));
         } else {
             print_path(file_report, at, strlen(at->path));
             print_by(report, "", at->node);
         }
     }
-    tw_report_more(report, ROW_INDENT, rows);
+    if (at < group.end)
+        tw_report_say(report, TW_STYLE_FAINT, "%*s... and %td more\n", ROW_INDENT, "",
+                      group.end - at);
 }
 
 /* What any build does is only counted, unless the user asks for rows with --top. */
@@ -127,26 +138,50 @@ static bool is_routine(const struct entry *entry)
     return false;
 }
 
+/* The group that starts at `first`, which is empty at the end. */
+static struct group group_at(const struct footprint *footprint, const struct entry *first)
+{
+    struct group group = {first, first};
+
+    while (group.end - footprint->entries.items < footprint->entries.count &&
+           group.end->role == first->role && group.end->place == first->place)
+        group.end++;
+    return group;
+}
+
+static bool has_rows(struct group group)
+{
+    return !is_routine(group.first) && group.first->role != ROLE_TEMPORARY &&
+           group.first->role != ROLE_LISTED;
+}
+
+static uint32_t rows_for_each(const struct footprint *footprint, uint32_t top)
+{
+    uint32_t groups = 0;
+
+    for (struct group group = group_at(footprint, footprint->entries.items);
+         group.first != group.end; group = group_at(footprint, group.end))
+        groups += has_rows(group);
+    return MIN(top, MAX(LEAST_ROWS, SHARED_ROWS / MAX(groups, 1)));
+}
+
 static void print_entries(struct tw_file_report *file_report, const struct footprint *footprint,
                           bool only_counts)
 {
     struct tw_report *report = &file_report->report;
     const struct entry *entries = footprint->entries.items;
     bool wants_rows = tw_host_option(report->host, "top") != NULL;
+    uint32_t top = wants_rows ? report->top : rows_for_each(footprint, report->top);
 
-    for (uint32_t at = 0, end; at < footprint->entries.count; at = end) {
-        const struct entry *entry = &entries[at];
-
-        for (end = at; end < footprint->entries.count && entries[end].role == entry->role &&
-                       entries[end].place == entry->place;)
-            end++;
-        if (at == 0 || entries[at - 1].role != entry->role)
-            tw_report_say(report, TW_STYLE_STRONG, "\n%s\n", roles[entry->role].heading);
-        tw_report_say(report, TW_STYLE_PLAIN, "  %s: ", tw_place_name(entry->place));
-        tw_report_count(report, end - at, entry->role == ROLE_LISTED ? "folder" : "file");
+    for (struct group group = group_at(footprint, entries); group.first != group.end;
+         group = group_at(footprint, group.end)) {
+        if (group.first == entries || group.first[-1].role != group.first->role)
+            tw_report_say(report, TW_STYLE_STRONG, "\n%s\n", roles[group.first->role].heading);
+        tw_report_say(report, TW_STYLE_PLAIN, "  %s: ", tw_place_name(group.first->place));
+        tw_report_count(report, (uint32_t)(group.end - group.first), noun_of(group));
         tw_buffer_add_char(&report->out, '\n');
-        if (wants_rows || !(only_counts || is_routine(entry)))
-            print_rows(file_report, (struct group){entry, entries + end});
+        if (wants_rows || (!only_counts && has_rows(group)))
+            print_rows(file_report, group, top);
     }
 }
 

@@ -134,3 +134,11 @@ def test_many_files_fold_into_folders_and_names_are_escaped():
     assert "src/a/  500 files" in text and "Makefile" in text and len(text.splitlines()) < 12
     assert "\x1b" not in text and "other: 1 file" in text
     assert "src/b/499.c" in run.text("files", "--top", "0")
+
+
+def test_a_run_that_used_many_places_fits_a_screen():
+    paths = [f"{top}/{n}" for top in ("/work", "/data", "/tmp") for n in range(50)]
+    ops = ("read", "write", "list")
+    run = made_up(*(("file", {"op": op, "path": f"{p}.{op}"}) for op in ops for p in paths))
+    assert len(run.text("files").splitlines()) <= 45
+    assert "... and 47 more" in run.text("files")
