@@ -134,6 +134,25 @@ static bool always_runs(const struct checker *checker, const struct build *build
     return never_exists(checker, graph, target);
 }
 
+/* A job's files change together, as libtool's library does with the .la file that stands for it. */
+static bool depends_on_same_job(const struct checker *checker, struct graph *graph, uint32_t target,
+                                uint32_t writer)
+{
+    const struct tw_steps *steps = checker->steps;
+
+    for (uint32_t at = steps->nodes[steps->nodes[writer].step].first_access; at;
+         at = steps->next_access[at]) {
+        const struct tw_access *access = &checker->accesses->list.items[at];
+        uint32_t path = checker->accesses->files.items[access->file].path;
+
+        if (access->op == TW_ACCESS_WRITE &&
+            graph_reaches(graph, target, graph_find(graph, tw_exec_tree_text(checker->tree, path)),
+                          REBUILDS))
+            return true;
+    }
+    return false;
+}
+
 /* `maker` is the target for which this same build wrote the file; 0 if it did not. */
 static bool is_missing(const struct checker *checker, struct build *build, uint32_t target,
                        uint32_t maker, const struct use *use)
@@ -143,7 +162,9 @@ static bool is_missing(const struct checker *checker, struct build *build, uint3
     return !find_reached(checker, &build->graph, target, use, REBUILDS) &&
            !graph_reaches(&build->graph, target, maker, REBUILDS) &&
            !(input && build->graph.targets.items[input].is_makefile) &&
-           !always_runs(checker, build, target);
+           !always_runs(checker, build, target) &&
+           (maker || !use->writer ||
+            !depends_on_same_job(checker, &build->graph, target, use->writer));
 }
 
 /* To depend on a file does not order its making, unless a rule is for that file. */

@@ -95,6 +95,15 @@ def test_recursive_make(project, order, expected):
     assert check(project, "make", "-s") == (expected, [])
 
 
+def test_one_output_of_another_makes_job_stands_for_the_rest(project):
+    top = "all: ; $(MAKE) -C lib && $(MAKE) -C app\n"
+    lib = "l.la: ../a.in ; cp $< l.so; touch $@\n"
+    app = "all: x y\nx: ../lib/l.la ; cp ../lib/l.so $@\ny: ; cp ../lib/l.so $@\n"
+    write(project, {"Makefile": top, "lib/Makefile": lib, "app/Makefile": app})
+    problems, _ = check(project, "make", "-s")
+    assert [problem[-1] for problem in problems] == ["y: ../lib/l.so"]
+
+
 @pytest.mark.parametrize(
     "statements, expected",
     [
