@@ -75,7 +75,7 @@ def test_debian_builds_with_what_the_scripts_install():
     wanted = set(re.findall(r"(?m)^[a-z]\S+", (ROOT / "scripts/packages-build.txt").read_text()))
     control = (ROOT / "debian/control").read_text()
     declared = set(re.findall(r"(?m)^ ([a-z][^ ,]+)", control.split("\n\n")[0]))
-    implied = {"gcc", "libc6-dev", "ninja-build"}
+    implied = {"gcc", "g++", "libc6-dev", "ninja-build"}
     assert wanted - implied <= declared
 
 

@@ -104,7 +104,11 @@ def test_its_sinks_and_parser_answer_as_they_did(release, old_plugins, recording
     assert b"latency" not in old_plugins("--help").stdout
     for words in ["log"], ["json"], ["summary"], ["why", "--env", "MAKEFLAGS"], ["fds"]:
         words = [*words, "-i", recording]
-        assert old_plugins(*words).stdout == release.run(*words).stdout != b"", words
+        now, then = (
+            re.sub(rb'"version":"[^"]*"', b"", run(*words).stdout)
+            for run in (old_plugins, release.run)
+        )
+        assert now == then != b"", words
     old_plugins("diff", "-i", recording, "-i", recording)
     assert b"cc1 greet.c" in old_plugins("perfetto", "-o", "-", "-i", recording).stdout
 

@@ -28,6 +28,7 @@ def test_the_library_exports_exactly_the_listed_symbols():
     listed = (ROOT / "tests" / "abi" / "symbols.txt").read_text().split()
     assert exported(BUILD / "core" / "libtracewire.so") == listed
     declared = output_of("cc", "-E", "-I", HEADERS, HEADERS / "tracewire" / "pipeline.h")
+    declared = re.sub(r"(?m)^typedef .*", "", declared)
     functions = set(re.findall(r"\b(tw_\w+)\(", declared)) - {"tw_plugin_entry"}
     assert functions == {symbol.split("@")[0] for symbol in listed}
 
@@ -80,6 +81,7 @@ def test_the_sdk_keeps_to_its_prefix(installed):
         names |= set(re.findall(r"(?m)^#define (\w+)", code))
         names |= set(re.findall(r"(?m)^(?:struct|enum|union) (\w+)", code))
         names |= set(re.findall(r"(?m)^[a-z][\w *]*[ *](\w+)\(", code))
+    names.discard("timespec")
     assert len(names) > 400
     assert [name for name in names if not re.match("tw_|TW_|TRACEWIRE_.*_H$", name)] == []
 

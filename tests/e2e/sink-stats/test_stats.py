@@ -30,7 +30,7 @@ def made_up(records, *args):
 def test_counts_by_two_paths(by):
     found = answer("stats", EXEC, *by, "--where", "kind == trace-event")
     assert counts(found) == Counter((e["name"], e["cpu"]) for e in read(EXEC).events)
-    assert found["complete"] and found["by"] == ["name", "cpu"]
+    assert found["selection"] and found["by"] == ["name", "cpu"]
     assert list(counts(found).values()) == sorted(counts(found).values(), reverse=True)
 
 

@@ -9,6 +9,9 @@
 extern "C" {
 #endif
 
+/* Under strict C99, <time.h> does not declare it. */
+struct timespec;
+
 #define TW_MICROSECOND INT64_C(1000)
 #define TW_MILLISECOND INT64_C(1000000)
 #define TW_SECOND      INT64_C(1000000000)
