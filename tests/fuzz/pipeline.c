@@ -62,8 +62,10 @@ static char *load_and_print(const void *data, size_t size)
     int fd = memfd_create("printed", MFD_CLOEXEC);
     char *text = NULL;
 
-    if (tw_pipeline_load(pipeline, fuzz_file(data, size)) == 0) {
-        off_t length = tw_pipeline_print(pipeline, fd) == 0 ? lseek(fd, 0, SEEK_CUR) : 0;
+    /* An unknown kind is refused only by the printing, once every source has been named. */
+    if (tw_pipeline_load(pipeline, fuzz_file(data, size)) == 0 &&
+        tw_pipeline_print(pipeline, fd) == 0) {
+        off_t length = lseek(fd, 0, SEEK_CUR);
 
         text = calloc(length + 1, 1);
         if (!text || !length || pread(fd, text, length, 0) != length)
