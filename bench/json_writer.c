@@ -1,5 +1,5 @@
 /* Writes one sched_switch event as JSON many times over: json_writer direct|jansson COUNT. */
-#include "sink-json/record_writer.h"
+#include "../plugins/sink-json/record_writer.h"
 
 #include <tracewire/names.h>
 

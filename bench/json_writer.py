@@ -20,7 +20,7 @@ def main(work: Path, rounds: int) -> None:
         ROOT / "bench" / "json_writer.c",
         work,
         *(str(ROOT / source) for source in SOURCES),
-        *(f"-I{ROOT / folder}" for folder in ["core/include", "sdk/include", "plugins"]),
+        *(f"-I{ROOT / folder}" for folder in ["core/include", "sdk/include"]),
         *[f"-L{BUILD}/core", f"-Wl,-rpath,{BUILD}/core", "-fno-plt", "-ltracewire", "-ljansson"],
     )
     ways = ["direct", "jansson"]

@@ -111,7 +111,6 @@ struct tw_host *tw_pipeline_add(struct tw_pipeline *pipeline, uint32_t role, con
         host_destroy(host);
         return NULL;
     }
-    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
     if (host && TW_ARRAY_ADD(hosts, host) == 0)
         return host;
     error_no_memory(&pipeline->error);

@@ -83,7 +83,6 @@ static int attach_sink(struct sink *sink)
     if (!result && sink_policy_rotates(policy) && !(sink->rotation = rotation_create()))
         result = -ENOMEM;
     if (!result)
-        /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
         result = TW_ARRAY_ADD(&sink->thread->sinks, sink);
     return result ? result : selecting_attach(sink);
 }

@@ -19,7 +19,6 @@ int selecting_attach(struct sink *sink)
         if (run->filters.items[i] == sink->filter)
             return 0;
     }
-    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
     return filter_needs_messages(sink->filter) ? TW_ARRAY_ADD(&run->filters, sink->filter) : 0;
 }
 

@@ -34,7 +34,7 @@ struct command {
 };
 
 /* Replaces the command with that of an exec. Returns 0 or -ENOMEM. */
-int command_read(struct command *command, const struct tw_exec_tree *tree, uint32_t node);
+int command_read(struct command *command, const struct tw_exec_tree *tree, uint32_t index);
 
 /* Adds the path of the file that the command makes of a source; nothing if it makes none. */
 void command_add_output(const struct command *command, const struct word *source,

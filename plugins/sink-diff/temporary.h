@@ -10,7 +10,7 @@ struct templates {
 };
 
 /* Learns from an exec, if it is mktemp. Returns 0 or -ENOMEM. */
-int templates_learn(struct templates *templates, const struct tw_exec_tree *tree, uint32_t node);
+int templates_learn(struct templates *templates, const struct tw_exec_tree *tree, uint32_t index);
 
 /*
  * `run` is a whole run of letters and digits within `word`. Returns how many of its last bytes are

@@ -103,7 +103,7 @@ int fold_sample(struct samples *samples, const struct tw_trace_event *event)
     tw_message_unref(kernel);
     if (strcmp(event->name, "kernel_stack") != 0)
         return 0;
-    if (tw_idmap_put_ptr(&samples->waiting, cpu, event->message) < 0)
+    if (tw_idmap_put_ptr(&samples->waiting, cpu, (void *)event->message) < 0)
         return -ENOMEM;
     tw_message_ref(event->message);
     return 0;

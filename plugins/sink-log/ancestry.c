@@ -55,7 +55,6 @@ int ancestry_add(struct ancestry *ancestry, const struct tw_message *exec, size_
         return -ENOMEM;
     }
     *ancestor = (struct ancestor){.exec = tw_message_ref(exec), .depth = depth};
-    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the map keeps it, though it takes it as const */
     return 0;
 }
 

@@ -164,7 +164,6 @@ static void print_program(struct brief_tree *tree, struct program *program)
     if (program->is_printed && !program->line)
         return;
     for (struct program *above = program->parent; !is_on_path(tree, above); above = above->parent)
-        /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
         tree->out->text.failed |= TW_ARRAY_ADD(&ancestors, above) < 0;
     while (ancestors.count > 0)
         print_line(tree, ancestors.items[--ancestors.count]);

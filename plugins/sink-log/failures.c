@@ -52,7 +52,7 @@ int failures_add(struct failures *failures, const struct tw_message *event)
     /* In a search of PATH, the one file that was there but would not run is the cause. */
     if (is_exec && kept && found_no_file(event) && !found_no_file(kept))
         return 0;
-    if (tw_idmap_put_ptr(map, process_of(event), event) < 0)
+    if (tw_idmap_put_ptr(map, process_of(event), (void *)event) < 0)
         return -ENOMEM;
     tw_message_ref(event);
     tw_message_unref(kept);

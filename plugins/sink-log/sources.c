@@ -38,7 +38,6 @@ int sources_add(struct sources *sources, const struct tw_message *start)
         return -ENOMEM;
     }
     source->start = tw_message_ref(start);
-    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the map keeps it, though it takes it as const */
     return 0;
 }
 

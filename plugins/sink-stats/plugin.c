@@ -173,7 +173,7 @@ static int follow_process(struct stats *stats, const struct tw_message *message)
     const struct tw_message *exec = tw_idmap_remove_ptr(&stats->running, process);
     int error = exits && exec ? count_with_exit(stats, exec, message) : 0;
     tw_message_unref(exec);
-    if (!exits && (error = tw_idmap_put_ptr(&stats->running, process, message)) == 0)
+    if (!exits && (error = tw_idmap_put_ptr(&stats->running, process, (void *)message)) == 0)
         tw_message_ref(message);
     return error;
 }

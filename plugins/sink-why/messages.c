@@ -25,7 +25,7 @@ int messages_add(struct messages *messages, const struct tw_exec_tree *tree,
     uint32_t node = tw_idmap_get(&tree->node_by_id, by);
     if (!node || tw_idmap_get(&messages->events, node))
         return 0;
-    if (tw_idmap_put_ptr(&messages->events, node, event) < 0)
+    if (tw_idmap_put_ptr(&messages->events, node, (void *)event) < 0)
         return -ENOMEM;
     tw_message_ref(event);
     return 0;

@@ -95,7 +95,7 @@ static int keep_message(struct why *why, struct tw_idmap *messages, uint64_t key
 {
     const struct tw_message *earlier = tw_idmap_get_ptr(messages, key);
 
-    if (tw_idmap_put_ptr(messages, key, message) < 0)
+    if (tw_idmap_put_ptr(messages, key, (void *)message) < 0)
         return tw_host_fail(why->files.report.host, -ENOMEM, "out of memory");
     tw_message_ref(message);
     tw_message_unref(earlier);

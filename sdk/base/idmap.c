@@ -104,7 +104,7 @@ void *tw_idmap_get_ptr(const struct tw_idmap *map, uint64_t key)
     return (void *)(uintptr_t)tw_idmap_get(map, key);
 }
 
-int tw_idmap_put_ptr(struct tw_idmap *map, uint64_t key, const void *value)
+int tw_idmap_put_ptr(struct tw_idmap *map, uint64_t key, void *value)
 {
     return tw_idmap_put(map, key, (uintptr_t)value);
 }

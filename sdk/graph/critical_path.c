@@ -138,6 +138,7 @@ static uint64_t find_job_start(struct planner *planner, uint32_t job, uint64_t r
     if (timing->after && planner->timings[timing->after].finish_ns > ready_ns)
         ready_ns = planner->timings[timing->after].finish_ns;
     for (uint32_t at = timing->first_wait; at; at = planner->waits.items[at - 1].next) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `at` is the number of an item */
         uint32_t producer = planner->waits.items[at - 1].producer;
         /* cargo starts a job once the part that it needs is written, before its producer ends. */
         uint64_t early_ns = since(start_of(planner, job), planner->steps->nodes[producer].end_ns);

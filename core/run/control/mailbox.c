@@ -16,7 +16,6 @@ static int64_t post(struct source *source, struct tw_message *request)
     struct run *run = source->run;
 
     assert(run_is_locked());
-    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
     if (TW_ARRAY_ADD(&source->requests, request) < 0)
         return -ENOMEM;
     request->id = ++run->last_request;

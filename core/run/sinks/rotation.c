@@ -115,7 +115,6 @@ static void write_about_stream(struct sink *sink, const struct tw_message *messa
 
     if (strcmp(message->kind, TW_STREAM_SOURCE) == 0) {
         forget_source(rotation, message->source);
-        /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
         sink_check(sink, TW_ARRAY_ADD(&rotation->sources, tw_message_ref(message)));
         write_source(sink, message, false);
     } else if (strcmp(message->kind, TW_STREAM_END) == 0 && rotation->piece.number > 1) {

@@ -27,7 +27,7 @@ void format_set_finish(struct format_set *set)
 }
 
 /* The formats whose names have one hash lie under that key and the keys after it. */
-static int set_index(struct format_set *set, const struct event_format *format)
+static int set_index(struct format_set *set, struct event_format *format)
 {
     uint64_t key = name_hash(span_of_string(format->name));
 
@@ -48,7 +48,6 @@ int format_set_add(struct format_set *set, const char *system, const char *text,
     if (result != 0)
         return result;
     format->index = set->all.count;
-    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
     if (TW_ARRAY_ADD(&set->all, format) == 0)
         return set_index(set, format);
     format_destroy(format);

@@ -45,7 +45,6 @@ static struct lane *add_lane(struct lane *parent, struct lane_group *group, stru
     struct tw_buffer *name = writer_text(writer);
     struct lane *lane = malloc(sizeof(*lane));
 
-    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
     if (!lane || TW_ARRAY_ADD(&group->lanes, lane) < 0) {
         free(lane);
         return NULL;

@@ -132,7 +132,6 @@ static int reserve_row(struct store *store)
     if (store->end / BLOCK_ROWS - store->first / BLOCK_ROWS < count)
         return 0;
     block = calloc(1, sizeof(*block));
-    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
     if (!block || TW_ARRAY_ADD(&store->blocks, block) < 0) {
         free(block);
         return -ENOMEM;

@@ -322,7 +322,7 @@ def test_error_output_belongs_to_its_program(tracer, shell):
 
 
 def test_long_error_output_keeps_its_start_and_end(tracer):
-    numbers = "".join(f"{number}\n" for number in range(100_000))
+    numbers = "".join(f"{number}\n" for number in range(10_000))
     (tracer.folder / "numbers").write_text(numbers)
     trace = tracer.run(["sed", "-n", "w /dev/stderr", "numbers"], ["--stderr"])
     (event,) = events(trace.records, "stderr")

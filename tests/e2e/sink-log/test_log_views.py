@@ -137,8 +137,8 @@ def test_failed_shows_only_what_ended_badly(tmp_path):
     (tmp_path / "stuck").touch()
     script = "env true; /bin/false; env stuck; sh -c 'kill -TERM $$'; :"
     env = ENV | {"PATH": f"/none:{tmp_path}:/bin", "LC_ALL": "C"}
-    done = tracewire("log", "--failed", "--env=none", "--stderr", "--", "sh", "-c", script, env=env)
-    lines = [line for line in done.stderr.decode().splitlines() if re.match(r"#|\d", line)]
+    flags = ["--failed", "--env=none", "--stderr", "-o", "-"]
+    lines = tracewire("log", *flags, "--", "sh", "-c", script, env=env).stdout.decode().splitlines()
 
     assert [re.sub(r"^#?\d+ (\d+|by #\d+) | after .*", "", line) for line in lines] == [
         "<sh> /bin/false [/bin/false] exited with 1",

@@ -23,6 +23,7 @@ static struct task *task_ensure(struct tasks *tasks, int32_t pid)
 
     if (task)
         return task;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an array with room has items */
     if (TW_ARRAY_ADD(&tasks->entries, (struct task){.pid = pid, .tgid = -1}) < 0 ||
         tw_idmap_put(&tasks->by_pid, pid, tasks->entries.count) < 0)
         return NULL;

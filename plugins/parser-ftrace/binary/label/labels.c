@@ -57,7 +57,6 @@ static int label_find_inputs(const struct labels *labels, struct label *label, s
 
         while (i < label->inputs.count && label->inputs.items[i] != field)
             i++;
-        /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
         if (field && i == label->inputs.count && TW_ARRAY_ADD(&label->inputs, field) < 0)
             return -ENOMEM;
     }

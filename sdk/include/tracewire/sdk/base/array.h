@@ -20,10 +20,13 @@ extern "C" {
         uint32_t capacity;                                                                         \
     }
 
+/* NOLINTNEXTLINE(bugprone-sizeof-expression): the items may be pointers */
+#define TW_ARRAY_ITEM_SIZE(array) sizeof(*(array)->items)
+
 /* Appends the value, which is evaluated only if there is room. Gives 0 or -ENOMEM. */
 #define TW_ARRAY_ADD(array, ...)                                                                   \
     ((array)->count < (array)->capacity ||                                                         \
-             tw_array_grow(&(array)->items, &(array)->capacity, sizeof(*(array)->items)) == 0      \
+             tw_array_grow(&(array)->items, &(array)->capacity, TW_ARRAY_ITEM_SIZE(array)) == 0    \
          ? ((array)->items[(array)->count] = (__VA_ARGS__), ++(array)->count, 0)                   \
          : -ENOMEM)
 

@@ -30,7 +30,7 @@ void *tw_idmap_get_ptr(const struct tw_idmap *map, uint64_t key);
 
 /* Add or replace. Return 0 or -ENOMEM; replacing never fails. Putting 0 or NULL removes the key. */
 int tw_idmap_put(struct tw_idmap *map, uint64_t key, uint64_t value);
-int tw_idmap_put_ptr(struct tw_idmap *map, uint64_t key, const void *value);
+int tw_idmap_put_ptr(struct tw_idmap *map, uint64_t key, void *value);
 
 /* Remove the key and return the value that it had; 0 or NULL if it had none. */
 uint64_t tw_idmap_remove(struct tw_idmap *map, uint64_t key);
