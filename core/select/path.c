@@ -3,6 +3,7 @@
 #include "message/layout.h"
 
 #include <tracewire/names.h>
+#include <tracewire/sdk/base/words.h>
 
 #include <ctype.h>
 #include <errno.h>
@@ -117,7 +118,8 @@ bool path_reads_field(const struct tw_path *path, const char *field)
 {
     return strcmp(field, path->keys.items[0]) == 0 ||
            (path->root == ROOT_PROGRAM && strcmp(field, TW_FIELD_FILENAME) == 0) ||
-           (path->root == ROOT_FIELDS && strcmp(field, "labels") == 0);
+           (path->root == ROOT_FIELDS &&
+            (strcmp(field, TW_FIELD_LABELS) == 0 || tw_word_starts_with(field, "fields.")));
 }
 
 struct walk {

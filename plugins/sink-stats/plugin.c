@@ -87,8 +87,10 @@ static bool is_in_field(const struct column *column, const char *field)
 
 static int skip_unused_fields(struct stats *stats)
 {
-    static const char *const costly[] = {TW_FIELD_CGROUP, TW_FIELD_CRED, TW_FIELD_CWD, TW_FIELD_ENV,
-                                         TW_FIELD_FDS};
+    static const char *const costly[] = {
+        TW_FIELD_CGROUP,  TW_FIELD_CRED,  TW_FIELD_CWD,     TW_FIELD_ENV,    TW_FIELD_FDS,
+        TW_FIELD_CONTEXT, TW_FIELD_FLAGS, TW_FIELD_MISSING, TW_FIELD_SYSTEM, TW_FIELD_UNKNOWN,
+    };
     const struct groups *groups = &stats->groups;
 
     for (size_t i = 0; i < TW_COUNT_OF(costly); i++) {

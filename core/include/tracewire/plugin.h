@@ -393,7 +393,8 @@ struct tw_output *tw_sink_output(struct tw_host *host);
 
 /*
  * From create: says that this sink does not read that field, so a source may skip the work.
- * A transform may call this and tw_sink_notice too.
+ * "fields.NAME" names one field of a kernel trace event. A transform may call this and
+ * tw_sink_notice too.
  */
 #define TW_ALL_FIELDS "*" /* since 1.1 */
 int tw_sink_skip_field(struct tw_host *host, const char *field);

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* The kernel's enum trace_flag_type. */
@@ -66,6 +67,16 @@ int32_t decoder_pid(const struct decoder *decoder, const struct record *record)
     return pid;
 }
 
+static void plan_mark_unread(struct plan *plan, const struct tw_host *host)
+{
+    for (size_t i = 0; i < plan->field_count; i++) {
+        char path[128];
+
+        snprintf(path, sizeof(path), TW_FIELD_FIELDS ".%s", plan->fields[i].field->name);
+        plan->fields[i].is_unread = !tw_source_wants_field(host, path);
+    }
+}
+
 static struct plan *plan_find_or_create(struct decoder *decoder, uint16_t type)
 {
     struct plan *plan = tw_idmap_get_ptr(&decoder->plans, type);
@@ -80,6 +91,8 @@ static struct plan *plan_find_or_create(struct decoder *decoder, uint16_t type)
         return NULL;
     }
     plan->wanted = emitter_wants(&decoder->emitter, plan->name);
+    if (!emitter_needs(&decoder->emitter, plan->name))
+        plan_mark_unread(plan, decoder->emitter.host);
     if (!format)
         tw_source_notice(decoder->emitter.host, TW_EVENT_WARNING, 0,
                          "no format file has the id %u: its events are named %s, and keep their "

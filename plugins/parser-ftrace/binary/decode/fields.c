@@ -210,8 +210,10 @@ int fields_add(struct field_writer *writer, const struct plan *plan, const struc
     uint64_t called;
     uint64_t returned;
 
-    for (size_t i = 0; i < plan->field_count; i++)
-        field_add(writer, plan, &plan->fields[i], record);
+    for (size_t i = 0; i < plan->field_count; i++) {
+        if (!plan->fields[i].is_unread)
+            field_add(writer, plan, &plan->fields[i], record);
+    }
 
     if (!plan->format) {
         add_span(writer, "data", span_of(record->data, record->size));

@@ -144,8 +144,9 @@ static void plan_find_syscall(struct plan *plan)
 static struct planned_field field_plan(const struct format_field *field, uint32_t long_size,
                                        bool is_probe)
 {
-    struct planned_field planned = {field, USE_NUMBERS,
-                                    format_field_element_size(field, long_size)};
+    struct planned_field planned = {.field = field,
+                                    .use = USE_NUMBERS,
+                                    .element_size = format_field_element_size(field, long_size)};
 
     if (field->shape == FIELD_SCALAR)
         planned.use = bytes_is_integer_size(field->size) ? USE_NUMBER : USE_BYTES;

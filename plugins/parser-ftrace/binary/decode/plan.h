@@ -34,6 +34,7 @@ struct planned_field {
     const struct format_field *field;
     enum field_use use;
     uint32_t element_size;
+    bool is_unread; /* by every sink */
 };
 
 enum event_role { ROLE_PLAIN, ROLE_GRAPH_EXIT, ROLE_NEW_TASK, ROLE_RENAME, ROLE_SYSCALL };

@@ -25,7 +25,9 @@ static inline bool tw_word_is_in(const char *word, const char *words)
 
 static inline bool tw_word_starts_with(const char *word, const char *prefix)
 {
-    return strncmp(word, prefix, strlen(prefix)) == 0;
+    while (*prefix && *word == *prefix)
+        word++, prefix++;
+    return !*prefix;
 }
 
 /* What follows the last slash; all of a path that has none or ends in one. */
