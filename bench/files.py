@@ -1,11 +1,10 @@
 """--files in both backends beside buildprof, on a build of many small C files; and its memory."""
 
 import os
-import statistics
 from pathlib import Path
 
 import harness
-from harness import ROOT, TRACEWIRE, Command, Result
+from harness import ROOT, TRACEWIRE, Command
 
 SOURCES = 60
 HEADERS = ["stdio.h", "stdlib.h", "string.h", "errno.h", "unistd.h", "sys/stat.h", "project.h"]
@@ -27,12 +26,6 @@ def write_project(folder: Path) -> None:
     )
 
 
-def added_share(result: Result, untraced: Result, peer: Result) -> float:
-    """The time that one tracer adds as a share of what the peer adds: the rounds' median."""
-    rounds = zip(result.wall, untraced.wall, peer.wall, strict=True)
-    return statistics.median((ours - base) / (theirs - base) for ours, base, theirs in rounds)
-
-
 def build(work: Path, rounds: int) -> None:
     project, output = work / "project", work / "trace"
     write_project(project)
@@ -47,6 +40,7 @@ def build(work: Path, rounds: int) -> None:
 
     contenders: dict[str, Command] = {
         "untraced": make,
+        "ptrace": record(),
         "ptrace --files": record("--files"),
         "ptrace --probes": record("--probes"),
         "eBPF --files": record("--backend", "ebpf", "--files"),
@@ -57,7 +51,7 @@ def build(work: Path, rounds: int) -> None:
     harness.report(f"files: {SOURCES} small C files, make -j2", results, "untraced")
     if not results["buildprof"].problem:
         rows = [
-            [name, f"{added_share(results[name], results['untraced'], results['buildprof']):.2f}"]
+            [name, f"{results[name].added_share(results['untraced'], results['buildprof']):.2f}"]
             for name in ("ptrace --files", "ptrace --probes", "eBPF --files")
             if not results[name].problem
         ]

@@ -130,7 +130,9 @@ def record(folder: Path, chatter: Path, events: int, with_text: bool) -> int:
 
 
 def readers(folder: Path, with_text: bool) -> dict[str, Command]:
-    commands: dict[str, Command] = {PEER: ["trace-cmd", "report", folder / "trace.dat"]}
+    commands: dict[str, Command] = {
+        PEER: ["unshare", "--mount", "trace-cmd", "report", folder / "trace.dat"]
+    }
     for source in ["trace.dat", "trace"] if with_text else ["trace.dat"]:
         for sink in ("log", "json"):
             commands[f"tracewire {sink} -i {source}"] = [TRACEWIRE, sink, "-i", folder / source]

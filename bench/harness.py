@@ -51,6 +51,11 @@ class Result:
         """The median of each round's ratio, which cancels the machine's drift."""
         return statistics.median(a / b for a, b in zip(self.wall, other.wall, strict=True))
 
+    def added_share(self, untraced: "Result", peer: "Result") -> float:
+        """The time that this tracer adds as a share of what the peer adds: the rounds' median."""
+        rounds = zip(self.wall, untraced.wall, peer.wall, strict=True)
+        return statistics.median((ours - base) / (theirs - base) for ours, base, theirs in rounds)
+
 
 class WontRun(Exception):
     """A command is missing, or failed."""

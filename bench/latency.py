@@ -1,7 +1,10 @@
 """latency and stats on a trace.dat, beside trace-cmd's profile; memory at ten times the size."""
 
+import json
 import os
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import ftrace
@@ -14,11 +17,23 @@ PEER = "trace-cmd report --profile"
 def contenders(folder: Path) -> dict[str, Command]:
     trace = folder / "trace.dat"
     return {
-        PEER: ["trace-cmd", "report", "--profile", trace],
+        # It mounts tracefs, and leaves it mounted.
+        PEER: ["unshare", "--mount", "trace-cmd", "report", "--profile", trace],
         "tracewire latency": [TRACEWIRE, "latency", "-i", trace],
         "tracewire stats --by name,cpu": [TRACEWIRE, "stats", "--by", "name,cpu", "-i", trace],
         "tracewire summary": [TRACEWIRE, "summary", "-i", trace],
+        "tracewire, keeping no event": [TRACEWIRE, "log", "--filter=warning", "-i", trace],
     }
+
+
+def check_agreement(commands: dict[str, Command]) -> None:
+    profile = subprocess.check_output(commands[PEER], text=True)
+    told = re.findall(r"sys_enter:\d+ \((\d+)\) Total: (\d+)", profile)
+    answer = subprocess.check_output([*commands["tracewire latency"], "--format=json", "--top=0"])
+    rows = json.loads(answer)["syscalls"]
+    for column, key in enumerate(["count", "total_ns"]):
+        if sum(int(pair[column]) for pair in told) != sum(row[key] for row in rows):
+            raise SystemExit(f"tracewire and trace-cmd differ in the {key} of system calls")
 
 
 def main(work: Path, rounds: int) -> None:
@@ -28,6 +43,7 @@ def main(work: Path, rounds: int) -> None:
     chatter = harness.compile_c(Path(ftrace.__file__).with_name("chatter.c"), work)
     count = ftrace.record(work / "small", chatter, ftrace.MILLION, with_text=False)
     small = contenders(work / "small")
+    check_agreement(small)
     harness.report(f"Answers from {count:,} kernel events", harness.interleave(small, rounds), PEER)
 
     large_count = ftrace.record(work / "large", chatter, 10 * ftrace.MILLION, with_text=False)

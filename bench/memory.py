@@ -1,4 +1,4 @@
-"""Peak memory while the ptrace backend records a million execs, and a tenth as many."""
+"""Peak memory while the ptrace backend records 100,000 execs, and a tenth as many."""
 
 import os
 from pathlib import Path
@@ -12,7 +12,7 @@ def main(work: Path, _rounds: int) -> None:
     record: harness.Command = [harness.TRACEWIRE, "json", "-o", "/dev/null", "--", storm]
     rows = [
         [f"{count:,}", f"{harness.peak_mib([*record, str(count), workers]):.1f} MiB"]
-        for count in (100_000, 1_000_000)
+        for count in (10_000, 100_000)
     ]
     harness.table("ptrace: memory", ["execs", "peak"], rows)
 

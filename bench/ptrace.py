@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Callable
 from pathlib import Path
 
 import harness
@@ -23,20 +22,8 @@ AC_OUTPUT
 """
 
 
-def compare(
-    title: str,
-    workload: Command,
-    work: Path,
-    rounds: int,
-    before: Callable[[], object] | None = None,
-) -> None:
+def compare(title: str, workload: Command, work: Path, rounds: int) -> None:
     output = work / "trace"
-
-    def prepare() -> None:
-        output.unlink(missing_ok=True)
-        if before:
-            before()
-
     contenders: dict[str, Command] = {
         "untraced": workload,
         "tracewire": [TRACEWIRE, "json", "-o", output, "--", *workload],
@@ -44,8 +31,13 @@ def compare(
         "tracexec": [*TRACEXEC.split(), "-o", output, "--", *workload],
         "strace": [*STRACE.split(), "-o", output, "--", *workload],
     }
-    results = harness.interleave(contenders, rounds, cwd=work, before=prepare)
+    results = harness.interleave(
+        contenders, rounds, cwd=work, before=lambda: output.unlink(missing_ok=True)
+    )
     harness.report(f"ptrace: {title}", results, "untraced")
+    if not results["tracexec"].problem:
+        share = results["tracewire"].added_share(results["untraced"], results["tracexec"])
+        print(f"\ntracewire adds {share:.0%} of the time that tracexec adds.")
 
 
 def start_up(rounds: int) -> None:
@@ -84,21 +76,6 @@ def configure(work: Path, rounds: int) -> None:
     compare("a configure script", [work / "configure"], work, rounds)
 
 
-def build(work: Path, rounds: int) -> None:
-    folder = work / "build"
-    setup: Command = ["meson", "setup", folder, ROOT, "-Dauto_features=disabled"]
-    # Naming the compiler keeps ccache out of it.
-    subprocess.run(setup, env=harness.ENV | {"CC": "cc"}, check=True, stdout=subprocess.DEVNULL)
-    ninja: Command = ["ninja", "-C", folder]
-    compare(
-        f"building the core and the command, -j{CORES}",
-        [*ninja, f"-j{CORES}", "cli/tracewire"],
-        work,
-        rounds,
-        before=lambda: harness.time_once([*ninja, "-t", "clean"]),
-    )
-
-
 def main(work: Path, rounds: int) -> None:
     storm = harness.compile_c(ROOT / "bench" / "storm.c", work)
     threads = harness.compile_c(ROOT / "bench" / "threads.c", work, "-pthread")
@@ -111,7 +88,6 @@ def main(work: Path, rounds: int) -> None:
     compare("dd bs=1, two million system calls", copy, work, rounds)
     compare("2,000 short threads", [threads, "2000"], work, rounds)
     configure(work, rounds)
-    build(work, rounds)
 
 
 if __name__ == "__main__":

@@ -156,6 +156,15 @@ def test_system_calls_agree_with_the_lines_of_trace_cmd():
     assert sorted(ours) == sorted((len(t), sum(t), max(t)) for t in times.values())
 
 
+def test_a_field_that_it_skips_still_reaches_a_filter_and_another_sink(tmp_path):
+    by_filter = answer("latency", DAT, "--where", "name != sched_wakeup || fields.prio >= 0")
+    assert by_filter["wakeups"] == answer("latency", DAT)["wakeups"] != []
+    sinks = f"[{{sink: latency, output: /dev/null}}, {{sink: log, output: {tmp_path}/log}}]"
+    (tmp_path / "p.yaml").write_text(f"version: 1\nsources: [{{input: {DAT}}}]\nsinks: {sinks}\n")
+    tracewire("run", tmp_path / "p.yaml")
+    assert (tmp_path / "log").read_bytes() == tracewire("log", "-i", DAT).stdout
+
+
 def test_errors_are_those_of_the_exit_events():
     capture = CORPORA / "x64-7.3-syscalls"
     exits = [e for e in read(capture).events if e["name"].startswith("sys_exit_")]
