@@ -2,6 +2,7 @@
 
 #include "value_builder.h"
 
+#include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/text/record.h>
 
 #include <tracewire/names.h>
@@ -125,6 +126,22 @@ static const char *build_identity(struct tw_builder *builder, struct numbering *
                : NULL;
 }
 
+/* A tool such as pandas writes 2 as 2.0. In a third party's record, that may really be a real. */
+static bool is_integer_field(const struct token *record, const struct token *field)
+{
+    if (tw_record_key_is_time(field->key, field->key_length))
+        return true;
+    if (!token_is(field, TOKEN_REAL) ||
+        !tw_word_is_in(field->key, "by cpu exit_code fd port ppid result signal size tgid tid"))
+        return false;
+
+    const char *kind = value_read_name(token_get(record, "kind"));
+    if (!kind)
+        kind = value_read_name(token_get(record, "update"));
+    return kind &&
+           tw_word_is_in(kind, "exec exit file network new-child stderr trace-event tracee-exit");
+}
+
 static int build_fields(struct tw_builder *builder, struct numbering *numbering,
                         const struct token *record, int message_class)
 {
@@ -133,11 +150,11 @@ static int build_fields(struct tw_builder *builder, struct numbering *numbering,
 
         if (tw_record_key_is_envelope(message_class, field->key, field->key_length))
             continue;
-        if (tw_record_key_is_time(field->key, field->key_length) && value_read_int(field, &number))
-            tw_build_int(builder, field->key, number);
-        else if (numbering->id_base && strcmp(field->key, TW_FIELD_BY) == 0 &&
-                 read_in_range(field, 1, INT64_MAX, &number))
+        if (numbering->id_base && strcmp(field->key, TW_FIELD_BY) == 0 &&
+            read_in_range(field, 1, INT64_MAX, &number))
             tw_build_uint(builder, field->key, renumber(numbering, number));
+        else if (is_integer_field(record, field) && value_read_int(field, &number))
+            tw_build_int(builder, field->key, number);
         else if (value_build_member(builder, field) < 0)
             return -ENOMEM;
     }

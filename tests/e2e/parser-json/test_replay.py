@@ -319,3 +319,14 @@ def test_joined_pieces_of_one_series_keep_their_links():
     first = [HEADER, source(series="a1", piece=1), exec_event(1), END]
     second = [HEADER, source(series="a1", piece=2, continued=True), exec_event(2, spawn=1), END]
     assert events(read(as_lines(first + second))[0], "exec") == [first[2], second[2]]
+
+
+def test_whole_numbers_written_with_a_point_give_the_same_answers(tmp_path):
+    tracewire("json", "--files", "-o", tmp_path / "r", "--", "sh", "-c", "/bin/false", status=1)
+    clean = (tmp_path / "r").read_bytes()
+    pointed = as_lines([json.loads(line, parse_int=float) for line in clean.splitlines()])
+    for question in ["log", "--brief"], ["why", "--file", "false"], ["files", "--top=0"]:
+        answers = {tracewire(*question, "-i", "-", input=data).stdout for data in (clean, pointed)}
+        assert len(answers) == 1, question
+    records, _ = read(as_lines([HEADER, source(), event(1, "score", result=2.0), END]))
+    assert type(events(records, "score")[0]["result"]) is float
