@@ -107,13 +107,17 @@ static int flame_answer(void *instance)
 {
     struct flame *flame = instance;
     struct tw_report *report = &flame->report;
+    struct tw_exec_gaps *gaps = &report->tree.gaps;
     struct stacks *stacks = &flame->samples.stacks;
     int error = 0;
 
     fold_waiting_samples(&flame->samples);
-    tw_report_begin(report, "flame");
 
     const char *from = choose_source(flame);
+    /* What the execs lack does not matter to the kernel's stacks. */
+    if (strcmp(from, "execs") != 0)
+        gaps->partial = gaps->absent = gaps->redacted = gaps->orphans = 0;
+    tw_report_begin(report, "flame");
     if (strcmp(from, "graph") == 0) {
         stacks = &flame->graph;
         tw_report_caveat(report, flame->calls.untimed, "function call", "without a duration");

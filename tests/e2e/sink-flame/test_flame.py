@@ -76,3 +76,8 @@ def test_a_long_chain_is_cut_and_keeps_its_time():
     assert max(len(stack["frames"]) for stack in found["stacks"]) == 512
     assert sum(stack["weight"] for stack in found["stacks"]) == 600 * MS
     assert "88 frames too deep" in found["caveats"][0]
+
+
+def test_what_execs_lack_is_no_caveat_of_a_function_graph():
+    done = tracewire("flame", "-i", CORPORA / "x64-6.1-graph")
+    assert done.stdout and done.stderr == b""
