@@ -136,6 +136,7 @@ static int compdb_finish(void *instance)
     struct tw_report *report = &compdb->report;
     struct collection *collection = &compdb->collection;
 
+    tw_intern_seal(&report->tree.store.texts);
     tw_report_begin(report, "compdb");
     if (collect_entries(collection, &report->tree) < 0)
         return tw_report_complete(report, -ENOMEM);

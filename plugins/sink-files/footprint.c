@@ -53,7 +53,7 @@ int footprint_add_peer(struct footprint *footprint, struct tw_exec_tree *tree,
     struct peer peer = {
         .op = tw_exec_store_add_value(&tree->store, tw_message_get(message, TW_FIELD_OP)),
         .address = tw_exec_store_add_value(&tree->store, tw_message_get(message, TW_FIELD_ADDRESS)),
-        .node = tw_idmap_get(&tree->node_by_id, by),
+        .node = tw_exec_tree_find(tree, by),
         .port = field_number(message, TW_FIELD_PORT, 0),
         .result = field_number(message, TW_FIELD_RESULT, 0),
     };

@@ -97,7 +97,7 @@ void profile_print_json(struct tw_report *report, const struct profile *profile,
     write_programs(report, profile);
     tw_json_write_open(&report->out, "slowest", '[');
     for (uint32_t i = 0; i < tw_report_limit(report, profile->steps.count); i++)
-        write_step(report, &profile->steps.items[i]);
+        write_step(report, &profile->costs[profile->steps.items[i]]);
     tw_json_write_close(&report->out, ']');
     write_stretches(report, profile);
     tw_json_write_open(&report->out, "last_chain", '[');

@@ -60,8 +60,8 @@ static void print_costs(struct tw_report *report, const struct profile *profile)
 
     print_heading(report, "Slowest steps", "     self  share       CPU    memory  step");
     for (uint32_t i = 0; i < tw_report_limit(report, profile->steps.count); i++) {
-        print_cost(report, profile, &profile->steps.items[i]);
-        tw_report_exec(report, profile->steps.items[i].node);
+        print_cost(report, profile, &profile->costs[profile->steps.items[i]]);
+        tw_report_exec(report, profile->steps.items[i]);
         tw_buffer_add_char(&report->out, '\n');
     }
 }

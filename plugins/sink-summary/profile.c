@@ -22,6 +22,13 @@ static int compare_costs(const void *left, const void *right)
                                     : TW_ARRAY_ORDER(a->node, b->node);
 }
 
+static int compare_steps(const void *left, const void *right, void *context)
+{
+    const struct cost *costs = context;
+
+    return compare_costs(&costs[*(const uint32_t *)left], &costs[*(const uint32_t *)right]);
+}
+
 static int compare_lookups(const void *left, const void *right)
 {
     const struct lookup *a = left, *b = right;
@@ -106,7 +113,7 @@ static int rank_costs(struct profile *profile, const struct tw_exec_tree *tree)
         if (!place && TW_ARRAY_ADD(&profile->programs, (struct cost){.node = i}) == 0)
             place = profile->programs.count;
         error = place && tw_idmap_put(&by_name, node->program, place) == 0
-                    ? TW_ARRAY_ADD(&profile->steps, *cost)
+                    ? TW_ARRAY_ADD(&profile->steps, i)
                     : -ENOMEM;
         if (error < 0)
             break;
@@ -116,7 +123,9 @@ static int rank_costs(struct profile *profile, const struct tw_exec_tree *tree)
         profile->programs.items[place - 1].has_cpu |= cost->has_cpu;
     }
     tw_idmap_finish(&by_name);
-    TW_ARRAY_SORT(&profile->steps, compare_costs);
+    if (profile->steps.count)
+        qsort_r(profile->steps.items, profile->steps.count, sizeof(uint32_t), compare_steps,
+                profile->costs);
     TW_ARRAY_SORT(&profile->programs, compare_costs);
     return error;
 }

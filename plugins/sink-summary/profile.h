@@ -41,7 +41,7 @@ struct profile {
     struct tw_self_times self;
 
     /* Each has the largest first. */
-    TW_ARRAY(struct cost) steps;
+    TW_ARRAY(uint32_t) steps; /* nodes */
     TW_ARRAY(struct cost) programs;
     TW_ARRAY(struct stretch) stretches;
     TW_ARRAY(struct lookup) lookups;

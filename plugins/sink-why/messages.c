@@ -22,7 +22,7 @@ int messages_add(struct messages *messages, const struct tw_exec_tree *tree,
 
     tw_value_uint(tw_message_get(event, TW_FIELD_BY), &by);
 
-    uint32_t node = tw_idmap_get(&tree->node_by_id, by);
+    uint32_t node = tw_exec_tree_find(tree, by);
     if (!node || tw_idmap_get(&messages->events, node))
         return 0;
     if (tw_idmap_put_ptr(&messages->events, node, (void *)event) < 0)

@@ -4,6 +4,7 @@
 #include <tracewire/sdk/exec/exec_name.h>
 
 #include <errno.h>
+#include <sys/param.h>
 
 /* One message on its way into the tree. */
 struct arrival {
@@ -16,7 +17,8 @@ struct arrival {
 int tw_exec_tree_init(struct tw_exec_tree *tree, unsigned keep)
 {
     *tree = (struct tw_exec_tree){.keep = keep};
-    if (TW_ARRAY_ADD(&tree->nodes, (struct tw_exec_node){0}) < 0)
+    if (TW_ARRAY_ADD(&tree->nodes, (struct tw_exec_node){0}) < 0 ||
+        TW_ARRAY_ADD(&tree->message_ids, 0) < 0)
         return -ENOMEM;
     return TW_ARRAY_ADD(&tree->processes, (struct tw_exec_process){0});
 }
@@ -27,7 +29,7 @@ void tw_exec_tree_finish(struct tw_exec_tree *tree)
     free(tree->processes.items);
     free(tree->sources.items);
     tw_exec_store_finish(&tree->store);
-    tw_idmap_finish(&tree->node_by_id);
+    free(tree->message_ids.items);
     tw_idmap_finish(&tree->process_by_pid);
     tw_idmap_finish(&tree->source_by_number);
 }
@@ -39,6 +41,34 @@ static int32_t field_int(const struct tw_message *message, const char *key, int3
     if (tw_value_int(tw_message_get(message, key), &value) != TW_OK || value != (int32_t)value)
         return otherwise;
     return value;
+}
+
+/* A recording may hold any number, and one that is too large must not pass for 0. */
+static int16_t field_small(const struct tw_message *message, const char *key, int32_t otherwise)
+{
+    int32_t value = field_int(message, key, otherwise);
+
+    return MAX(INT16_MIN, MIN(value, INT16_MAX));
+}
+
+static uint64_t message_id_of(const struct tw_exec_tree *tree, uint32_t node)
+{
+    return tree->keep & TW_EXEC_KEEP_RECORDED_IDS ? tree->message_ids.items[node]
+                                                  : tree->nodes.items[node].id;
+}
+
+/* Ids rise, and most that are asked for are recent, so the search starts from the end. */
+uint32_t tw_exec_tree_find(const struct tw_exec_tree *tree, uint64_t id)
+{
+    uint32_t node = tree->nodes.count - 1, step = 1;
+
+    for (; step <= node && message_id_of(tree, node - step) >= id; step *= 2)
+        node -= step;
+    for (; step > 0; step /= 2) {
+        if (step <= node && message_id_of(tree, node - step) >= id)
+            node -= step;
+    }
+    return message_id_of(tree, node) == id ? node : 0;
 }
 
 static int find_source(struct tw_exec_tree *tree, struct arrival *arrival)
@@ -150,7 +180,7 @@ static void read_fields(struct tw_exec_tree *tree, struct tw_exec_node *node,
     tw_exec_name_init(&name, exec);
     node->name = tw_exec_store_add_text(store, name.text, name.length);
     node->program = tw_exec_store_add_text(store, name.text, name.program_length);
-    node->result = field_int(exec, TW_FIELD_RESULT, 0);
+    node->result = field_small(exec, TW_FIELD_RESULT, 0);
     node->is_script = tw_value_count(tw_message_get(exec, TW_FIELD_INTERPRETERS)) > 0;
     node->filename = tw_exec_store_add_value(store, tw_message_get(exec, TW_FIELD_FILENAME));
     node->exe = tw_exec_store_add_value(store, tw_message_get(exec, TW_FIELD_EXE));
@@ -185,7 +215,7 @@ static void read_link(struct tw_exec_tree *tree, struct tw_exec_node *node,
 
     if (link == TW_LINK_NONE)
         return;
-    node->parent = tw_idmap_get(&tree->node_by_id, parent_id);
+    node->parent = tw_exec_tree_find(tree, parent_id);
     if (node->parent && (tw_exec_tree_node(tree, node->parent)->result != 0 ||
                          tw_exec_tree_process(tree, node->parent)->source != arrival->source))
         node->parent = 0;
@@ -199,8 +229,11 @@ static int add_exec(struct tw_exec_tree *tree, const struct arrival *arrival)
                                 .start_ns = arrival->time_ns};
     uint32_t index = tree->nodes.count;
 
-    if (tree->keep & TW_EXEC_KEEP_RECORDED_IDS)
+    if (tree->keep & TW_EXEC_KEEP_RECORDED_IDS) {
+        if (TW_ARRAY_ADD(&tree->message_ids, node.id) < 0)
+            return -ENOMEM;
         node.id = tw_message_recorded_id(arrival->message);
+    }
     read_link(tree, &node, arrival);
     read_fields(tree, &node, arrival->message);
     node.process = find_process(tree, arrival->source, arrival->pid);
@@ -219,7 +252,7 @@ static int add_exec(struct tw_exec_tree *tree, const struct arrival *arrival)
         process->running = index;
     }
     tree->sources.items[arrival->source].exec_count++;
-    return tw_idmap_put(&tree->node_by_id, tw_message_id(arrival->message), index);
+    return 0;
 }
 
 static int add_exit(struct tw_exec_tree *tree, const struct arrival *arrival)
@@ -228,21 +261,22 @@ static int add_exit(struct tw_exec_tree *tree, const struct arrival *arrival)
         tw_idmap_remove(&tree->process_by_pid, tw_idmap_key(arrival->source, arrival->pid));
     struct tw_exec_process *process = &tree->processes.items[index];
     const struct tw_value *usage = tw_message_get(arrival->message, TW_FIELD_USAGE);
-    uint64_t user_ns, system_ns;
+    uint64_t user_ns, system_ns, max_rss_kb = 0;
 
     tree->last_ended = index;
     if (!index)
         return 0;
     process->ended = true;
     process->end_ns = arrival->time_ns;
-    process->signal = field_int(arrival->message, TW_FIELD_SIGNAL, 0);
-    process->exit_code = field_int(arrival->message, TW_FIELD_EXIT_CODE, -1);
+    process->signal = field_small(arrival->message, TW_FIELD_SIGNAL, 0);
+    process->exit_code = field_small(arrival->message, TW_FIELD_EXIT_CODE, -1);
     process->has_usage =
         tw_value_uint(tw_value_get(usage, TW_FIELD_USER_NS), &user_ns) == TW_OK &&
         tw_value_uint(tw_value_get(usage, TW_FIELD_SYSTEM_NS), &system_ns) == TW_OK;
     if (process->has_usage)
         process->cpu_ns = user_ns + system_ns;
-    tw_value_uint(tw_value_get(usage, TW_FIELD_MAX_RSS_KB), &process->max_rss_kb);
+    tw_value_uint(tw_value_get(usage, TW_FIELD_MAX_RSS_KB), &max_rss_kb);
+    process->max_rss_kb = MIN(max_rss_kb, UINT32_MAX);
     return 0;
 }
 
@@ -385,7 +419,7 @@ static void close_times(struct tw_exec_tree *tree)
 
 void tw_exec_tree_close(struct tw_exec_tree *tree)
 {
-    tw_idmap_finish(&tree->node_by_id);
+    tw_intern_seal(&tree->store.lists);
     close_processes(tree);
     close_times(tree);
     for (uint32_t i = tree->nodes.count - 1; i > 0; i--) {

@@ -310,7 +310,7 @@ int tw_accesses_add(struct tw_accesses *accesses, struct tw_exec_tree *tree,
          TW_ARRAY_ADD(&accesses->list, (struct tw_access){0}) < 0))
         return -ENOMEM;
     if (tw_value_uint(tw_message_get(message, TW_FIELD_BY), &by) == TW_OK)
-        arrival.access.node = tw_idmap_get(&tree->node_by_id, by);
+        arrival.access.node = tw_exec_tree_find(tree, by);
 
     uint64_t start_ns = tw_exec_tree_node(tree, arrival.access.node)->start_ns;
     tw_message_time(message, &time_ns);

@@ -2,6 +2,8 @@
 #ifndef TRACEWIRE_SDK_INTERN_H
 #define TRACEWIRE_SDK_INTERN_H
 
+#include <tracewire/sdk/base/array.h>
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -13,9 +15,10 @@ extern "C" {
 struct tw_intern {
     uint32_t count; /* which is also the newest id */
     uint32_t capacity;
-    const char **strings; /* by id; each has its length in the four bytes before it */
-    struct tw_intern_slot *slots;
-    struct tw_intern_block *blocks;
+    uint32_t *places; /* by id */
+    uint32_t *slots;
+    TW_ARRAY(uint32_t *) blocks;
+    uint32_t next_place, free_words; /* of the block that is being filled */
 };
 
 /* Frees every string and leaves an empty pool. */

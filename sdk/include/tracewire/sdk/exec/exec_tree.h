@@ -36,28 +36,28 @@ struct tw_exec_node {
     uint32_t first_child;
     uint32_t next_sibling;
     uint32_t process;
-    int32_t result;
 
     /* Texts in the store; 0 if not collected. */
     uint32_t name, program, filename, exe, cwd;
     /* Lists in the store; 0 if not collected. `args` is argv with the captured @files expanded. */
     uint32_t argv, args, env, fds;
 
-    uint8_t link;         /* TW_LINK_* */
-    bool is_script;       /* it has a #! line */
-    bool has_unread_file; /* `args` still has what looks like an @file */
-    bool is_partial;      /* a field that was kept is cut short or unreadable */
+    int16_t result;
+    uint8_t link;             /* TW_LINK_* */
+    bool is_script : 1;       /* it has a #! line */
+    bool has_unread_file : 1; /* `args` still has what looks like an @file */
+    bool is_partial : 1;      /* a field that was kept is cut short or unreadable */
 };
 
 struct tw_exec_process {
     uint64_t start_ns;
     uint64_t end_ns; /* the end of the trace unless it `ended` */
     uint64_t cpu_ns;
-    uint64_t max_rss_kb;
+    uint32_t max_rss_kb;
     int32_t pid;
     int32_t ppid;
-    int32_t exit_code; /* -1 if unknown, or if a signal ended it */
-    int32_t signal;
+    int16_t exit_code; /* -1 if unknown, or if a signal ended it */
+    int16_t signal;
     uint32_t source; /* an index into the tree's sources */
     uint32_t parent;
     uint32_t inherited; /* the exec whose program forked it */
@@ -107,7 +107,7 @@ struct tw_exec_tree {
     uint32_t last_ended; /* the process of the latest exit; 0 if it was none of the tree's */
     unsigned keep;
 
-    struct tw_idmap node_by_id;
+    TW_ARRAY(uint64_t) message_ids; /* by node, if the nodes have their recorded ids */
     struct tw_idmap process_by_pid; /* the living, by source and pid */
     struct tw_idmap source_by_number;
 };
@@ -122,6 +122,7 @@ int tw_exec_tree_add(struct tw_exec_tree *tree, const struct tw_message *message
 /*
  * Call it once, after the last message. It links children, works out ends, and moves times from
  * the sources' clocks to one that starts at 0, on which each source follows the one before.
+ * Afterwards the store takes more texts, but no more lists.
  */
 void tw_exec_tree_close(struct tw_exec_tree *tree);
 
@@ -158,6 +159,9 @@ static inline bool tw_exec_process_failed(const struct tw_exec_process *process)
 {
     return process->exit_code > 0 || process->signal != 0;
 }
+
+/* The node of the exec whose message had that id, as in the field `by`; 0 if there is none. */
+uint32_t tw_exec_tree_find(const struct tw_exec_tree *tree, uint64_t id);
 
 /* The execs from the root down to this one, to be freed; NULL without memory. */
 uint32_t *tw_exec_tree_chain(const struct tw_exec_tree *tree, uint32_t node, uint32_t *count);
