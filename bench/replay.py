@@ -19,6 +19,15 @@ def record(path: Path, *arguments: str | Path) -> None:
     path.write_bytes(data * (LEAST_BYTES // len(data) + 1))
 
 
+def libraries(recording: Path, work: Path, rounds: int) -> None:
+    source = harness.ROOT / "bench" / "json_readers.cc"
+    program = harness.compile_c(source, work, "-lsimdjson", "-lyajl", "-ljansson", "-lstdc++")
+    commands: dict[str, Command] = {
+        name: [program, name, recording] for name in ("simdjson", "yajl", "jansson")
+    }
+    harness.report("Parsing alone", harness.interleave(commands, rounds), "simdjson")
+
+
 def main(work: Path, rounds: int) -> None:
     spawns = "for i in $(seq 1000); do /bin/true $i; done"
     compiles = "for i in $(seq 20); do cc -c -o $i.o $0/examples/project/main.c; done"
@@ -42,6 +51,7 @@ def main(work: Path, rounds: int) -> None:
         rows.append([name, size, times[0], f"±{ours.spread:.0%}", times[1], *ratios])
     header = ["", "MiB", "summary", "spread", PEER, "times as fast", "by least CPU"]
     harness.table("Replaying a recording", header, rows)
+    libraries(work / "compiles with --files", work, rounds)
 
 
 if __name__ == "__main__":
