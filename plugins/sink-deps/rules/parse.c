@@ -1,7 +1,5 @@
 #include "rules/parse.h"
 
-#include <tracewire/sdk/base/words.h>
-
 enum make_section { MAKE_RECIPES, MAKE_VARIABLES, MAKE_FILES, MAKE_END };
 enum ninja_section { NINJA_OTHER, NINJA_INPUTS };
 
@@ -16,7 +14,9 @@ void parser_finish(struct parser *parser)
 
 static const char *after(const char *line, const char *prefix)
 {
-    return tw_word_starts_with(line, prefix) ? line + strlen(prefix) : NULL;
+    size_t length = strlen(prefix);
+
+    return strncmp(line, prefix, length) == 0 ? line + length : NULL;
 }
 
 static bool is_continued(const char *line)
