@@ -16,7 +16,6 @@
 
 #define FRAME_NS         (33 * TW_MILLISECOND)
 #define SCROLLBACK_LIMIT 10000000
-#define TW_NEVER         INT64_MAX
 
 static const struct tw_option options[] = {
     TW_OPTION(BOOL, "tty", NULL, "true",

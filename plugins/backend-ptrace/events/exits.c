@@ -25,7 +25,7 @@ static bool read_cpu_clock(pid_t pid, enum cpu_clock clock, int64_t *ns)
     struct timespec time;
     if (clock_gettime((clockid_t)(~(unsigned)pid << 3 | clock), &time) < 0)
         return false;
-    *ns = time.tv_sec * 1000 * TW_MILLISECOND + time.tv_nsec;
+    *ns = tw_clock_from_timespec(time);
     return true;
 }
 
@@ -90,7 +90,7 @@ void exits_thread_gone(struct tracer *tracer, struct thread *thread)
 
 static int64_t timeval_ns(struct timeval time)
 {
-    return time.tv_sec * 1000 * TW_MILLISECOND + time.tv_usec * 1000;
+    return time.tv_sec * TW_SECOND + time.tv_usec * TW_MICROSECOND;
 }
 
 static void build_figure(struct tw_builder *builder, const char *key, bool known, int64_t value)

@@ -11,8 +11,6 @@
 #include <tracewire/sdk/base/array.h>
 #include <tracewire/sdk/base/clock.h>
 
-#define TW_NEVER INT64_MAX
-
 enum seccomp_choice { SECCOMP_AUTO, SECCOMP_ON, SECCOMP_OFF };
 
 struct settings {
