@@ -67,11 +67,11 @@ class Collector:
         """The spans and log records since the last call, with their attributes merged in."""
         with self.output.open("rb") as file:
             file.seek(self.offset)
-            lines = [line for line in file if line.endswith(b"\n")]
-        self.offset += sum(map(len, lines))
+            whole, newline, _unfinished = file.read().rpartition(b"\n")
+        self.offset += len(whole + newline)
         return [
             record | attributes(record) | {"resource": attributes(group["resource"])}
-            for line in lines
+            for line in whole.splitlines()
             for groups in json.loads(line).values()
             for group in groups
             for scoped in group.get("scopeSpans") or group["scopeLogs"]
