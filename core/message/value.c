@@ -1,6 +1,8 @@
 /* Reading values. */
 #include "message/layout.h"
 
+#include <tracewire/sdk/base/words.h>
+
 #include <string.h>
 
 static const char *content_of(const struct tw_value *value)
@@ -124,22 +126,12 @@ const char *tw_value_key(const struct tw_value *item, size_t *length)
     return item ? item->key : "";
 }
 
-/* Keys are so short that calling strcmp costs more than comparing them. */
-static bool has_key(const struct tw_value *item, const char *key)
-{
-    const char *own = item->key;
-
-    while (*key && *own == *key)
-        own++, key++;
-    return *own == *key;
-}
-
 const struct tw_value *tw_value_get(const struct tw_value *map, const char *key)
 {
     if (!map || map->type != TW_TYPE_MAP)
         return NULL;
     for (const struct tw_value *item = tw_value_first(map); item; item = tw_value_next(item)) {
-        if (has_key(item, key))
+        if (tw_word_is(item->key, key))
             return item;
     }
     return NULL;

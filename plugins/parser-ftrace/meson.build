@@ -2,7 +2,7 @@ zstd = dependency('libzstd', required: feature)
 zlib = dependency('zlib', required: feature)
 seccomp = dependency('libseccomp', required: feature)
 jansson = dependency('jansson', required: feature)
-plugin_deps = [linux_dep, zstd, zlib, seccomp, jansson]
+plugin_deps = [linux_dep, zstd, zlib, seccomp, jansson, dependency('threads')]
 if not zstd.found() or not zlib.found() or not seccomp.found() or not jansson.found()
   subdir_done()
 endif
@@ -19,6 +19,7 @@ plugin_sources = files(
   'binary/decode/decoder.c',
   'binary/decode/fields.c',
   'binary/decode/last_boot.c',
+  'binary/decode/packer.c',
   'binary/decode/plan.c',
   'binary/decode/printk.c',
   'binary/decode/skipper.c',
@@ -32,10 +33,12 @@ plugin_sources = files(
   'binary/ring/codec.c',
   'binary/ring/cpu_buffer.c',
   'binary/ring/page.c',
+  'binary/ring/read_ahead.c',
   'emit/emitter.c',
   'emit/exec_facts.c',
   'emit/fact_event.c',
   'emit/format_report.c',
+  'emit/pack.c',
   'format/directive.c',
   'format/format.c',
   'format/format_set.c',

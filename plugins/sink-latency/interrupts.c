@@ -21,6 +21,8 @@ static const struct {
 
 static int find_type(const struct tw_trace_event *event, const char *last_word)
 {
+    int64_t number;
+
     for (int type = 0; type < INTERRUPT_TYPES; type++) {
         const char *prefix = types[type].prefix;
 
@@ -28,7 +30,8 @@ static int find_type(const struct tw_trace_event *event, const char *last_word)
             event->name + strlen(prefix) == last_word)
             return type;
     }
-    return tw_value_get(event->fields, types[VECTOR].number) && tw_value_count(event->fields) == 1
+    return tw_trace_event_field_count(event) == 1 &&
+                   tw_trace_event_number(event, types[VECTOR].number, &number)
                ? VECTOR
                : -1;
 }

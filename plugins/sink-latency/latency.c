@@ -25,34 +25,26 @@ static void free_states(struct tw_idmap *states)
 
 void latency_finish(struct latency *latency)
 {
-    free_states(&latency->tasks);
-    free_states(&latency->cpus);
+    free_states(&latency->tasks.all);
+    free_states(&latency->cpus.all);
     free(latency->recent);
     tw_calls_finish(&latency->calls);
     tables_finish(&latency->tables);
 }
 
-static void *find_state(struct tw_idmap *states, uint64_t key, size_t size)
+void *states_look_up(struct states *states, uint64_t key, size_t size)
 {
-    void *state = tw_idmap_get_ptr(states, key);
+    void *state = tw_idmap_get_ptr(&states->all, key);
 
-    if (state)
-        return state;
-    state = calloc(1, size);
-    if (tw_idmap_put_ptr(states, key, state) == 0)
-        return state;
-    free(state);
-    return NULL;
-}
-
-struct task *latency_task(struct latency *latency, uint32_t source, int32_t pid)
-{
-    return find_state(&latency->tasks, tw_idmap_key(source, pid), sizeof(struct task));
-}
-
-struct cpu *latency_cpu(struct latency *latency, uint32_t source, int32_t cpu)
-{
-    return find_state(&latency->cpus, tw_idmap_key(source, cpu), sizeof(struct cpu));
+    if (!state && size) {
+        state = calloc(1, size);
+        if (tw_idmap_put_ptr(&states->all, key, state) < 0) {
+            free(state);
+            return NULL;
+        }
+    }
+    states->usual[key % USUAL_STATES] = (struct tw_idmap_slot){key, (uintptr_t)state};
+    return state;
 }
 
 /* Records were lost at some time after that event. */
@@ -86,8 +78,7 @@ void latency_note_loss(struct latency *latency, const struct tw_message *loss)
     int64_t number;
 
     if (tw_value_int(tw_message_get(loss, TW_FIELD_CPU), &number) == TW_OK) {
-        const struct cpu *cpu =
-            tw_idmap_get_ptr(&latency->cpus, tw_idmap_key(tw_message_source(loss), number));
+        const struct cpu *cpu = states_find(&latency->cpus, tw_message_source(loss), number, 0);
 
         since = cpu ? cpu->last_event : 0;
     }

@@ -43,11 +43,23 @@ struct recent_sample {
     uint64_t last_event; /* the number of the event that ended it */
 };
 
+#define USUAL_CALLS  512
+#define USUAL_STATES 64
+
+/* The states of all tasks or CPUs, by source and number. */
+struct states {
+    struct tw_idmap all;
+    struct tw_idmap_slot usual[USUAL_STATES]; /* the last that was found, by key modulo that */
+};
+
 struct latency {
     struct tw_report report;
     struct tables tables;
     struct tw_calls calls;
-    struct tw_idmap tasks, cpus; /* by source, and pid or CPU */
+    struct states tasks, cpus;
+
+    /* What was last found for a call's number, and for its name. */
+    uint32_t usual_call_names[USUAL_CALLS], usual_call_rows[USUAL_CALLS];
 
     uint64_t events; /* so far, which is also the number of the current one */
     uint64_t period; /* rises at each loss */
@@ -64,9 +76,29 @@ struct latency {
 int latency_init(struct latency *latency);
 void latency_finish(struct latency *latency);
 
+/* The state of that key, which is made with `size` zeros if that is not 0. NULL if there is none.
+ */
+void *states_look_up(struct states *states, uint64_t key, size_t size);
+
+static inline void *states_find(struct states *states, uint32_t source, int32_t number, size_t size)
+{
+    uint64_t key = tw_idmap_key(source, number);
+    const struct tw_idmap_slot *usual = &states->usual[key % USUAL_STATES];
+
+    return usual->value && usual->key == key ? (void *)(uintptr_t)usual->value
+                                             : states_look_up(states, key, size);
+}
+
 /* The state of a task or a CPU, which is made on first use. NULL without memory. */
-struct task *latency_task(struct latency *latency, uint32_t source, int32_t pid);
-struct cpu *latency_cpu(struct latency *latency, uint32_t source, int32_t cpu);
+static inline struct task *latency_task(struct latency *latency, uint32_t source, int32_t pid)
+{
+    return states_find(&latency->tasks, source, pid, sizeof(struct task));
+}
+
+static inline struct cpu *latency_cpu(struct latency *latency, uint32_t source, int32_t cpu)
+{
+    return states_find(&latency->cpus, source, cpu, sizeof(struct cpu));
+}
 
 /* Call one of these for each event, and for each loss, before anything else looks at it. */
 int latency_note_event(struct latency *latency, const struct tw_trace_event *event);

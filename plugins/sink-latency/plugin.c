@@ -3,16 +3,19 @@
 #include "print.h"
 
 #include <tracewire/sdk/base/words.h>
+#include <tracewire/sdk/kernel/trace_pack.h>
+
+#define KEPT_ROLES 16
 
 static const struct tw_option options[] = {TW_REPORT_OPTION_FORMAT, TW_REPORT_OPTION_TOP};
 
-/* What is recorded beside a command. */
+/* What is recorded beside a command, and how it may come. */
 static const char *const needed[] = {
     "ftrace:sched:sched_switch",     "ftrace:sched:sched_wakeup",
     "ftrace:sched:sched_wakeup_new", "ftrace:raw_syscalls:sys_enter",
     "ftrace:raw_syscalls:sys_exit",  "ftrace:irq:irq_handler_entry",
     "ftrace:irq:irq_handler_exit",   "ftrace:irq:softirq_entry",
-    "ftrace:irq:softirq_exit",
+    "ftrace:irq:softirq_exit",       TW_NEED_PACKS,
 };
 
 /* The fields of the most frequent events that play no part in timing them. */
@@ -71,32 +74,71 @@ static int time_functions(struct latency *latency, const struct tw_trace_event *
     return tables_count(tables, &sample);
 }
 
-static int add_event(struct latency *latency, const struct tw_trace_event *event)
+static enum role role_of(const char *name)
+{
+    static const struct {
+        const char *name;
+        enum role role;
+    } whole[] = {{"sched_switch", SWITCH},
+                 {"sched_waking", WAKING},
+                 {"sched_wakeup", WAKEUP},
+                 {"sched_wakeup_new", WAKEUP_NEW}},
+      starts[] = {{"sys_enter", CALL_ENTRY},
+                  {"sys_exit", CALL_EXIT},
+                  {"funcgraph_", FUNCTION},
+                  {"sched_", NONE},
+                  {"sys_", NONE}};
+
+    for (size_t i = 0; i < TW_COUNT_OF(whole); i++) {
+        if (tw_word_is(name, whole[i].name))
+            return whole[i].role;
+    }
+    for (size_t i = 0; i < TW_COUNT_OF(starts); i++) {
+        if (tw_word_starts_with(name, starts[i].name))
+            return starts[i].role;
+    }
+    return OTHER;
+}
+
+static int add_event(struct latency *latency, const struct tw_trace_event *event, enum role role)
 {
     int error = latency_note_event(latency, event);
 
     if (error < 0)
         return error;
-    if (tw_word_starts_with(event->name, "funcgraph_"))
+    if (role == FUNCTION)
         return time_functions(latency, event);
     if (!event->has_time) {
         latency->untimed++;
         return 0;
     }
-    if (tw_word_starts_with(event->name, "sched_"))
-        return pair_wakeups(latency, event);
-    if (tw_word_starts_with(event->name, "sys_"))
-        return pair_syscalls(latency, event);
-    return pair_interrupts(latency, event);
+    if (role == CALL_ENTRY || role == CALL_EXIT)
+        return pair_syscalls(latency, event, role);
+    if (role == OTHER)
+        return pair_interrupts(latency, event);
+    return role == NONE ? 0 : pair_wakeups(latency, event, role);
 }
 
 static int latency_write(void *instance, const struct tw_message *message)
 {
     struct latency *latency = instance;
+    struct tw_trace_events events = tw_trace_events_of(message);
     struct tw_trace_event event;
 
-    if (tw_trace_event_read(&event, message))
-        return add_event(latency, &event) < 0 ? tw_report_out_of_memory(&latency->report) : 0;
+    /* In a pack, the events of one name share its text. */
+    struct known {
+        const char *name;
+        enum role role;
+    } roles[KEPT_ROLES] = {0};
+
+    while (tw_trace_events_next(&events, &event)) {
+        struct known *known = &roles[(uintptr_t)event.name % KEPT_ROLES];
+
+        if (known->name != event.name)
+            *known = (struct known){event.name, role_of(event.name)};
+        if (add_event(latency, &event, known->role) < 0)
+            return tw_report_out_of_memory(&latency->report);
+    }
     if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS))
         latency_note_loss(latency, message);
     return tw_report_write_gaps(instance, message);

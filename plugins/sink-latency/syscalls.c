@@ -4,8 +4,6 @@
  */
 #include "pairs.h"
 
-#include <tracewire/sdk/base/words.h>
-
 #include <stdio.h>
 
 #define MAX_ERRNO 4095
@@ -31,7 +29,10 @@ static struct syscall identify(struct latency *latency, const struct tw_trace_ev
     /* Without a format the number is text, and that is no name. */
     if (name && (*name == '-' || (*name >= '0' && *name <= '9')))
         name = NULL;
-    return (struct syscall){number, tables_name(&latency->tables, name), !*suffix};
+
+    uint32_t *usual = &latency->usual_call_names[(uint64_t)number % USUAL_CALLS];
+    *usual = tables_name_again(&latency->tables, name, *usual);
+    return (struct syscall){number, *usual, !*suffix};
 }
 
 static void enter(struct latency *latency, struct task *task, const struct tw_trace_event *event,
@@ -60,12 +61,17 @@ static bool ends_the_call(const struct task *task, struct syscall call)
     return call.name && call.name == task->syscall_name;
 }
 
-static uint32_t find_row(struct tables *tables, const struct task *task)
+static uint32_t find_row(struct latency *latency, const struct task *task)
 {
+    struct tables *tables = &latency->tables;
+    uint32_t *usual = &latency->usual_call_rows[task->syscall_name % USUAL_CALLS];
     char name[sizeof("syscall -2147483648")];
 
-    if (task->syscall_name)
-        return tables_find_row(tables, SYSCALLS, task->syscall_name, -1);
+    if (task->syscall_name) {
+        if (!*usual || tables_row(tables, *usual)->name != task->syscall_name)
+            *usual = tables_find_row(tables, SYSCALLS, task->syscall_name, -1);
+        return *usual;
+    }
     snprintf(name, sizeof(name), "syscall %d", task->syscall_number);
     return tables_find_row(tables, SYSCALLS, tables_name(tables, name), -1);
 }
@@ -93,18 +99,18 @@ static int leave(struct latency *latency, struct task *task, const struct tw_tra
 
     if (!ends_the_call(task, call) || !latency_end(latency, &task->syscall, event, &sample))
         return 0;
-    sample.row = find_row(&latency->tables, task);
+    sample.row = find_row(latency, task);
     latency_name_task(latency, &sample, event);
     if (note_error(&latency->tables, event, &sample) < 0)
         return -ENOMEM;
     return latency_count_later(latency, &sample);
 }
 
-int pair_syscalls(struct latency *latency, const struct tw_trace_event *event)
+int pair_syscalls(struct latency *latency, const struct tw_trace_event *event, enum role role)
 {
-    bool enters = tw_word_starts_with(event->name, "sys_enter");
+    bool enters = role == CALL_ENTRY;
 
-    if (event->pid < 0 || (!enters && !tw_word_starts_with(event->name, "sys_exit")))
+    if (event->pid < 0)
         return 0;
 
     const char *suffix = event->name + strlen(enters ? "sys_enter" : "sys_exit");

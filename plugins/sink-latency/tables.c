@@ -17,6 +17,13 @@ uint32_t tables_name(struct tables *tables, const char *text)
     return text ? tw_intern_add(&tables->names, text, strlen(text)) : 0;
 }
 
+uint32_t tables_name_again(struct tables *tables, const char *text, uint32_t usual)
+{
+    bool is_usual = text && usual && strcmp(text, tw_intern_get(&tables->names, usual, NULL)) == 0;
+
+    return is_usual ? usual : tables_name(tables, text);
+}
+
 uint32_t tables_add_row(struct tables *tables, enum table table, uint32_t name, int64_t number)
 {
     struct row row = {.table = table, .name = name, .number = number};

@@ -51,6 +51,9 @@ void tables_finish(struct tables *tables);
 /* The number of a text in the pool of names; 0 for NULL, or without memory. */
 uint32_t tables_name(struct tables *tables, const char *text);
 
+/* The same, but quicker if it is the text that has the number `usual`. */
+uint32_t tables_name_again(struct tables *tables, const char *text, uint32_t usual);
+
 /* Adds a row and returns its number; 0 without memory. */
 uint32_t tables_add_row(struct tables *tables, enum table table, uint32_t name, int64_t number);
 

@@ -9,7 +9,7 @@ static bool names_task(const struct tw_trace_event *event, const char *field, in
     return tw_trace_event_number(event, field, pid) && *pid > 0 && *pid <= INT32_MAX;
 }
 
-static int wake(struct latency *latency, const struct tw_trace_event *event, const char *stage)
+static int wake(struct latency *latency, const struct tw_trace_event *event, enum role role)
 {
     int64_t pid, success = 1;
 
@@ -22,8 +22,8 @@ static int wake(struct latency *latency, const struct tw_trace_event *event, con
     if (!task)
         return -ENOMEM;
     task->wakeup = latency_start(latency, event);
-    task->is_queued = strcmp(stage, "waking") != 0;
-    if (strcmp(stage, "wakeup_new") == 0)
+    task->is_queued = role != WAKING;
+    if (role == WAKEUP_NEW)
         *task = (struct task){.wakeup = task->wakeup, .is_queued = true};
     return 0;
 }
@@ -44,7 +44,7 @@ static bool went_to_sleep(const struct tw_trace_event *event)
  */
 static void switch_out(struct latency *latency, const struct tw_trace_event *event, int32_t pid)
 {
-    struct task *task = tw_idmap_get_ptr(&latency->tasks, tw_idmap_key(event->source, pid));
+    struct task *task = states_find(&latency->tasks, event->source, pid, 0);
 
     if (task && task->wakeup.period && (task->is_queued || !went_to_sleep(event)))
         task->wakeup.period = 0;
@@ -52,7 +52,7 @@ static void switch_out(struct latency *latency, const struct tw_trace_event *eve
 
 static int switch_in(struct latency *latency, const struct tw_trace_event *event, int32_t pid)
 {
-    struct task *task = tw_idmap_get_ptr(&latency->tasks, tw_idmap_key(event->source, pid));
+    struct task *task = states_find(&latency->tasks, event->source, pid, 0);
     struct sample sample;
 
     if (!task || !latency_end(latency, &task->wakeup, event, &sample))
@@ -62,23 +62,19 @@ static int switch_in(struct latency *latency, const struct tw_trace_event *event
         return -ENOMEM;
     sample.row = task->wakeup_row;
     sample.pid = pid;
-    sample.comm = tables_name(&latency->tables, tw_trace_event_text(event, "next_comm"));
-    tables_row(&latency->tables, sample.row)->name = sample.comm;
+
+    struct row *row = tables_row(&latency->tables, sample.row);
+    row->name = sample.comm =
+        tables_name_again(&latency->tables, tw_trace_event_text(event, "next_comm"), row->name);
     return latency_count_later(latency, &sample);
 }
 
-static bool is_wakeup(const char *stage)
+int pair_wakeups(struct latency *latency, const struct tw_trace_event *event, enum role role)
 {
-    return !strcmp(stage, "waking") || !strcmp(stage, "wakeup") || !strcmp(stage, "wakeup_new");
-}
-
-int pair_wakeups(struct latency *latency, const struct tw_trace_event *event)
-{
-    const char *stage = event->name + strlen("sched_");
     int64_t pid;
 
-    if (strcmp(stage, "switch") != 0)
-        return is_wakeup(stage) ? wake(latency, event, stage) : 0;
+    if (role != SWITCH)
+        return wake(latency, event, role);
     if (names_task(event, "prev_pid", &pid))
         switch_out(latency, event, pid);
     return names_task(event, "next_pid", &pid) ? switch_in(latency, event, pid) : 0;

@@ -8,12 +8,10 @@
 #include <inttypes.h>
 #include <time.h>
 
-/* Above every pid, descriptor and everyday size. */
-#define FIRST_ADDRESS ((uint64_t)1 << 24)
-
 static inline void add_value(struct line *line, const struct tw_value *value)
 {
-    tw_describe_value_in_hex(&line->text, value, line->prefers_hex ? FIRST_ADDRESS : UINT64_MAX);
+    tw_describe_value_in_hex(&line->text, value,
+                             line->prefers_hex ? LINE_FIRST_ADDRESS : UINT64_MAX);
 }
 
 void line_add_value(struct line *line, const char *style, const struct tw_value *value)
@@ -59,24 +57,30 @@ void line_add_state(struct line *line, const struct tw_value *value)
     line_style(line, STYLE_PLAIN);
 }
 
-const char *line_add_key(struct line *line, const struct tw_value *item)
+void line_add_key_text(struct line *line, const char *key, size_t length)
 {
     struct tw_buffer *out = &line->text;
-    size_t length;
-    const char *key = tw_value_key(item, &length);
     char *end = line->color ? NULL : tw_buffer_reserve(out, length + 2);
 
     if (end && tw_scan_copy(end + 1, key, length, tw_scan_unprintable)) {
         end[0] = ' ';
         end[length + 1] = '=';
         out->length += length + 2;
-        return key;
+        return;
     }
     tw_buffer_add_char(out, ' ');
     line_style(line, STYLE_FAINT);
     tw_text_escape(out, key, length);
     tw_buffer_add_char(out, '=');
     line_style(line, STYLE_PLAIN);
+}
+
+const char *line_add_key(struct line *line, const struct tw_value *item)
+{
+    size_t length;
+    const char *key = tw_value_key(item, &length);
+
+    line_add_key_text(line, key, length);
     return key;
 }
 

@@ -15,6 +15,9 @@
 #define STYLE_DOUBT   "\033[35m"
 #define STYLE_TASK    "\033[36m"
 
+/* Above every pid, descriptor and everyday size. */
+#define LINE_FIRST_ADDRESS ((uint64_t)1 << 24)
+
 struct line {
     struct tw_buffer text;
     bool color;
@@ -50,6 +53,7 @@ void line_add_state(struct line *line, const struct tw_value *value);
 
 /* Adds " key=" for an item of a map, and returns the key. */
 const char *line_add_key(struct line *line, const struct tw_value *item);
+void line_add_key_text(struct line *line, const char *key, size_t length);
 
 /* Adds " key=value" for each item of a map. */
 void line_add_fields(struct line *line, const struct tw_value *map);

@@ -8,6 +8,7 @@ plugin_sources = files(
   'graph.c',
   'line.c',
   'other_line.c',
+  'packed_line.c',
   'plugin.c',
   'printer.c',
   'selection.c',

@@ -218,6 +218,8 @@ static int sink_create(struct tw_host *host, void **instance)
                                  : tw_host_fail(host, status, "out of memory");
     }
     skip_unread_fields(host, &settings);
+    if (printer_takes_packs(&sink->printer))
+        tw_sink_need(host, TW_NEED_PACKS);
     *instance = sink;
     return 0;
 }

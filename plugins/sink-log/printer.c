@@ -3,6 +3,7 @@
 #include "brief_line.h"
 #include "format_listing.h"
 #include "other_line.h"
+#include "packed_line.h"
 
 #include <tracewire/names.h>
 #include <tracewire/sdk/exec/collected.h>
@@ -158,11 +159,36 @@ static bool picks_name(struct printer *printer, const struct trace_view *view)
     return selection_picks(&printer->selection, instance, system, name);
 }
 
+bool printer_takes_packs(const struct printer *printer)
+{
+    const struct printer_settings *settings = &printer->settings;
+
+    return selection_is_empty(&printer->selection) && !settings->as_graph && !settings->as_table &&
+           !settings->brief && !settings->failed_only && !settings->indent &&
+           !settings->show_cmdline && !settings->show_ids && !settings->show_time;
+}
+
+/* Returns whether it is a pack. */
+static bool print_pack(struct printer *printer, const struct tw_message *message)
+{
+    struct tw_trace_events events = tw_trace_events_of(message);
+    struct tw_trace_event event;
+
+    while (events.at && tw_trace_events_next(&events, &event)) {
+        packed_line_add(&printer->line, &event, !printer->settings.raw,
+                        &printer->needs_nanoseconds);
+        tw_buffer_add_char(&printer->line.text, '\n');
+    }
+    return events.at != NULL;
+}
+
 static void print_trace(struct printer *printer, const struct tw_message *event)
 {
     struct trace_view view;
 
     trace_view_read(&view, event);
+    if (!view.name && printer_takes_packs(printer) && print_pack(printer, event))
+        return;
     if (!picks_name(printer, &view) && !(printer->settings.as_graph && graph_is_call(&view)))
         return;
     set_time(printer, &view);

@@ -51,6 +51,9 @@ int printer_init(struct printer *printer, const struct printer_settings *setting
                  const struct tw_value *patterns);
 void printer_finish(struct printer *printer);
 
+/* Whether its settings need no more of a trace event than a pack has. */
+bool printer_takes_packs(const struct printer *printer);
+
 /* Adds the message to `line`, or to the table, tree or graph that holds it back. 0 or -ENOMEM. */
 int printer_add(struct printer *printer, const struct tw_message *message);
 

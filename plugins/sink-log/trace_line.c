@@ -3,9 +3,8 @@
 #include <tracewire/names.h>
 #include <tracewire/sdk/text/text.h>
 
-#define COMM_WIDTH    16
-#define PID_WIDTH     7
-#define SECONDS_WIDTH 5
+#define COMM_WIDTH 16
+#define PID_WIDTH  7
 
 void trace_view_read(struct trace_view *view, const struct tw_message *message)
 {
@@ -52,15 +51,20 @@ bool trace_view_is_syscall(const struct trace_view *view)
            memcmp(name, "sys_", 4) == 0;
 }
 
+void trace_line_add_known_time(struct line *line, struct line_time time, size_t width,
+                               bool *needs_nanoseconds)
+{
+    *needs_nanoseconds = *needs_nanoseconds || (time.ns % 1000 != 0 && !time.is_wall);
+    line_add_time(line, time, width, *needs_nanoseconds);
+}
+
 bool trace_line_add_time(struct line *line, const struct trace_view *view, size_t width,
                          bool *needs_nanoseconds)
 {
     uint64_t ticks;
 
     if (view->time.is_known) {
-        *needs_nanoseconds =
-            *needs_nanoseconds || (view->time.ns % 1000 != 0 && !view->time.is_wall);
-        line_add_time(line, view->time, width, *needs_nanoseconds);
+        trace_line_add_known_time(line, view->time, width, needs_nanoseconds);
         return true;
     }
     if (tw_value_uint(view->ticks, &ticks) == TW_OK) {
@@ -81,7 +85,7 @@ static size_t add_task(struct line *line, const struct trace_view *view)
 
     size_t start = out->length;
     if (tw_message_pid(view->message, &pid) == TW_OK) {
-        tw_buffer_add_string(out, view->comm ? "-" : "<...>-");
+        tw_buffer_add_string(out, view->comm ? "-" : TRACE_NO_COMM "-");
         start = out->length - 1;
         tw_buffer_add_int(out, pid);
     }
@@ -93,18 +97,34 @@ void trace_line_add_task(struct line *line, const struct trace_view *view)
     add_task(line, view);
 }
 
+void trace_line_pad_comm(struct line *line, size_t length)
+{
+    tw_buffer_add_repeated(&line->text, ' ', length < COMM_WIDTH ? COMM_WIDTH - length : 0);
+}
+
+void trace_line_pad_pid(struct line *line, size_t length)
+{
+    tw_buffer_add_repeated(&line->text, ' ', length <= PID_WIDTH ? PID_WIDTH + 2 - length : 1);
+}
+
+void trace_line_add_cpu(struct line *line, uint64_t cpu)
+{
+    tw_buffer_add_char(&line->text, '[');
+    tw_buffer_add_padded(&line->text, cpu, 3, '0');
+    tw_buffer_add_string(&line->text, "] ");
+}
+
 static void add_aligned_task(struct line *line, const struct trace_view *view)
 {
     const char *comm;
-    size_t length = strlen("<...>");
+    size_t length = strlen(TRACE_NO_COMM);
     int32_t pid;
 
     if (!view->comm && tw_message_pid(view->message, &pid) != TW_OK)
         return;
     tw_value_bytes(view->comm, &comm, &length);
-    tw_buffer_add_repeated(&line->text, ' ', length < COMM_WIDTH ? COMM_WIDTH - length : 0);
-    length = add_task(line, view);
-    tw_buffer_add_repeated(&line->text, ' ', length <= PID_WIDTH ? PID_WIDTH + 2 - length : 1);
+    trace_line_pad_comm(line, length);
+    trace_line_pad_pid(line, add_task(line, view));
 }
 
 void trace_line_add_name(struct line *line, const struct trace_view *view)
@@ -177,9 +197,14 @@ static void add_names(struct line *line, const char *text, size_t length)
 }
 
 /* An empty label says less than the number, and one that is another number would pass for it. */
-static bool label_is_shown(const char *text)
+bool trace_line_add_label(struct line *line, const char *text, size_t length)
 {
-    return *text == '0' ? text[1] != '\0' : *text > '9' || text[strspn(text, "-0123456789")];
+    bool is_shown =
+        *text == '0' ? text[1] != '\0' : *text > '9' || text[strspn(text, "-0123456789")];
+
+    if (is_shown)
+        add_names(line, text, length);
+    return is_shown;
 }
 
 /* The labels are few, and their keys seldom start like that of a field without one. */
@@ -201,9 +226,10 @@ void trace_line_add_value(struct line *line, const struct trace_view *view, cons
     const char *text;
     size_t length;
 
-    if ((label && tw_value_bytes(label, &text, &length) == TW_OK && label_is_shown(text) &&
-         tw_value_state(field) == TW_OK) ||
-        (is_symbolic(view, key) && tw_value_bytes(field, &text, &length) == TW_OK))
+    if (label && tw_value_bytes(label, &text, &length) == TW_OK && tw_value_state(field) == TW_OK &&
+        trace_line_add_label(line, text, length))
+        return;
+    if (is_symbolic(view, key) && tw_value_bytes(field, &text, &length) == TW_OK)
         add_names(line, text, length);
     else
         line_add_value(line, NULL, field);
@@ -241,16 +267,13 @@ void trace_line_add(struct line *line, const struct trace_view *view, size_t ind
     uint64_t cpu;
 
     add_aligned_task(line, view);
-    if (tw_value_uint(view->cpu, &cpu) == TW_OK) {
-        tw_buffer_add_char(out, '[');
-        tw_buffer_add_padded(out, cpu, 3, '0');
-        tw_buffer_add_string(out, "] ");
-    }
+    if (tw_value_uint(view->cpu, &cpu) == TW_OK)
+        trace_line_add_cpu(line, cpu);
     if (view->flags) {
         line_add_text(line, STYLE_FAINT, view->flags);
         tw_buffer_add_char(out, ' ');
     }
-    if (trace_line_add_time(line, view, SECONDS_WIDTH, needs_nanoseconds))
+    if (trace_line_add_time(line, view, TRACE_SECONDS_WIDTH, needs_nanoseconds))
         tw_buffer_add_string(out, ": ");
     tw_buffer_add_repeated(out, ' ', indent);
     trace_line_add_event(line, view, prefix);

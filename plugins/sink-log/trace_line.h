@@ -6,6 +6,9 @@
 
 #include <tracewire/message.h>
 
+#define TRACE_NO_COMM       "<...>"
+#define TRACE_SECONDS_WIDTH 5
+
 /* A message's fields, found in one pass. Any may be NULL. */
 struct trace_view {
     const struct tw_message *message;
@@ -34,6 +37,18 @@ bool trace_view_is_syscall(const struct trace_view *view);
  */
 bool trace_line_add_time(struct line *line, const struct trace_view *view, size_t width,
                          bool *needs_nanoseconds);
+void trace_line_add_known_time(struct line *line, struct line_time time, size_t width,
+                               bool *needs_nanoseconds);
+
+/* These add the spaces that go before a comm, and after a "-pid", of so many bytes. */
+void trace_line_pad_comm(struct line *line, size_t length);
+void trace_line_pad_pid(struct line *line, size_t length);
+
+/* Adds "[001] ". */
+void trace_line_add_cpu(struct line *line, uint64_t cpu);
+
+/* Adds a label if it says more than its field's value would, and returns whether it did. */
+bool trace_line_add_label(struct line *line, const char *text, size_t length);
 
 /* Adds "comm-pid", or the one that is known. */
 void trace_line_add_task(struct line *line, const struct trace_view *view);

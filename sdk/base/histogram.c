@@ -2,10 +2,13 @@
 
 #define FRACTION_BITS 52
 #define KEPT_BITS     6
+#define HINT_COUNT    512
+#define HINTS_FROM    4096
 
 void tw_histogram_finish(struct tw_histogram *histogram)
 {
     free(histogram->buckets.items);
+    free(histogram->hints);
     *histogram = (struct tw_histogram){0};
 }
 
@@ -31,9 +34,23 @@ static uint32_t find_place(const struct tw_histogram *histogram, int64_t wanted)
     return low + (count > 0 && bucket_of(items[low].largest) < wanted);
 }
 
+static uint32_t guess_place(struct tw_histogram *histogram, int64_t wanted)
+{
+    if (!histogram->hints && histogram->count == HINTS_FROM)
+        histogram->hints = calloc(HINT_COUNT, sizeof(*histogram->hints));
+    if (!histogram->hints)
+        return find_place(histogram, wanted);
+
+    uint32_t *hint = &histogram->hints[(uint64_t)wanted % HINT_COUNT];
+    if (*hint >= histogram->buckets.count ||
+        bucket_of(histogram->buckets.items[*hint].largest) != wanted)
+        *hint = find_place(histogram, wanted);
+    return *hint;
+}
+
 static int count_in_bucket(struct tw_histogram *histogram, double number)
 {
-    uint32_t place = find_place(histogram, bucket_of(number)), count = histogram->buckets.count;
+    uint32_t place = guess_place(histogram, bucket_of(number)), count = histogram->buckets.count;
     struct tw_histogram_bucket fresh = {number, 0}, *items = histogram->buckets.items;
 
     if (place == count || bucket_of(items[place].largest) != bucket_of(number)) {

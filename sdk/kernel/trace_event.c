@@ -1,6 +1,8 @@
 #include <tracewire/sdk/kernel/trace_event.h>
 
 #include <tracewire/sdk/base/array.h>
+#include <tracewire/sdk/base/words.h>
+#include <tracewire/sdk/kernel/trace_pack.h>
 
 #include <ctype.h>
 #include <errno.h>
@@ -68,13 +70,52 @@ bool tw_trace_number(const struct tw_value *value, int64_t *number)
            spells_number(text_of(value), number);
 }
 
+static inline const struct tw_packed_field *find_packed(const struct tw_trace_event *event,
+                                                        const char *key)
+{
+    const struct tw_packed_field *field = tw_packed_fields(event->packed);
+
+    for (const struct tw_packed_field *end = field + event->packed->field_count; field < end;
+         field += 1 + field->item_count) {
+        if (tw_word_is(event->texts + field->key, key))
+            return field;
+    }
+    return NULL;
+}
+
+static const char *packed_text(const struct tw_trace_event *event, uint16_t place)
+{
+    return place ? event->texts + place : NULL;
+}
+
 bool tw_trace_event_number(const struct tw_trace_event *event, const char *field, int64_t *number)
 {
-    return tw_trace_number(tw_value_get(event->fields, field), number);
+    if (!event->packed)
+        return tw_trace_number(tw_value_get(event->fields, field), number);
+
+    const struct tw_packed_field *packed = find_packed(event, field);
+    if (!packed || packed->type == TW_TYPE_BYTES || packed->type == TW_TYPE_LIST)
+        return packed && spells_number(packed_text(event, packed->text), number);
+    *number = packed->number;
+    return true;
+}
+
+size_t tw_trace_event_field_count(const struct tw_trace_event *event)
+{
+    size_t count = tw_value_count(event->fields);
+
+    for (size_t at = 0; event->packed && at < event->packed->field_count; count++)
+        at += 1 + tw_packed_fields(event->packed)[at].item_count;
+    return count;
 }
 
 const char *tw_trace_event_text(const struct tw_trace_event *event, const char *field)
 {
+    if (event->packed) {
+        const struct tw_packed_field *packed = find_packed(event, field);
+
+        return packed ? packed_text(event, packed->label ? packed->label : packed->text) : NULL;
+    }
     const char *label =
         text_of(tw_value_get(tw_message_get(event->message, TW_FIELD_LABELS), field));
 
@@ -83,5 +124,6 @@ const char *tw_trace_event_text(const struct tw_trace_event *event, const char *
 
 const char *tw_trace_event_comm(const struct tw_trace_event *event)
 {
-    return text_of(tw_message_get(event->message, TW_FIELD_COMM));
+    return event->packed ? packed_text(event, event->packed->comm)
+                         : text_of(tw_message_get(event->message, TW_FIELD_COMM));
 }

@@ -269,6 +269,7 @@ const char *tw_nearest_name(const char *name, const char *const *valid);
 #define TW_QUERY_HAS_CONTROLLER  5 /* whether a sink with TW_SINK_CONTROLS is still working */
 #define TW_QUERY_SHARES_STDERR   6 /* whether this sink's output goes where the core's errors do */
 #define TW_QUERY_ABI_MINOR       7 /* the core's TW_ABI_MINOR; tracewire 1.0 answers -EINVAL */
+#define TW_QUERY_MAY_PACK        8 /* since 1.1: whether a source may pack its trace events */
 int tw_host_query(const struct tw_host *host, int question);
 
 /* The plugin of the source that tw_message_input calls `index`; NULL if there is no such source. */
@@ -404,7 +405,10 @@ int tw_sink_skip_field(struct tw_host *host, const char *field);
  * such as "file". With "NAME:what" it asks the backend NAME, which then joins any pipeline that has
  * a command: "ftrace:sched:sched_switch" records that kernel event if the kernel has it. Returns 0
  * or -ENOMEM.
+ *
+ * With TW_NEED_PACKS the sink says that it reads trace events as the SDK's trace_pack.h describes.
  */
+#define TW_NEED_PACKS "trace-packs"
 int tw_sink_need(struct tw_host *host, const char *kind);
 
 /*

@@ -23,6 +23,21 @@ static bool uses_color(const struct sink *sink)
     return !(no_color && *no_color) && !(term && strcmp(term, "dumb") == 0) && is_terminal(sink);
 }
 
+/* Whether nothing between the source and the sinks must see, or count, each event by itself. */
+static bool may_pack(const struct tw_pipeline *pipeline)
+{
+    bool may =
+        pipeline->sources.count == 1 && !pipeline->transforms.count && !pipeline->redact.count;
+
+    for (size_t i = 0; may && i < pipeline->sinks.count; i++) {
+        const struct tw_host *sink = pipeline->sinks.items[i];
+
+        may = strings_contain(&sink->needed_kinds, TW_NEED_PACKS) && !sink->policy.drops &&
+              !sink_policy_rotates(&sink->policy) && !tw_sink_selection(sink);
+    }
+    return may;
+}
+
 int tw_host_query(const struct tw_host *host, int question)
 {
     const struct tw_pipeline *pipeline = host->pipeline;
@@ -42,6 +57,8 @@ int tw_host_query(const struct tw_host *host, int question)
         return host->sink && host->sink->shares_stderr;
     case TW_QUERY_ABI_MINOR:
         return TW_ABI_MINOR;
+    case TW_QUERY_MAY_PACK:
+        return may_pack(pipeline);
     default:
         return -EINVAL;
     }

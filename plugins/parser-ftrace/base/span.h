@@ -93,10 +93,15 @@ static inline struct span span_to_nul(struct span span)
     return span_of(span.at, strnlen(span.at, span_length(span)));
 }
 
-/* Where `needle` first occurs, or NULL. */
+/* Where `needle` first occurs, or NULL. memmem is slow to start, so a first look may spare it. */
 static inline const char *span_find(struct span span, const char *needle)
 {
-    return span_empty(span) ? NULL : memmem(span.at, span_length(span), needle, strlen(needle));
+    size_t length = strlen(needle);
+
+    if (span_empty(span) ||
+        (length > 0 && !(span.at = memchr(span.at, *needle, span_length(span)))))
+        return NULL;
+    return span_starts(span, needle) ? span.at : memmem(span.at, span_length(span), needle, length);
 }
 
 /* The span_take functions remove what they name from the front, or else change nothing. */

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static const char *const note_lists[NOTE_KINDS] = {
     [NOTE_SYMBOLIC] = TW_FIELD_SYMBOLIC,
@@ -24,8 +25,10 @@ int emitter_init(struct emitter *emitter, struct tw_host *host, bool with_exec_f
     for (size_t note = 0; note < NOTE_KINDS; note++)
         emitter->omits.notes[note] = !tw_source_wants_field(host, note_lists[note]);
     emitter->builder = tw_builder_create();
-    emitter->facts =
-        emitter->builder && with_exec_facts ? exec_facts_create(host, emitter->builder) : NULL;
+    emitter->pack = pack_create(host, emitter->builder);
+    emitter->facts = emitter->builder && with_exec_facts
+                         ? exec_facts_create(host, emitter->builder, emitter->pack)
+                         : NULL;
     if (emitter->builder && (emitter->facts || !with_exec_facts))
         return 0;
     emitter_finish(emitter);
@@ -46,6 +49,8 @@ void emitter_finish(struct emitter *emitter)
     syscalls_finish(&emitter->syscalls);
     exec_facts_destroy(emitter->facts);
     tw_builder_destroy(emitter->builder);
+    free(emitter->pack);
+    emitter->pack = NULL;
     emitter->facts = NULL;
     emitter->builder = NULL;
 }
@@ -55,10 +60,15 @@ bool emitter_needs(const struct emitter *emitter, const char *name)
     return emitter->facts && exec_fact_of(name) != FACT_NONE;
 }
 
+int emitter_learn_group(struct emitter *emitter, const struct trace_header *header)
+{
+    return emitter->facts && header->tgid >= 0 ? exec_facts_learn_group(emitter->facts, header) : 0;
+}
+
 int emitter_skip(struct emitter *emitter, const struct trace_header *header)
 {
     tw_source_skip(emitter->host, 1);
-    return emitter->facts && header->tgid >= 0 ? exec_facts_learn_group(emitter->facts, header) : 0;
+    return emitter_learn_group(emitter, header);
 }
 
 bool emitter_wants(const struct emitter *emitter, const char *name)
@@ -117,6 +127,7 @@ void emitter_begin(struct emitter *emitter, const struct trace_header *header, c
 {
     struct tw_builder *builder = emitter->builder;
 
+    pack_send(emitter->pack);
     emitter->header = header;
     emitter->fact = emitter->facts ? exec_fact_of(name) : FACT_NONE;
     emitter->label_count = 0;
@@ -219,8 +230,7 @@ int emitter_send(struct emitter *emitter)
     if (!event)
         return tw_source_send(emitter->host, NULL);
     if (emitter->fact == FACT_NONE) {
-        if (emitter->facts && emitter->header->tgid >= 0)
-            result = exec_facts_learn_group(emitter->facts, emitter->header);
+        result = emitter_learn_group(emitter, emitter->header);
         if (result == 0)
             return tw_source_send(emitter->host, event);
         tw_message_unref(event);
@@ -242,6 +252,7 @@ void emitter_advise(struct emitter *emitter, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof(text), format, arguments);
     va_end(arguments);
+    pack_send(emitter->pack);
     tw_build_begin(emitter->builder, TW_CLASS_EVENT, TW_EVENT_WARNING);
     tw_build_string(emitter->builder, TW_FIELD_MESSAGE, text);
     tw_build_bool(emitter->builder, "advisory", true);
@@ -253,6 +264,7 @@ int emitter_send_loss(struct emitter *emitter, int64_t count, const char *reason
 {
     struct tw_builder *builder = emitter->builder;
 
+    pack_send(emitter->pack);
     tw_build_begin(builder, TW_CLASS_STREAM, TW_STREAM_LOSS);
     if (count < 0)
         tw_build_null(builder, TW_FIELD_COUNT);

@@ -3,6 +3,7 @@
 #define FTRACE_EMIT_EMITTER_H
 
 #include "base/trace_header.h"
+#include "emit/pack.h"
 #include "format/format.h"
 #include "syscall/syscalls.h"
 
@@ -25,6 +26,7 @@ struct emitter {
     struct tw_host *host;
     struct tw_builder *builder; /* free for other messages between one event and the next */
     struct exec_facts *facts;
+    struct pack *pack; /* NULL unless the sinks take packs */
     bool wants_events;
     struct {
         bool flags, context, system, notes[NOTE_KINDS];
@@ -54,6 +56,9 @@ void emitter_finish(struct emitter *emitter);
 
 /* Whether an event of that name must be sent whatever the filters say, as execs come from it. */
 bool emitter_needs(const struct emitter *emitter, const char *name);
+
+/* Takes from a header what it says of processes. Sending and skipping do this too. */
+int emitter_learn_group(struct emitter *emitter, const struct trace_header *header);
 
 /* Accounts for an event that no filter keeps, in place of sending it. Returns 0 or -ENOMEM. */
 int emitter_skip(struct emitter *emitter, const struct trace_header *header);

@@ -36,6 +36,7 @@ struct task {
 struct exec_facts {
     struct tw_host *host;
     struct tw_builder *builder;
+    struct pack *pack;
     struct tw_idmap tasks;
     int32_t last_leader;            /* the latest to exit before its threads */
     uint64_t instances[FACT_KINDS]; /* a hash of the one instance that each fact is taken from */
@@ -50,6 +51,7 @@ static struct moment moment_of(const struct trace_header *header)
 static void fact_begin(struct exec_facts *facts, int message_class, const char *kind, int32_t pid,
                        struct moment when)
 {
+    pack_send(facts->pack);
     tw_build_begin(facts->builder, message_class, kind);
     tw_build_pid(facts->builder, pid);
     if (when.clock == TRACE_CLOCK_NS)
@@ -393,12 +395,14 @@ int exec_facts_drain(struct exec_facts *facts)
     return facts->error;
 }
 
-struct exec_facts *exec_facts_create(struct tw_host *host, struct tw_builder *builder)
+struct exec_facts *exec_facts_create(struct tw_host *host, struct tw_builder *builder,
+                                     struct pack *pack)
 {
     struct exec_facts *facts = calloc(1, sizeof(*facts));
 
     if (facts)
-        *facts = (struct exec_facts){.host = host, .builder = builder, .last_leader = -1};
+        *facts =
+            (struct exec_facts){.host = host, .builder = builder, .pack = pack, .last_leader = -1};
     return facts;
 }
 

@@ -10,11 +10,13 @@
 
 #include "base/trace_header.h"
 #include "emit/fact_event.h"
+#include "emit/pack.h"
 
 #include <tracewire/plugin.h>
 
 /* NULL without memory. The builder is borrowed. Destroy takes NULL. */
-struct exec_facts *exec_facts_create(struct tw_host *host, struct tw_builder *builder);
+struct exec_facts *exec_facts_create(struct tw_host *host, struct tw_builder *builder,
+                                     struct pack *pack);
 void exec_facts_destroy(struct exec_facts *facts);
 
 /* These return 0 or a negative errno. */

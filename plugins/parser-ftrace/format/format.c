@@ -6,15 +6,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define FIELDS_AT_ONCE 8
+
 static bool type_has_word(struct span type, const char *word)
 {
     while (!span_empty(type)) {
         struct span next = span_take_word(&type);
 
-        if (span_is(next, word))
-            return true;
         if (span_empty(next))
             type.at++;
+        else if (*next.at == *word && span_is(next, word))
+            return true;
     }
     return false;
 }
@@ -132,10 +134,11 @@ static int field_parse(struct format_field *field, struct span line)
     field_classify(field, type, bounds);
 
     field->name = strndup(name.at, span_length(name));
-    if (asprintf(&field->type, "%.*s%.*s", (int)span_length(type), type.at,
-                 (int)span_length(bounds), bounds.at) < 0)
-        field->type = NULL;
-    return field->name && field->type ? 0 : -ENOMEM;
+    field->type = calloc(span_length(type) + span_length(bounds) + 1, 1);
+    if (!field->name || !field->type)
+        return -ENOMEM;
+    memcpy(mempcpy(field->type, type.at, span_length(type)), bounds.at, span_length(bounds));
+    return 0;
 }
 
 /* The common fields and the event's own share one array, which `common` owns. */
@@ -149,7 +152,8 @@ static int format_add_field(struct event_format *format, struct span line, const
         *problem = "the format has more than " LIMIT_TEXT(FORMAT_MAX_FIELDS) " fields";
         return -EINVAL;
     }
-    all = realloc(format->common, (count + 1) * sizeof(*all));
+    all = count % FIELDS_AT_ONCE ? format->common
+                                 : realloc(format->common, (count + FIELDS_AT_ONCE) * sizeof(*all));
     if (!all)
         return -ENOMEM;
     format->common = all;

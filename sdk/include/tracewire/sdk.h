@@ -35,6 +35,7 @@
 #include <tracewire/sdk/graph/steps.h>
 #include <tracewire/sdk/kernel/calls.h>
 #include <tracewire/sdk/kernel/trace_event.h>
+#include <tracewire/sdk/kernel/trace_pack.h>
 #include <tracewire/sdk/report/file_report.h>
 #include <tracewire/sdk/report/report.h>
 #include <tracewire/sdk/text/describe.h>

@@ -16,6 +16,7 @@
 struct merge {
     struct capture *capture;
     uint32_t chunk_limit;
+    struct read_ahead *ahead;
     size_t count;
     struct cpu_buffer *heap[];
 };
@@ -49,6 +50,19 @@ static struct merge *merge_create(struct capture *capture)
         merge->chunk_limit = MIN(share, MIB(CHUNK_LIMIT_MIB));
     }
     return merge;
+}
+
+/* Without a second thread, each buffer unpacks its own chunks. */
+static void merge_read_ahead(struct merge *merge, bool is_on)
+{
+    struct capture *capture = merge->capture;
+
+    read_ahead_destroy(merge->ahead);
+    merge->ahead = is_on && capture->codec.kind != CODEC_NONE
+                       ? read_ahead_create(&capture->codec, capture->cpus.count, merge->chunk_limit)
+                       : NULL;
+    for (size_t i = 0; i < capture->cpus.count; i++)
+        cpu_buffer_read_ahead(&capture->cpus.items[i], merge->ahead);
 }
 
 static bool comes_before(const struct cpu_buffer *a, const struct cpu_buffer *b)
@@ -169,6 +183,7 @@ static int follow_round(struct merge *merge, bool *busy)
         error = capture->refresh_tasks(capture->context);
     while (error == 0 && merge->count > 0 && merge->heap[0]->record.time <= horizon)
         error = merge_step(merge);
+    pack_send(capture->decoder.emitter.pack);
 
     *busy = false;
     for (size_t i = 0; i < capture->cpus.count; i++) {
@@ -247,6 +262,7 @@ int merge_to_end(struct capture *capture)
         syscalls_look_ahead(capture, merge->chunk_limit);
     int error = live ? live_set_end(capture) : loss_measure_gaps(capture, merge->chunk_limit);
 
+    merge_read_ahead(merge, error == 0);
     if (error == 0)
         error = merge_fill(merge);
     for (unsigned sent = 0; error == 0 && merge->count > 0 && !stopped; sent++) {
@@ -254,7 +270,9 @@ int merge_to_end(struct capture *capture)
         if (sent % RECORDS_PER_STOP_CHECK == 0)
             stopped = source_stopping(capture->host) && !live;
     }
+    merge_read_ahead(merge, false);
     free(merge);
+    pack_send(capture->decoder.emitter.pack);
 
     if (error == 0)
         error = emitter_drain(&capture->decoder.emitter);

@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "binary/decode/fields.h"
+#include "binary/decode/packer.h"
 #include "binary/decode/skipper.h"
 
 #include <errno.h>
@@ -18,8 +19,6 @@
 #define FLAG_PREEMPT_RESCHED 0x20U
 #define FLAG_NMI             0x40U
 #define FLAG_BH_OFF          0x80U
-
-#define FLAGS_WIDTH 5
 
 int decoder_prepare(struct decoder *decoder)
 {
@@ -39,6 +38,7 @@ void decoder_finish(struct decoder *decoder)
 
     for (struct plan *plan; (plan = tw_idmap_next_ptr(&decoder->plans, &cursor, NULL));) {
         skipper_destroy(plan->skipper);
+        free(plan->packer);
         plan_destroy(plan);
     }
     tw_idmap_finish(&decoder->plans);
@@ -93,6 +93,7 @@ static struct plan *plan_find_or_create(struct decoder *decoder, uint16_t type)
     plan->wanted = emitter_wants(&decoder->emitter, plan->name);
     if (!emitter_needs(&decoder->emitter, plan->name))
         plan_mark_unread(plan, decoder->emitter.host);
+    pack_send(decoder->emitter.pack);
     if (!format)
         tw_source_notice(decoder->emitter.host, TW_EVENT_WARNING, 0,
                          "no format file has the id %u: its events are named %s, and keep their "
@@ -188,44 +189,76 @@ static int tasks_update(struct decoder *decoder, const struct plan *plan,
     return tasks_set(&decoder->tasks, pid, comm, tgid);
 }
 
-/* Kept out of line, so that a record that is skipped does not pay for its large frame. */
-__attribute__((noinline)) static int event_send(struct decoder *decoder, const struct plan *plan,
-                                                const struct record *record,
-                                                const struct trace_header *known,
-                                                const struct syscall *call)
+static int event_label(struct decoder *decoder, const struct plan *plan,
+                       const struct record *record, const struct syscall *call)
 {
-    struct trace_header header = *known;
-    char column[FLAGS_WIDTH];
+    int error = plan->labels ? labels_add(plan->labels, &decoder->label_cache, &decoder->layout,
+                                          record, &decoder->emitter)
+                             : 0;
+
+    if (plan->role == ROLE_SYSCALL)
+        emitter_label_syscall(&decoder->emitter, call);
+    return error;
+}
+
+static inline struct span flags_read(struct decoder *decoder, const struct record *record)
+{
     uint64_t flags;
     uint64_t preempt_count;
 
-    if (field_read_number(&decoder->layout, record, decoder->common.flags, &flags) &&
-        field_read_number(&decoder->layout, record, decoder->common.preempt_count,
-                          &preempt_count)) {
-        flags_print(column, flags, preempt_count);
-        header.flags = span_of(column, sizeof(column));
-    }
-    emitter_begin(&decoder->emitter, &header, plan->format ? plan->format->system : NULL,
+    if (!field_read_number(&decoder->layout, record, decoder->common.flags, &flags) ||
+        !field_read_number(&decoder->layout, record, decoder->common.preempt_count, &preempt_count))
+        return (struct span){0};
+    flags_print(decoder->flags, flags, preempt_count);
+    return span_of(decoder->flags, FLAGS_WIDTH);
+}
+
+/* Returns 1, 0 if the record needs a message of its own, or a negative errno. */
+static int event_pack(struct decoder *decoder, const struct plan *plan, const struct record *record,
+                      struct trace_header *header, const struct syscall *call)
+{
+    struct emitter *emitter = &decoder->emitter;
+    int error = header->tgid >= 0 ? emitter_learn_group(emitter, header) : 0;
+
+    emitter->label_count = 0;
+    if (error == 0)
+        error = event_label(decoder, plan, record, call);
+    if (!emitter->omits.flags)
+        header->flags = flags_read(decoder, record);
+    return error < 0 ? error : packer_add(plan->packer, emitter, &decoder->layout, record, header);
+}
+
+/* Kept out of line, so that a record that is skipped does not pay for its large frame. */
+__attribute__((noinline)) static int event_send(struct decoder *decoder, const struct plan *plan,
+                                                const struct record *record,
+                                                struct trace_header *header,
+                                                const struct syscall *call)
+{
+    header->flags = flags_read(decoder, record);
+    emitter_begin(&decoder->emitter, header, plan->format ? plan->format->system : NULL,
                   plan->name);
     int error = fields_add(&decoder->writer, plan, record);
 
-    if (error == 0 && plan->labels)
-        error = labels_add(plan->labels, &decoder->label_cache, &decoder->layout, record,
-                           &decoder->emitter);
-    if (plan->role == ROLE_SYSCALL)
-        emitter_label_syscall(&decoder->emitter, call);
+    if (error == 0)
+        error = event_label(decoder, plan, record, call);
     return error < 0 ? error : emitter_send(&decoder->emitter);
 }
 
 /* The first record of each format is always sent, as tw_preview asks. */
 static int event_send_or_skip(struct decoder *decoder, struct plan *plan,
-                              const struct record *record, const struct trace_header *header,
+                              const struct record *record, struct trace_header *header,
                               const struct syscall *call)
 {
+    int packed = plan->packer ? event_pack(decoder, plan, record, header, call) : 0;
+
+    if (packed != 0)
+        return packed < 0 ? packed : 0;
     if (plan->skipper && skipper_skips(plan->skipper, &decoder->layout, record, header))
         return emitter_skip(&decoder->emitter, header);
-    if (!plan->was_sent && !emitter_needs(&decoder->emitter, plan->name))
+    if (!plan->was_sent && !emitter_needs(&decoder->emitter, plan->name)) {
         plan->skipper = skipper_create(decoder->emitter.host, plan);
+        plan->packer = decoder->emitter.pack ? packer_create(plan) : NULL;
+    }
     plan->was_sent = true;
     return event_send(decoder, plan, record, header, call);
 }

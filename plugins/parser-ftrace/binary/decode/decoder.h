@@ -12,6 +12,7 @@
 #include <tracewire/sdk/base/buffer.h>
 
 #define RECENT_PLANS 256
+#define FLAGS_WIDTH  5
 
 /* Starts zeroed, and is filled in down to `tracks_tasks` before decoder_prepare. */
 struct decoder {
@@ -28,6 +29,7 @@ struct decoder {
     struct tw_idmap plans;             /* by id */
     struct field_writer writer;
     struct label_cache label_cache;
+    char flags[FLAGS_WIDTH]; /* of the current record */
 };
 
 /* Returns 0, or -ENOENT if no format says where a record's type is. */

@@ -32,8 +32,7 @@ static void add_numbers(struct field_writer *writer, const struct planned_field 
                         struct span bytes)
 {
     uint32_t size = planned->element_size;
-    /* A plain char's sign differs between machines, and means nothing in a byte. */
-    bool is_signed = planned->field->is_signed && !planned->field->is_text;
+    bool is_signed = field_has_signed_elements(planned->field);
 
     tw_build_list(writer->emitter->builder, planned->field->name);
     for (; span_length(bytes) >= size; bytes.at += size)

@@ -48,6 +48,7 @@ struct plan {
     bool wanted;
     bool was_sent;
     struct skipper *skipper;                /* the decoder's, once a record was sent; may be NULL */
+    struct packer *packer;                  /* likewise */
     struct labels *labels;                  /* NULL if there are none */
     const struct format_field *call_number; /* of raw_syscalls; each is NULL if there is none */
     const struct format_field *call_result; /* of any system call's exit */

@@ -8,18 +8,9 @@ void tasks_finish(struct tasks *tasks)
     tw_idmap_finish(&tasks->by_pid);
 }
 
-static inline struct task *task_find(struct tasks *tasks, int32_t pid)
-{
-    uint32_t *recent = &tasks->recent[(uint32_t)pid % RECENT_TASKS];
-
-    if (*recent == 0 || tasks->entries.items[*recent - 1].pid != pid)
-        *recent = (uint32_t)tw_idmap_get(&tasks->by_pid, pid);
-    return *recent ? &tasks->entries.items[*recent - 1] : NULL;
-}
-
 static struct task *task_ensure(struct tasks *tasks, int32_t pid)
 {
-    struct task *task = task_find(tasks, pid);
+    struct task *task = tasks_find(tasks, pid);
 
     if (task)
         return task;
@@ -27,7 +18,7 @@ static struct task *task_ensure(struct tasks *tasks, int32_t pid)
     if (TW_ARRAY_ADD(&tasks->entries, (struct task){.pid = pid, .tgid = -1}) < 0 ||
         tw_idmap_put(&tasks->by_pid, pid, tasks->entries.count) < 0)
         return NULL;
-    return task_find(tasks, pid);
+    return tasks_find(tasks, pid);
 }
 
 static void task_name(struct task *task, struct span comm)
@@ -99,16 +90,4 @@ int tasks_set(struct tasks *tasks, int32_t pid, struct span comm, int32_t tgid)
     if (tgid >= 0)
         task->tgid = tgid;
     return 0;
-}
-
-void tasks_describe(struct tasks *tasks, struct trace_header *header)
-{
-    const struct task *task = task_find(tasks, header->pid);
-
-    if (header->pid == 0)
-        header->comm = span_of_string("<idle>");
-    else if (task && task->named)
-        header->comm = span_of(task->comm, task->comm_length);
-    if (task)
-        header->tgid = task->tgid;
 }

@@ -36,8 +36,27 @@ int tasks_parse_groups(struct tasks *tasks, const char *text);
 /* What was seen happening, which those files no longer override. A tgid of -1 changes nothing. */
 int tasks_set(struct tasks *tasks, int32_t pid, struct span comm, int32_t tgid);
 
-/* Fills in the comm and tgid of the header's pid, as far as they are known, until the next change.
- */
-void tasks_describe(struct tasks *tasks, struct trace_header *header);
+/* NULL if the pid is not known. */
+static inline struct task *tasks_find(struct tasks *tasks, int32_t pid)
+{
+    uint32_t *recent = &tasks->recent[(uint32_t)pid % RECENT_TASKS];
+
+    if (*recent == 0 || tasks->entries.items[*recent - 1].pid != pid)
+        *recent = (uint32_t)tw_idmap_get(&tasks->by_pid, pid);
+    return *recent ? &tasks->entries.items[*recent - 1] : NULL;
+}
+
+/* Fills in what is known of the header's comm and tgid. The comm lasts until the next change. */
+static inline void tasks_describe(struct tasks *tasks, struct trace_header *header)
+{
+    const struct task *task = tasks_find(tasks, header->pid);
+
+    if (header->pid == 0)
+        header->comm = span_of_string("<idle>");
+    else if (task && task->named)
+        header->comm = span_of(task->comm, task->comm_length);
+    if (task)
+        header->tgid = task->tgid;
+}
 
 #endif

@@ -8,34 +8,27 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#define CHUNK_LIMIT_TEXT LIMIT_MIB_TEXT(CHUNK_LIMIT_MIB)
+#define SUM_LIMIT_TEXT   LIMIT_MIB_TEXT(CHUNK_SUM_LIMIT_MIB)
+#define TABLE_LIMIT_TEXT LIMIT_MIB_TEXT(FILE_TEXT_LIMIT_MIB)
 #define OVER_LIMIT                                                                                 \
-    "a compressed block is over " LIMIT_MIB_TEXT(CHUNK_LIMIT_MIB) " for pages, " LIMIT_MIB_TEXT(   \
-        CHUNK_SUM_LIMIT_MIB) " for all CPUs together, or " LIMIT_MIB_TEXT(FILE_TEXT_LIMIT_MIB) " " \
-                                                                                               "f" \
-                                                                                               "o" \
-                                                                                               "r" \
-                                                                                               " " \
-                                                                                               "a" \
-                                                                                               " " \
-                                                                                               "t" \
-                                                                                               "a" \
-                                                                                               "b" \
-                                                                                               "l" \
-                                                                                               "e"
+    "a compressed block is over " CHUNK_LIMIT_TEXT " for pages, " SUM_LIMIT_TEXT                   \
+    " for all CPUs together, or " TABLE_LIMIT_TEXT " for a table"
 
 int codec_init(struct codec *codec, const char *name)
 {
     *codec = (struct codec){0};
-    if (strcmp(name, "zstd") == 0) {
-        codec->kind = CODEC_ZSTD;
-        codec->zstd = ZSTD_createDCtx();
-        return codec->zstd ? 0 : -ENOMEM;
-    }
-    if (strcmp(name, "zlib") == 0) {
-        codec->kind = CODEC_ZLIB;
-        return 0;
-    }
+    if (strcmp(name, "zstd") == 0)
+        return codec_init_like(codec, &(struct codec){.kind = CODEC_ZSTD});
+    if (strcmp(name, "zlib") == 0)
+        return codec_init_like(codec, &(struct codec){.kind = CODEC_ZLIB});
     return strcmp(name, "none") == 0 ? 0 : -ENOTSUP;
+}
+
+int codec_init_like(struct codec *codec, const struct codec *model)
+{
+    *codec = (struct codec){.kind = model->kind};
+    return codec->kind != CODEC_ZSTD || (codec->zstd = ZSTD_createDCtx()) ? 0 : -ENOMEM;
 }
 
 void codec_finish(struct codec *codec)

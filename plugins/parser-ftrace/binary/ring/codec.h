@@ -29,6 +29,7 @@ struct codec_block {
 
 /* Takes the name in the file's header. Returns 0, -ENOTSUP or -ENOMEM. */
 int codec_init(struct codec *codec, const char *name);
+int codec_init_like(struct codec *codec, const struct codec *model);
 void codec_finish(struct codec *codec);
 
 /*

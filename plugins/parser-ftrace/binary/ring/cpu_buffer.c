@@ -44,6 +44,14 @@ static int pages_reserve(struct cpu_buffer *buffer, size_t size)
     return buffer->pages ? 0 : -ENOMEM;
 }
 
+void cpu_buffer_read_ahead(struct cpu_buffer *buffer, struct read_ahead *ahead)
+{
+    struct chunk_range range = {buffer->fd, buffer->layout.big_endian, buffer->offset, buffer->end,
+                                buffer->chunks_left};
+
+    buffer->coming = ahead && buffer->codec ? read_ahead_add(ahead, range) : NULL;
+}
+
 /* Each fetch returns the number of bytes that are now in `pages`, or a negative errno. */
 
 static int64_t fetch_plain(struct cpu_buffer *buffer)
@@ -68,8 +76,18 @@ static int64_t fetch_plain(struct cpu_buffer *buffer)
 
 static int64_t fetch_chunk(struct cpu_buffer *buffer, uint32_t limit)
 {
+    struct codec_block block;
+    char *unpacked = buffer->coming ? chunk_queue_take(buffer->coming, &block) : NULL;
+
+    if (unpacked) {
+        free(buffer->pages);
+        buffer->pages = unpacked;
+        buffer->capacity = block.size;
+        buffer->chunks_left--;
+        buffer->offset = block.offset + block.packed_size;
+        return block.size;
+    }
     while (buffer->chunks_left > 0) {
-        struct codec_block block;
         const char *what = codec_read_block(&block, buffer->fd, buffer->layout.big_endian,
                                             buffer->offset, buffer->end, limit);
 
@@ -106,8 +124,7 @@ static int64_t fetch_live(struct cpu_buffer *buffer)
     return got;
 }
 
-/* Returns 1, 0 if there is no page, or a negative errno. */
-static int page_advance(struct cpu_buffer *buffer, uint32_t chunk_limit)
+int cpu_buffer_turn_page(struct cpu_buffer *buffer, uint32_t chunk_limit)
 {
     struct page *page = &buffer->page;
 
@@ -138,21 +155,6 @@ static int page_advance(struct cpu_buffer *buffer, uint32_t chunk_limit)
     else
         buffer->gap.overwritten += page->lost;
     return 1;
-}
-
-int cpu_buffer_advance(struct cpu_buffer *buffer, uint32_t chunk_limit)
-{
-    while (!page_next(&buffer->page, &buffer->layout, &buffer->record)) {
-        int result = page_advance(buffer, chunk_limit);
-
-        if (result <= 0) {
-            buffer->has_record = false;
-            return result;
-        }
-    }
-    buffer->has_record = true;
-    buffer->records_read++;
-    return 0;
 }
 
 uint64_t cpu_buffer_last_time(const struct cpu_buffer *buffer)

@@ -3,8 +3,8 @@
 #define FTRACE_BINARY_RING_CPU_BUFFER_H
 
 #include "base/trace_header.h"
-#include "binary/ring/codec.h"
 #include "binary/ring/page.h"
+#include "binary/ring/read_ahead.h"
 #include "tracefs/per_cpu.h"
 
 struct damage {
@@ -28,6 +28,7 @@ struct cpu_buffer {
     struct cpu_stats stats;
 
     /* The pages in memory. */
+    struct chunk_queue *coming; /* NULL unless another thread unpacks them */
     char *pages;
     size_t capacity;
     size_t length;
@@ -55,11 +56,30 @@ struct cpu_buffer {
 
 void cpu_buffer_finish(struct cpu_buffer *buffer);
 
+/* Leaves the unpacking of its chunks to `ahead`. With NULL, it takes that work back. */
+void cpu_buffer_read_ahead(struct cpu_buffer *buffer, struct read_ahead *ahead);
+
+/* Moves to the next page. Returns 1, 0 if there is none, or a negative errno. */
+int cpu_buffer_turn_page(struct cpu_buffer *buffer, uint32_t chunk_limit);
+
 /*
  * Moves to the next record and sets has_record. A live buffer that had none may have one later. A
  * compressed chunk may unpack to `chunk_limit` bytes. Returns 0 or a negative errno.
  */
-int cpu_buffer_advance(struct cpu_buffer *buffer, uint32_t chunk_limit);
+static inline int cpu_buffer_advance(struct cpu_buffer *buffer, uint32_t chunk_limit)
+{
+    while (!page_next(&buffer->page, &buffer->layout, &buffer->record)) {
+        int result = cpu_buffer_turn_page(buffer, chunk_limit);
+
+        if (result <= 0) {
+            buffer->has_record = false;
+            return result;
+        }
+    }
+    buffer->has_record = true;
+    buffer->records_read++;
+    return 0;
+}
 
 /* Notes that the current record is damaged. */
 void cpu_buffer_reject(struct cpu_buffer *buffer, const char *what);

@@ -1,12 +1,9 @@
 #include "binary/ring/page.h"
 
-#include "base/bytes.h"
-
 #include <stdlib.h>
 
 #define COMMIT_LOST        (UINT32_C(1) << 31)
 #define COMMIT_LOST_STORED (UINT32_C(1) << 30)
-#define WORD               4U
 
 /* The first number after `label` on the line that holds `line_key`, or else `fallback`. */
 static uint32_t header_number(const char *text, const char *line_key, const char *label,
@@ -105,7 +102,8 @@ static uint64_t time_restore(uint64_t stamp, uint64_t last, unsigned bits)
     return stamp < last ? stamp + (UINT64_C(1) << bits) : stamp;
 }
 
-bool page_next(struct page *page, const struct page_layout *layout, struct record *record)
+bool page_next_of_any_type(struct page *page, const struct page_layout *layout,
+                           struct record *record)
 {
     const unsigned delta_bits = 32 - layout->type_bits;
     const bool big = layout->big_endian;
@@ -114,26 +112,24 @@ bool page_next(struct page *page, const struct page_layout *layout, struct recor
         const char *at = page->start + page->at;
         uint32_t left = page->end - page->at;
 
-        if (left < WORD)
+        if (left < PAGE_WORD)
             return page_fail(page, "a record runs past the end of its page");
 
-        /* The header is a pair of bit fields, whose order follows the byte order. */
-        uint32_t header = bytes_load32(at, big);
-        uint32_t type = big ? header >> delta_bits : header & ((1U << layout->type_bits) - 1);
-        uint32_t delta = big ? header & ((1U << delta_bits) - 1) : header >> layout->type_bits;
+        uint32_t delta;
+        uint32_t type = page_read_header(layout, at, &delta);
 
         if (type == layout->padding_type && delta == 0)
             break;
-        if (left < 2 * WORD)
+        if (left < 2 * PAGE_WORD)
             return page_fail(page, "a record runs past the end of its page");
 
-        uint64_t word = bytes_load32(at + WORD, big);
-        uint64_t length = 2 * WORD;
+        uint64_t word = bytes_load32(at + PAGE_WORD, big);
+        uint64_t length = 2 * PAGE_WORD;
 
         if (type >= 1 && type <= layout->max_data_type)
-            length = WORD + type * WORD;
+            length = PAGE_WORD + type * PAGE_WORD;
         else if (type == 0 || type == layout->padding_type)
-            length = WORD + (word + WORD - 1) / WORD * WORD;
+            length = PAGE_WORD + (word + PAGE_WORD - 1) / PAGE_WORD * PAGE_WORD;
         else if (type == layout->extend_type)
             page->time += word << delta_bits | delta;
         else if (type == layout->stamp_type)
@@ -141,7 +137,7 @@ bool page_next(struct page *page, const struct page_layout *layout, struct recor
         else
             return page_fail(page, "a record has an unknown type");
 
-        if (length < 2 * WORD)
+        if (length < 2 * PAGE_WORD)
             return page_fail(page, "a record has no length");
         if (length > left)
             return page_fail(page, "a record runs past the end of its page");
@@ -154,7 +150,7 @@ bool page_next(struct page *page, const struct page_layout *layout, struct recor
         if (type == layout->padding_type)
             page->time += delta;
         if (type <= layout->max_data_type) {
-            uint32_t skip = type == 0 ? 2 * WORD : WORD;
+            uint32_t skip = type == 0 ? 2 * PAGE_WORD : PAGE_WORD;
 
             page->time += delta;
             *record = (struct record){at + skip, length - skip, page->time};

@@ -2,6 +2,7 @@
 #ifndef FTRACE_BINARY_RING_PAGE_H
 #define FTRACE_BINARY_RING_PAGE_H
 
+#include "base/bytes.h"
 #include "base/limit.h"
 
 #include <stdbool.h>
@@ -62,7 +63,40 @@ struct page {
 void page_init(struct page *page, const struct page_layout *layout, const char *start,
                size_t length);
 
+#define PAGE_WORD 4U
+
+/* A record's header is a pair of bit fields, whose order follows the byte order. */
+static inline uint32_t page_read_header(const struct page_layout *layout, const char *at,
+                                        uint32_t *delta)
+{
+    uint32_t header = bytes_load32(at, layout->big_endian);
+    unsigned delta_bits = 32 - layout->type_bits;
+
+    *delta = layout->big_endian ? header & ((1U << delta_bits) - 1) : header >> layout->type_bits;
+    return layout->big_endian ? header >> delta_bits : header & ((1U << layout->type_bits) - 1);
+}
+
 /* Gives the next data record, which points into the page. */
-bool page_next(struct page *page, const struct page_layout *layout, struct record *record);
+bool page_next_of_any_type(struct page *page, const struct page_layout *layout,
+                           struct record *record);
+
+/* The same, with a short way for the usual record, whose type is its length in words. */
+static inline bool page_next(struct page *page, const struct page_layout *layout,
+                             struct record *record)
+{
+    uint32_t delta = 0;
+    uint32_t words = page->at + PAGE_WORD <= page->end
+                         ? page_read_header(layout, page->start + page->at, &delta)
+                         : 0;
+    uint32_t next = page->at + PAGE_WORD + words * PAGE_WORD;
+
+    if (words == 0 || words > layout->max_data_type || words == layout->padding_type ||
+        next > page->end)
+        return page_next_of_any_type(page, layout, record);
+    page->time += delta;
+    *record = (struct record){page->start + page->at + PAGE_WORD, words * PAGE_WORD, page->time};
+    page->at = next;
+    return true;
+}
 
 #endif

@@ -18,6 +18,12 @@ static inline bool field_read_number(const struct page_layout *layout, const str
     return true;
 }
 
+/* A plain char's sign differs between machines, and means nothing in a byte. */
+static inline bool field_has_signed_elements(const struct format_field *field)
+{
+    return field->is_signed && !field->is_text;
+}
+
 /* All from that offset on. */
 static inline bool record_rest(const struct record *record, uint64_t offset, struct span *bytes)
 {

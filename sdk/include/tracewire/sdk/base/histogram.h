@@ -19,6 +19,7 @@ struct tw_histogram {
     long double sum, min, max;
     uint64_t count;
     TW_ARRAY(struct tw_histogram_bucket) buckets; /* in rising order */
+    uint32_t *hints; /* once it has many numbers: where some buckets were last seen */
 };
 
 void tw_histogram_finish(struct tw_histogram *histogram);

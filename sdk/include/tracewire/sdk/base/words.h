@@ -23,6 +23,14 @@ static inline bool tw_word_is_in(const char *word, const char *words)
     return false;
 }
 
+/* For words so short that calling strcmp costs more than comparing them. */
+static inline bool tw_word_is(const char *word, const char *other)
+{
+    while (*other && *word == *other)
+        word++, other++;
+    return *word == *other;
+}
+
 static inline bool tw_word_starts_with(const char *word, const char *prefix)
 {
     while (*prefix && *word == *prefix)

@@ -14,6 +14,8 @@ extern "C" {
 struct tw_trace_event {
     const struct tw_message *message;
     const struct tw_value *fields;
+    const struct tw_packed_event *packed; /* NULL unless it is from a pack, which has `texts` */
+    const char *texts;
     const char *name;
     int64_t time_ns;
     uint32_t source;
@@ -39,6 +41,9 @@ bool tw_trace_number(const struct tw_value *value, int64_t *number);
 
 /* The same for one of the event's fields. */
 bool tw_trace_event_number(const struct tw_trace_event *event, const char *field, int64_t *number);
+
+/* How many fields it has, not counting any that the parser left out. */
+size_t tw_trace_event_field_count(const struct tw_trace_event *event);
 
 /* A field's label or, without one, its own text. NULL if it has neither. */
 const char *tw_trace_event_text(const struct tw_trace_event *event, const char *field);

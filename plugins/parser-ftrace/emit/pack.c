@@ -1,0 +1,45 @@
+#include "emit/pack.h"
+
+#include <stdlib.h>
+
+_Static_assert(PACK_TEXT_BYTES <= UINT16_MAX, "a text's place has 16 bits");
+_Static_assert(sizeof(struct tw_packed_event) + PACK_MAX_FIELDS * sizeof(struct tw_packed_field) <=
+                   PACK_EVENT_BYTES,
+               "an empty pack holds any event");
+
+static void pack_begin(struct pack *pack)
+{
+    pack->number++;
+    pack->event_count = pack->events_length = 0;
+    pack->texts_length = 1; /* place 0 stands for no text */
+}
+
+struct pack *pack_create(struct tw_host *host, struct tw_builder *builder)
+{
+    struct pack *pack =
+        tw_host_query(host, TW_QUERY_MAY_PACK) > 0 ? calloc(1, sizeof(*pack)) : NULL;
+
+    if (pack) {
+        pack->host = host;
+        pack->builder = builder;
+        pack_begin(pack);
+    }
+    return pack;
+}
+
+void pack_send(struct pack *pack)
+{
+    if (!pack)
+        return;
+    if (pack->event_count > 0) {
+        tw_build_begin(pack->builder, TW_CLASS_EVENT, TW_EVENT_TRACE);
+        tw_build_bytes(pack->builder, TW_PACK_EVENTS, pack->events, pack->events_length);
+        tw_build_bytes(pack->builder, TW_PACK_TEXTS, pack->texts, pack->texts_length);
+        if (tw_source_send(pack->host, tw_build_finish(pack->builder)) < 0)
+            tw_source_notice(pack->host, TW_EVENT_ERROR, 0,
+                             "%u trace events were lost for lack of memory", pack->event_count);
+        /* So that later events have the ids that they would have without packs. */
+        tw_source_skip(pack->host, pack->event_count - 1);
+    }
+    pack_begin(pack);
+}
