@@ -36,7 +36,6 @@ sdk_library = static_library(
   'exec/self_time.c',
   'kernel/calls.c',
   'kernel/trace_event.c',
-  'kernel/trace_pack.c',
   'graph/accesses.c',
   'graph/critical_path.c',
   'graph/places.c',

@@ -60,13 +60,11 @@ static void discard_since(struct latency *latency, uint64_t event)
     tw_calls_forget(&latency->calls);
 }
 
-int latency_note_event(struct latency *latency, const struct tw_trace_event *event)
+int latency_note_first_event(struct latency *latency, struct cpu *cpu)
 {
-    struct cpu *cpu = latency_cpu(latency, event->source, event->cpu);
-
     if (!cpu)
         return -ENOMEM;
-    if (latency->lost_start && !cpu->last_event)
+    if (latency->lost_start)
         discard_since(latency, 0);
     cpu->last_event = ++latency->events;
     return 0;

@@ -100,8 +100,20 @@ static inline struct cpu *latency_cpu(struct latency *latency, uint32_t source, 
     return states_find(&latency->cpus, source, cpu, sizeof(struct cpu));
 }
 
+/* The part of latency_note_event for a CPU that has had none. */
+int latency_note_first_event(struct latency *latency, struct cpu *cpu);
+
 /* Call one of these for each event, and for each loss, before anything else looks at it. */
-int latency_note_event(struct latency *latency, const struct tw_trace_event *event);
+static inline int latency_note_event(struct latency *latency, const struct tw_trace_event *event)
+{
+    struct cpu *cpu = latency_cpu(latency, event->source, event->cpu);
+
+    if (!cpu || !cpu->last_event)
+        return latency_note_first_event(latency, cpu);
+    cpu->last_event = ++latency->events;
+    return 0;
+}
+
 void latency_note_loss(struct latency *latency, const struct tw_message *loss);
 
 static inline struct start latency_start(const struct latency *latency,

@@ -3,9 +3,8 @@
 #include "print.h"
 
 #include <tracewire/sdk/base/words.h>
-#include <tracewire/sdk/kernel/trace_pack.h>
 
-#define KEPT_ROLES 16
+#define KEPT_ROLES 32
 
 static const struct tw_option options[] = {TW_REPORT_OPTION_FORMAT, TW_REPORT_OPTION_TOP};
 
@@ -123,7 +122,7 @@ static int latency_write(void *instance, const struct tw_message *message)
 {
     struct latency *latency = instance;
     struct tw_trace_events events = tw_trace_events_of(message);
-    struct tw_trace_event event;
+    const struct tw_trace_event *event = &events.current;
 
     /* In a pack, the events of one name share its text. */
     struct known {
@@ -131,12 +130,12 @@ static int latency_write(void *instance, const struct tw_message *message)
         enum role role;
     } roles[KEPT_ROLES] = {0};
 
-    while (tw_trace_events_next(&events, &event)) {
-        struct known *known = &roles[(uintptr_t)event.name % KEPT_ROLES];
+    while (tw_trace_events_next(&events)) {
+        struct known *known = &roles[(uintptr_t)event->name % KEPT_ROLES];
 
-        if (known->name != event.name)
-            *known = (struct known){event.name, role_of(event.name)};
-        if (add_event(latency, &event, known->role) < 0)
+        if (known->name != event->name)
+            *known = (struct known){event->name, role_of(event->name)};
+        if (add_event(latency, event, known->role) < 0)
             return tw_report_out_of_memory(&latency->report);
     }
     if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS))

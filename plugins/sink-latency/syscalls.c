@@ -21,7 +21,10 @@ static struct syscall identify(struct latency *latency, const struct tw_trace_ev
     int64_t number = -1;
 
     /* The entry names the call, so a number is enough to recognize its raw exit. */
-    tw_trace_event_number(event, *suffix ? "__syscall_nr" : "id", &number);
+    if (*suffix)
+        tw_trace_event_number(event, "__syscall_nr", &number);
+    else
+        tw_trace_event_number(event, "id", &number);
     if (!*suffix && !enters)
         return (struct syscall){number, 0, true};
 

@@ -4,7 +4,8 @@
 /* The bits of prev_state that mean a sleep. The bit for preemption has always been above them. */
 #define SLEEPING_STATES 0xff
 
-static bool names_task(const struct tw_trace_event *event, const char *field, int64_t *pid)
+__attribute__((always_inline)) static inline bool names_task(const struct tw_trace_event *event,
+                                                             const char *field, int64_t *pid)
 {
     return tw_trace_event_number(event, field, pid) && *pid > 0 && *pid <= INT32_MAX;
 }

@@ -41,56 +41,58 @@ static inline void add_number(struct tw_buffer *out, const struct tw_packed_fiel
     }
 }
 
-static void add_value(struct tw_buffer *out, const struct tw_trace_event *event,
-                      const struct tw_packed_field *field, bool prefers_hex)
+static void add_list(struct tw_buffer *out, const struct tw_packed_field *items, size_t count,
+                     bool prefers_hex)
 {
-    if (field->type == TW_TYPE_BYTES) {
-        tw_text_quote(out, event->texts + field->text, strlen(event->texts + field->text));
-    } else if (field->type == TW_TYPE_LIST) {
-        tw_buffer_add_char(out, '[');
-        for (size_t i = 1; i <= field->item_count; i++) {
-            if (i > 1)
-                tw_buffer_add_string(out, ", ");
-            add_number(out, &field[i], prefers_hex);
-        }
-        tw_buffer_add_char(out, ']');
-    } else {
-        add_number(out, field, prefers_hex);
+    tw_buffer_add_char(out, '[');
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0)
+            tw_buffer_add_string(out, ", ");
+        add_number(out, &items[i], prefers_hex);
     }
+    tw_buffer_add_char(out, ']');
 }
 
 static void add_fields(struct line *line, const struct tw_trace_event *event, bool with_labels)
 {
-    const struct tw_packed_field *field = tw_packed_fields(event->packed);
-    const struct tw_packed_field *end = field + event->packed->field_count;
     bool is_syscall = tw_word_starts_with(event->name, "sys_") && event->name[strlen("sys_")];
+    const struct tw_packed_field *field = tw_packed_fields(event->packed);
 
-    for (; field < end; field += 1 + field->item_count) {
-        const char *key = event->texts + field->key, *label = event->texts + field->label;
+    for (size_t left = event->packed->field_count; left > 0 && field->item_count < left;
+         left -= 1 + field->item_count, field += 1 + field->item_count) {
+        const char *key = tw_packed_text(event->texts, field->key);
+        const char *label = with_labels ? tw_packed_text(event->texts, field->label) : NULL;
+        const char *text = tw_packed_text(event->texts, field->text);
 
-        line_add_key_text(line, key, strlen(key));
-        if (!with_labels || !field->label || !trace_line_add_label(line, label, strlen(label)))
-            add_value(&line->text, event, field, is_syscall);
+        line_add_key_text(line, key, key ? strlen(key) : 0);
+        if (label && trace_line_add_label(line, label, strlen(label)))
+            continue;
+        if (text)
+            tw_text_quote(&line->text, text, strlen(text));
+        else if (field->type == TW_TYPE_LIST)
+            add_list(&line->text, field + 1, field->item_count, is_syscall);
+        else
+            add_number(&line->text, field, is_syscall);
     }
 }
 
 void packed_line_add(struct line *line, const struct tw_trace_event *event, bool with_labels,
                      bool *needs_nanoseconds)
 {
-    const char *flags = event->texts + event->packed->flags;
-    const char *instance = event->texts + event->packed->instance;
+    const char *flags = tw_packed_text(event->texts, event->packed->flags);
+    const char *instance = tw_packed_text(event->texts, event->packed->instance);
     struct tw_buffer *out = &line->text;
 
     add_task(line, tw_trace_event_comm(event), event->pid);
     trace_line_add_cpu(line, (uint32_t)event->cpu);
-    if (event->packed->flags) {
+    if (flags) {
         add_text(line, STYLE_FAINT, flags, strlen(flags));
         tw_buffer_add_char(out, ' ');
     }
     trace_line_add_known_time(line, (struct line_time){.ns = event->time_ns, .is_known = true},
                               TRACE_SECONDS_WIDTH, needs_nanoseconds);
     tw_buffer_add_string(out, ": ");
-    if (event->packed->instance) {
+    if (instance) {
         add_text(line, STYLE_PLACE, instance, strlen(instance));
         tw_buffer_add_char(out, '/');
     }

@@ -4,7 +4,7 @@
 
 #include "line.h"
 
-#include <tracewire/sdk/kernel/trace_pack.h>
+#include <tracewire/sdk/kernel/trace_event.h>
 
 void packed_line_add(struct line *line, const struct tw_trace_event *event, bool with_labels,
                      bool *needs_nanoseconds);

@@ -172,10 +172,9 @@ bool printer_takes_packs(const struct printer *printer)
 static bool print_pack(struct printer *printer, const struct tw_message *message)
 {
     struct tw_trace_events events = tw_trace_events_of(message);
-    struct tw_trace_event event;
 
-    while (events.at && tw_trace_events_next(&events, &event)) {
-        packed_line_add(&printer->line, &event, !printer->settings.raw,
+    while (events.at && tw_trace_events_next(&events)) {
+        packed_line_add(&printer->line, &events.current, !printer->settings.raw,
                         &printer->needs_nanoseconds);
         tw_buffer_add_char(&printer->line.text, '\n');
     }

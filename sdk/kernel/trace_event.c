@@ -1,8 +1,6 @@
 #include <tracewire/sdk/kernel/trace_event.h>
 
 #include <tracewire/sdk/base/array.h>
-#include <tracewire/sdk/base/words.h>
-#include <tracewire/sdk/kernel/trace_pack.h>
 
 #include <ctype.h>
 #include <errno.h>
@@ -49,7 +47,25 @@ bool tw_trace_event_read(struct tw_trace_event *event, const struct tw_message *
     return event->name != NULL;
 }
 
-static bool spells_number(const char *text, int64_t *number)
+struct tw_trace_events tw_trace_events_of(const struct tw_message *message)
+{
+    struct tw_trace_events events = {0};
+    struct tw_trace_event *event = &events.current;
+    size_t length;
+
+    events.is_unread = tw_trace_event_read(event, message);
+    if (!events.is_unread && event->message &&
+        tw_value_bytes(tw_message_get(message, TW_PACK_TEXTS), &event->texts.data,
+                       &event->texts.length) == TW_OK &&
+        tw_value_bytes(tw_message_get(message, TW_PACK_EVENTS), &events.at, &length) < TW_ERROR) {
+        events.end = events.at + length;
+        event->fields = NULL;
+        event->has_time = true;
+    }
+    return events;
+}
+
+bool tw_trace_text_number(const char *text, int64_t *number)
 {
     char *end;
 
@@ -67,37 +83,7 @@ bool tw_trace_number(const struct tw_value *value, int64_t *number)
 {
     return tw_value_int(value, number) == TW_OK ||
            tw_value_uint(value, (uint64_t *)number) == TW_OK ||
-           spells_number(text_of(value), number);
-}
-
-static inline const struct tw_packed_field *find_packed(const struct tw_trace_event *event,
-                                                        const char *key)
-{
-    const struct tw_packed_field *field = tw_packed_fields(event->packed);
-
-    for (const struct tw_packed_field *end = field + event->packed->field_count; field < end;
-         field += 1 + field->item_count) {
-        if (tw_word_is(event->texts + field->key, key))
-            return field;
-    }
-    return NULL;
-}
-
-static const char *packed_text(const struct tw_trace_event *event, uint16_t place)
-{
-    return place ? event->texts + place : NULL;
-}
-
-bool tw_trace_event_number(const struct tw_trace_event *event, const char *field, int64_t *number)
-{
-    if (!event->packed)
-        return tw_trace_number(tw_value_get(event->fields, field), number);
-
-    const struct tw_packed_field *packed = find_packed(event, field);
-    if (!packed || packed->type == TW_TYPE_BYTES || packed->type == TW_TYPE_LIST)
-        return packed && spells_number(packed_text(event, packed->text), number);
-    *number = packed->number;
-    return true;
+           tw_trace_text_number(text_of(value), number);
 }
 
 size_t tw_trace_event_field_count(const struct tw_trace_event *event)
@@ -109,21 +95,8 @@ size_t tw_trace_event_field_count(const struct tw_trace_event *event)
     return count;
 }
 
-const char *tw_trace_event_text(const struct tw_trace_event *event, const char *field)
-{
-    if (event->packed) {
-        const struct tw_packed_field *packed = find_packed(event, field);
-
-        return packed ? packed_text(event, packed->label ? packed->label : packed->text) : NULL;
-    }
-    const char *label =
-        text_of(tw_value_get(tw_message_get(event->message, TW_FIELD_LABELS), field));
-
-    return label ? label : text_of(tw_value_get(event->fields, field));
-}
-
 const char *tw_trace_event_comm(const struct tw_trace_event *event)
 {
-    return event->packed ? packed_text(event, event->packed->comm)
+    return event->packed ? tw_packed_text(event->texts, event->packed->comm)
                          : text_of(tw_message_get(event->message, TW_FIELD_COMM));
 }

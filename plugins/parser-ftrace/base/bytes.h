@@ -19,7 +19,7 @@ static inline uint32_t bytes_load32(const char *at, bool big_endian)
 /* Whether bytes_load takes that size. */
 static inline bool bytes_is_integer_size(size_t size)
 {
-    return size == 1 || size == 2 || size == 4 || size == 8;
+    return size == 8 || size == 4 || size == 2 || size == 1;
 }
 
 static inline uint64_t bytes_load(const char *at, size_t size, bool big_endian)
@@ -27,18 +27,16 @@ static inline uint64_t bytes_load(const char *at, size_t size, bool big_endian)
     uint16_t half;
     uint64_t whole;
 
-    switch (size) {
-    case 1:
-        return (unsigned char)*at;
-    case 2:
-        memcpy(&half, at, sizeof(half));
-        return big_endian ? be16toh(half) : le16toh(half);
-    case 4:
-        return bytes_load32(at, big_endian);
-    default:
+    if (size == sizeof(whole)) {
         memcpy(&whole, at, sizeof(whole));
         return big_endian ? be64toh(whole) : le64toh(whole);
     }
+    if (size == 4)
+        return bytes_load32(at, big_endian);
+    if (size == 1)
+        return (unsigned char)*at;
+    memcpy(&half, at, sizeof(half));
+    return big_endian ? be16toh(half) : le16toh(half);
 }
 
 static inline int64_t bytes_sign_extend(uint64_t value, size_t size)

@@ -160,14 +160,6 @@ void emitter_note(struct emitter *emitter, enum field_note note, const char *nam
         emitter->notes[note][emitter->note_counts[note]++] = name;
 }
 
-void emitter_label(struct emitter *emitter, const char *key, struct span text)
-{
-    if (emitter->label_count < EMITTER_MAX_LABELS && text.at) {
-        emitter->labels[emitter->label_count].key = key;
-        emitter->labels[emitter->label_count++].text = text;
-    }
-}
-
 void emitter_label_octal(struct emitter *emitter, const char *key, uint64_t number)
 {
     if (emitter->label_count < EMITTER_MAX_LABELS && number != 0) {
@@ -176,16 +168,6 @@ void emitter_label_octal(struct emitter *emitter, const char *key, uint64_t numb
         snprintf(digits, sizeof(emitter->labels->digits), "0%" PRIo64, number);
         emitter_label(emitter, key, span_of_string(digits));
     }
-}
-
-void emitter_label_syscall(struct emitter *emitter, const struct syscall *call)
-{
-    const char *error =
-        call->is_exit ? abi_error_name(emitter->syscalls.possible, call->result) : NULL;
-
-    emitter_label(emitter, "id", syscalls_name(&emitter->syscalls, call));
-    if (error)
-        emitter_label(emitter, "ret", span_of_string(error));
 }
 
 void emitter_add_number(struct emitter *emitter, const char *key, uint64_t bits, uint32_t size,

@@ -37,9 +37,10 @@ struct emitter {
     const char *notes[NOTE_KINDS][FORMAT_MAX_FIELDS];
     struct syscalls syscalls;
     size_t label_count;
-    struct {
+    struct emitter_label {
         const char *key;
         struct span text;
+        bool lasts; /* as long as the emitter */
         char digits[24];
     } labels[EMITTER_MAX_LABELS];
 };
@@ -76,14 +77,43 @@ void emitter_begin(struct emitter *emitter, const struct trace_header *header, c
 /* Puts a field's name in one of the event's three lists. */
 void emitter_note(struct emitter *emitter, enum field_note note, const char *name);
 
+static inline void emitter_add_label(struct emitter *emitter, const char *key, struct span text,
+                                     bool lasts)
+{
+    if (emitter->label_count < EMITTER_MAX_LABELS && text.at) {
+        struct emitter_label *label = &emitter->labels[emitter->label_count++];
+
+        label->key = key;
+        label->text = text;
+        label->lasts = lasts;
+    }
+}
+
 /* Gives a field a label. The key and the text must last until the event is sent. */
-void emitter_label(struct emitter *emitter, const char *key, struct span text);
+static inline void emitter_label(struct emitter *emitter, const char *key, struct span text)
+{
+    emitter_add_label(emitter, key, text, false);
+}
 
 /* The label of a file's mode, such as "0644". Zero has none. */
 void emitter_label_octal(struct emitter *emitter, const char *key, uint64_t number);
 
-/* Labels `id` with the call's name and `ret` with its error, as far as they are certain. */
-void emitter_label_syscall(struct emitter *emitter, const struct syscall *call);
+/*
+ * Labels one field with the call's name and another with its error, as far as they are certain.
+ * Without a key there is no such label.
+ */
+static inline void emitter_label_syscall(struct emitter *emitter, const struct syscall *call,
+                                         const char *number_key, const char *result_key)
+{
+    const char *error = call->is_exit && call->result < 0
+                            ? abi_error_name(emitter->syscalls.possible, call->result)
+                            : NULL;
+
+    if (number_key)
+        emitter_add_label(emitter, number_key, syscalls_name(&emitter->syscalls, call), true);
+    if (error && result_key)
+        emitter_add_label(emitter, result_key, span_of_string(error), true);
+}
 
 /* Adds the low `size` bytes of `bits` as an integer of that sign. */
 void emitter_add_number(struct emitter *emitter, const char *key, uint64_t bits, uint32_t size,

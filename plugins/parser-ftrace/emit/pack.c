@@ -1,5 +1,7 @@
 #include "emit/pack.h"
 
+#include <tracewire/sdk/base/scan.h>
+
 #include <stdlib.h>
 
 _Static_assert(PACK_TEXT_BYTES <= UINT16_MAX, "a text's place has 16 bits");
@@ -11,6 +13,7 @@ static void pack_begin(struct pack *pack)
 {
     pack->number++;
     pack->event_count = pack->events_length = 0;
+    memset(pack->kept, 0, sizeof(pack->kept));
     pack->texts_length = 1; /* place 0 stands for no text */
 }
 
@@ -25,6 +28,25 @@ struct pack *pack_create(struct tw_host *host, struct tw_builder *builder)
         pack_begin(pack);
     }
     return pack;
+}
+
+static inline uint64_t scan_nul(uint64_t word)
+{
+    return (word - TW_SCAN_ONES) & ~word;
+}
+
+uint16_t pack_add_text(struct pack *pack, struct span text)
+{
+    size_t place = pack->texts_length, length = span_length(text);
+
+    if (length >= PACK_TEXT_BYTES - place ||
+        !tw_scan_copy(pack->texts + place, text.at, length, scan_nul)) {
+        pack->is_spoilt = true;
+        return 0;
+    }
+    pack->texts[place + length] = '\0';
+    pack->texts_length = place + length + 1;
+    return place;
 }
 
 void pack_send(struct pack *pack)

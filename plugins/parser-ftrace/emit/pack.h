@@ -4,12 +4,13 @@
 
 #include "base/span.h"
 
-#include <tracewire/sdk/base/scan.h>
+#include <tracewire/plugin.h>
 #include <tracewire/sdk/kernel/trace_pack.h>
 
 #define PACK_EVENT_BYTES (24 << 10)
 #define PACK_TEXT_BYTES  (12 << 10)
 #define PACK_MAX_FIELDS  512
+#define PACK_KEPT_TEXTS  64
 
 struct pack {
     struct tw_host *host;
@@ -19,6 +20,10 @@ struct pack {
     size_t events_length;
     size_t texts_length;
     bool is_spoilt; /* the open event has a text that the pack cannot hold */
+    struct kept_text {
+        const char *at;
+        uint16_t place;
+    } kept[PACK_KEPT_TEXTS];
     _Alignas(struct tw_packed_event) char events[PACK_EVENT_BYTES];
     char texts[PACK_TEXT_BYTES];
 };
@@ -45,27 +50,22 @@ static inline struct tw_packed_event *pack_open_event(struct pack *pack, size_t 
     return (struct tw_packed_event *)(pack->events + pack->events_length);
 }
 
-static inline uint64_t pack_scan_nul(uint64_t word)
-{
-    return (word - TW_SCAN_ONES) & ~word;
-}
+/* Copies a text of the open event, and returns its place. */
+uint16_t pack_add_text(struct pack *pack, struct span text);
 
-/* Copies a text of the open event, and returns its place; 0 for an absent one. */
-__attribute__((always_inline)) static inline uint16_t pack_add_text(struct pack *pack,
-                                                                    struct span text)
+/*
+ * The same for a text that may be absent, and whose memory holds nothing else until the pack is
+ * sent. The events of a pack then share one copy.
+ */
+static inline uint16_t pack_add_lasting_text(struct pack *pack, struct span text)
 {
-    size_t place = pack->texts_length, length = span_length(text);
+    struct kept_text *kept = &pack->kept[(uintptr_t)text.at / 4 % PACK_KEPT_TEXTS];
 
     if (!text.at)
         return 0;
-    if (length >= PACK_TEXT_BYTES - place ||
-        !tw_scan_copy(pack->texts + place, text.at, length, pack_scan_nul)) {
-        pack->is_spoilt = true;
-        return 0;
-    }
-    pack->texts[place + length] = '\0';
-    pack->texts_length += length + 1;
-    return place;
+    if (kept->at != text.at || !kept->place)
+        *kept = (struct kept_text){text.at, pack_add_text(pack, text)};
+    return kept->place;
 }
 
 /* Keeps the open event, unless it is spoilt. Returns whether it did. */

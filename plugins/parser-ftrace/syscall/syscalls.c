@@ -15,8 +15,7 @@ struct call_facts {
     int64_t number;
     abi_set admitting[2]; /* a result of zero, and a positive one */
     abi_set named_for;
-    char *name; /* NULL if that set has none for it */
-    size_t length;
+    struct span name; /* absent if that set has none for it */
 };
 
 void syscalls_state_machine(struct syscalls *syscalls, struct span machine)
@@ -69,10 +68,9 @@ void syscalls_finish(struct syscalls *syscalls)
     size_t cursor = 0;
 
     for (struct call_facts *facts;
-         (facts = tw_idmap_next_ptr(&syscalls->by_number, &cursor, NULL));) {
-        free(facts->name);
+         (facts = tw_idmap_next_ptr(&syscalls->by_number, &cursor, NULL));)
         free(facts);
-    }
+    tw_intern_finish(&syscalls->names);
     tw_idmap_finish(&syscalls->by_number);
     tw_idmap_finish(&syscalls->tasks);
 }
@@ -82,7 +80,8 @@ bool syscalls_undecided(const struct syscalls *syscalls)
     return (syscalls->possible & (syscalls->possible - 1)) != 0;
 }
 
-static struct call_facts *facts_find_or_create(struct syscalls *syscalls, int64_t number)
+__attribute__((noinline)) static struct call_facts *facts_find_or_create(struct syscalls *syscalls,
+                                                                         int64_t number)
 {
     struct call_facts *facts = tw_idmap_get_ptr(&syscalls->by_number, number);
 
@@ -100,7 +99,7 @@ static struct call_facts *facts_find_or_create(struct syscalls *syscalls, int64_
 }
 
 /* NULL for a number that is none, or without memory. The call then has no name. */
-static struct call_facts *facts_of(struct syscalls *syscalls, int64_t number)
+static inline struct call_facts *facts_of(struct syscalls *syscalls, int64_t number)
 {
     if (number < 0 || number > INT32_MAX)
         return NULL;
@@ -154,6 +153,17 @@ int syscalls_follow_fork(struct syscalls *syscalls, int32_t parent, int32_t chil
                         task_state(syscalls, parent) & TASK_IS_I386);
 }
 
+__attribute__((noinline)) static void facts_name(struct syscalls *syscalls,
+                                                 struct call_facts *facts, abi_set set)
+{
+    char *name = abi_call_name(set, facts->number);
+    uint32_t id = name ? tw_intern_add(&syscalls->names, name, strlen(name)) : 0;
+
+    facts->named_for = set;
+    facts->name = id ? span_of_string(tw_intern_get(&syscalls->names, id, NULL)) : (struct span){0};
+    free(name);
+}
+
 struct span syscalls_name(struct syscalls *syscalls, const struct syscall *call)
 {
     abi_set set = task_state(syscalls, call->pid) & TASK_IS_I386 ? ABI_I386 : syscalls->possible;
@@ -161,14 +171,10 @@ struct span syscalls_name(struct syscalls *syscalls, const struct syscall *call)
 
     if (!facts)
         return (struct span){0};
-    if (facts->named_for != set) {
-        free(facts->name);
-        facts->named_for = set;
-        facts->name = abi_call_name(set, call->number);
-        facts->length = facts->name ? strlen(facts->name) : 0;
-    }
-    if (facts->name && (facts_admitting(facts, call) & set))
-        return span_of(facts->name, facts->length);
+    if (facts->named_for != set)
+        facts_name(syscalls, facts, set);
+    if (facts->name.at && (facts_admitting(facts, call) & set))
+        return facts->name;
     syscalls->left_unnamed |= set == 0 || syscalls_undecided(syscalls);
     return (struct span){0};
 }

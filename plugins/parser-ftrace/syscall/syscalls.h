@@ -6,6 +6,8 @@
 #include "format/format_set.h"
 #include "syscall/abi.h"
 
+#include <tracewire/sdk/base/intern.h>
+
 #define OPTION_ARCH "arch"
 
 #define RECENT_CALLS 512
@@ -24,6 +26,7 @@ struct syscalls {
     bool is_stated; /* by the user, the file or the kernel, so records need not show it */
     bool left_unnamed;
     struct tw_idmap by_number;
+    struct tw_intern names;
     struct call_facts *recent[RECENT_CALLS]; /* by number, modulo their count */
     struct tw_idmap tasks; /* by pid: those in an exec, and those that run a 32-bit program */
 };
@@ -48,7 +51,8 @@ void syscalls_learn(struct syscalls *syscalls, const struct syscall *call);
 int syscalls_follow(struct syscalls *syscalls, const struct syscall *call);
 int syscalls_follow_fork(struct syscalls *syscalls, int32_t parent, int32_t child);
 
-/* The name of the call that was just followed. It is absent if it is not certain. */
+/* The name of the call that was just followed. It lasts until finish, and is absent if it is not
+ * certain. */
 struct span syscalls_name(struct syscalls *syscalls, const struct syscall *call);
 
 #endif

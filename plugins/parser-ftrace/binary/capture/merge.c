@@ -85,7 +85,8 @@ static inline void heap_sink(struct merge *merge, size_t at)
     heap[at] = moving;
 }
 
-static inline int merge_advance(struct merge *merge, struct cpu_buffer *buffer)
+__attribute__((always_inline)) static inline int merge_advance(struct merge *merge,
+                                                               struct cpu_buffer *buffer)
 {
     int error = cpu_buffer_advance(buffer, merge->chunk_limit);
 

@@ -178,6 +178,7 @@ static int tasks_update(struct decoder *decoder, const struct plan *plan,
     uint64_t clone_flags;
     int32_t tgid = -1;
 
+    pack_send(decoder->emitter.pack); /* it shares the comms */
     field_read_number(layout, record, plan_find(plan, "pid"), &pid);
     if (pid > INT32_MAX ||
         !field_read_text(layout, record, plan_find(plan, is_new ? "comm" : "newcomm"), &comm))
@@ -189,15 +190,17 @@ static int tasks_update(struct decoder *decoder, const struct plan *plan,
     return tasks_set(&decoder->tasks, pid, comm, tgid);
 }
 
-static int event_label(struct decoder *decoder, const struct plan *plan,
-                       const struct record *record, const struct syscall *call)
+static inline int event_label(struct decoder *decoder, const struct plan *plan,
+                              const struct record *record, const struct syscall *call)
 {
     int error = plan->labels ? labels_add(plan->labels, &decoder->label_cache, &decoder->layout,
                                           record, &decoder->emitter)
                              : 0;
 
     if (plan->role == ROLE_SYSCALL)
-        emitter_label_syscall(&decoder->emitter, call);
+        emitter_label_syscall(&decoder->emitter, call,
+                              plan->call_number ? plan->call_number->name : NULL,
+                              plan->call_result ? plan->call_result->name : NULL);
     return error;
 }
 
@@ -265,16 +268,18 @@ static int event_send_or_skip(struct decoder *decoder, struct plan *plan,
 
 int decoder_send(struct decoder *decoder, const struct record *record, struct trace_header *header)
 {
-    uint64_t type;
+    const struct common_fields *common = &decoder->common;
+    bool big_endian = decoder->layout.big_endian;
 
-    if (record->size < decoder->common.size ||
-        !field_read_number(&decoder->layout, record, decoder->common.type, &type))
+    if (!common->size || record->size < common->size)
         return -EBADMSG;
-    struct plan *plan = plan_of(decoder, type);
+    struct plan *plan = plan_of(
+        decoder, bytes_load(record->data + common->type->offset, sizeof(uint16_t), big_endian));
     if (!plan)
         return -ENOMEM;
 
-    header->pid = decoder_pid(decoder, record);
+    uint32_t pid = bytes_load32(record->data + common->pid->offset, big_endian);
+    header->pid = pid <= INT32_MAX ? (int32_t)pid : -1;
     const char *earlier = decoder->addresses.last_boot.instance;
 
     /* The names of tasks are those of the current boot too. */

@@ -158,7 +158,7 @@ static int sender_send_cut(struct body_sender *sender, const struct trace_header
     }
     cut_emit(cut, sender->emitter);
     if (call)
-        emitter_label_syscall(sender->emitter, call);
+        emitter_label_syscall(sender->emitter, call, "id", "ret");
     return emitter_send(sender->emitter);
 }
 

@@ -1,20 +1,16 @@
 /*
  * Many trace events in one message, for a sink that must be faster than a message for each allows.
- *
- * A sink that gives TW_NEED_PACKS to tw_sink_need may get packs among its plain trace events, in
- * order. It steps through both alike:
- *
- *     for (struct tw_trace_events events = tw_trace_events_of(message);
- *          tw_trace_events_next(&events, &event);)
+ * Most sinks need only trace_event.h, which reads plain and packed events alike.
  *
  * A packed event has a time in nanoseconds, a pid and a CPU. It has no id, and of the rest only
- * what tw_packed_event names. Its `fields` is NULL, so read them with the tw_trace_event_*
- * functions.
+ * what tw_packed_event names.
  */
 #ifndef TRACEWIRE_SDK_TRACE_PACK_H
 #define TRACEWIRE_SDK_TRACE_PACK_H
 
-#include <tracewire/sdk/kernel/trace_event.h>
+#include <tracewire/message.h>
+
+#include <string.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -53,20 +49,32 @@ static inline const struct tw_packed_field *tw_packed_fields(const struct tw_pac
     return (const struct tw_packed_field *)(event + 1);
 }
 
-/* A position among the events of one message. */
-struct tw_trace_events {
-    const struct tw_message *message;
-    const char *at, *end; /* NULL unless it is a pack */
-    const char *texts;
-    size_t texts_length;
-    uint32_t source;
+/* A recording may hold anything, so these functions trust a pack no more than other input. */
+struct tw_packed_texts {
+    const char *data;
+    size_t length;
 };
 
-/* A message that is no trace event has none. */
-struct tw_trace_events tw_trace_events_of(const struct tw_message *message);
+/* The text at a place; NULL for none. */
+static inline const char *tw_packed_text(struct tw_packed_texts texts, uint16_t place)
+{
+    return place > 0 && place < texts.length ? texts.data + place : NULL;
+}
 
-/* Whether there is another event. If so, it fills in `event`. */
-bool tw_trace_events_next(struct tw_trace_events *events, struct tw_trace_event *event);
+/* The field of that name, or NULL. It is quickest for a constant name. */
+__attribute__((always_inline)) static inline const struct tw_packed_field *
+tw_packed_find(const struct tw_packed_event *event, struct tw_packed_texts texts, const char *key)
+{
+    const struct tw_packed_field *fields = tw_packed_fields(event);
+    size_t size = strlen(key) + 1;
+
+    for (size_t at = 0; at < event->field_count; at += 1 + fields[at].item_count) {
+        if (fields[at].key + size <= texts.length &&
+            memcmp(texts.data + fields[at].key, key, size) == 0)
+            return &fields[at];
+    }
+    return NULL;
+}
 
 #ifdef __cplusplus
 }
