@@ -303,7 +303,7 @@ static int sink_finish(void *instance)
         tw_sink_notice(
             sink->host, TW_EVENT_WARNING,
             "the trace has no function calls to graph: record it with the function_graph tracer");
-    selection_warn(&printer->selection, sink->host);
+    name_picker_warn(&printer->picker, sink->host);
     if (sink->was_interrupted)
         tw_sink_notice(sink->host, TW_EVENT_WARNING, "the trace was interrupted before its end");
     if (unknown)

@@ -144,26 +144,26 @@ static void end_line(struct printer *printer, const struct tw_message *message)
 
 static bool picks_kind(struct printer *printer, const struct tw_message *message)
 {
-    return selection_picks(&printer->selection, "", NULL, tw_message_kind(message));
+    return name_picker_picks(&printer->picker, "", NULL, tw_message_kind(message));
 }
 
 static bool picks_name(struct printer *printer, const struct trace_view *view)
 {
     const char *instance = "", *system = "", *name = "";
 
-    if (selection_is_empty(&printer->selection))
+    if (name_picker_is_empty(&printer->picker))
         return true;
     tw_value_bytes(view->instance, &instance, NULL);
     tw_value_bytes(view->system, &system, NULL);
     tw_value_bytes(view->name, &name, NULL);
-    return selection_picks(&printer->selection, instance, system, name);
+    return name_picker_picks(&printer->picker, instance, system, name);
 }
 
 bool printer_takes_packs(const struct printer *printer)
 {
     const struct printer_settings *settings = &printer->settings;
 
-    return selection_is_empty(&printer->selection) && !settings->as_graph && !settings->as_table &&
+    return name_picker_is_empty(&printer->picker) && !settings->as_graph && !settings->as_table &&
            !settings->brief && !settings->failed_only && !settings->indent &&
            !settings->show_cmdline && !settings->show_ids && !settings->show_time;
 }
@@ -486,12 +486,12 @@ int printer_init(struct printer *printer, const struct printer_settings *setting
     };
     ancestry_init(&printer->ancestry);
     brief_tree_init(&printer->tree, &printer->line, settings->width);
-    return selection_init(&printer->selection, patterns);
+    return name_picker_init(&printer->picker, patterns);
 }
 
 void printer_finish(struct printer *printer)
 {
-    selection_finish(&printer->selection);
+    name_picker_finish(&printer->picker);
     sources_finish(&printer->sources);
     ancestry_finish(&printer->ancestry);
     table_finish(&printer->table);

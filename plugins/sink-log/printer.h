@@ -7,7 +7,7 @@
 #include "exec_line.h"
 #include "failures.h"
 #include "graph.h"
-#include "selection.h"
+#include "name_picker.h"
 #include "sources.h"
 #include "table.h"
 
@@ -33,7 +33,7 @@ struct printer_settings {
 
 struct printer {
     struct printer_settings settings;
-    struct selection selection;
+    struct name_picker picker;
     struct sources sources;
     struct ancestry ancestry;
     struct table table;
@@ -46,7 +46,7 @@ struct printer {
     struct line line; /* what is ready to be written; the caller empties it */
 };
 
-/* `patterns` and the result are those of selection_init. Call finish either way. */
+/* `patterns` and the result are those of name_picker_init. Call finish either way. */
 int printer_init(struct printer *printer, const struct printer_settings *settings,
                  const struct tw_value *patterns);
 void printer_finish(struct printer *printer);

@@ -7,6 +7,7 @@ fuzz_targets = {
   'dat': 'parser-ftrace',
   'expression': '',
   'otlp_reply': 'sink-otlp',
+  'pack': 'sink-log',
   'pages': 'parser-ftrace',
   'pipeline': '',
   'recording': 'parser-json',

@@ -18,6 +18,8 @@ foreach role : ['backend', 'parser', 'sink']
   shared_module(role + '-recent', 'recent.c', name_prefix: '', dependencies: tracewire_dep)
 endforeach
 
+shared_module('sink-packs', 'packs.c', name_prefix: '', dependencies: [tracewire_dep, sdk_dep])
+
 shared_module('fail-alloc', 'fail_alloc.c', name_prefix: '', override_options: 'b_sanitize=none')
 
 # Built only so that the compilers and linters see them.

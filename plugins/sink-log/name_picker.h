@@ -1,6 +1,6 @@
 /* Picks events by name or glob, and says which patterns matched nothing. */
-#ifndef SINK_LOG_SELECTION_H
-#define SINK_LOG_SELECTION_H
+#ifndef SINK_LOG_NAME_PICKER_H
+#define SINK_LOG_NAME_PICKER_H
 
 #include <tracewire/plugin.h>
 #include <tracewire/sdk/base/array.h>
@@ -15,7 +15,7 @@ struct pattern {
 };
 
 /* All zeros picks everything. */
-struct selection {
+struct name_picker {
     TW_ARRAY(struct pattern) patterns;
     bool picks_by_default;    /* all the patterns are exclusions */
     struct tw_idmap verdicts; /* by a hash of the names, since fnmatch is slow */
@@ -25,22 +25,22 @@ struct selection {
 };
 
 /* Takes a list of comma-separated patterns. Returns 0, -ENOMEM, or -EINVAL if one is empty. */
-int selection_init(struct selection *selection, const struct tw_value *list);
-void selection_finish(struct selection *selection);
+int name_picker_init(struct name_picker *picker, const struct tw_value *list);
+void name_picker_finish(struct name_picker *picker);
 
-static inline bool selection_is_empty(const struct selection *selection)
+static inline bool name_picker_is_empty(const struct name_picker *picker)
 {
-    return selection->patterns.count == 0;
+    return picker->patterns.count == 0;
 }
 
 /*
  * A pattern is [INSTANCE/][SYSTEM:]NAME, or SYSTEM/NAME. An instance or a system that is unknown is
  * "", and an event that is not the kernel's has a NULL system.
  */
-bool selection_picks(struct selection *selection, const char *instance, const char *system,
-                     const char *name);
+bool name_picker_picks(struct name_picker *picker, const char *instance, const char *system,
+                       const char *name);
 
 /* Warns of each pattern that has matched no event, with the nearest name that was seen. */
-void selection_warn(const struct selection *selection, struct tw_host *host);
+void name_picker_warn(const struct name_picker *picker, struct tw_host *host);
 
 #endif

@@ -1,4 +1,4 @@
-#include "selection.h"
+#include "name_picker.h"
 
 #include <tracewire/sdk/base/hash.h>
 
@@ -10,7 +10,7 @@
 
 enum verdict { VERDICT_NONE, VERDICT_PICKED, VERDICT_LEFT };
 
-static int add_pattern(struct selection *selection, const char *text, size_t length)
+static int add_pattern(struct name_picker *picker, const char *text, size_t length)
 {
     struct pattern pattern = {.excludes = length > 0 && text[0] == '!'};
 
@@ -21,17 +21,17 @@ static int add_pattern(struct selection *selection, const char *text, size_t len
         length--;
     if (length == 0)
         return -EINVAL;
-    selection->picks_by_default &= pattern.excludes;
+    picker->picks_by_default &= pattern.excludes;
     pattern.glob = strndup(text, length);
-    if (pattern.glob && TW_ARRAY_ADD(&selection->patterns, pattern) == 0)
+    if (pattern.glob && TW_ARRAY_ADD(&picker->patterns, pattern) == 0)
         return 0;
     free(pattern.glob);
     return -ENOMEM;
 }
 
-int selection_init(struct selection *selection, const struct tw_value *list)
+int name_picker_init(struct name_picker *picker, const struct tw_value *list)
 {
-    *selection = (struct selection){.picks_by_default = true};
+    *picker = (struct name_picker){.picks_by_default = true};
     for (const struct tw_value *item = tw_value_first(list); item; item = tw_value_next(item)) {
         const char *at = "";
 
@@ -40,7 +40,7 @@ int selection_init(struct selection *selection, const struct tw_value *list)
             at += strspn(at, " ");
 
             size_t length = strcspn(at, ",");
-            int error = add_pattern(selection, at, length);
+            int error = add_pattern(picker, at, length);
 
             if (error < 0)
                 return error;
@@ -50,61 +50,61 @@ int selection_init(struct selection *selection, const struct tw_value *list)
     return 0;
 }
 
-void selection_finish(struct selection *selection)
+void name_picker_finish(struct name_picker *picker)
 {
-    for (size_t i = 0; i < selection->patterns.count; i++)
-        free(selection->patterns.items[i].glob);
-    TW_ARRAY_FINISH(&selection->patterns);
-    tw_buffer_finish(&selection->spelling);
-    tw_idmap_finish(&selection->verdicts);
-    tw_intern_finish(&selection->seen);
+    for (size_t i = 0; i < picker->patterns.count; i++)
+        free(picker->patterns.items[i].glob);
+    TW_ARRAY_FINISH(&picker->patterns);
+    tw_buffer_finish(&picker->spelling);
+    tw_idmap_finish(&picker->verdicts);
+    tw_intern_finish(&picker->seen);
 }
 
 /* "folder/system:name", where either of the first two may be NULL. */
-static const char *spell(struct selection *selection, const char *folder, const char *system,
+static const char *spell(struct name_picker *picker, const char *folder, const char *system,
                          const char *name)
 {
-    tw_buffer_clear(&selection->spelling);
-    tw_buffer_printf(&selection->spelling, "%s%s%s%s%s", folder ? folder : "", folder ? "/" : "",
+    tw_buffer_clear(&picker->spelling);
+    tw_buffer_printf(&picker->spelling, "%s%s%s%s%s", folder ? folder : "", folder ? "/" : "",
                      system ? system : "", system ? ":" : "", name);
-    return tw_buffer_string(&selection->spelling);
+    return tw_buffer_string(&picker->spelling);
 }
 
-static bool glob_matches(struct selection *selection, const char *glob, const char *instance,
+static bool glob_matches(struct name_picker *picker, const char *glob, const char *instance,
                          const char *system, const char *name)
 {
     const char *named_system = strchr(glob, ':') ? system : NULL;
 
     if (!strchr(glob, '/'))
-        return fnmatch(glob, spell(selection, NULL, named_system, name), 0) == 0;
-    return fnmatch(glob, spell(selection, instance, named_system, name), 0) == 0 ||
-           fnmatch(glob, spell(selection, system, NULL, name), 0) == 0;
+        return fnmatch(glob, spell(picker, NULL, named_system, name), 0) == 0;
+    return fnmatch(glob, spell(picker, instance, named_system, name), 0) == 0 ||
+           fnmatch(glob, spell(picker, system, NULL, name), 0) == 0;
 }
 
 /* Without memory, a name is only never suggested. */
-static void remember(struct selection *selection, const char *spelling)
+static void remember(struct name_picker *picker, const char *spelling)
 {
-    if (selection->seen.count < MAX_VERDICTS)
-        tw_intern_add(&selection->seen, spelling, strlen(spelling));
+    if (picker->seen.count < MAX_VERDICTS)
+        tw_intern_add(&picker->seen, spelling, strlen(spelling));
 }
 
-static bool patterns_pick(struct selection *selection, const char *instance, const char *system,
+static bool patterns_pick(struct name_picker *picker, const char *instance, const char *system,
                           const char *name)
 {
-    bool picked = selection->picks_by_default;
+    bool picked = picker->picks_by_default;
     bool excluded = false;
 
-    remember(selection, name);
+    remember(picker, name);
     if (*instance)
-        remember(selection, spell(selection, instance, NULL, name));
+        remember(picker, spell(picker, instance, NULL, name));
     if (*system) {
-        remember(selection, spell(selection, NULL, system, name));
-        remember(selection, spell(selection, NULL, system, "*"));
+        remember(picker, spell(picker, NULL, system, name));
+        remember(picker, spell(picker, NULL, system, "*"));
     }
-    for (size_t i = 0; i < selection->patterns.count; i++) {
-        struct pattern *pattern = &selection->patterns.items[i];
+    for (size_t i = 0; i < picker->patterns.count; i++) {
+        struct pattern *pattern = &picker->patterns.items[i];
 
-        if (glob_matches(selection, pattern->glob, instance, system, name)) {
+        if (glob_matches(picker, pattern->glob, instance, system, name)) {
             pattern->has_matched = true;
             picked |= !pattern->excludes;
             excluded |= pattern->excludes;
@@ -113,12 +113,12 @@ static bool patterns_pick(struct selection *selection, const char *instance, con
     return picked && !excluded;
 }
 
-bool selection_picks(struct selection *selection, const char *instance, const char *system,
-                     const char *name)
+bool name_picker_picks(struct name_picker *picker, const char *instance, const char *system,
+                       const char *name)
 {
-    if (selection_is_empty(selection))
+    if (name_picker_is_empty(picker))
         return true;
-    selection->saw_no_system |= system && !*system;
+    picker->saw_no_system |= system && !*system;
     system = system ? system : "";
 
     uint64_t key =
@@ -127,13 +127,13 @@ bool selection_picks(struct selection *selection, const char *instance, const ch
     if (*instance)
         key = tw_hash_add(key, tw_hash_bytes(instance, strlen(instance)));
 
-    uint64_t verdict = tw_idmap_get(&selection->verdicts, key);
+    uint64_t verdict = tw_idmap_get(&picker->verdicts, key);
 
     if (verdict == VERDICT_NONE) {
-        verdict = patterns_pick(selection, instance, system, name) ? VERDICT_PICKED : VERDICT_LEFT;
+        verdict = patterns_pick(picker, instance, system, name) ? VERDICT_PICKED : VERDICT_LEFT;
         /* Without memory, it is only worked out again. */
-        if (selection->verdicts.count < MAX_VERDICTS)
-            tw_idmap_put(&selection->verdicts, key, verdict);
+        if (picker->verdicts.count < MAX_VERDICTS)
+            tw_idmap_put(&picker->verdicts, key, verdict);
     }
     return verdict == VERDICT_PICKED;
 }
@@ -152,21 +152,21 @@ static const char *find_nearest(const char *glob, const char *const *names)
     return nearest;
 }
 
-void selection_warn(const struct selection *selection, struct tw_host *host)
+void name_picker_warn(const struct name_picker *picker, struct tw_host *host)
 {
-    const char **names = calloc(selection->seen.count + 1, sizeof(*names));
+    const char **names = calloc(picker->seen.count + 1, sizeof(*names));
 
-    for (uint32_t id = 1; names && id <= selection->seen.count; id++)
-        names[id - 1] = tw_intern_get(&selection->seen, id, NULL);
-    for (size_t i = 0; i < selection->patterns.count; i++) {
-        const struct pattern *pattern = &selection->patterns.items[i];
+    for (uint32_t id = 1; names && id <= picker->seen.count; id++)
+        names[id - 1] = tw_intern_get(&picker->seen, id, NULL);
+    for (size_t i = 0; i < picker->patterns.count; i++) {
+        const struct pattern *pattern = &picker->patterns.items[i];
 
         if (pattern->has_matched)
             continue;
 
         const char *nearest = names ? find_nearest(pattern->glob, names) : NULL;
 
-        if (selection->saw_no_system && strchr(pattern->glob, ':'))
+        if (picker->saw_no_system && strchr(pattern->glob, ':'))
             tw_sink_notice(
                 host, TW_EVENT_WARNING,
                 "--select %s matched no event; those without a format file have no system",
