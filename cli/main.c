@@ -8,11 +8,15 @@
 #include "usage_error.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
+
+#define LARGE_ALLOCATION (1 << 20)
+#define KEPT_FREE_MEMORY (4 << 20)
 
 static bool is_verb(const struct arguments *arguments, const char *verb)
 {
@@ -120,6 +124,9 @@ int main(int argc, char **argv)
 
     if (!pipeline)
         return usage_error("out of memory");
+    /* By default the first limit rises to 32 MiB, and the arrays that reports free leave holes. */
+    mallopt(M_MMAP_THRESHOLD, LARGE_ALLOCATION);
+    mallopt(M_TRIM_THRESHOLD, KEPT_FREE_MEMORY);
     arguments_split(&arguments, argc, argv);
     if (is_verb(&arguments, "__complete"))
         complete_print(pipeline, argc - 1, argv + 1);

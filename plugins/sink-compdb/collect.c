@@ -23,13 +23,13 @@ struct collector {
     struct command command;
 };
 
-static bool is_configure(const struct tw_exec_tree *tree, const struct tw_exec_node *node)
+static bool is_configure(const struct tw_exec_tree *tree, uint32_t node)
 {
-    const char *name = tw_exec_tree_text(tree, node->name);
-    const char *program = tw_exec_tree_text(tree, node->program);
+    struct tw_exec_name name = tw_exec_tree_name(tree, node);
+    const char *program = tw_exec_tree_text(tree, tw_exec_tree_node(tree, node)->program);
 
-    if (tw_exec_name_is_shell(program) && name[strlen(program)] == ' ')
-        program = name + strlen(program) + 1;
+    if (tw_exec_name_is_shell(program) && name.text[name.program_length] == ' ')
+        program = name.text + name.program_length + 1;
     return tw_word_is_in(program, "configure Configure configure.sh configure.gnu config.guess");
 }
 
@@ -76,7 +76,7 @@ static int choose_exec(struct collector *collector, struct context *contexts, ui
 
     *context = contexts[node->parent];
     context->is_command = context->is_unknown = false;
-    context->in_configure |= is_configure(collector->tree, node);
+    context->in_configure |= is_configure(collector->tree, index);
     if (context->in_tool || node->result != 0)
         return 0;
     if (command_read(command, collector->tree, index) < 0)
@@ -159,21 +159,42 @@ static int count_unknown(struct collection *collection, uint32_t program)
                         tw_idmap_get(&collection->unknown, program) + 1);
 }
 
+enum verdict { VERDICT_NONE, VERDICT_COMMAND, VERDICT_PROBE, VERDICT_UNKNOWN };
+
+/* A verdict for each exec, to be freed; NULL without memory. */
+static uint8_t *choose_execs(struct collector *collector)
+{
+    uint32_t count = collector->tree->nodes.count;
+    struct context *contexts = calloc(count, sizeof(*contexts));
+    int error = contexts ? 0 : -ENOMEM;
+
+    for (uint32_t i = 1; error == 0 && i < count; i++)
+        error = choose_exec(collector, contexts, i);
+
+    uint8_t *verdicts = error == 0 ? calloc(count, sizeof(*verdicts)) : NULL;
+    for (uint32_t i = 1; verdicts && i < count; i++) {
+        if (contexts[i].is_command)
+            verdicts[i] = contexts[i].in_configure ? VERDICT_PROBE : VERDICT_COMMAND;
+        else if (contexts[i].is_unknown)
+            verdicts[i] = VERDICT_UNKNOWN;
+    }
+    free(contexts);
+    return verdicts;
+}
+
 int collect_entries(struct collection *collection, const struct tw_exec_tree *tree)
 {
     struct collector collector = {collection, tree, {.compilers = collection->compilers}};
-    struct context *contexts = calloc(tree->nodes.count, sizeof(*contexts));
-    int error = contexts ? 0 : -ENOMEM;
+    uint8_t *verdicts = choose_execs(&collector);
+    int error = verdicts ? 0 : -ENOMEM;
 
-    for (uint32_t i = 1; error == 0 && i < tree->nodes.count; i++)
-        error = choose_exec(&collector, contexts, i);
     for (uint32_t i = 1; error == 0 && i < tree->nodes.count; i++) {
-        if (contexts[i].is_command)
-            error = add_command(&collector, i, contexts[i].in_configure);
-        else if (contexts[i].is_unknown)
+        if (verdicts[i] == VERDICT_UNKNOWN)
             error = count_unknown(collection, tw_exec_tree_node(tree, i)->program);
+        else if (verdicts[i] != VERDICT_NONE)
+            error = add_command(&collector, i, verdicts[i] == VERDICT_PROBE);
     }
-    free(contexts);
+    free(verdicts);
     TW_ARRAY_FINISH(&collector.command.words);
     return error;
 }

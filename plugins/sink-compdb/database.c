@@ -43,19 +43,6 @@ uint32_t database_add_path(struct database *database, const char *directory, con
     return out->failed ? 0 : tw_intern_add(&database->texts, out->data, out->length);
 }
 
-int database_put(struct database *database, struct entry entry)
-{
-    uint32_t place = tw_idmap_get(&database->by_output, tw_idmap_key(entry.file, entry.output));
-
-    if (!place && TW_ARRAY_ADD(&database->entries, entry) < 0)
-        return -ENOMEM;
-    place = place ? place : database->entries.count;
-    database->entries.items[place - 1] = entry;
-    if (tw_idmap_put(&database->by_output, tw_idmap_key(entry.file, entry.output), place) < 0)
-        return -ENOMEM;
-    return tw_idmap_put(&database->by_directory, tw_idmap_key(entry.file, entry.directory), place);
-}
-
 bool path_is_gone(const char *path)
 {
     return access(path, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR);
@@ -110,6 +97,14 @@ static int keep_entries(struct database *database, struct tw_host *host, const c
 {
     if (!json_is_array(list))
         return tw_host_fail(host, -EINVAL, "%s: not a list of compile commands" ADVICE, path);
+    for (uint32_t i = 0; i < database->entries.count; i++) {
+        const struct entry *entry = &database->entries.items[i];
+
+        if (tw_idmap_put(&database->by_directory, tw_idmap_key(entry->file, entry->directory), 1) <
+                0 ||
+            tw_idmap_put(&database->by_output, tw_idmap_key(entry->file, entry->output), 1) < 0)
+            return tw_host_fail(host, -ENOMEM, "out of memory");
+    }
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *object = json_array_get(list, i);
 
@@ -216,17 +211,24 @@ static int compare_entries(const void *left, const void *right, void *texts)
     int order = compare_texts(texts, a->file, b->file);
 
     order = order ? order : compare_texts(texts, a->output, b->output);
-    return order ? order : compare_texts(texts, a->json, b->json);
+    order = order ? order : compare_texts(texts, a->json, b->json);
+    order = order ? order : TW_ARRAY_ORDER(b->node, a->node);
+    return order ? order : TW_ARRAY_ORDER((int)b->source, (int)a->source);
 }
 
-void database_write(struct database *database, struct tw_output *output)
+void database_sort(struct database *database)
 {
+    struct entry *entries = database->entries.items;
+    uint32_t count = 0;
+
+    tw_intern_seal(&database->texts);
     if (database->entries.count > 0)
-        qsort_r(database->entries.items, database->entries.count, sizeof(struct entry),
-                compare_entries, &database->texts);
-    tw_output_write(output, "[", 1);
-    for (uint32_t i = 0; i < database->entries.count; i++)
-        tw_output_printf(output, "%s\n  %s", i ? "," : "",
-                         tw_intern_get(&database->texts, database->entries.items[i].json, NULL));
-    tw_output_write(output, "\n]\n", 3);
+        qsort_r(entries, database->entries.count, sizeof(*entries), compare_entries,
+                &database->texts);
+    for (uint32_t i = 0; i < database->entries.count; i++) {
+        if (count == 0 || entries[i].json || entries[i].file != entries[count - 1].file ||
+            entries[i].output != entries[count - 1].output)
+            entries[count++] = entries[i];
+    }
+    database->entries.count = count;
 }

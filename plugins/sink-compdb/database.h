@@ -8,20 +8,25 @@
 #include <tracewire/sdk/base/idmap.h>
 #include <tracewire/sdk/base/intern.h>
 
-/* All are texts in the database's pool. The paths are absolute. */
 struct entry {
+    /* Texts in the database's pool. The paths are absolute. */
     uint32_t directory;
     uint32_t file;
     uint32_t output; /* 0 if the entry names none */
-    uint32_t json;   /* the whole object, on one line */
+    uint32_t json;   /* the whole object, on one line, if it is from the earlier file */
+
+    /* A traced entry is put together only when it is written, as the tree holds it in less room. */
+    uint32_t node;
+    uint32_t source : 31; /* its place among the command's words, from 1; 0 for a link */
+    bool drops_output : 1;
 };
 
 /* All zeros is an empty database. */
 struct database {
     struct tw_intern texts;
     TW_ARRAY(struct entry) entries;
-    struct tw_idmap by_output;    /* by file and output: a place in `entries`, from 1 */
-    struct tw_idmap by_directory; /* by file and directory: the same */
+    struct tw_idmap by_output,
+        by_directory; /* during a merge: the traced entries, by file and that */
     struct tw_buffer path;
     uint32_t kept; /* entries that are there only from the earlier file */
 };
@@ -31,17 +36,17 @@ void database_finish(struct database *database);
 /* The text for a path, made absolute; 0 without memory. */
 uint32_t database_add_path(struct database *database, const char *directory, const char *path);
 
-/* Adds an entry, or replaces the one with that file and output. Returns 0 or -ENOMEM. */
-int database_put(struct database *database, struct entry entry);
-
 /*
  * Adds those entries of a file, if there is one, that no entry so far replaces. With `prune`, not
  * those whose source is gone. Returns 0, or a negative errno after tw_host_fail.
  */
 int database_merge(struct database *database, struct tw_host *host, const char *path, bool prune);
 
-/* Writes the entries, sorted, so that the order of a parallel build does not show. */
-void database_write(struct database *database, struct tw_output *output);
+/*
+ * Sorts the entries, so that the order of a parallel build does not show. Of the traced ones with
+ * one file and output, the last stays. Add none afterwards.
+ */
+void database_sort(struct database *database);
 
 bool path_is_gone(const char *path);
 

@@ -108,8 +108,8 @@ static void write_arguments(struct draft *draft)
 static int add_draft(struct draft *draft)
 {
     struct database *database = &draft->collection->database;
-    struct tw_buffer *json = &draft->text;
-    struct entry entry = {.directory = database_add_path(database, draft->directory, ".")};
+    struct entry entry = {.node = draft->node,
+                          .directory = database_add_path(database, draft->directory, ".")};
 
     if (!entry.directory || choose_output(draft, &entry.output) < 0)
         return -ENOMEM;
@@ -126,17 +126,9 @@ static int add_draft(struct draft *draft)
         draft->collection->vanished++;
         return 0;
     }
-    tw_buffer_clear(json);
-    tw_json_write_open(json, NULL, '{');
-    tw_json_write_string(json, "directory", draft->directory);
-    tw_json_write_string(json, "file", file);
-    if (entry.output)
-        tw_json_write_string(json, "output", text_of(draft, entry.output));
-    tw_json_write_open(json, "arguments", '[');
-    write_arguments(draft);
-    tw_buffer_add_string(json, "]}");
-    entry.json = json->failed ? 0 : tw_intern_add(&database->texts, json->data, json->length);
-    return entry.json ? database_put(database, entry) : -ENOMEM;
+    entry.source = draft->source ? draft->source - draft->command.words.items + 1 : 0;
+    entry.drops_output = draft->drops_output;
+    return TW_ARRAY_ADD(&database->entries, entry);
 }
 
 int entry_add(struct collection *collection, const struct tw_exec_tree *tree, uint32_t node,
@@ -147,6 +139,53 @@ int entry_add(struct collection *collection, const struct tw_exec_tree *tree, ui
     draft.directory = tw_exec_tree_text(tree, tw_exec_tree_node(tree, node)->cwd);
 
     int error = add_draft(&draft);
+    tw_buffer_finish(&draft.text);
+    return error;
+}
+
+static int write_traced(struct draft *draft, const struct entry *entry)
+{
+    struct tw_buffer *json = &draft->text;
+
+    if (command_read(&draft->command, draft->tree, entry->node) < 0)
+        return -ENOMEM;
+    draft->node = entry->node;
+    draft->source = entry->source ? &draft->command.words.items[entry->source - 1] : NULL;
+    draft->drops_output = entry->drops_output;
+    if (draft->drops_output)
+        draft->command.output = draft->command.folder = NULL;
+    tw_buffer_clear(json);
+    tw_json_write_open(json, NULL, '{');
+    tw_json_write_string(
+        json, "directory",
+        tw_exec_tree_text(draft->tree, tw_exec_tree_node(draft->tree, entry->node)->cwd));
+    tw_json_write_string(json, "file", text_of(draft, entry->file));
+    if (entry->output)
+        tw_json_write_string(json, "output", text_of(draft, entry->output));
+    tw_json_write_open(json, "arguments", '[');
+    write_arguments(draft);
+    tw_buffer_add_string(json, "]}");
+    return json->failed ? -ENOMEM : 0;
+}
+
+int entries_write(struct collection *collection, const struct tw_exec_tree *tree,
+                  struct tw_output *output)
+{
+    struct draft draft = {
+        .collection = collection, .tree = tree, .command.compilers = collection->compilers};
+    int error = 0;
+
+    tw_output_write(output, "[", 1);
+    for (uint32_t i = 0; error == 0 && i < collection->database.entries.count; i++) {
+        const struct entry *entry = &collection->database.entries.items[i];
+
+        error = entry->json ? 0 : write_traced(&draft, entry);
+        tw_output_printf(output, "%s\n  %s", i ? "," : "",
+                         entry->json ? text_of(&draft, entry->json)
+                                     : tw_buffer_string(&draft.text));
+    }
+    tw_output_write(output, "\n]\n", 3);
+    TW_ARRAY_FINISH(&draft.command.words);
     tw_buffer_finish(&draft.text);
     return error;
 }

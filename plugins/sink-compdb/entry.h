@@ -26,4 +26,8 @@ struct collection {
 int entry_add(struct collection *collection, const struct tw_exec_tree *tree, uint32_t node,
               const struct command *command, const struct word *source);
 
+/* Writes the whole database, once it is sorted. Returns 0 or -ENOMEM. */
+int entries_write(struct collection *collection, const struct tw_exec_tree *tree,
+                  struct tw_output *output);
+
 #endif

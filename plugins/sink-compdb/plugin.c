@@ -144,6 +144,7 @@ static int compdb_finish(void *instance)
     int error = merge_existing(report->host, &collection->database);
     if (error < 0)
         return error;
+    database_sort(&collection->database);
     add_caveats(report, collection);
     if (report->json)
         write_tally(&report->out, collection);
@@ -151,7 +152,8 @@ static int compdb_finish(void *instance)
     bool speaks = !tw_host_option_int(report->host, "quiet") || report->caveats.length > 0;
     if ((error = tw_report_complete(report, 0)) < 0)
         return error;
-    database_write(&collection->database, tw_sink_output(report->host));
+    if (entries_write(collection, &report->tree, tw_sink_output(report->host)) < 0)
+        return tw_host_fail(report->host, -ENOMEM, "out of memory");
     /* Scripts parse the JSON form, so it must not get the prefix of a notice. */
     if (speaks && report->json) {
         fwrite(report->out.data, 1, report->out.length, stderr);

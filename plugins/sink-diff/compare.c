@@ -177,7 +177,7 @@ static void add_unpaired(struct walk *walk, const struct frame *parent, enum sid
 {
     const struct tw_exec_tree *tree = walk->tree;
     struct change new = {.kind = CHANGE_UNPAIRED, .cause = parent->above};
-    uint32_t name = normalizer_form(walk->normalizer, node, tw_exec_tree_node(tree, node)->name);
+    uint32_t name = normalizer_name(walk->normalizer, node);
 
     /* All that a failed run never got to is one change. */
     new.after_failure = outcomes_differ(walk, parent) &&

@@ -137,7 +137,7 @@ static uint64_t round_key(struct matcher *matcher, enum round round, uint32_t in
         files = hash_files(matcher, index);
         return files ? tw_hash_add(files, tw_idmap_key(node->program, cwd)) : 0;
     case ROUND_NAME:
-        return tw_idmap_key(form(matcher, index, node->name), cwd);
+        return tw_idmap_key(normalizer_name(matcher->normalizer, index), cwd);
     case ROUND_FILES:
         return hash_files(matcher, index);
     default:

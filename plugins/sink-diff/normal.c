@@ -36,6 +36,19 @@ static void init_side(struct normalizer *normalizer, const struct tw_exec_source
         (source->wall_offset_ns + source->last_ns) / TW_SECOND;
 }
 
+static int add_pid(struct normalizer *normalizer, uint32_t side, uint32_t pid)
+{
+    uint64_t key = tw_idmap_key(side, pid / 64);
+
+    return tw_idmap_put(&normalizer->pids, key,
+                        tw_idmap_get(&normalizer->pids, key) | UINT64_C(1) << pid % 64);
+}
+
+static bool has_pid(const struct normalizer *normalizer, uint32_t side, uint32_t pid)
+{
+    return tw_idmap_get(&normalizer->pids, tw_idmap_key(side, pid / 64)) >> pid % 64 & 1;
+}
+
 int normalizer_init(struct normalizer *normalizer, struct tw_exec_tree *tree,
                     struct ignored ignored)
 {
@@ -59,8 +72,8 @@ int normalizer_init(struct normalizer *normalizer, struct tw_exec_tree *tree,
         const struct tw_exec_process *process = &tree->processes.items[i];
         uint32_t side = tree->sources.items[process->source].input;
 
-        if (tw_idmap_put(&normalizer->pids, tw_idmap_key(side, process->pid), 1) < 0 ||
-            tw_idmap_put(&normalizer->pids, tw_idmap_key(side, process->ppid), 1) < 0)
+        if (add_pid(normalizer, side, process->pid) < 0 ||
+            add_pid(normalizer, side, tw_exec_tree_ppid(tree, i)) < 0)
             return -ENOMEM;
     }
     for (uint32_t i = 1; i < tree->nodes.count; i++) {
@@ -156,7 +169,7 @@ static bool is_own_pid(struct scan *scan, const char *at, size_t digits)
         return false;
 
     int32_t pid = read_number(at, digits);
-    if (!tw_idmap_get(&scan->normalizer->pids, tw_idmap_key(scan->side, pid)))
+    if (!has_pid(scan->normalizer, scan->side, pid))
         return false;
     scan->depends_on_exec = true;
 
@@ -164,7 +177,7 @@ static bool is_own_pid(struct scan *scan, const char *at, size_t digits)
     for (int i = 0; index && i < MAX_ANCESTORS; i++) {
         const struct tw_exec_process *process = &tree->processes.items[index];
 
-        if (process->pid == pid || process->ppid == pid)
+        if (process->pid == pid || tw_exec_tree_ppid(tree, index) == pid)
             return true;
         index = process->parent;
     }
@@ -238,6 +251,26 @@ static const char *add_other(struct scan *scan, const char *at)
     return at + 1;
 }
 
+static uint32_t add_form(struct scan *scan)
+{
+    struct tw_exec_store *store = &scan->normalizer->tree->store;
+    struct tw_buffer *text = &scan->normalizer->text;
+
+    tw_buffer_clear(text);
+    for (const char *at = scan->word; *at;)
+        at = is_letter_or_digit(*at) ? add_run(scan, at) : add_other(scan, at);
+    store->out_of_memory |= text->failed;
+    return tw_exec_store_add_text(store, text->data, text->length);
+}
+
+uint32_t normalizer_name(struct normalizer *normalizer, uint32_t node)
+{
+    struct tw_exec_name name = tw_exec_tree_name(normalizer->tree, node);
+
+    return add_form(
+        &(struct scan){normalizer, node, side_of(normalizer->tree, node), name.text, false});
+}
+
 uint32_t normalizer_form(struct normalizer *normalizer, uint32_t node, uint32_t text)
 {
     struct tw_exec_store *store = &normalizer->tree->store;
@@ -249,12 +282,8 @@ uint32_t normalizer_form(struct normalizer *normalizer, uint32_t node, uint32_t 
     if (text > normalizer->known || tw_exec_store_state(store, text) != TW_OK)
         return text;
     scan.word = tw_exec_store_text(store, text);
-    tw_buffer_clear(&normalizer->text);
-    for (const char *at = scan.word; *at;)
-        at = is_letter_or_digit(*at) ? add_run(&scan, at) : add_other(&scan, at);
-    store->out_of_memory |= normalizer->text.failed;
 
-    uint32_t made = tw_exec_store_add_text(store, normalizer->text.data, normalizer->text.length);
+    uint32_t made = add_form(&scan);
     *form = scan.depends_on_exec ? 0 : made;
     return made;
 }

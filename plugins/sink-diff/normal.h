@@ -21,7 +21,7 @@ struct normalizer {
     struct tw_exec_tree *tree; /* whose store takes the normal forms */
     struct ignored ignored;
     struct templates templates;
-    struct tw_idmap pids; /* by side and pid */
+    struct tw_idmap pids; /* by side and pid / 64: a bit for each pid */
     struct tw_buffer text;
 
     uint32_t known; /* how many texts the store had at the start */
@@ -40,6 +40,9 @@ void normalizer_finish(struct normalizer *normalizer);
 
 /* The normal form of one of an exec's texts, as another text. */
 uint32_t normalizer_form(struct normalizer *normalizer, uint32_t node, uint32_t text);
+
+/* The same for its name. */
+uint32_t normalizer_name(struct normalizer *normalizer, uint32_t node);
 
 /* Whether a text of an exec in one run stands for the same as a text of one in the other. */
 bool normalizer_are_equal(struct normalizer *normalizer, const uint32_t nodes[SIDES], uint32_t good,

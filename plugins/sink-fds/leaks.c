@@ -169,6 +169,16 @@ static void count_inheritor(struct leak *leak, uint32_t node, uint32_t program)
         leak->more_programs = true;
 }
 
+/* Whether its files may turn up again: in a child, or in a process that outlives the command. */
+static bool may_pass_on(const struct tw_exec_tree *tree, uint32_t index)
+{
+    const struct tw_exec_node *node = tw_exec_tree_node(tree, index);
+    const struct tw_exec_process *command =
+        &tree->processes.items[tw_exec_tree_source(tree, index)->root];
+
+    return node->first_child || (command->ended && node->end_ns >= command->end_ns);
+}
+
 static int add_inherited(struct finder *finder, uint32_t index, struct tw_exec_fd fd)
 {
     const struct tw_exec_node *node = tw_exec_tree_node(finder->tree, index);
@@ -180,7 +190,8 @@ static int add_inherited(struct finder *finder, uint32_t index, struct tw_exec_f
         if (!status)
             status = is_named(finder->tree, index, fd.fd) ? EXEMPTION_NAMED + 1
                                                           : add_leak(finder, index, fd);
-        if (!status || tw_idmap_put(&finder->statuses, tw_hash_add(file, index), status) < 0)
+        if (!status || (may_pass_on(finder->tree, index) &&
+                        tw_idmap_put(&finder->statuses, tw_hash_add(file, index), status) < 0))
             return -ENOMEM;
     }
     if (status >= FIRST_LEAK) {

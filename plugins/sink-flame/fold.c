@@ -4,26 +4,35 @@
 #include <tracewire/sdk/exec/self_time.h>
 #include <tracewire/sdk/text/describe.h>
 
+struct exec_stacks {
+    struct stacks *stacks;
+    uint32_t *by_node;
+};
+
+static int add_self_time(void *context, struct tw_exec_interval own)
+{
+    struct exec_stacks *execs = context;
+
+    stacks_add_weight(execs->stacks, execs->by_node[own.node], own.end_ns - own.start_ns);
+    return 0;
+}
+
 int fold_execs(struct stacks *stacks, const struct tw_exec_tree *tree)
 {
-    uint32_t *stack_of = calloc(tree->nodes.count, sizeof(*stack_of));
-    struct tw_self_times times = {0};
-    int error = stack_of ? tw_self_times_init(&times, tree) : -ENOMEM;
+    struct exec_stacks execs = {stacks, calloc(tree->nodes.count, sizeof(*execs.by_node))};
 
-    for (uint32_t i = 1; !error && i < tree->nodes.count; i++) {
+    if (!execs.by_node)
+        return -ENOMEM;
+    for (uint32_t i = 1; i < tree->nodes.count; i++) {
         const struct tw_exec_node *node = tw_exec_tree_node(tree, i);
-        const char *name = tw_exec_tree_text(tree, node->name);
 
         if (node->result == 0)
-            stack_of[i] = stacks_push(stacks, stack_of[node->parent], name);
+            execs.by_node[i] =
+                stacks_push(stacks, execs.by_node[node->parent], tw_exec_tree_name(tree, i).text);
     }
-    for (uint32_t i = 0; !error && i < times.intervals.count; i++) {
-        const struct tw_exec_interval *own = &times.intervals.items[i];
 
-        stacks_add_weight(stacks, stack_of[own->node], own->end_ns - own->start_ns);
-    }
-    tw_self_times_finish(&times);
-    free(stack_of);
+    int error = tw_self_times_walk(tree, add_self_time, &execs);
+    free(execs.by_node);
     return error;
 }
 

@@ -1,5 +1,6 @@
 #include "phases.h"
 
+#include <tracewire/sdk/base/hash.h>
 #include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/exec/exec_name.h>
 
@@ -29,35 +30,40 @@ struct phases {
 };
 
 /* What make or python is doing is in its subject, while all runs of a compiler are one phase. */
-static uint32_t key_of(const struct tw_exec_tree *tree, const struct tw_exec_node *node)
+static uint64_t key_of(const struct tw_exec_tree *tree, uint32_t index)
 {
+    const struct tw_exec_node *node = tw_exec_tree_node(tree, index);
     const char *program = tw_exec_tree_text(tree, node->program);
     bool by_name = tw_exec_name_is_shell(program) || tw_exec_name_is_build_tool(program) ||
                    tw_word_starts_with(program, "python") ||
                    tw_word_is_in(program, "cmake meson node npm perl pip");
 
-    return by_name ? node->name : node->program;
+    return by_name ? tw_exec_tree_name_hash(tree, index) : node->program;
 }
 
-static bool is_inline_shell(const struct tw_exec_tree *tree, const struct tw_exec_node *node)
+static bool is_inline_shell(const struct tw_exec_tree *tree, uint32_t node)
 {
-    const char *program = tw_exec_tree_text(tree, node->program);
+    struct tw_exec_name name = tw_exec_tree_name(tree, node);
 
-    return tw_exec_name_is_shell(program) &&
-           tw_word_starts_with(tw_exec_tree_text(tree, node->name) + strlen(program), " -c");
+    return tw_word_starts_with(name.text + name.program_length, " -c") &&
+           tw_exec_name_is_shell(tw_exec_tree_text(tree, tw_exec_tree_node(tree, node)->program));
+}
+
+static bool have_one_name(const struct tw_exec_tree *tree, uint32_t node, uint32_t other)
+{
+    return strcmp(tw_exec_tree_name(tree, node).text, tw_exec_tree_name(tree, other).text) == 0;
 }
 
 static int add_exec(struct phases *phases, const struct tw_steps *steps, uint32_t index)
 {
     const struct tw_exec_node *node = tw_exec_tree_node(steps->tree, index);
     uint32_t parent = phases->of_node[node->parent];
-    uint64_t key = tw_idmap_key(parent, key_of(steps->tree, node));
+    uint64_t key = tw_hash_add(parent, key_of(steps->tree, index));
 
     phases->of_node[index] = parent;
-    if (node->result != 0 ||
-        (parent && (is_inline_shell(steps->tree, node) ||
-                    (node->link == TW_LINK_BECOME &&
-                     node->name == tw_exec_tree_node(steps->tree, node->parent)->name))))
+    if (node->result != 0 || (parent && (is_inline_shell(steps->tree, index) ||
+                                         (node->link == TW_LINK_BECOME &&
+                                          have_one_name(steps->tree, index, node->parent)))))
         return 0;
     if (!(phases->of_node[index] = tw_idmap_get(&phases->by_key, key))) {
         struct phase new = {
@@ -77,7 +83,7 @@ static int add_exec(struct phases *phases, const struct tw_steps *steps, uint32_
         phase->busy_until_ns = steps->nodes[index].end_ns;
     }
     phase->count++;
-    phase->names_differ |= node->name != tw_exec_tree_node(steps->tree, phase->node)->name;
+    phase->names_differ |= !have_one_name(steps->tree, index, phase->node);
     return 0;
 }
 
@@ -133,7 +139,8 @@ static int find_threshold(const struct tw_report *report, const struct phases *p
 static void print_phase(struct tw_report *report, const struct phase *phase, bool has_cpu)
 {
     const struct tw_exec_node *node = tw_exec_tree_node(&report->tree, phase->node);
-    uint32_t name = phase->names_differ ? node->program : node->name;
+    uint32_t name =
+        phase->names_differ ? node->program : tw_exec_tree_add_name(&report->tree, phase->node);
     uint64_t span_ns = report->tree.span_ns;
 
     if (report->json) {

@@ -64,7 +64,7 @@ static int print_profile(struct summary *summary, const struct profile *profile,
                          const struct tw_steps *steps)
 {
     struct tw_report *report = &summary->files.report;
-    bool ran = profile->total.count > 0, has_path = ran && summary->files.has_files;
+    bool ran = profile->steps.count > 0, has_path = ran && summary->files.has_files;
     bool wants_tree = ran && tw_host_option_int(report->host, "tree");
     uint32_t length;
 
@@ -105,7 +105,7 @@ static int summary_finish(void *instance)
         kernel_sort(kernel);
         (report->json ? kernel_print_json : kernel_print_text)(report, kernel);
     }
-    if (error == 0 && (report->json || !kernel->events || profile.total.count)) {
+    if (error == 0 && (report->json || !kernel->events || profile.steps.count)) {
         tw_report_caveat(report, report->tree.gaps.unfinished, "process",
                          "still running at the end, and timed up to there");
         tw_report_caveat(report, profile.without_usage, "process",

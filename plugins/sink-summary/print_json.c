@@ -15,12 +15,13 @@ static void write_period(struct tw_buffer *out, uint64_t start_ns, uint64_t end_
     tw_json_write_uint(out, "duration_ns", end_ns - start_ns);
 }
 
-static void write_step(struct tw_report *report, const struct cost *cost)
+static void write_step(struct tw_report *report, const struct profile *profile, uint32_t index)
 {
-    const struct tw_exec_node *node = tw_exec_tree_node(&report->tree, cost->node);
+    const struct cost *cost = &profile->costs[index];
+    const struct tw_exec_node *node = tw_exec_tree_node(&report->tree, index);
 
     tw_json_write_open(&report->out, NULL, '{');
-    tw_report_json_exec_members(report, cost->node);
+    tw_report_json_exec_members(report, index);
     write_period(&report->out, node->start_ns, node->end_ns);
     write_cost(&report->out, cost);
     tw_json_write_close(&report->out, '}');
@@ -38,7 +39,7 @@ static void write_totals(struct tw_report *report, const struct profile *profile
     if (wall_ns > 0)
         tw_json_write_real(out, "concurrency", (double)profile->total.self_ns / wall_ns);
     tw_json_write_uint(out, "serial_ns", profile->serial_ns);
-    tw_json_write_uint(out, "execs", profile->total.count);
+    tw_json_write_uint(out, "execs", profile->steps.count);
     tw_json_write_uint(out, "failed_execs", profile->failed_execs);
     tw_json_write_uint(out, "processes", report->tree.processes.count - 1);
 }
@@ -47,13 +48,13 @@ static void write_programs(struct tw_report *report, const struct profile *profi
 {
     tw_json_write_open(&report->out, "programs", '[');
     for (uint32_t i = 0; i < tw_report_limit(report, profile->programs.count); i++) {
-        const struct cost *cost = &profile->programs.items[i];
+        const struct program *program = &profile->programs.items[i];
 
         tw_json_write_open(&report->out, NULL, '{');
         tw_report_json_text(report, "program",
-                            tw_exec_tree_node(&report->tree, cost->node)->program);
-        tw_json_write_uint(&report->out, "count", cost->count);
-        write_cost(&report->out, cost);
+                            tw_exec_tree_node(&report->tree, program->node)->program);
+        tw_json_write_uint(&report->out, "count", program->count);
+        write_cost(&report->out, &program->cost);
         tw_json_write_close(&report->out, '}');
     }
     tw_json_write_close(&report->out, ']');
@@ -97,12 +98,12 @@ void profile_print_json(struct tw_report *report, const struct profile *profile,
     write_programs(report, profile);
     tw_json_write_open(&report->out, "slowest", '[');
     for (uint32_t i = 0; i < tw_report_limit(report, profile->steps.count); i++)
-        write_step(report, &profile->costs[profile->steps.items[i]]);
+        write_step(report, profile, profile->steps.items[i]);
     tw_json_write_close(&report->out, ']');
     write_stretches(report, profile);
     tw_json_write_open(&report->out, "last_chain", '[');
     for (uint32_t i = 0; i < length; i++)
-        write_step(report, &profile->costs[chain[i]]);
+        write_step(report, profile, chain[i]);
     tw_json_write_close(&report->out, ']');
     write_lookups(report, profile);
 }

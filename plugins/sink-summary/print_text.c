@@ -27,7 +27,7 @@ void profile_print_totals(struct tw_report *report, const struct profile *profil
                       tw_describe_duration(profile->total.cpu_ns).text,
                       share_of(profile->total.cpu_ns, wall_ns));
     tw_buffer_add_char(&report->out, '\n');
-    tw_report_count(report, profile->total.count, "exec");
+    tw_report_count(report, profile->steps.count, "exec");
     tw_report_say(report, TW_STYLE_PLAIN, " (and %" PRIu32 " failed) in ", profile->failed_execs);
     tw_report_count(report, report->tree.processes.count - 1, "process");
     tw_report_say(
@@ -38,22 +38,22 @@ void profile_print_totals(struct tw_report *report, const struct profile *profil
 static void print_cost(struct tw_report *report, const struct profile *profile,
                        const struct cost *cost)
 {
-    tw_report_say(report, TW_STYLE_PLAIN, "%9s %5.0f%% %9s %9s  ",
-                  tw_describe_duration(cost->self_ns).text,
-                  100 * share_of(cost->self_ns, profile->total.self_ns),
-                  (cost->has_cpu ? tw_describe_duration(cost->cpu_ns) : unknown).text,
-                  (cost->max_rss_kb ? tw_describe_size(cost->max_rss_kb * 1024) : unknown).text);
+    tw_report_say(
+        report, TW_STYLE_PLAIN, "%9s %5.0f%% %9s %9s  ", tw_describe_duration(cost->self_ns).text,
+        100 * share_of(cost->self_ns, profile->total.self_ns),
+        (cost->has_cpu ? tw_describe_duration(cost->cpu_ns) : unknown).text,
+        (cost->max_rss_kb ? tw_describe_size((uint64_t)cost->max_rss_kb * 1024) : unknown).text);
 }
 
 static void print_costs(struct tw_report *report, const struct profile *profile)
 {
     print_heading(report, "Programs", "     self  share       CPU    memory  count  program");
     for (uint32_t i = 0; i < tw_report_limit(report, profile->programs.count); i++) {
-        const struct cost *cost = &profile->programs.items[i];
+        const struct program *program = &profile->programs.items[i];
 
-        print_cost(report, profile, cost);
-        tw_report_say(report, TW_STYLE_PLAIN, "%5" PRIu32 "  ", cost->count);
-        tw_report_text(report, tw_exec_tree_node(&report->tree, cost->node)->program);
+        print_cost(report, profile, &program->cost);
+        tw_report_say(report, TW_STYLE_PLAIN, "%5" PRIu32 "  ", program->count);
+        tw_report_text(report, tw_exec_tree_node(&report->tree, program->node)->program);
         tw_buffer_add_char(&report->out, '\n');
     }
     tw_report_more(report, 2, profile->programs.count);
@@ -122,7 +122,7 @@ static void print_lookups(struct tw_report *report, const struct profile *profil
 void profile_print_text(struct tw_report *report, const struct profile *profile,
                         const uint32_t *chain, uint32_t length)
 {
-    if (profile->total.count == 0) {
+    if (profile->steps.count == 0) {
         tw_report_say(report, TW_STYLE_PLAIN, "No program ran.\n");
     } else {
         print_costs(report, profile);

@@ -7,26 +7,27 @@
 void profile_finish(struct profile *profile)
 {
     free(profile->costs);
-    tw_self_times_finish(&profile->self);
     TW_ARRAY_FINISH(&profile->steps);
     TW_ARRAY_FINISH(&profile->programs);
     TW_ARRAY_FINISH(&profile->stretches);
     TW_ARRAY_FINISH(&profile->lookups);
 }
 
-static int compare_costs(const void *left, const void *right)
+static int compare_programs(const void *left, const void *right)
 {
-    const struct cost *a = left, *b = right;
+    const struct program *a = left, *b = right;
+    int order = TW_ARRAY_ORDER(b->cost.self_ns, a->cost.self_ns);
 
-    return a->self_ns != b->self_ns ? TW_ARRAY_ORDER(b->self_ns, a->self_ns)
-                                    : TW_ARRAY_ORDER(a->node, b->node);
+    return order ? order : TW_ARRAY_ORDER(a->node, b->node);
 }
 
 static int compare_steps(const void *left, const void *right, void *context)
 {
     const struct cost *costs = context;
+    const uint32_t *a = left, *b = right;
+    int order = TW_ARRAY_ORDER(costs[*b].self_ns, costs[*a].self_ns);
 
-    return compare_costs(&costs[*(const uint32_t *)left], &costs[*(const uint32_t *)right]);
+    return order ? order : TW_ARRAY_ORDER(*a, *b);
 }
 
 static int compare_lookups(const void *left, const void *right)
@@ -36,16 +37,10 @@ static int compare_lookups(const void *left, const void *right)
     return a->misses != b->misses ? TW_ARRAY_ORDER(b->misses, a->misses) : strcmp(a->name, b->name);
 }
 
-static int find_self_times(struct profile *profile, const struct tw_exec_tree *tree)
+static int add_self_time(void *costs, struct tw_exec_interval part)
 {
-    int error = tw_self_times_init(&profile->self, tree);
-
-    for (uint32_t i = 0; i < profile->self.intervals.count; i++) {
-        const struct tw_exec_interval *part = &profile->self.intervals.items[i];
-
-        profile->costs[part->node].self_ns += part->end_ns - part->start_ns;
-    }
-    return error;
+    ((struct cost *)costs)[part.node].self_ns += part.end_ns - part.start_ns;
+    return 0;
 }
 
 /* The exec that this one replaced in its process; 0 if it is the first. */
@@ -92,7 +87,6 @@ static void charge_process(struct profile *profile, const struct tw_exec_tree *t
 static void add_cost(struct cost *sum, const struct cost *cost)
 {
     sum->self_ns += cost->self_ns;
-    sum->count++;
     if (cost->max_rss_kb > sum->max_rss_kb)
         sum->max_rss_kb = cost->max_rss_kb;
 }
@@ -109,24 +103,26 @@ static int rank_costs(struct profile *profile, const struct tw_exec_tree *tree)
 
         if (node->result != 0)
             continue;
-        cost->node = i;
-        if (!place && TW_ARRAY_ADD(&profile->programs, (struct cost){.node = i}) == 0)
+        if (!place && TW_ARRAY_ADD(&profile->programs, (struct program){.node = i}) == 0)
             place = profile->programs.count;
         error = place && tw_idmap_put(&by_name, node->program, place) == 0
                     ? TW_ARRAY_ADD(&profile->steps, i)
                     : -ENOMEM;
         if (error < 0)
             break;
+
+        struct program *program = &profile->programs.items[place - 1];
         add_cost(&profile->total, cost);
-        add_cost(&profile->programs.items[place - 1], cost);
-        profile->programs.items[place - 1].cpu_ns += cost->cpu_ns;
-        profile->programs.items[place - 1].has_cpu |= cost->has_cpu;
+        add_cost(&program->cost, cost);
+        program->cost.cpu_ns += cost->cpu_ns;
+        program->cost.has_cpu |= cost->has_cpu;
+        program->count++;
     }
     tw_idmap_finish(&by_name);
     if (profile->steps.count)
         qsort_r(profile->steps.items, profile->steps.count, sizeof(uint32_t), compare_steps,
                 profile->costs);
-    TW_ARRAY_SORT(&profile->programs, compare_costs);
+    TW_ARRAY_SORT(&profile->programs, compare_programs);
     return error;
 }
 
@@ -207,13 +203,13 @@ static int count_lookups(struct profile *profile, const struct tw_exec_tree *tre
 
 int profile_compute(struct profile *profile, const struct tw_exec_tree *tree)
 {
+    /* These come first, so that the memory they need is free again for the costs. */
+    if (profile_find_stretches(profile, tree) < 0 || find_last_chain(profile, tree) < 0)
+        return -ENOMEM;
     profile->costs = calloc(tree->nodes.count, sizeof(*profile->costs));
-    if (!profile->costs || find_self_times(profile, tree) < 0)
+    if (!profile->costs || tw_self_times_walk(tree, add_self_time, profile->costs) < 0)
         return -ENOMEM;
     for (uint32_t i = 1; i < tree->processes.count; i++)
         charge_process(profile, tree, i);
-    if (rank_costs(profile, tree) < 0 || find_last_chain(profile, tree) < 0 ||
-        count_lookups(profile, tree) < 0)
-        return -ENOMEM;
-    return profile_find_stretches(profile, tree);
+    return rank_costs(profile, tree) < 0 ? -ENOMEM : count_lookups(profile, tree);
 }

@@ -8,10 +8,14 @@
 struct cost {
     uint64_t self_ns; /* while it ran and no program that it started did */
     uint64_t cpu_ns;
-    uint64_t max_rss_kb;
-    uint32_t node; /* the exec, or the program's first */
-    uint32_t count;
+    uint32_t max_rss_kb;
     bool has_cpu;
+};
+
+struct program {
+    struct cost cost;
+    uint32_t node; /* its first exec */
+    uint32_t count;
 };
 
 /* A period in which one program ran at a time, but for brief overlaps. */
@@ -38,11 +42,10 @@ struct profile {
     uint64_t serial_ns;     /* how long at most one program ran */
 
     struct cost *costs; /* by node */
-    struct tw_self_times self;
 
     /* Each has the largest first. */
     TW_ARRAY(uint32_t) steps; /* nodes */
-    TW_ARRAY(struct cost) programs;
+    TW_ARRAY(struct program) programs;
     TW_ARRAY(struct stretch) stretches;
     TW_ARRAY(struct lookup) lookups;
 };
@@ -51,7 +54,7 @@ struct profile {
 int profile_compute(struct profile *profile, const struct tw_exec_tree *tree);
 void profile_finish(struct profile *profile);
 
-/* The part of profile_compute that finds serial_ns and the stretches, from the intervals. */
+/* The part of profile_compute that finds serial_ns and the stretches. */
 int profile_find_stretches(struct profile *profile, const struct tw_exec_tree *tree);
 
 #endif

@@ -9,12 +9,15 @@
 #define PARALLEL_PENALTY 2.0
 #define TOLERATED_DROP   0.04 /* of the whole trace */
 #define SHORTEST_STRETCH 0.02
+#define WINDOWS          4 /* the trace is swept in parts, to save memory */
 
 struct sweep {
     struct profile *profile;
     double span_ns;
     struct stretch stretch; /* up to its best score so far */
     double score, best;
+    uint64_t now_ns;
+    uint32_t running;
 };
 
 static int close_stretch(struct sweep *sweep)
@@ -52,58 +55,94 @@ static int compare_times(const void *left, const void *right)
     return TW_ARRAY_ORDER(*a, *b);
 }
 
+/* The times in one window at which a part of a self time began or ended. */
+struct edges {
+    uint64_t first_ns, last_ns;
+    TW_ARRAY(uint64_t) starts, ends;
+};
+
+static int add_edges(void *context, struct tw_exec_interval part)
+{
+    struct edges *edges = context;
+
+    if (part.start_ns >= edges->first_ns && part.start_ns <= edges->last_ns &&
+        TW_ARRAY_ADD(&edges->starts, part.start_ns) < 0)
+        return -ENOMEM;
+    return part.end_ns >= edges->first_ns && part.end_ns <= edges->last_ns
+               ? TW_ARRAY_ADD(&edges->ends, part.end_ns)
+               : 0;
+}
+
+static int sweep_window(struct sweep *sweep, const struct tw_exec_tree *tree, uint64_t first_ns,
+                        uint64_t last_ns)
+{
+    struct edges edges = {.first_ns = first_ns, .last_ns = last_ns};
+    int error = tw_self_times_walk(tree, add_edges, &edges);
+    const uint64_t *starts = edges.starts.items, *ends = edges.ends.items;
+
+    TW_ARRAY_SORT(&edges.starts, compare_times);
+    TW_ARRAY_SORT(&edges.ends, compare_times);
+    for (uint32_t started = 0, ended = 0;
+         error == 0 && (started < edges.starts.count || ended < edges.ends.count);) {
+        bool is_start = started < edges.starts.count &&
+                        (ended == edges.ends.count || starts[started] < ends[ended]);
+        uint64_t next_ns = is_start ? starts[started++] : ends[ended++];
+
+        error = add_period(sweep, sweep->now_ns, next_ns, sweep->running);
+        sweep->now_ns = next_ns;
+        sweep->running += is_start ? 1 : -1;
+    }
+    TW_ARRAY_FINISH(&edges.starts);
+    TW_ARRAY_FINISH(&edges.ends);
+    return error;
+}
+
 static int sweep_intervals(struct profile *profile, const struct tw_exec_tree *tree)
 {
-    const struct tw_exec_interval *intervals = profile->self.intervals.items;
-    uint32_t count = profile->self.intervals.count;
     struct sweep sweep = {.profile = profile, .span_ns = (double)tree->span_ns};
-    uint64_t *ends = calloc((size_t)count + 1, sizeof(*ends));
-    uint64_t now_ns = 0;
+    uint64_t width_ns = tree->span_ns / WINDOWS + 1;
     int error = 0;
 
-    if (!ends)
-        return -ENOMEM;
-    for (uint32_t i = 0; i < count; i++)
-        ends[i] = intervals[i].end_ns;
-    qsort(ends, count, sizeof(*ends), compare_times);
-    for (uint32_t started = 0, ended = 0; error == 0 && ended < count;) {
-        bool starts = started < count && intervals[started].start_ns < ends[ended];
-        uint64_t next_ns = starts ? intervals[started].start_ns : ends[ended];
-
-        error = add_period(&sweep, now_ns, next_ns, started - ended);
-        now_ns = next_ns;
-        started += starts;
-        ended += !starts;
-    }
-    free(ends);
+    for (int i = 0; error == 0 && i < WINDOWS; i++)
+        error = sweep_window(&sweep, tree, i * width_ns,
+                             i + 1 < WINDOWS ? (i + 1) * width_ns - 1 : UINT64_MAX);
     return error < 0 ? error : close_stretch(&sweep);
 }
 
-/* `shares` has room for a number for each node. */
-static void name_stretch(const struct profile *profile, const struct tw_exec_tree *tree,
-                         struct stretch *stretch, uint64_t *shares)
+/* The self time within one stretch. */
+struct shares {
+    struct stretch *stretch;
+    uint64_t *by_node;
+    uint64_t total_ns;
+};
+
+static int add_share(void *context, struct tw_exec_interval part)
 {
-    uint64_t total_ns = 0;
+    struct shares *shares = context;
+    struct stretch *stretch = shares->stretch;
 
-    memset(shares, 0, tree->nodes.count * sizeof(*shares));
-    for (uint32_t i = 0; i < profile->self.intervals.count; i++) {
-        struct tw_exec_interval part = profile->self.intervals.items[i];
+    part.start_ns = part.start_ns > stretch->start_ns ? part.start_ns : stretch->start_ns;
+    part.end_ns = part.end_ns < stretch->end_ns ? part.end_ns : stretch->end_ns;
+    if (part.start_ns >= part.end_ns)
+        return 0;
+    stretch->steps += !shares->by_node[part.node];
+    shares->by_node[part.node] += part.end_ns - part.start_ns;
+    shares->total_ns += part.end_ns - part.start_ns;
+    return 0;
+}
 
-        if (part.start_ns >= stretch->end_ns)
-            break;
-        part.start_ns = part.start_ns > stretch->start_ns ? part.start_ns : stretch->start_ns;
-        part.end_ns = part.end_ns < stretch->end_ns ? part.end_ns : stretch->end_ns;
-        if (part.start_ns >= part.end_ns)
-            continue;
-        stretch->steps += !shares[part.node];
-        shares[part.node] += part.end_ns - part.start_ns;
-        total_ns += part.end_ns - part.start_ns;
-    }
-    for (uint32_t i = tree->nodes.count - 1; i > 0 && !stretch->node; i--) {
-        if (shares[i] > total_ns / 2)
+static int name_stretch(const struct tw_exec_tree *tree, struct stretch *stretch)
+{
+    struct shares shares = {stretch, calloc(tree->nodes.count, sizeof(*shares.by_node)), 0};
+    int error = shares.by_node ? tw_self_times_walk(tree, add_share, &shares) : -ENOMEM;
+
+    for (uint32_t i = tree->nodes.count - 1; error == 0 && i > 0 && !stretch->node; i--) {
+        if (shares.by_node[i] > shares.total_ns / 2)
             stretch->node = i;
-        shares[tw_exec_tree_node(tree, i)->parent] += shares[i];
+        shares.by_node[tw_exec_tree_node(tree, i)->parent] += shares.by_node[i];
     }
+    free(shares.by_node);
+    return error;
 }
 
 static int compare_stretches(const void *left, const void *right)
@@ -116,13 +155,11 @@ static int compare_stretches(const void *left, const void *right)
 
 int profile_find_stretches(struct profile *profile, const struct tw_exec_tree *tree)
 {
-    uint64_t *shares = calloc(tree->nodes.count, sizeof(*shares));
-    int error = shares ? sweep_intervals(profile, tree) : -ENOMEM;
+    int error = sweep_intervals(profile, tree);
 
     /* SHORTEST_STRETCH bounds their number, so this stays linear. */
     for (uint32_t i = 0; error == 0 && i < profile->stretches.count; i++)
-        name_stretch(profile, tree, &profile->stretches.items[i], shares);
-    free(shares);
+        error = name_stretch(tree, &profile->stretches.items[i]);
     TW_ARRAY_SORT(&profile->stretches, compare_stretches);
     return error;
 }

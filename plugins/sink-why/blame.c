@@ -36,7 +36,8 @@ struct parent blame_describe_parent(const struct tw_exec_tree *tree,
     const struct tw_exec_node *node = tw_exec_tree_node(tree, parent.process->running);
     const char *program = tw_exec_tree_text(tree, node->program);
     const char *exe = tw_word_basename(tw_exec_tree_text(tree, node->exe));
-    const char *subject = tw_exec_tree_text(tree, node->name) + strlen(program);
+    struct tw_exec_name name = tw_exec_tree_name(tree, parent.process->running);
+    const char *subject = name.text + name.program_length;
 
     parent.message = messages_text(messages, tree, parent.process->running);
     parent.is_make = tw_word_is_in(program, "make gmake");

@@ -250,8 +250,8 @@ static bool has_stem(const char *text, const char *name)
 static bool may_follow_from(const struct finder *finder, uint32_t culprit, uint32_t earlier)
 {
     const struct tw_exec_tree *tree = finder->tree;
-    const char *subject =
-        strrchr(tw_exec_tree_text(tree, tw_exec_tree_node(tree, earlier)->name), ' ');
+    struct tw_exec_name name = tw_exec_tree_name(tree, earlier);
+    const char *subject = strrchr(name.text, ' ');
     const char *message = messages_text(finder->messages, tree, culprit);
     struct tw_exec_list args = tw_exec_tree_list(tree, tw_exec_tree_node(tree, culprit)->args);
 

@@ -64,11 +64,12 @@ static uint64_t program_key(const struct tw_exec_tree *tree, uint32_t index)
 {
     const struct tw_exec_node *node = tw_exec_tree_node(tree, index);
     const char *program = tw_exec_tree_text(tree, node->program);
-    const char *subject = tw_exec_tree_text(tree, node->name) + strlen(program);
+    struct tw_exec_name name = tw_exec_tree_name(tree, index);
     bool runs_script = tw_exec_name_is_shell(program) || tw_word_starts_with(program, "python") ||
                        tw_word_is_in(program, "perl ruby node");
+    bool by_name = runs_script && !tw_word_starts_with(name.text + name.program_length, " -c");
 
-    return runs_script && !tw_word_starts_with(subject, " -c") ? node->name : node->program;
+    return tw_hash_bytes(name.text, by_name ? name.length : name.program_length);
 }
 
 /* Counts the change, and marks the exec that shows it. */

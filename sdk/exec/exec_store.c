@@ -1,6 +1,6 @@
 /*
  * A text that is not TW_OK is kept as its bytes, a NUL and its state, so that it never equals a
- * whole one. A list is kept as its items and then its state.
+ * whole one. A list is kept as its items and then one byte for its state.
  */
 #include <tracewire/sdk/exec/exec_store.h>
 
@@ -79,12 +79,14 @@ static int begin_list(struct tw_exec_store *store, const struct tw_value *list)
 
 static uint32_t end_list(struct tw_exec_store *store, int state)
 {
-    push_item(store, state);
+    size_t size = store->items.count * sizeof(uint32_t);
+
+    push_item(store, 0);
     if (store->out_of_memory)
         return 0;
+    ((char *)store->items.items)[size] = (char)state;
 
-    uint32_t id =
-        tw_intern_add(&store->lists, store->items.items, store->items.count * sizeof(uint32_t));
+    uint32_t id = tw_intern_add(&store->lists, store->items.items, size + 1);
     store->out_of_memory = !id;
     return id;
 }
@@ -103,10 +105,10 @@ uint32_t tw_exec_store_add_list(struct tw_exec_store *store, const struct tw_val
 struct tw_exec_list tw_exec_store_list(const struct tw_exec_store *store, uint32_t list)
 {
     size_t size;
-    const uint32_t *items = (const void *)tw_intern_get(&store->lists, list, &size);
-    uint32_t count = list ? size / sizeof(*items) - 1 : 0;
+    const char *bytes = tw_intern_get(&store->lists, list, &size);
 
-    return (struct tw_exec_list){items, count, list ? (int)items[count] : TW_ABSENT};
+    return (struct tw_exec_list){(const void *)bytes, size / sizeof(uint32_t),
+                                 list ? bytes[size - 1] : TW_ABSENT};
 }
 
 uint32_t tw_exec_store_getenv(const struct tw_exec_store *store, uint32_t env, const char *name)

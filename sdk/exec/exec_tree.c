@@ -1,7 +1,8 @@
 #include <tracewire/sdk/exec/exec_tree.h>
 
 #include <tracewire/names.h>
-#include <tracewire/sdk/exec/exec_name.h>
+#include <tracewire/sdk/base/hash.h>
+#include <tracewire/sdk/base/words.h>
 
 #include <errno.h>
 #include <sys/param.h>
@@ -32,6 +33,7 @@ void tw_exec_tree_finish(struct tw_exec_tree *tree)
     free(tree->message_ids.items);
     tw_idmap_finish(&tree->process_by_pid);
     tw_idmap_finish(&tree->source_by_number);
+    tw_idmap_finish(&tree->other_ppids);
 }
 
 static int32_t field_int(const struct tw_message *message, const char *key, int32_t otherwise)
@@ -113,10 +115,10 @@ static uint32_t add_process(struct tw_exec_tree *tree, const struct arrival *arr
                             uint32_t parent, uint32_t inherited)
 {
     uint32_t index = tree->processes.count;
+    int32_t ppid = field_int(arrival->message, TW_FIELD_PPID, 0);
     struct tw_exec_process process = {
         .start_ns = arrival->time_ns,
         .pid = arrival->pid,
-        .ppid = field_int(arrival->message, TW_FIELD_PPID, 0),
         .exit_code = -1,
         .source = arrival->source,
         .parent = parent,
@@ -125,6 +127,8 @@ static uint32_t add_process(struct tw_exec_tree *tree, const struct arrival *arr
     };
 
     if (TW_ARRAY_ADD(&tree->processes, process) < 0 ||
+        (ppid != tree->processes.items[parent].pid &&
+         tw_idmap_put(&tree->other_ppids, index, (uint32_t)ppid) < 0) ||
         tw_idmap_put(&tree->process_by_pid, tw_idmap_key(arrival->source, arrival->pid), index) < 0)
         return 0;
     return index;
@@ -170,16 +174,60 @@ static bool has_response_file(const struct tw_exec_store *store, uint32_t args)
     return false;
 }
 
+/* Most names end in the base name of an argument, and then take no room of their own. */
+static void read_name(struct tw_exec_store *store, struct tw_exec_node *node,
+                      const struct tw_message *exec)
+{
+    struct tw_exec_list argv = tw_exec_store_list(store, node->argv);
+    struct tw_exec_name name;
+
+    tw_exec_name_init(&name, exec);
+    node->program = tw_exec_store_add_text(store, name.text, name.program_length);
+
+    const char *rest = name.text + name.program_length;
+    for (uint32_t i = argv.count; *rest == ' ' && !node->subject_is_path && i-- > 0;) {
+        node->subject = argv.items[i];
+        node->subject_is_path =
+            strcmp(tw_word_basename(tw_exec_store_text(store, node->subject)), rest + 1) == 0;
+    }
+    if (!node->subject_is_path)
+        node->subject = tw_exec_store_add_text(store, rest, strlen(rest));
+}
+
+struct tw_exec_name tw_exec_tree_name(const struct tw_exec_tree *tree, uint32_t node)
+{
+    const struct tw_exec_node *exec = tw_exec_tree_node(tree, node);
+    const char *subject = tw_exec_tree_text(tree, exec->subject);
+    struct tw_exec_name name;
+    char *end = stpcpy(name.text, tw_exec_tree_text(tree, exec->program));
+
+    name.program_length = end - name.text;
+    end = exec->subject_is_path ? stpcpy(stpcpy(end, " "), tw_word_basename(subject))
+                                : stpcpy(end, subject);
+    name.length = end - name.text;
+    return name;
+}
+
+uint64_t tw_exec_tree_name_hash(const struct tw_exec_tree *tree, uint32_t node)
+{
+    struct tw_exec_name name = tw_exec_tree_name(tree, node);
+
+    return tw_hash_bytes(name.text, name.length);
+}
+
+uint32_t tw_exec_tree_add_name(struct tw_exec_tree *tree, uint32_t node)
+{
+    struct tw_exec_name name = tw_exec_tree_name(tree, node);
+
+    return node ? tw_exec_store_add_text(&tree->store, name.text, name.length) : 0;
+}
+
 static void read_fields(struct tw_exec_tree *tree, struct tw_exec_node *node,
                         const struct tw_message *exec)
 {
     struct tw_exec_store *store = &tree->store;
-    struct tw_exec_name name;
     bool absent = false;
 
-    tw_exec_name_init(&name, exec);
-    node->name = tw_exec_store_add_text(store, name.text, name.length);
-    node->program = tw_exec_store_add_text(store, name.text, name.program_length);
     node->result = field_small(exec, TW_FIELD_RESULT, 0);
     node->is_script = tw_value_count(tw_message_get(exec, TW_FIELD_INTERPRETERS)) > 0;
     node->filename = tw_exec_store_add_value(store, tw_message_get(exec, TW_FIELD_FILENAME));
@@ -187,6 +235,7 @@ static void read_fields(struct tw_exec_tree *tree, struct tw_exec_node *node,
     node->argv = tw_exec_store_add_list(store, tw_message_get(exec, TW_FIELD_ARGV));
     node->args = tw_exec_store_add_expanded(store, node->argv,
                                             tw_message_get(exec, TW_FIELD_RESPONSE_FILES));
+    read_name(store, node, exec);
     note_state(tree, node, tw_exec_store_state(store, node->filename), &absent);
     note_state(tree, node, tw_exec_store_list(store, node->args).state, &absent);
     if (tree->keep & TW_EXEC_KEEP_CWD) {

@@ -103,7 +103,7 @@ static void place_node(struct tw_steps *steps, uint32_t index)
     node->is_outer =
         node->is_scheduler || !exec->parent ||
         (parent->is_outer && !parent->is_scheduler && (passes_on || exec->link == TW_LINK_BECOME) &&
-         !strstr(tw_exec_tree_text(steps->tree, exec->name), "configure"));
+         !strstr(tw_exec_tree_name(steps->tree, index).text, "configure"));
 }
 
 /* Every run of go's tools updates the same counters, which feeds no other step. */
@@ -143,7 +143,7 @@ static void find_title(struct tw_steps *steps, uint32_t index)
 {
     const struct tw_exec_node *exec = tw_exec_tree_node(steps->tree, index);
     bool is_inline = tw_exec_name_is_shell(program_of(steps, index)) &&
-                     strstr(tw_exec_tree_text(steps->tree, exec->name), " -c");
+                     strstr(tw_exec_tree_name(steps->tree, index).text, " -c");
 
     steps->nodes[index].title = index;
     for (uint32_t at = exec->first_child; at && is_inline;) {

@@ -278,7 +278,7 @@ void tw_report_exec(struct tw_report *report, uint32_t node)
 
     tw_report_say(report, TW_STYLE_FAINT, "#%" PRIu64 " ", exec->id);
     tw_report_style(report, TW_STYLE_STRONG);
-    tw_report_text(report, exec->name);
+    tw_report_text(report, tw_exec_tree_add_name(&report->tree, node));
     tw_report_style(report, TW_STYLE_PLAIN);
 }
 
@@ -340,7 +340,7 @@ void tw_report_json_exec_members(struct tw_report *report, uint32_t node)
     tw_json_write_uint(&report->out, "id", exec->id);
     tw_json_write_int(&report->out, "pid", tw_exec_tree_process(&report->tree, node)->pid);
     tw_report_json_text(report, "program", exec->program);
-    tw_report_json_text(report, "name", exec->name);
+    tw_report_json_text(report, "name", tw_exec_tree_add_name(&report->tree, node));
 }
 
 void tw_report_json_exec(struct tw_report *report, const char *key, uint32_t node)

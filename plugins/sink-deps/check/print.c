@@ -26,8 +26,9 @@ static const char *name_target(const struct printer *printer, const struct probl
 
     if (problem->build)
         return graph_name(&problem->build->graph, problem->target);
-    return tw_exec_tree_text(tree, step->output ? path_of(printer, step->output)
-                                                : tw_exec_tree_node(tree, step->title)->name);
+    return tw_exec_tree_text(
+        tree, step->output ? path_of(printer, step->output)
+                           : tw_exec_tree_add_name(&printer->report->tree, step->title));
 }
 
 /* For make it is a whole rule. For ninja it is what to add to the target's own statement. */

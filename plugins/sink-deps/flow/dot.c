@@ -105,7 +105,8 @@ static void print_box(struct drawing *drawing, uint32_t leader)
     uint32_t count = drawing->boxes[leader].count, shown = 0;
 
     tw_buffer_printf(out, "  s%" PRIu64 " [label=\"", title->id);
-    add_escaped(drawing, tw_exec_tree_text(tree, count > 1 ? title->program : title->name));
+    add_escaped(drawing, count > 1 ? tw_exec_tree_text(tree, title->program)
+                                   : tw_exec_tree_name(tree, title - tree->nodes.items).text);
     if (count > 1)
         tw_buffer_printf(out, ", %" PRIu32 " times", count);
     for (uint32_t at = drawing->boxes[leader].last; at && shown++ < NAMES_IN_A_BOX;

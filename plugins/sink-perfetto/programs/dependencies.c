@@ -81,8 +81,8 @@ static void draw_path(struct dependencies *dependencies, const struct tw_steps *
         const struct tw_critical_step *step = &path->steps.items[i];
         const struct tw_exec_node *exec = tw_exec_tree_node(steps->tree, step->node);
         const struct tw_step_node *node = &steps->nodes[step->node];
-        const char *name =
-            tw_exec_tree_text(steps->tree, tw_exec_tree_node(steps->tree, node->title)->name);
+        struct tw_exec_name title = tw_exec_tree_name(steps->tree, node->title);
+        const char *name = title.text;
         uint64_t start = tw_idmap_get(&dependencies->starts, exec->id), end;
 
         /* The time that a build tool takes between its jobs has no one place. */

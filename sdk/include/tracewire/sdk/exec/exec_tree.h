@@ -13,6 +13,7 @@
 #include <tracewire/sdk/base/array.h>
 #include <tracewire/sdk/base/idmap.h>
 #include <tracewire/sdk/exec/collected.h>
+#include <tracewire/sdk/exec/exec_name.h>
 #include <tracewire/sdk/exec/exec_store.h>
 
 #ifdef __cplusplus
@@ -38,7 +39,8 @@ struct tw_exec_node {
     uint32_t process;
 
     /* Texts in the store; 0 if not collected. */
-    uint32_t name, program, filename, exe, cwd;
+    uint32_t program, filename, exe, cwd;
+    uint32_t subject; /* what tw_exec_tree_name makes the rest of the name from */
     /* Lists in the store; 0 if not collected. `args` is argv with the captured @files expanded. */
     uint32_t argv, args, env, fds;
 
@@ -46,6 +48,7 @@ struct tw_exec_node {
     uint8_t link;             /* TW_LINK_* */
     bool is_script : 1;       /* it has a #! line */
     bool has_unread_file : 1; /* `args` still has what looks like an @file */
+    bool subject_is_path : 1; /* only its base name counts, after a space */
     bool is_partial : 1;      /* a field that was kept is cut short or unreadable */
 };
 
@@ -55,16 +58,15 @@ struct tw_exec_process {
     uint64_t cpu_ns;
     uint32_t max_rss_kb;
     int32_t pid;
-    int32_t ppid;
     int16_t exit_code; /* -1 if unknown, or if a signal ended it */
     int16_t signal;
-    uint32_t source; /* an index into the tree's sources */
     uint32_t parent;
-    uint32_t inherited; /* the exec whose program forked it */
-    uint32_t running;   /* its last successful exec, or else the inherited one */
-    uint32_t attempt;   /* its last exec, failed or not */
-    bool ended;
-    bool has_usage;
+    uint32_t inherited;   /* the exec whose program forked it */
+    uint32_t running;     /* its last successful exec, or else the inherited one */
+    uint32_t attempt;     /* its last exec, failed or not */
+    uint32_t source : 30; /* an index into the tree's sources */
+    bool ended : 1;
+    bool has_usage : 1;
 };
 
 struct tw_exec_source {
@@ -110,6 +112,7 @@ struct tw_exec_tree {
     TW_ARRAY(uint64_t) message_ids; /* by node, if the nodes have their recorded ids */
     struct tw_idmap process_by_pid; /* the living, by source and pid */
     struct tw_idmap source_by_number;
+    struct tw_idmap other_ppids; /* by process, where the ppid is not the pid of its `parent` */
 };
 
 /* `keep` is a set of TW_EXEC_KEEP_*. Returns 0 or -ENOMEM; call finish either way. */
@@ -155,10 +158,28 @@ static inline struct tw_exec_list tw_exec_tree_list(const struct tw_exec_tree *t
     return tw_exec_store_list(&tree->store, list);
 }
 
+/* The pid of a process's parent; 0 if unknown. */
+static inline int32_t tw_exec_tree_ppid(const struct tw_exec_tree *tree, uint32_t process)
+{
+    uint64_t other = tw_idmap_get(&tree->other_ppids, process);
+
+    return other ? (int32_t)other
+                 : tree->processes.items[tree->processes.items[process].parent].pid;
+}
+
 static inline bool tw_exec_process_failed(const struct tw_exec_process *process)
 {
     return process->exit_code > 0 || process->signal != 0;
 }
+
+/* The short name of an exec. Few are ever shown, so it is put together on each call. */
+struct tw_exec_name tw_exec_tree_name(const struct tw_exec_tree *tree, uint32_t node);
+
+/* A hash of that, to compare names by. */
+uint64_t tw_exec_tree_name_hash(const struct tw_exec_tree *tree, uint32_t node);
+
+/* Adds the name to the store, and returns its text; 0 without memory. */
+uint32_t tw_exec_tree_add_name(struct tw_exec_tree *tree, uint32_t node);
 
 /* The node of the exec whose message had that id, as in the field `by`; 0 if there is none. */
 uint32_t tw_exec_tree_find(const struct tw_exec_tree *tree, uint64_t id);

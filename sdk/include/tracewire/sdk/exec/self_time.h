@@ -15,13 +15,11 @@ struct tw_exec_interval {
     uint32_t node;
 };
 
-struct tw_self_times {
-    TW_ARRAY(struct tw_exec_interval) intervals; /* by start */
-};
+/* Returns 0, or a negative errno to end the walk. */
+typedef int tw_self_time_visitor(void *context, struct tw_exec_interval interval);
 
-/* Works out those of a closed tree. Returns 0 or -ENOMEM; call finish either way. */
-int tw_self_times_init(struct tw_self_times *times, const struct tw_exec_tree *tree);
-void tw_self_times_finish(struct tw_self_times *times);
+/* Visits those of a closed tree, exec by exec. Returns 0, -ENOMEM or what ended the walk. */
+int tw_self_times_walk(const struct tw_exec_tree *tree, tw_self_time_visitor *visit, void *context);
 
 #ifdef __cplusplus
 }
