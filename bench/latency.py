@@ -1,4 +1,4 @@
-"""latency and stats on a trace.dat, beside trace-cmd's profile; memory at ten times the size."""
+"""latency and stats on a trace.dat, beside trace-cmd's profile, and at ten times the size."""
 
 import json
 import os
@@ -12,6 +12,7 @@ import harness
 from harness import TRACEWIRE, Command
 
 PEER = "trace-cmd report --profile"
+LARGE_ROUNDS = 3  # the peer takes half a minute for each
 
 
 def contenders(folder: Path) -> dict[str, Command]:
@@ -47,9 +48,12 @@ def main(work: Path, rounds: int) -> None:
     harness.report(f"Answers from {count:,} kernel events", harness.interleave(small, rounds), PEER)
 
     large_count = ftrace.record(work / "large", chatter, 10 * ftrace.MILLION, with_text=False)
+    large = contenders(work / "large")
+    results = harness.interleave(large, min(rounds, LARGE_ROUNDS))
+    harness.report(f"Answers from {large_count:,} kernel events", results, PEER)
     rows = [
         [name, f"{harness.peak_mib(small[name]):.1f}", f"{harness.peak_mib(command):.1f}"]
-        for name, command in contenders(work / "large").items()
+        for name, command in large.items()
     ]
     harness.table("Peak memory in MiB", ["", f"{count:,} events", f"{large_count:,} events"], rows)
 
