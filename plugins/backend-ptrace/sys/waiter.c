@@ -34,8 +34,8 @@ void waiter_finish(struct waiter *waiter)
 }
 
 /*
- * Whether more tasks than this one are waiting for a processor. A yield would show that too, but
- * only by losing this thread a time slice, for which every stopped tracee would have to wait.
+ * Whether any task is waiting for a processor. A yield would show that too, but only by losing
+ * this thread a time slice, for which every stopped tracee would have to wait.
  */
 static bool is_overloaded(struct waiter *waiter, int64_t now)
 {
@@ -45,7 +45,7 @@ static bool is_overloaded(struct waiter *waiter, int64_t now)
         return false;
     const char *slash = strchr(text, '/'); /* as in "0.20 0.18 0.12 3/80 11206" */
     const char *runnable = slash ? memrchr(text, ' ', (size_t)(slash - text)) : NULL;
-    if (runnable && strtol(runnable, NULL, 10) > waiter->processors + 1)
+    if (runnable && strtol(runnable, NULL, 10) > waiter->processors)
         return true;
     waiter->load_read_at = now;
     return false;
