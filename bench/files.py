@@ -12,12 +12,12 @@ INCLUDE_FOLDERS = 8  # a header of the system is looked for in each of these fir
 OPENS_PER_PROGRAM = 1000
 
 
-def write_project(folder: Path) -> None:
+def write_project(folder: Path, sources: int) -> None:
     for number in range(INCLUDE_FOLDERS):
         (folder / f"include{number}").mkdir(parents=True)
     (folder / "include0" / "project.h").write_text("#define SCALE 3\n")
     includes = "".join(f"#include <{name}>\n" for name in HEADERS)
-    for number in range(SOURCES):
+    for number in range(sources):
         body = f"size_t f{number}(const char *text) {{ return SCALE * strlen(text); }}\n"
         (folder / f"f{number}.c").write_text(includes + body)
     (folder / "Makefile").write_text(
@@ -26,9 +26,10 @@ def write_project(folder: Path) -> None:
     )
 
 
-def build(work: Path, rounds: int) -> None:
-    project, output = work / "project", work / "trace"
-    write_project(project)
+def build(work: Path, rounds: int, sources: int, left_out: tuple[str, ...] = ()) -> None:
+    project, output = work / f"project{sources}", work / "trace"
+    write_project(project, sources)
+    bare_stops = harness.compile_c(ROOT / "bench" / "bare_stops.c", work, "-DALSO_AT=SYS_openat")
     make: Command = ["make", "-s", "-j2", "CC=gcc", "-C", project]
 
     def clean() -> None:
@@ -43,17 +44,19 @@ def build(work: Path, rounds: int) -> None:
         "ptrace": record(),
         "ptrace --files": record("--files"),
         "ptrace --probes": record("--probes"),
+        "the stops alone": [bare_stops, *make],
         "eBPF --files": record("--backend", "ebpf", "--files"),
         "eBPF's start-up alone": [*record("--backend", "ebpf", "--files")[: -len(make)], "true"],
         "buildprof": ["buildprof", "--no-open", "-o", output, "--", *make],
     }
+    contenders = {name: command for name, command in contenders.items() if name not in left_out}
     results = harness.interleave(contenders, rounds, cwd=work, before=clean)
-    harness.report(f"files: {SOURCES} small C files, make -j2", results, "untraced")
+    harness.report(f"files: {sources} small C files, make -j2", results, "untraced")
     if not results["buildprof"].problem:
         rows = [
             [name, f"{results[name].added_share(results['untraced'], results['buildprof']):.2f}"]
-            for name in ("ptrace --files", "ptrace --probes", "eBPF --files")
-            if not results[name].problem
+            for name in ("ptrace --files", "ptrace --probes", "the stops alone", "eBPF --files")
+            if name in results and not results[name].problem
         ]
         harness.table("files: added time", ["", "× buildprof's"], rows)
 
@@ -76,7 +79,8 @@ def memory(work: Path) -> None:
 
 
 def main(work: Path, rounds: int) -> None:
-    build(work, rounds)
+    build(work, rounds, SOURCES)
+    build(work, 3, 10 * SOURCES, left_out=("ptrace", "ptrace --probes", "the stops alone"))
     memory(work)
 
 
