@@ -33,7 +33,8 @@ static bool may_pack(const struct tw_pipeline *pipeline)
         const struct tw_host *sink = pipeline->sinks.items[i];
 
         may = strings_contain(&sink->needed_kinds, TW_NEED_PACKS) && !sink->policy.drops &&
-              !sink_policy_rotates(&sink->policy) && !tw_sink_selection(sink);
+              !sink_policy_rotates(&sink->policy) &&
+              !pipeline_filter_of(sink)->selection.flags.data;
     }
     return may;
 }
