@@ -225,12 +225,14 @@ static int exit_race(char **arguments)
     return 0;
 }
 
-/* crowd COUNT: that many processes are alive at once, and then all exec. */
+/* crowd COUNT [CLOSED]: that many processes, each with CLOSED descriptors more, exec at once. */
 static int crowd(char **arguments)
 {
     int gate[2];
     char byte;
     MUST(pipe2(gate, O_CLOEXEC) == 0);
+    for (long count = arguments[1] ? strtol(arguments[1], NULL, 10) : 0; count > 0; count--)
+        MUST(fcntl(gate[0], F_DUPFD_CLOEXEC, 0) >= 0);
     for (long count = strtol(arguments[0], NULL, 10); count > 0; count--) {
         pid_t pid = fork();
         MUST(pid >= 0);

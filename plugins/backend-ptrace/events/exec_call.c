@@ -143,25 +143,41 @@ void exec_enter(struct tracer *tracer, struct thread *thread, const struct call 
     const struct breakpoint *breakpoint = NULL;
     if (thread->process->departure == STAYING)
         breakpoint = breakpoints_match(&tracer->breakpoints, BREAK_SYSENTER, exec->passed);
-    bool overlap = !breakpoint && context_outlasts_exec(tracer, thread, call);
-    if (overlap)
+    exec->overlapped = !breakpoint && context_outlasts_exec(tracer, thread, call);
+    if (exec->overlapped)
         thread_resume(tracer, thread, 0);
     exec->context = capture_context(tracer, exec->passed, thread->tid, task, call);
     if (!exec->context)
         tracer_out_of_memory(tracer);
-    if (overlap)
+    if (exec->overlapped)
         prepare_for_return(tracer, thread, task);
     if (breakpoint)
         hits_hold(tracer, thread, breakpoint, exec->passed);
-    else if (!overlap)
+    else if (!exec->overlapped)
         thread_resume(tracer, thread, 0);
 }
 
-static void copy_fields(struct tw_builder *builder, const struct tw_message *message)
+/*
+ * An exec clears the close-on-exec flags first and then closes their descriptors, lowest first. One
+ * that is read in between looks inherited, but there is always a gap in the numbers below it.
+ */
+static const struct tw_value *doubtful_fds(const struct pending_exec *exec)
+{
+    const struct tw_value *fds = exec->context ? tw_message_get(exec->context, TW_FIELD_FDS) : NULL;
+    int64_t expected = 0, fd;
+    for (const struct tw_value *item = tw_value_first(fds); item; item = tw_value_next(item))
+        if (tw_value_int(tw_value_get(item, TW_FIELD_FD), &fd) != TW_OK || fd != expected++)
+            return fds;
+    return NULL;
+}
+
+static void copy_fields(struct tw_builder *builder, const struct tw_message *message,
+                        const struct tw_value *left_out)
 {
     const struct tw_value *field = message ? tw_value_first(tw_message_fields(message)) : NULL;
     for (; field; field = tw_value_next(field))
-        tw_build_copy(builder, tw_value_key(field, NULL), field);
+        if (field != left_out)
+            tw_build_copy(builder, tw_value_key(field, NULL), field);
 }
 
 static void report(struct tracer *tracer, const struct thread *thread, int result)
@@ -172,10 +188,15 @@ static void report(struct tracer *tracer, const struct thread *thread, int resul
     tracer_begin(tracer, TW_CLASS_EVENT, TW_EVENT_EXEC, thread->process->pid);
     tw_build_time(builder, start);
     tw_build_int(builder, TW_FIELD_RESULT, result);
-    copy_fields(builder, thread->exec.passed);
+    copy_fields(builder, thread->exec.passed, NULL);
     if (result == 0 && tracer->wanted.exe)
         proc_build_link(builder, TW_FIELD_EXE, tracer_file(tracer, thread, TASK_FOLDER), "exe");
-    copy_fields(builder, thread->exec.context);
+    const struct tw_value *doubtful =
+        result == 0 && thread->exec.overlapped ? doubtful_fds(&thread->exec) : NULL;
+    copy_fields(builder, thread->exec.context, doubtful);
+    if (doubtful)
+        proc_build_child_fds(builder, &tracer->procfs, tracer_file(tracer, thread, TASK_FOLDER),
+                             thread->tid);
     if (tracer->wanted.cred)
         proc_build_identity(builder, &tracer->procfs, tracer_file(tracer, thread, TASK_STATUS));
     int task = tracer->traces_fuse_server ? -EDEADLK : tracer_file(tracer, thread, TASK_FOLDER);

@@ -17,6 +17,7 @@
 struct pending_exec {
     struct tw_message *passed;  /* the call and its arguments; NULL if no exec is under way */
     struct tw_message *context; /* the cwd, descriptors and so on */
+    bool overlapped;            /* the context was read while the kernel did the exec */
 };
 
 /* A call of touch_calls between its start and its result. */

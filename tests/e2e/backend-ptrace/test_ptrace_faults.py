@@ -48,6 +48,11 @@ def test_threads_vfork_and_exec_while_another_exits(tracer):
     assert [e["result"] for e in trace.execs] == [0] * codes.count(0)
 
 
+def test_descriptors_that_an_exec_is_closing_are_not_inherited(user_tracer):
+    trace = user_tracer.run_case("crowd", 1000, 50)
+    assert {tuple(fd["fd"] for fd in e["fds"]) for e in trace.execs} == {(0, 1, 2)}
+
+
 def test_crowd_under_a_low_descriptor_limit(user_tracer):
     def limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (24, 24))
