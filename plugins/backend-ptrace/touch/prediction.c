@@ -1,5 +1,6 @@
 #include "touch/prediction.h"
 
+#include <tracewire/sdk/base/clock.h>
 #include <tracewire/sdk/base/hash.h>
 
 #include <sys/resource.h>
@@ -7,6 +8,7 @@
 
 #define AWAIT_STEP_US 50
 #define AWAIT_STEPS   2000
+#define AMPLE_RUN_NS  (20 * TW_MILLISECOND)
 
 /* A hash of all that decides whether an open is allowed; 0 if that cannot be read. */
 static uint64_t permissions_of(struct procfs *procfs, pid_t pid, ssize_t status_length)
@@ -75,19 +77,22 @@ void prediction_note(struct thread *thread, const struct path_argument *path)
     thread->predicted_name = hash_last_name(path->file.real ? path->file.real : path->file.name);
 }
 
-/* A thread has made its call once it sleeps, stops or has been given more time on a processor. */
+/*
+ * A thread has made its call once it sleeps, stops or has had ample time on a processor. A little
+ * time proves nothing, as it may all have gone on the way from the stop to the call.
+ */
 static void await_progress(struct procfs *procfs, const struct thread *thread)
 {
     int task = procfs_open_task(procfs, thread->process->pid, thread->tid);
-    uint64_t first = 0;
+    int64_t first = 0;
     for (int step = 0; step < AWAIT_STEPS && procfs_read(procfs, task, "stat") > 0; step++) {
         const char *name_end = strrchr(procfs->text, ')');
         if (!name_end || name_end[2] != 'R' || procfs_read(procfs, task, "schedstat") <= 0)
             break;
-        uint64_t run_ns = strtoull(procfs->text, NULL, 10);
+        int64_t run_ns = strtoll(procfs->text, NULL, 10);
         if (step == 0)
             first = run_ns;
-        if (run_ns != first)
+        if (run_ns - first >= AMPLE_RUN_NS)
             break;
         usleep(AWAIT_STEP_US);
     }
