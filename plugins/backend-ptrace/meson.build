@@ -36,6 +36,7 @@ plugin_sources = files(
   'touch/sockets.c',
   'touch/touch_call.c',
   'events/exec_call.c',
+  'events/exec_context.c',
   'events/exits.c',
   'events/forks.c',
   'events/own_filter.c',

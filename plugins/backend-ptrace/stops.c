@@ -100,8 +100,13 @@ static void on_call(struct tracer *tracer, struct thread *thread)
         break;
     case PTRACE_SYSCALL_INFO_ENTRY:
         calls_decode(&tracer->calls, &call, info.arch, info.entry.nr, info.entry.args);
-        thread->entry_seen = true;
-        on_call_start(tracer, thread, &call);
+        if (call.type->kind != CALL_EXEC)
+            exec_search_finish(&thread->search);
+        thread->entry_seen = tracer_sees_every_call(tracer, thread);
+        if (thread->entry_seen)
+            on_call_start(tracer, thread, &call);
+        else /* it was stopped only to see whether it would try another exec */
+            thread_resume(tracer, thread, 0);
         break;
     case PTRACE_SYSCALL_INFO_EXIT:
         thread->entry_seen = false;

@@ -261,6 +261,16 @@ static int descriptors(char **arguments)
     return exec_noted(TRUE_PROGRAM, LIST("true"), NULL);
 }
 
+/* These are not written down, since that would put a call between them. */
+static int changes_between_tries(char **arguments)
+{
+    (void)arguments;
+    MUST(execl("/no/1", "1", NULL) < 0 && execl("/no/2", "2", NULL) < 0 && chdir("/usr") == 0);
+    MUST(execl("/no/3", "3", NULL) < 0 && execl("/no/4", "4", NULL) < 0 && dup2(0, 7) == 7);
+    MUST(execl("/no/5", "5", NULL) < 0);
+    return execl(TRUE_PROGRAM, "true", NULL);
+}
+
 const struct exec_case argument_cases[] = {
     {"many-arguments", many_arguments},
     {"long-argument", long_argument},
@@ -282,5 +292,6 @@ const struct exec_case argument_cases[] = {
     {"deep-cwd", deep_cwd},
     {"removed-cwd", removed_cwd},
     {"descriptors", descriptors},
+    {"changes-between-tries", changes_between_tries},
     {0},
 };

@@ -63,7 +63,7 @@ void thread_resume(struct tracer *tracer, struct thread *thread, int signal_numb
     }
     /* Only a failed exec needs the stop at its return: a successful one has an event. */
     bool to_return = in_exec || thread->touch || thread->changed_flags_at;
-    bool every_call = !tracer->filtered || thread->stops_at_every_call || thread->stdout_is_stderr;
+    bool every_call = tracer_sees_every_call(tracer, thread) || thread->search.context;
     bool to_next_call = to_return || (every_call && !thread->exiting);
     thread->entry_seen &= to_next_call;
     ptrace(to_next_call ? PTRACE_SYSCALL : PTRACE_CONT, thread->tid, 0, (long)signal_number);

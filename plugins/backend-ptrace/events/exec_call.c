@@ -1,14 +1,12 @@
 #include "events/exec_call.h"
 
-#include "command_events.h"
 #include "control/detach.h"
 #include "control/hits.h"
 #include "emit/notices.h"
 #include "emit/send.h"
-#include "interpreters.h"
+#include "events/exec_context.h"
 #include "proc_fields.h"
 #include "sys/memory.h"
-#include "sys/response_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,13 +14,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* NULL if it could not be read whole. */
-static const char *filename_of(const struct tw_message *passed)
-{
-    const char *filename;
-    int state = tw_value_bytes(tw_message_get(passed, TW_FIELD_FILENAME), &filename, NULL);
-    return state == TW_OK ? filename : NULL;
-}
+/* Other processes can change a context too, as by writing to a file that both have open. */
+#define CONTEXT_LIFETIME (5 * TW_MILLISECOND)
 
 /* What the exec is about to destroy. */
 static struct tw_message *capture_passed(struct tracer *tracer, const struct thread *thread,
@@ -50,52 +43,6 @@ static struct tw_message *capture_passed(struct tracer *tracer, const struct thr
     return tw_build_finish(builder);
 }
 
-static void build_login(struct tw_builder *builder, struct procfs *procfs, int task)
-{
-    ssize_t length = procfs_read(procfs, task, "loginuid");
-    int64_t loginuid = length > 0 ? strtoll(procfs->text, NULL, 10) : -1;
-    if (length < 0 && length != -ENOENT) /* a kernel without auditing has no such file */
-        field_build_error(builder, TW_FIELD_LOGINUID, (int)length);
-
-    length = procfs_read(procfs, task, "stat");
-    if (length <= 0) {
-        field_build_error(builder, TW_FIELD_TTY, length ? (int)length : -ENODATA);
-        return;
-    }
-    /* The terminal is the fifth word after the name, which is in brackets and may hold anything. */
-    const char *word = strrchr(procfs->text, ')');
-    for (int i = 0; word && i < 5; i++)
-        word = strchr(word + 1, ' ');
-    backend_build_login(builder, loginuid, word ? (uint32_t)strtol(word, NULL, 10) : 0);
-}
-
-/* What the exec leaves as it is. */
-static struct tw_message *capture_context(struct tracer *tracer, const struct tw_message *passed,
-                                          pid_t tid, int task, const struct call *call)
-{
-    struct tw_builder *builder = tracer->builder;
-    const char *filename = filename_of(passed);
-    int dirfd = call_dirfd(call, call->type->dirfd);
-    tw_build_begin(builder, TW_CLASS_EVENT, TW_EVENT_EXEC);
-    if (tracer->wanted.cwd)
-        proc_build_link(builder, TW_FIELD_CWD, task, "cwd");
-    if (tracer->wanted.interpreters && filename)
-        interpreters_build(builder, task, dirfd, filename);
-    else if (tracer->wanted.interpreters)
-        tw_build_error(builder, TW_FIELD_INTERPRETERS,
-                       tw_value_reason(tw_message_get(passed, TW_FIELD_FILENAME)));
-    if (tracer->wanted.fds)
-        proc_build_child_fds(builder, &tracer->procfs, task, tid);
-    if (tracer->wanted.cgroup)
-        proc_build_cgroup(builder, &tracer->procfs, task);
-    if (tracer->wanted.login)
-        build_login(builder, &tracer->procfs, task);
-    if (tracer->settings.response_limit)
-        response_files_build(builder, &tracer->procfs, task, tw_message_get(passed, TW_FIELD_ARGV),
-                             tracer->settings.response_limit);
-    return tw_build_finish(builder);
-}
-
 /*
  * The thread stops again before it runs an instruction of its own, so the context can be read while
  * the kernel does the exec, which hides the cost. Not so if the exec changes the thread's id, may
@@ -104,7 +51,7 @@ static struct tw_message *capture_context(struct tracer *tracer, const struct tw
 static bool context_outlasts_exec(const struct tracer *tracer, const struct thread *thread,
                                   const struct call *call)
 {
-    const char *filename = filename_of(thread->exec.passed);
+    const char *filename = exec_filename(&thread->exec);
     if (thread->next || thread->previous || call->type->dirfd || !filename)
         return false;
     if (strncmp(filename, "/proc/", 6) == 0 || strncmp(filename, "/dev/", 5) == 0)
@@ -146,9 +93,12 @@ void exec_enter(struct tracer *tracer, struct thread *thread, const struct call 
     exec->overlapped = !breakpoint && context_outlasts_exec(tracer, thread, call);
     if (exec->overlapped)
         thread_resume(tracer, thread, 0);
-    exec->context = capture_context(tracer, exec->passed, thread->tid, task, call);
-    if (!exec->context)
-        tracer_out_of_memory(tracer);
+    if (!exec->overlapped || tracer->now - thread->search.read_at > CONTEXT_LIFETIME)
+        exec_search_finish(&thread->search);
+    if (!thread->search.context) { /* else its result decides whether to read it again */
+        exec_context_capture(tracer, thread, call_dirfd(call, call->type->dirfd), NULL);
+        thread->search.read_at = tracer->now;
+    }
     if (exec->overlapped)
         prepare_for_return(tracer, thread, task);
     if (breakpoint)
@@ -157,27 +107,11 @@ void exec_enter(struct tracer *tracer, struct thread *thread, const struct call 
         thread_resume(tracer, thread, 0);
 }
 
-/*
- * An exec clears the close-on-exec flags first and then closes their descriptors, lowest first. One
- * that is read in between looks inherited, but there is always a gap in the numbers below it.
- */
-static const struct tw_value *doubtful_fds(const struct pending_exec *exec)
-{
-    const struct tw_value *fds = exec->context ? tw_message_get(exec->context, TW_FIELD_FDS) : NULL;
-    int64_t expected = 0, fd;
-    for (const struct tw_value *item = tw_value_first(fds); item; item = tw_value_next(item))
-        if (tw_value_int(tw_value_get(item, TW_FIELD_FD), &fd) != TW_OK || fd != expected++)
-            return fds;
-    return NULL;
-}
-
-static void copy_fields(struct tw_builder *builder, const struct tw_message *message,
-                        const struct tw_value *left_out)
+static void copy_fields(struct tw_builder *builder, const struct tw_message *message)
 {
     const struct tw_value *field = message ? tw_value_first(tw_message_fields(message)) : NULL;
     for (; field; field = tw_value_next(field))
-        if (field != left_out)
-            tw_build_copy(builder, tw_value_key(field, NULL), field);
+        tw_build_copy(builder, tw_value_key(field, NULL), field);
 }
 
 static void report(struct tracer *tracer, const struct thread *thread, int result)
@@ -188,15 +122,10 @@ static void report(struct tracer *tracer, const struct thread *thread, int resul
     tracer_begin(tracer, TW_CLASS_EVENT, TW_EVENT_EXEC, thread->process->pid);
     tw_build_time(builder, start);
     tw_build_int(builder, TW_FIELD_RESULT, result);
-    copy_fields(builder, thread->exec.passed, NULL);
+    copy_fields(builder, thread->exec.passed);
     if (result == 0 && tracer->wanted.exe)
         proc_build_link(builder, TW_FIELD_EXE, tracer_file(tracer, thread, TASK_FOLDER), "exe");
-    const struct tw_value *doubtful =
-        result == 0 && thread->exec.overlapped ? doubtful_fds(&thread->exec) : NULL;
-    copy_fields(builder, thread->exec.context, doubtful);
-    if (doubtful)
-        proc_build_child_fds(builder, &tracer->procfs, tracer_file(tracer, thread, TASK_FOLDER),
-                             thread->tid);
+    copy_fields(builder, thread->exec.context);
     if (tracer->wanted.cred)
         proc_build_identity(builder, &tracer->procfs, tracer_file(tracer, thread, TASK_STATUS));
     int task = tracer->traces_fuse_server ? -EDEADLK : tracer_file(tracer, thread, TASK_FOLDER);
@@ -216,11 +145,29 @@ static void capture_unseen(struct tracer *tracer, struct thread *thread)
     thread->stops_at_every_call = true;
 }
 
+/*
+ * A search of PATH fails many times in a row. If the thread makes no other call in between, the
+ * tries that fail share one reading of the context. One that succeeds always has its own.
+ */
+static void complete_context(struct tracer *tracer, struct thread *thread, int result)
+{
+    struct pending_exec *exec = &thread->exec;
+    if (exec->overlapped && result < 0 && !exec->context)
+        exec_context_capture(tracer, thread, AT_FDCWD, thread->search.context);
+    else if (exec->overlapped && result == 0 &&
+             (!exec->context || exec_context_is_torn(tracer, thread)))
+        exec_context_capture(tracer, thread, AT_FDCWD, NULL);
+    exec_search_finish(&thread->search);
+    if (exec->overlapped && result < 0 && exec->context)
+        thread->search.context = tw_message_ref(exec->context);
+}
+
 void exec_return(struct tracer *tracer, struct thread *thread, int result)
 {
     struct process *process = thread->process;
     if (!thread->exec.passed)
         capture_unseen(tracer, thread);
+    complete_context(tracer, thread, result);
     struct pending_exec exec = thread->exec;
     if (result == 0) {
         thread->permissions = PERMISSIONS_UNKNOWN;
@@ -241,13 +188,15 @@ void exec_return(struct tracer *tracer, struct thread *thread, int result)
         thread_resume(tracer, thread, 0);
     /* The program need not wait for this: it can neither exec nor exit meanwhile. */
     if (runs_traced && !tracer->settings.honours_setuid)
-        notice_lost_privileges(tracer, thread, filename_of(exec.passed));
+        notice_lost_privileges(tracer, thread, exec_filename(&exec));
     pending_exec_finish(&exec);
 }
 
 void exec_abandon(struct tracer *tracer, struct thread *thread)
 {
-    if (thread->exec.passed)
+    if (thread->exec.passed) {
+        complete_context(tracer, thread, -EINTR);
         report(tracer, thread, -EINTR);
+    }
     pending_exec_finish(&thread->exec);
 }

@@ -19,6 +19,11 @@ int tracer_file(struct tracer *tracer, const struct thread *thread, enum task_fi
                           file);
 }
 
+bool tracer_sees_every_call(const struct tracer *tracer, const struct thread *thread)
+{
+    return !tracer->filtered || thread->stops_at_every_call || thread->stdout_is_stderr;
+}
+
 void tracer_out_of_memory(struct tracer *tracer)
 {
     if (!tracer->error)

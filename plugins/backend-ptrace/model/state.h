@@ -76,6 +76,9 @@ void tracer_tick_by(struct tracer *tracer, int64_t time);
 /* One of the thread's files in /proc, as task_files_get gives it. */
 int tracer_file(struct tracer *tracer, const struct thread *thread, enum task_file file);
 
+/* Whether the thread's calls are taken up at their entry, without the help of the filter. */
+bool tracer_sees_every_call(const struct tracer *tracer, const struct thread *thread);
+
 /* Ends the trace in good order, with an error. */
 void tracer_out_of_memory(struct tracer *tracer);
 

@@ -10,6 +10,12 @@ void pending_exec_finish(struct pending_exec *exec)
     *exec = (struct pending_exec){0};
 }
 
+void exec_search_finish(struct exec_search *search)
+{
+    tw_message_unref(search->context);
+    search->context = NULL;
+}
+
 struct thread *tasks_thread(const struct tasks *tasks, pid_t tid)
 {
     return tw_idmap_get_ptr(&tasks->threads, (uint64_t)tid);
@@ -84,6 +90,7 @@ static void thread_destroy(struct tasks *tasks, struct thread *thread)
     tw_idmap_remove(&tasks->threads, (uint64_t)thread->tid);
     task_files_forget(&tasks->files, thread->tid);
     pending_exec_finish(&thread->exec);
+    exec_search_finish(&thread->search);
     tasks_drop_touch(tasks, thread);
     free(thread);
 }

@@ -20,6 +20,12 @@ struct pending_exec {
     bool overlapped;            /* the context was read while the kernel did the exec */
 };
 
+/* What a failed exec leaves for one that follows it at once. */
+struct exec_search {
+    struct tw_message *context; /* NULL unless the thread's last call was such a failure */
+    int64_t read_at;
+};
+
 /* A call of touch_calls between its start and its result. */
 struct pending_touch {
     struct call call;
@@ -39,6 +45,7 @@ struct thread {
     struct process *process;
     struct thread *next, *previous;
     struct pending_exec exec;
+    struct exec_search search;
     struct pending_touch *touch; /* NULL unless the thread is to stop when that call returns */
     uint64_t predicted_name; /* a hash, if its last stop was at a call whose result was foreseen */
     enum permissions permissions;
@@ -122,5 +129,6 @@ void tasks_keep_touch(struct tasks *tasks, struct thread *thread);
 void tasks_drop_touch(struct tasks *tasks, struct thread *thread);
 
 void pending_exec_finish(struct pending_exec *exec);
+void exec_search_finish(struct exec_search *search);
 
 #endif

@@ -127,6 +127,13 @@ def test_path_search_gives_an_event_for_each_try(tracer):
     ]
 
 
+def test_what_changes_between_failed_execs_is_seen(tracer):
+    execs = tracer.run_case("changes-between-tries").execs[1:]
+    assert [e["cwd"] for e in execs] == [str(tracer.folder)] * 2 + ["/usr"] * 4
+    assert [7 in [fd["fd"] for fd in e["fds"]] for e in execs] == [False] * 4 + [True] * 2
+    assert all(list(e) == list(execs[0]) for e in execs[:-1])
+
+
 def test_bad_pointer_spoils_only_its_part(tracer):
     execs = tracer.run_case("bad-pointers").execs[1:]
     assert [e["result"] for e in execs] == [-errno.EFAULT] * 6
