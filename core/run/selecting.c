@@ -92,11 +92,6 @@ void selecting_report(struct run *run)
                     run->unknown_records == 1 ? "namely " : "the first being ", run->unknown_type);
 }
 
-const char *tw_sink_selection(const struct tw_host *host)
-{
-    return pipeline_filter_of(host)->selection.flags.data;
-}
-
 static bool sink_takes_kind(const struct sink *sink, const char *kind)
 {
     unsigned bit = filter_bit(kind);

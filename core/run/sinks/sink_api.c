@@ -23,6 +23,11 @@ static bool uses_color(const struct sink *sink)
     return !(no_color && *no_color) && !(term && strcmp(term, "dumb") == 0) && is_terminal(sink);
 }
 
+const char *tw_sink_selection(const struct tw_host *host)
+{
+    return pipeline_filter_of(host)->selection.flags.data;
+}
+
 /* Whether nothing between the source and the sinks must see, or count, each event by itself. */
 static bool may_pack(const struct tw_pipeline *pipeline)
 {
@@ -33,8 +38,7 @@ static bool may_pack(const struct tw_pipeline *pipeline)
         const struct tw_host *sink = pipeline->sinks.items[i];
 
         may = strings_contain(&sink->needed_kinds, TW_NEED_PACKS) && !sink->policy.drops &&
-              !sink_policy_rotates(&sink->policy) &&
-              !pipeline_filter_of(sink)->selection.flags.data;
+              !sink_policy_rotates(&sink->policy) && !tw_sink_selection(sink);
     }
     return may;
 }
