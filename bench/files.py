@@ -26,10 +26,11 @@ def write_project(folder: Path, sources: int) -> None:
     )
 
 
-def build(work: Path, rounds: int, sources: int, left_out: tuple[str, ...] = ()) -> None:
+def build(
+    work: Path, rounds: int, sources: int, bare_stops: Path, left_out: tuple[str, ...] = ()
+) -> None:
     project, output = work / f"project{sources}", work / "trace"
     write_project(project, sources)
-    bare_stops = harness.compile_c(ROOT / "bench" / "bare_stops.c", work, "-DALSO_AT=SYS_openat")
     make: Command = ["make", "-s", "-j2", "CC=gcc", "-C", project]
 
     def clean() -> None:
@@ -79,8 +80,10 @@ def memory(work: Path) -> None:
 
 
 def main(work: Path, rounds: int) -> None:
-    build(work, rounds, SOURCES)
-    build(work, 3, 10 * SOURCES, left_out=("ptrace", "ptrace --probes", "the stops alone"))
+    bare_stops = harness.compile_c(ROOT / "bench" / "bare_stops.c", work, "-DALSO_AT=SYS_openat")
+    build(work, rounds, SOURCES, bare_stops)
+    left_out = ("ptrace", "ptrace --probes", "the stops alone")
+    build(work, min(rounds, 3), 10 * SOURCES, bare_stops, left_out)
     memory(work)
 
 
