@@ -88,12 +88,12 @@ const char *tw_place_name(enum tw_place place)
 
 static void add_parts(struct tw_buffer *out, size_t start, const char *path)
 {
-    for (size_t length; *(path += strspn(path, "/")); path += length) {
-        length = strcspn(path, "/");
+    for (size_t length; *path; path += length + (path[length] == '/')) {
+        length = (size_t)(strchrnul(path, '/') - path);
         if (length == 2 && path[0] == '.' && path[1] == '.') {
             while (out->length > start && out->data[--out->length] != '/')
                 continue;
-        } else if (length != 1 || *path != '.') {
+        } else if (length > 1 || (length == 1 && *path != '.')) {
             tw_buffer_add_char(out, '/');
             tw_buffer_add(out, path, length);
         }

@@ -11,6 +11,7 @@ struct path_walk {
     struct writer *writer;
     struct dentry *dentry;
     struct vfsmount *vfsmount;
+    struct dentry *top; /* of that mount */
 };
 
 static __always_inline struct mount *mount_of(struct vfsmount *vfsmount)
@@ -26,12 +27,13 @@ static long path_step(__u32 index, struct path_walk *walk)
 
     if ((__u64)dentry == shared.root_dentry && (__u64)vfsmount == shared.root_mount)
         return LOOP_BREAK;
-    if (dentry == BPF_CORE_READ(vfsmount, mnt_root)) {
+    if (dentry == walk->top) {
         struct mount *mount = mount_of(vfsmount);
         struct mount *outer = BPF_CORE_READ(mount, mnt_parent);
 
         walk->dentry = BPF_CORE_READ(mount, mnt_mountpoint);
         walk->vfsmount = (void *)outer + bpf_core_field_offset(struct mount, mnt);
+        walk->top = BPF_CORE_READ(outer, mnt.mnt_root);
         return outer == mount ? LOOP_BREAK : LOOP_CONTINUE;
     }
     parent = BPF_CORE_READ(dentry, d_parent);
@@ -76,8 +78,8 @@ __noinline int dentry_put(struct writer *writer, __u64 mount_address, __u64 dent
         return 0;
     if (!dentry)
         return item_put_mark(writer, ITEM_END, ITEM_FAULT);
-    if (operations && BPF_CORE_READ(operations, d_dname) &&
-        (!is_root || dentry != BPF_CORE_READ(vfsmount, mnt_root))) {
+    walk.top = BPF_CORE_READ(vfsmount, mnt_root);
+    if (operations && BPF_CORE_READ(operations, d_dname) && (!is_root || dentry != walk.top)) {
         pseudo_put(writer, dentry);
         return 0;
     }
