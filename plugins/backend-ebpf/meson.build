@@ -11,6 +11,7 @@ plugin_sources = files(
   'load/cgroup.c',
   'load/hooks.c',
   'load/kernel_features.c',
+  'load/kernel_types.c',
   'load/programs.c',
   'load/settings.c',
   'load/touch_table.c',

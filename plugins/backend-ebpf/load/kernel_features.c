@@ -1,7 +1,6 @@
 #include "load/kernel_features.h"
 
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <errno.h>
 #include <linux/capability.h>
 #include <string.h>
@@ -77,9 +76,9 @@ static int tracepoint_count_arguments(const struct btf *btf, const char *type_na
     return function ? btf_vlen(function) - 1 : -1;
 }
 
-static int features_find(struct kernel_features *features, const struct btf *btf,
-                         struct tw_host *host)
+static int features_find(struct kernel_features *features, struct tw_host *host)
 {
+    const struct btf *btf = features->types;
     if (btf__find_by_name_kind(btf, "bpf_loop", BTF_KIND_FUNC) < 0) {
         struct utsname system = {0};
         uname(&system);
@@ -109,17 +108,21 @@ int kernel_features_read(struct kernel_features *features, struct tw_host *host)
     if (error)
         return error;
 
-    struct btf *btf = btf__parse_raw(BTF_PATH);
-    if (!btf) {
+    features->types = btf__parse_raw(BTF_PATH);
+    if (!features->types) {
         error = -errno;
         return tw_host_fail(host, error,
                             "cannot read the kernel's BTF in " BTF_PATH " (%s): mount /sys, use a "
                             "kernel built with CONFIG_DEBUG_INFO_BTF, or use --backend ptrace",
                             strerror(-error));
     }
-    error = features_find(features, btf, host);
-    btf__free(btf);
-    return error;
+    return features_find(features, host);
+}
+
+void kernel_features_finish(struct kernel_features *features)
+{
+    btf__free(features->types);
+    features->types = NULL;
 }
 
 int kernel_features_try_fentry(const struct kernel_features *features)

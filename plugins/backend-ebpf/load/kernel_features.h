@@ -5,6 +5,7 @@
 
 #include <tracewire/plugin.h>
 
+#include <bpf/btf.h>
 #include <stdbool.h>
 
 #define BTF_PATH "/sys/kernel/btf/vmlinux"
@@ -12,6 +13,7 @@
 enum { EXEC_FUNCTION_COUNT = 4 };
 
 struct kernel_features {
+    struct btf *types;
     bool has_prepare_exec;
     bool exit_sees_memory;
     bool has_kprobes;
@@ -22,6 +24,7 @@ struct kernel_features {
 
 /* Fails, with the cause and the cure, if the backend cannot work here. */
 int kernel_features_read(struct kernel_features *features, struct tw_host *host);
+void kernel_features_finish(struct kernel_features *features);
 
 /* 0 if an fexit program can be attached to execve; else a negative errno. */
 int kernel_features_try_fentry(const struct kernel_features *features);

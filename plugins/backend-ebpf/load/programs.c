@@ -1,6 +1,7 @@
 #include "load/programs.h"
 
 #include "load/cgroup.h"
+#include "load/kernel_types.h"
 #include "load/object.h"
 #include "load/touch_table.h"
 
@@ -11,6 +12,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 __attribute__((format(printf, 2, 0))) static int libbpf_print(enum libbpf_print_level level,
@@ -32,21 +34,35 @@ static void *programs_mmap(const struct programs *programs, const char *name, si
     return memory == MAP_FAILED ? NULL : memory;
 }
 
-static int programs_load(struct programs *programs, const struct settings *settings,
-                         const struct kernel_features *features, struct tw_host *host)
+/* Relocation is to use `types`, an empty file, which is filled once the object is open. */
+static int programs_open(struct programs *programs, const struct settings *settings,
+                         const struct kernel_features *features, int types, struct tw_host *host)
 {
+    char path[32];
+    struct rlimit file_size;
+    snprintf(path, sizeof path, "/proc/self/fd/%d", types);
+    /* Under `ulimit -f`, or with the /proc of another pid namespace, libbpf gets all the types. */
+    bool has_path = access(path, R_OK) == 0 && getrlimit(RLIMIT_FSIZE, &file_size) == 0 &&
+                    file_size.rlim_cur == RLIM_INFINITY;
     struct bpf_object_open_opts options = {
         .sz = sizeof options,
         .object_name = "tracewire",
-        /* Otherwise libbpf also searches every module, which is slow and needs CAP_SYS_ADMIN. */
-        .btf_custom_path = BTF_PATH,
+        /* With none, libbpf also searches every module, which is slow and needs CAP_SYS_ADMIN. */
+        .btf_custom_path = has_path ? path : BTF_PATH,
     };
     programs->object = settings->collected
                            ? bpf_object__open_mem(touches_object, touches_object_size, &options)
                            : bpf_object__open_mem(hooks_object, hooks_object_size, &options);
-    if (!programs->object)
-        return tw_host_fail(host, -errno, "cannot open the eBPF programs: %s", strerror(errno));
+    int error = programs->object ? 0 : -errno;
+    if (!error && has_path)
+        error = kernel_types_write(features->types, bpf_object__btf(programs->object), types);
+    return error ? tw_host_fail(host, error, "cannot open the eBPF programs: %s", strerror(-error))
+                 : 0;
+}
 
+static int programs_load(struct programs *programs, const struct settings *settings,
+                         const struct kernel_features *features, struct tw_host *host)
+{
     struct bpf_program *program;
     bpf_object__for_each_program(program, programs->object)
         bpf_program__set_autoload(program, strcmp(bpf_program__name(program), "adopt_view") == 0);
@@ -144,8 +160,14 @@ int programs_init(struct programs *programs, const struct settings *settings, st
 
     struct kernel_features features = {0};
     int error = kernel_features_read(&features, host);
+    int types = memfd_create("kernel types", MFD_CLOEXEC);
+    if (!error)
+        error = programs_open(programs, settings, &features, types, host);
+    kernel_features_finish(&features);
     if (!error)
         error = programs_load(programs, settings, &features, host);
+    if (types >= 0)
+        close(types);
     if (!error)
         error = programs_configure(programs, settings, host);
     if (!error && settings->collected)

@@ -450,6 +450,12 @@ def test_the_two_capabilities_are_enough(installed):
     assert [event["result"] for event in execs(parse_records(done.stdout))] == [0, -errno.ENOENT]
 
 
+def test_loads_where_no_excerpt_of_the_kernels_types_can_be_written():
+    commands = 'ulimit -f 1 && exec "$0" json -o - --backend ebpf -- /bin/true'
+    done = tracewire("-c", commands, TRACEWIRE, program="/bin/sh")
+    assert [event["argv"] for event in execs(parse_records(done.stdout))] == [["/bin/true"]]
+
+
 def test_a_user_namespace_is_told_to_use_the_host():
     assert "on the host" in refusal("-Ur", TRACEWIRE, *EBPF, "--", "true", program="unshare")
 
