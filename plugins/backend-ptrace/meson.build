@@ -20,6 +20,7 @@ plugin_sources = files(
   'sys/waiter.c',
   'model/breakpoints.c',
   'model/held.c',
+  'model/lane.c',
   'model/state.c',
   'model/tasks.c',
   'emit/answers.c',
@@ -30,6 +31,7 @@ plugin_sources = files(
   'control/handoff.c',
   'control/hits.c',
   'control/step_aside.c',
+  'control/transfer.c',
   'touch/error_output.c',
   'touch/files.c',
   'touch/prediction.c',
@@ -40,9 +42,10 @@ plugin_sources = files(
   'events/exits.c',
   'events/forks.c',
   'events/own_filter.c',
+  'lanes.c',
   'plugin.c',
   'requests.c',
   'stops.c',
   'tracer.c',
 )
-plugin_deps = [linux_dep, libseccomp]
+plugin_deps = [linux_dep, libseccomp, dependency('threads')]

@@ -2,7 +2,6 @@
 #include "tracer.h"
 
 #include "sys/filter.h"
-#include "sys/memory.h"
 
 #include <errno.h>
 #include <linux/capability.h>
@@ -94,7 +93,6 @@ static void destroy(void *instance)
     struct tracer *tracer = instance;
     breakpoints_finish(&tracer->breakpoints);
     touches_destroy(tracer->touches);
-    memory_destroy(tracer->memory);
     tw_builder_destroy(tracer->builder);
     free(tracer);
 }
@@ -106,9 +104,8 @@ static int create(struct tw_host *host, void **instance)
         return tw_host_fail(host, -ENOMEM, "out of memory");
     tracer->host = host;
     tracer->builder = tw_builder_create();
-    tracer->memory = memory_create();
-    int error = tracer->builder && tracer->memory ? read_settings(tracer)
-                                                  : tw_host_fail(host, -ENOMEM, "out of memory");
+    int error =
+        tracer->builder ? read_settings(tracer) : tw_host_fail(host, -ENOMEM, "out of memory");
     if (error) {
         destroy(tracer);
         return error;

@@ -3,6 +3,7 @@
 #include "control/detach.h"
 #include "control/handoff.h"
 #include "control/step_aside.h"
+#include "control/transfer.h"
 #include "emit/notices.h"
 #include "emit/send.h"
 #include "events/exec_call.h"
@@ -80,7 +81,11 @@ static void on_call(struct tracer *tracer, struct thread *thread)
 {
     struct __ptrace_syscall_info info = {0};
     struct call call;
-    if (ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info) < 0 && errno != ESRCH) {
+    struct lane *lane = tracer_unlock(tracer);
+    bool unsupported =
+        ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info) < 0 && errno != ESRCH;
+    tracer_lock(tracer, lane);
+    if (unsupported) {
         tracer->error = tw_host_fail(tracer->host, -ENOSYS,
                                      "needs PTRACE_GET_SYSCALL_INFO, which this kernel lacks");
         pending_exec_finish(&thread->exec);
@@ -172,8 +177,10 @@ static void on_stop(struct tracer *tracer, struct thread *thread, int event, int
     }
     thread->process->signal_for_children = 0;
     thread->predicted_name = 0;
+    bool at_call = event == PTRACE_EVENT_SECCOMP || signal_number == SYSCALL_TRAP;
+    transfer_restore(thread, at_call);
     forks_restore_flags(thread);
-    if (event == PTRACE_EVENT_SECCOMP || signal_number == SYSCALL_TRAP)
+    if (at_call)
         on_call(tracer, thread);
     else if (event == PTRACE_EVENT_EXEC)
         exec_return(tracer, thread, 0);

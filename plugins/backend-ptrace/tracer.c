@@ -9,13 +9,12 @@
 #include "emit/notices.h"
 #include "emit/send.h"
 #include "events/forks.h"
+#include "lanes.h"
 #include "requests.h"
-#include "stops.h"
 
 #include <tracewire/sdk/base/clock.h>
 
 #include <errno.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -55,6 +54,7 @@ static void tick(struct tracer *tracer)
     handoff_tick(tracer);
     hits_tick(tracer);
     root_tick(tracer);
+    lanes_tick(tracer);
     tracer_tick_by(tracer, tracer->give_up_at);
     tw_source_flush(tracer->host);
     tracer->flush_at = TW_NEVER;
@@ -82,7 +82,7 @@ static bool is_done(const struct tracer *tracer, bool has_children)
         return true;
     if (tracer->handoffs)
         return false;
-    if (!has_children)
+    if (!has_children && !tracer->lanes->next)
         return tracer->root.ended || tracer->stopping;
     /* A leader that ended before its threads cannot be detached, and remains a child. */
     return tracer->stopping && tracer->tasks.processes.count == 0 && !forks_hold_early(tracer);
@@ -90,20 +90,16 @@ static bool is_done(const struct tracer *tracer, bool has_children)
 
 static void follow(struct tracer *tracer)
 {
-    struct waiter waiter;
-    waiter_init(&waiter, &tracer->procfs);
     for (bool has_children = true; !is_done(tracer, has_children);) {
-        struct stop stop;
-        int error = forks_take_claimed(tracer, &stop) ? 0 : waiter_next(&waiter, &stop);
+        int error = lanes_serve(tracer);
         has_children = error != -ECHILD;
+        if (!has_children)
+            lanes_tick(tracer);
         if (!has_children && !is_done(tracer, false))
-            poll(NULL, 0, (int)(ROOT_POLL / TW_MILLISECOND));
-        tracer->now = tw_clock_now();
-        if (!error)
-            stops_dispatch(tracer, &stop);
+            tracer_sleep(tracer, ROOT_POLL);
         serve_requests_and_timers(tracer, error < 0);
     }
-    waiter_finish(&waiter);
+    lanes_join(tracer);
 }
 
 static struct wanted ask_sinks(const struct tw_host *host, unsigned collected)
@@ -162,6 +158,10 @@ int tracer_run(struct tracer *tracer)
     tracer->wanted = ask_sinks(tracer->host, tracer->settings.collected);
     tracer->had_controller = tw_host_query(tracer->host, TW_QUERY_HAS_CONTROLLER) > 0;
     procfs_init(&tracer->procfs);
+    if (lanes_init(tracer) < 0) {
+        procfs_finish(&tracer->procfs);
+        return tw_host_fail(tracer->host, -ENOMEM, "out of memory");
+    }
 
     tracer->error = attach_root(tracer);
     if (!tracer->error) {
@@ -187,6 +187,7 @@ int tracer_run(struct tracer *tracer)
     calls_finish(&tracer->calls);
     forks_finish(tracer);
     tasks_finish(&tracer->tasks);
+    lanes_finish(tracer);
     procfs_finish(&tracer->procfs);
     return tracer->error;
 }

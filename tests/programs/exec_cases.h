@@ -28,6 +28,7 @@ struct exec_case {
 extern const struct exec_case argument_cases[];
 extern const struct exec_case process_cases[];
 extern const struct exec_case behaviour_cases[];
+extern const struct exec_case busy_cases[];
 extern const struct exec_case file_cases[];
 extern const struct exec_case socket_cases[];
 

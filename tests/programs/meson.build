@@ -5,6 +5,7 @@ executable(
   'exec-cases',
   'arguments.c',
   'behaviour.c',
+  'busy.c',
   'exec_cases.c',
   'files.c',
   'ledger.c',

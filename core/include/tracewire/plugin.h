@@ -275,7 +275,11 @@ int tw_host_query(const struct tw_host *host, int question);
 /* The plugin of the source that tw_message_input calls `index`; NULL if there is no such source. */
 const struct tw_plugin *tw_host_source_plugin(const struct tw_host *host, uint32_t index);
 
-/* For sources. Call these from start or run, in the thread that the core called it in. */
+/*
+ * For sources. Call these from start or run, in the thread that the core called it in. Since 1.1,
+ * run may start threads that call all but tw_source_next_request, if no two calls overlap. To
+ * interrupt such a thread, send it SIGURG, whose handler does nothing.
+ */
 
 /* A parser's input. */
 struct tw_input *tw_source_input(struct tw_host *host);

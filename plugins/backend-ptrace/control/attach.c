@@ -77,7 +77,7 @@ int attach_root(struct tracer *tracer)
                             strerror(-filter_error));
     tracer->filtered = tracer->settings.seccomp != SECCOMP_OFF && !filter_error;
 
-    struct thread *root = tasks_add_process(&tracer->tasks, tracer->root.pid);
+    struct thread *root = tasks_add_process(&tracer->tasks, tracer->lane, tracer->root.pid);
     if (!root)
         return tw_host_fail(tracer->host, -ENOMEM, "out of memory");
     root->process->isolated = tw_source_user(tracer->host, NULL, NULL) != NULL;

@@ -34,12 +34,12 @@ static struct tw_message *capture_passed(struct tracer *tracer, const struct thr
     proc_build_comm(builder, &tracer->procfs, tracer_file(tracer, thread, TASK_COMM));
 
     unsigned width = call->abi->pointer_size;
-    memory_begin(tracer->memory, thread->tid, task);
-    memory_build_string(tracer->memory, builder, TW_FIELD_FILENAME, args[0]);
-    memory_build_strings(tracer->memory, builder, TW_FIELD_ARGV, args[1], width);
+    memory_begin(tracer->lane->memory, thread->tid, task);
+    memory_build_string(tracer->lane->memory, builder, TW_FIELD_FILENAME, args[0]);
+    memory_build_strings(tracer->lane->memory, builder, TW_FIELD_ARGV, args[1], width);
     if (tracer->wanted.env)
-        memory_build_strings(tracer->memory, builder, TW_FIELD_ENV, args[2], width);
-    memory_end(tracer->memory);
+        memory_build_strings(tracer->lane->memory, builder, TW_FIELD_ENV, args[2], width);
+    memory_end(tracer->lane->memory);
     return tw_build_finish(builder);
 }
 

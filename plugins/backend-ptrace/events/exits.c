@@ -15,7 +15,8 @@
 
 #include <time.h>
 
-#define UNSEEN "its exit was not seen in time"
+#define UNSEEN         "its exit was not seen in time"
+#define STATUS_UNKNOWN (-1)
 
 /* The kernel's three CPU clocks of a process, of which clock_getcpuclockid offers only the last. */
 enum cpu_clock { SAMPLED_TOTAL, SAMPLED_USER, EXACT_TOTAL };
@@ -60,13 +61,13 @@ static void end_leak_check(struct tracer *tracer, struct process *checker)
 {
     struct process *lost = checker->checks ? aside_end(tracer, checker) : NULL;
     if (lost)
-        exits_process_gone(tracer, lost, 0, NULL);
+        exits_process_gone(tracer, lost, STATUS_UNKNOWN, NULL);
 }
 
 void exits_stop(struct tracer *tracer, struct thread *thread)
 {
     struct process *process = thread->process;
-    thread->exiting = true;
+    thread_note_exiting(thread);
     held_forget(tracer, thread);
     exec_abandon(tracer, thread);
     touch_abandon(tracer, thread);
@@ -105,7 +106,7 @@ static void build_usage(struct tw_builder *builder, const struct process *proces
                         const struct rusage *waited)
 {
     struct usage usage = process->usage;
-    if (!process->has_forked) {
+    if (waited && !process->has_forked) {
         usage.has_cpu = true;
         usage.user_ns = timeval_ns(waited->ru_utime);
         usage.system_ns = timeval_ns(waited->ru_stime);
@@ -128,9 +129,9 @@ void exits_process_gone(struct tracer *tracer, struct process *process, int stat
 
     touches_exit(tracer->touches, process->pid, tracer->now);
     tracer_begin(tracer, TW_CLASS_STATE, TW_STATE_EXIT, process->pid);
-    if (usage)
+    if (status != STATUS_UNKNOWN)
         backend_build_wait_status(tracer->builder, status);
-    if (usage && tracer->wanted.usage)
+    if (status != STATUS_UNKNOWN && tracer->wanted.usage)
         build_usage(tracer->builder, process, usage);
     tracer_send(tracer);
 

@@ -9,7 +9,7 @@
 /* A thread's exit stop. Resumes it. */
 void exits_stop(struct tracer *tracer, struct thread *thread);
 void exits_thread_gone(struct tracer *tracer, struct thread *thread);
-/* `usage` is wait's. Without it, the process ended out of sight and `status` means nothing. */
+/* `usage` is wait's. It is NULL if the process ended out of sight. */
 void exits_process_gone(struct tracer *tracer, struct process *process, int status,
                         const struct rusage *usage);
 

@@ -39,7 +39,7 @@ static bool early_is_held(const struct early_stop *early)
 /* The caller frees it. */
 static struct early_stop *early_take(struct tracer *tracer, pid_t tid)
 {
-    struct early_stop **link = &tracer->early_stops;
+    struct early_stop **link = &tracer->lane->early_stops;
     while (*link && (*link)->stop.tid != tid)
         link = &(*link)->next;
     struct early_stop *early = *link;
@@ -60,8 +60,9 @@ void forks_keep_early(struct tracer *tracer, const struct stop *stop)
         tracer_out_of_memory(tracer);
         return;
     }
-    *early = (struct early_stop){tracer->early_stops, *stop, tracer->now + EARLY_PATIENCE, false};
-    tracer->early_stops = early;
+    *early =
+        (struct early_stop){tracer->lane->early_stops, *stop, tracer->now + EARLY_PATIENCE, false};
+    tracer->lane->early_stops = early;
     tracer_tick_by(tracer, early->expires_at);
 }
 
@@ -88,7 +89,7 @@ static void send_new_child(struct tracer *tracer, const struct thread *child, pi
 static struct thread *add_process(struct tracer *tracer, pid_t pid, pid_t ppid,
                                   struct thread *creator)
 {
-    struct thread *child = tasks_add_process(&tracer->tasks, pid);
+    struct thread *child = tasks_add_process(&tracer->tasks, tracer->lane, pid);
     if (!child)
         return NULL;
     if (tracer->stopping)
@@ -97,6 +98,8 @@ static struct thread *add_process(struct tracer *tracer, pid_t pid, pid_t ppid,
     touches_fork(tracer->touches, ppid, pid);
 
     struct process *parent = tasks_process(&tracer->tasks, ppid);
+    child->process->ppid = ppid;
+    child->process->has_own_filter = !parent || parent->has_own_filter;
     child->process->isolated = !parent || parent->isolated;
     if (parent)
         parent->has_forked = true;
@@ -115,11 +118,11 @@ static void settle(struct tracer *tracer, pid_t tid, struct thread *thread,
         ptrace(PTRACE_DETACH, tid, 0, 0);
         tracer_out_of_memory(tracer);
     } else if (early && is_exit_stop(early->stop.status)) {
-        thread->exiting = true;
+        thread_note_exiting(thread);
     } else if (early) {
         early->claimed = true;
-        early->next = tracer->early_stops;
-        tracer->early_stops = early;
+        early->next = tracer->lane->early_stops;
+        tracer->lane->early_stops = early;
         return;
     }
     free(early);
@@ -261,14 +264,14 @@ static void adopt(struct tracer *tracer, struct early_stop *early)
         settle(tracer, early->stop.tid, add_process(tracer, early->stop.tid, parent, NULL), early);
     } else { /* a thread that only its creator's event can place */
         early->expires_at = tracer->now + EARLY_PATIENCE;
-        early->next = tracer->early_stops;
-        tracer->early_stops = early;
+        early->next = tracer->lane->early_stops;
+        tracer->lane->early_stops = early;
     }
 }
 
 void forks_tick(struct tracer *tracer)
 {
-    for (struct early_stop **link = &tracer->early_stops; *link;) {
+    for (struct early_stop **link = &tracer->lane->early_stops; *link;) {
         struct early_stop *early = *link;
         if (early->claimed || early->expires_at > tracer->now) {
             tracer_tick_by(tracer, early->expires_at);
@@ -278,7 +281,7 @@ void forks_tick(struct tracer *tracer)
         *link = early->next;
         if (early_is_held(early)) {
             adopt(tracer, early);
-            link = &tracer->early_stops;
+            link = &tracer->lane->early_stops;
         } else {
             free(early);
         }
@@ -287,7 +290,7 @@ void forks_tick(struct tracer *tracer)
 
 bool forks_take_claimed(struct tracer *tracer, struct stop *stop)
 {
-    struct early_stop *early = tracer->early_stops;
+    struct early_stop *early = tracer->lane->early_stops;
     while (early && !early->claimed)
         early = early->next;
     if (!early)
@@ -299,14 +302,24 @@ bool forks_take_claimed(struct tracer *tracer, struct stop *stop)
 
 bool forks_hold_early(const struct tracer *tracer)
 {
-    for (const struct early_stop *early = tracer->early_stops; early; early = early->next)
-        if (early_is_held(early))
-            return true;
+    for (const struct lane *lane = tracer->lanes; lane; lane = lane->next)
+        for (const struct early_stop *early = lane->early_stops; early; early = early->next)
+            if (early_is_held(early))
+                return true;
     return false;
+}
+
+int64_t forks_due(const struct lane *lane)
+{
+    int64_t due = TW_NEVER;
+    for (const struct early_stop *early = lane->early_stops; early; early = early->next)
+        if (early->expires_at < due)
+            due = early->expires_at;
+    return due;
 }
 
 void forks_finish(struct tracer *tracer)
 {
-    while (tracer->early_stops)
-        free(early_take(tracer, tracer->early_stops->stop.tid));
+    while (tracer->lane->early_stops)
+        free(early_take(tracer, tracer->lane->early_stops->stop.tid));
 }

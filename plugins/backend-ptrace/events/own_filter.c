@@ -26,6 +26,7 @@ void own_filter_watch(struct tracer *tracer, struct thread *thread, const struct
         return;
     bool is_prctl = call->type->kind == CALL_PRCTL;
     uint32_t operation = (uint32_t)call->args[0], flags = (uint32_t)call->args[1];
+    thread->process->has_own_filter |= !is_prctl || operation == PR_SET_SECCOMP;
     if (is_prctl ? operation == PR_SET_SECCOMP && flags == SECCOMP_MODE_STRICT
                  : operation == SECCOMP_SET_MODE_STRICT && !flags)
         notice_process(tracer, thread->process->pid,

@@ -1,4 +1,7 @@
-/* The backend's state. All of it belongs to one thread. */
+/*
+ * The backend's state. One lock guards all of it. A lane holds that except while it waits, and for
+ * the system calls that it makes for every open.
+ */
 #ifndef PTRACE_STATE_H
 #define PTRACE_STATE_H
 
@@ -45,17 +48,21 @@ struct tracer {
     struct settings settings;
     struct wanted wanted;
     struct tw_builder *builder;
-    struct memory *memory;
     struct touches *touches;
     struct procfs procfs;
     struct calls calls;
     struct tasks tasks;
     struct root root;
     struct breakpoints breakpoints;
-    struct early_stop *early_stops; /* of tasks seen before the fork that made them */
     TW_ARRAY(struct thread *) held; /* threads at a breakpoint, oldest first */
     struct handoff *handoffs;       /* processes left stopped for a debugger */
     struct name_list left_filtered;
+
+    pthread_mutex_t lock;
+    struct lane *lane;    /* the one that holds the lock */
+    struct lane *lanes;   /* the first, and then the others */
+    unsigned spare_lanes; /* how many more there may be */
+    bool lanes_must_end;
 
     bool filtered;       /* the tracees are under the seccomp filter */
     bool had_controller; /* a sink answered hits when the trace began */
@@ -69,6 +76,16 @@ struct tracer {
     int64_t flush_at; /* when what was sent must reach the sinks */
     int64_t give_up_at;
 };
+
+/*
+ * Without the lock, a lane may use its own buffers and the ids of its own tasks, which no other
+ * lane frees. Unlocking returns the lane.
+ */
+void tracer_lock(struct tracer *tracer, struct lane *lane);
+struct lane *tracer_unlock(struct tracer *tracer);
+
+/* Sleeps without the lock, until a signal at most. */
+void tracer_sleep(struct tracer *tracer, int64_t duration);
 
 /* Has every *_tick function called at that time, if not earlier. A tick forgets the request. */
 void tracer_tick_by(struct tracer *tracer, int64_t time);

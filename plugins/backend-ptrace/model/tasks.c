@@ -45,14 +45,14 @@ struct thread *tasks_add_thread(struct tasks *tasks, struct process *process, pi
     return thread;
 }
 
-struct thread *tasks_add_process(struct tasks *tasks, pid_t pid)
+struct thread *tasks_add_process(struct tasks *tasks, struct lane *lane, pid_t pid)
 {
     struct process *process = calloc(1, sizeof *process);
     if (!process || tw_idmap_put_ptr(&tasks->processes, (uint64_t)pid, process) < 0) {
         free(process);
         return NULL;
     }
-    *process = (struct process){.pid = pid};
+    *process = (struct process){.pid = pid, .serial = ++tasks->last_serial, .lane = lane};
     struct thread *thread = tasks_add_thread(tasks, process, pid);
     if (!thread)
         tasks_remove_process(tasks, process);
@@ -61,34 +61,44 @@ struct thread *tasks_add_process(struct tasks *tasks, pid_t pid)
 
 void tasks_drop_touch(struct tasks *tasks, struct thread *thread)
 {
-    if (thread->touch && thread->touch->changes_names)
+    struct lane *lane = thread->process->lane;
+    if (thread->touch && thread->touch->changes_names) {
         tasks->name_changes--;
-    if (tasks->spare_touch)
+        tasks->names_changed++;
+    }
+    if (lane->spare_touch)
         free(thread->touch);
     else
-        tasks->spare_touch = thread->touch;
+        lane->spare_touch = thread->touch;
     thread->touch = NULL;
 }
 
-struct pending_touch *tasks_spare_touch(struct tasks *tasks)
+struct pending_touch *tasks_spare_touch(struct lane *lane)
 {
-    if (!tasks->spare_touch)
-        tasks->spare_touch = malloc(sizeof *tasks->spare_touch);
-    return tasks->spare_touch;
+    if (!lane->spare_touch)
+        lane->spare_touch = malloc(sizeof *lane->spare_touch);
+    return lane->spare_touch;
 }
 
 void tasks_keep_touch(struct tasks *tasks, struct thread *thread)
 {
     tasks_drop_touch(tasks, thread);
-    thread->touch = tasks->spare_touch;
-    tasks->spare_touch = NULL;
+    thread->touch = thread->process->lane->spare_touch;
+    thread->process->lane->spare_touch = NULL;
     tasks->name_changes += thread->touch->changes_names;
+}
+
+void thread_note_exiting(struct thread *thread)
+{
+    thread->process->lane->exiting += !thread->exiting;
+    thread->exiting = true;
 }
 
 static void thread_destroy(struct tasks *tasks, struct thread *thread)
 {
+    thread->process->lane->exiting -= thread->exiting;
     tw_idmap_remove(&tasks->threads, (uint64_t)thread->tid);
-    task_files_forget(&tasks->files, thread->tid);
+    task_files_forget(&thread->process->lane->files, thread->tid);
     pending_exec_finish(&thread->exec);
     exec_search_finish(&thread->search);
     tasks_drop_touch(tasks, thread);
@@ -127,7 +137,7 @@ int tasks_make_leader(struct tasks *tasks, struct thread *thread)
     if (tw_idmap_put_ptr(&tasks->threads, (uint64_t)thread->process->pid, thread) < 0)
         return -ENOMEM;
     tw_idmap_remove(&tasks->threads, (uint64_t)thread->tid);
-    task_files_forget(&tasks->files, thread->tid);
+    task_files_forget(&thread->process->lane->files, thread->tid);
     thread->tid = thread->process->pid;
     return 0;
 }
@@ -137,7 +147,6 @@ void tasks_finish(struct tasks *tasks)
     size_t cursor = 0;
     for (struct process *process; (process = tasks_next_process(tasks, &cursor));)
         process_destroy(tasks, process);
-    free(tasks->spare_touch);
     tw_idmap_finish(&tasks->threads);
     tw_idmap_finish(&tasks->processes);
 }

@@ -2,10 +2,10 @@
 #ifndef PTRACE_TASKS_H
 #define PTRACE_TASKS_H
 
+#include "model/lane.h"
 #include "sys/anchor.h"
 #include "sys/calls.h"
 #include "sys/look_up.h"
-#include "sys/task_files.h"
 
 #include <tracewire/message.h>
 #include <tracewire/sdk/base/idmap.h>
@@ -22,7 +22,7 @@ struct pending_exec {
 
 /* What a failed exec leaves for one that follows it at once. */
 struct exec_search {
-    struct tw_message *context; /* NULL unless the thread's last call was such a failure */
+    const struct tw_message *context; /* NULL unless the thread's last call was such a failure */
     int64_t read_at;
 };
 
@@ -40,6 +40,13 @@ struct pending_touch {
 /* Whether a thread may open just what the tracer may. */
 enum permissions { PERMISSIONS_UNKNOWN, PERMISSIONS_SAME, PERMISSIONS_DIFFER };
 
+/* What a move to another lane has changed in a thread. */
+struct transfer {
+    enum { TRANSFER_NONE, TRANSFER_PARKED, TRANSFER_MASKED } stage;
+    uint64_t mask;
+    struct user_regs_struct registers;
+};
+
 struct thread {
     pid_t tid;
     struct process *process;
@@ -54,6 +61,9 @@ struct thread {
     bool listening;           /* stopped by job control */
     bool stops_at_every_call; /* a seccomp listener could hide its calls from the filter */
     bool entry_seen;          /* its present call began with a stop that came before any filter */
+    bool resume_due;          /* another lane wants it resumed */
+    unsigned waits;           /* how many of its stops were not served at once */
+    struct transfer transfer;
 
     bool cloning_tracer; /* in the clone that makes a sanitizer's leak checker */
     bool clone_shares_memory;
@@ -75,8 +85,12 @@ struct usage {
 
 struct process {
     pid_t pid;
+    pid_t ppid;      /* at its start */
+    uint64_t serial; /* greater in a later process */
+    struct lane *lane;
     struct thread *threads;
-    bool isolated; /* its root, mounts, sandbox or user may differ from the tracer's */
+    bool has_own_filter; /* a seccomp filter besides the tracer's may judge its calls */
+    bool isolated;       /* its root, mounts, sandbox or user may differ from the tracer's */
     bool has_forked;
     bool leader_exited;
     bool job_stopped;
@@ -84,6 +98,7 @@ struct process {
     struct usage usage;
 
     enum departure departure;
+    bool detach_due; /* another lane has decided on that */
     bool partly_detached;
     uint64_t detach_request; /* 0 if no sink asked */
     struct anchor anchor;    /* lets SIGTSTP stop it for the debugger */
@@ -98,9 +113,9 @@ struct process {
 struct tasks {
     struct tw_idmap threads;
     struct tw_idmap processes;
-    struct task_files files;
-    struct pending_touch *spare_touch;
-    unsigned name_changes; /* how many pending touches have `changes_names` */
+    uint64_t last_serial;
+    unsigned name_changes;  /* how many pending touches have `changes_names` */
+    uint64_t names_changed; /* how many such touches are over */
 };
 
 void tasks_finish(struct tasks *tasks);
@@ -112,17 +127,18 @@ struct process *tasks_process(const struct tasks *tasks, pid_t pid);
 struct process *tasks_next_process(const struct tasks *tasks, size_t *cursor);
 
 /* Both return the new thread, or NULL without memory. */
-struct thread *tasks_add_process(struct tasks *tasks, pid_t pid);
+struct thread *tasks_add_process(struct tasks *tasks, struct lane *lane, pid_t pid);
 struct thread *tasks_add_thread(struct tasks *tasks, struct process *process, pid_t tid);
 
+void thread_note_exiting(struct thread *thread);
 void tasks_remove_thread(struct tasks *tasks, struct thread *thread);
 void tasks_remove_process(struct tasks *tasks, struct process *process);
 
 /* Gives a thread its process's pid, which no other may have. Returns 0 or -ENOMEM. */
 int tasks_make_leader(struct tasks *tasks, struct thread *thread);
 
-/* Room for a pending touch, which stays the spare until a thread takes it. NULL without memory. */
-struct pending_touch *tasks_spare_touch(struct tasks *tasks);
+/* Room for a pending touch, which stays the lane's until a thread takes it. NULL without memory. */
+struct pending_touch *tasks_spare_touch(struct lane *lane);
 void tasks_keep_touch(struct tasks *tasks, struct thread *thread);
 
 /* Frees the thread's pending touch, if it has one. */

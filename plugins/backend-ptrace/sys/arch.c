@@ -6,7 +6,6 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
-#include <sys/user.h>
 
 #if defined(__x86_64__)
 
@@ -49,6 +48,11 @@ void arch_rewind_call(pid_t tid)
     set_register(tid, REGISTER(orig_rax), UINT64_MAX);
     set_register(tid, REGISTER(rax), regs.orig_rax);
     set_register(tid, REGISTER(rip), regs.rip - 2); /* syscall and int $0x80 are both that long */
+}
+
+static void call_sleep(pid_t tid)
+{
+    set_register(tid, REGISTER(orig_rax), SYS_pause);
 }
 
 static long call_number(pid_t tid)
@@ -102,10 +106,9 @@ static void set_first_register(pid_t tid, uint64_t value)
     ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &regs.span);
 }
 
-static void skip_call(pid_t tid)
+static void set_call_number(pid_t tid, int number)
 {
-    int none = -1;
-    ptrace(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &(struct iovec){&none, sizeof none});
+    ptrace(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &(struct iovec){&number, sizeof number});
 }
 
 void arch_set_first_arg(pid_t tid, const struct abi *abi, uint64_t value)
@@ -116,7 +119,7 @@ void arch_set_first_arg(pid_t tid, const struct abi *abi, uint64_t value)
 
 void arch_fail_call(pid_t tid, int error)
 {
-    skip_call(tid);
+    set_call_number(tid, -1);
     set_first_register(tid, (uint64_t)error);
 }
 
@@ -130,7 +133,19 @@ void arch_rewind_call(pid_t tid)
     else
         regs.narrow[ARM_PC] -= regs.narrow[ARM_CPSR] & ARM_THUMB ? 2 : 4;
     ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &regs.span);
-    skip_call(tid);
+    set_call_number(tid, -1);
+}
+
+/* There is no pause, so this polls nothing for ever. A restart takes the number from x8. */
+static void call_sleep(pid_t tid)
+{
+    struct registers regs;
+    if (!registers_get(&regs, tid))
+        return;
+    regs.wide.regs[1] = regs.wide.regs[2] = regs.wide.regs[3] = 0;
+    regs.wide.regs[8] = SYS_ppoll;
+    ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &regs.span);
+    set_call_number(tid, SYS_ppoll);
 }
 
 static long call_number(pid_t tid)
@@ -145,6 +160,20 @@ static long call_number(pid_t tid)
 #endif
 
 const size_t arch_abi_count = sizeof arch_abis / sizeof *arch_abis;
+
+bool arch_park(pid_t tid, struct user_regs_struct *saved)
+{
+    if (ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &(struct iovec){saved, sizeof *saved}) < 0)
+        return false;
+    call_sleep(tid);
+    return true;
+}
+
+void arch_unpark(pid_t tid, struct user_regs_struct *saved)
+{
+    ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &(struct iovec){saved, sizeof *saved});
+    arch_rewind_call(tid);
+}
 
 bool arch_called_exit(pid_t tid)
 {

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/resource.h>
 
-/* A slot has up to three descriptors, and most of the limit is left to others. */
+/* A slot has up to four descriptors, and most of the limit is left to others. */
 #define LIMIT_PER_SLOT 16
 
 static struct task_slot *slot_for(struct task_files *files, pid_t tid)
@@ -29,6 +29,8 @@ static void slot_assign(struct task_slot *slot, pid_t tid)
 int task_files_get(struct task_files *files, struct procfs *procfs, pid_t pid, pid_t tid,
                    enum task_file file)
 {
+    static const char *const names[] = {
+        [TASK_COMM] = "comm", [TASK_STATUS] = "status", [TASK_STAT] = "stat"};
     struct task_slot *slot = slot_for(files, tid);
     int *fds = slot->fds;
     if (slot->tid != tid)
@@ -36,7 +38,7 @@ int task_files_get(struct task_files *files, struct procfs *procfs, pid_t pid, p
     if (fds[TASK_FOLDER] < 0)
         fds[TASK_FOLDER] = procfs_open_task(procfs, pid, tid);
     if (file != TASK_FOLDER && fds[file] < 0)
-        fds[file] = procfs_open_file(fds[TASK_FOLDER], file == TASK_COMM ? "comm" : "status");
+        fds[file] = procfs_open_file(fds[TASK_FOLDER], names[file]);
     return fds[file];
 }
 
@@ -45,4 +47,10 @@ void task_files_forget(struct task_files *files, pid_t tid)
     struct task_slot *slot = slot_for(files, tid);
     if (slot->tid == tid)
         slot_assign(slot, 0);
+}
+
+void task_files_finish(struct task_files *files)
+{
+    for (unsigned i = 0; i < files->slot_count; i++)
+        slot_assign(&files->slots[i], 0);
 }

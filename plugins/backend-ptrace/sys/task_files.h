@@ -9,7 +9,7 @@
 
 #define TASK_FILE_SLOTS 64
 
-enum task_file { TASK_FOLDER, TASK_COMM, TASK_STATUS, TASK_FILE_COUNT };
+enum task_file { TASK_FOLDER, TASK_COMM, TASK_STATUS, TASK_STAT, TASK_FILE_COUNT };
 
 struct task_files {
     unsigned slot_count; /* 0 until the first use */
@@ -25,5 +25,7 @@ int task_files_get(struct task_files *files, struct procfs *procfs, pid_t pid, p
 
 /* Must be called before the id can come to mean another thread. */
 void task_files_forget(struct task_files *files, pid_t tid);
+
+void task_files_finish(struct task_files *files);
 
 #endif

@@ -27,7 +27,7 @@ void error_output_watch_dup(struct thread *thread, const struct call *call)
 static void collect_piece(struct tracer *tracer, pid_t pid, uint64_t address, size_t length)
 {
     char bytes[STDERR_KEPT];
-    bool readable = memory_read(tracer->memory, address, bytes, length) == 0;
+    bool readable = memory_read(tracer->lane->memory, address, bytes, length) == 0;
     touches_stderr(tracer->touches, pid, readable ? bytes : NULL, length);
 }
 
@@ -45,8 +45,8 @@ static void collect_vector(struct tracer *tracer, pid_t pid, uint64_t vector, un
                            size_t written)
 {
     for (uint64_t base, length; written; vector += 2 * (uint64_t)width) {
-        if (memory_read_word(tracer->memory, vector, width, &base) < 0 ||
-            memory_read_word(tracer->memory, vector + width, width, &length) < 0)
+        if (memory_read_word(tracer->lane->memory, vector, width, &base) < 0 ||
+            memory_read_word(tracer->lane->memory, vector + width, width, &length) < 0)
             break;
         length = length < written ? length : written;
         collect_buffer(tracer, pid, base, length);
@@ -62,7 +62,7 @@ void error_output_collect(struct tracer *tracer, pid_t pid, const struct call *c
     uint64_t address = call->args[1];
     /* A struct msghdr has its vector after the address and its length. */
     if (kind == TOUCH_CALL_SENDMSG)
-        memory_read_word(tracer->memory, address + 2 * (uint64_t)width, width, &address);
+        memory_read_word(tracer->lane->memory, address + 2 * (uint64_t)width, width, &address);
 
     if (kind == TOUCH_CALL_TRANSFER)
         touches_stderr(tracer->touches, pid, NULL, written);

@@ -52,23 +52,22 @@ static bool follows_link(const struct pending_touch *pending)
     return kind == TOUCH_CALL_TRUNCATE;
 }
 
-static void read_path(struct tracer *tracer, const struct call *call, uint8_t dirfd, uint8_t name,
+static void read_path(struct memory *memory, const struct call *call, uint8_t dirfd, uint8_t name,
                       struct path_argument *path)
 {
     path->dirfd = call_dirfd(call, dirfd);
     path->file = (struct file_name){0};
     if (name && !call_arg(call, name)) /* with AT_EMPTY_PATH, newer kernels take it for "" */
         path->file.name = "";
-    else if (name &&
-             memory_read_string(tracer->memory, call_arg(call, name), path->name, PATH_MAX) == 0)
+    else if (name && memory_read_string(memory, call_arg(call, name), path->name, PATH_MAX) == 0)
         path->file.name = path->name;
 }
 
 /* openat2 can be told to take its descriptor for the root. */
-static void read_open_how(struct tracer *tracer, struct pending_touch *pending, uint64_t address)
+static void read_open_how(struct memory *memory, struct pending_touch *pending, uint64_t address)
 {
     struct open_how how = {0};
-    memory_read(tracer->memory, address, &how, sizeof how);
+    memory_read(memory, address, &how, sizeof how);
     pending->flags = (int)how.flags;
     if ((how.resolve & RESOLVE_IN_ROOT) && pending->path.file.name) {
         const char *name = pending->path.file.name + strspn(pending->path.file.name, "/");
@@ -122,45 +121,65 @@ static bool predict_list(const struct view *view, struct pending_touch *pending,
     return !error;
 }
 
-bool files_enter(struct tracer *tracer, struct thread *thread, struct pending_touch *pending,
-                 int *result)
+static void read_arguments(struct memory *memory, struct pending_touch *pending)
 {
     const struct call *call = &pending->call;
     const struct touch_call *layout = &call->touch->call;
-    enum touch_call_kind kind = layout->kind;
-    read_path(tracer, call, layout->dirfd, layout->path, &pending->path);
-    read_path(tracer, call, layout->to_dirfd, layout->to_path, &pending->to);
-    pending->flags = kind == TOUCH_CALL_CREAT ? O_CREAT | O_WRONLY | O_TRUNC
-                                              : (int)call_arg(call, layout->flags);
-    if (kind == TOUCH_CALL_OPEN_HOW)
-        read_open_how(tracer, pending, call_arg(call, layout->flags));
+    read_path(memory, call, layout->dirfd, layout->path, &pending->path);
+    read_path(memory, call, layout->to_dirfd, layout->to_path, &pending->to);
+    pending->flags = layout->kind == TOUCH_CALL_CREAT ? O_CREAT | O_WRONLY | O_TRUNC
+                                                      : (int)call_arg(call, layout->flags);
+    if (layout->kind == TOUCH_CALL_OPEN_HOW)
+        read_open_how(memory, pending, call_arg(call, layout->flags));
+}
+
+enum foresight { UNCERTAIN, CERTAIN, CERTAIN_IF_NAMES_STAY };
+
+static enum foresight foresee(const struct view *view, struct pending_touch *pending,
+                              bool may_look_up, int *result)
+{
+    enum touch_call_kind kind = kind_of(pending);
     if (is_probe(kind) && pending->path.file.name && !*pending->path.file.name) {
         *result = -EINVAL; /* this is fstat, which looks nothing up */
-        return true;
+        return CERTAIN;
     }
-
-    struct view view = prediction_view(tracer, thread, pending->root_text);
-    pending->root = view.root;
     if (kind == TOUCH_CALL_LIST)
-        return predict_list(&view, pending, result);
-    look_up_base(&view, &pending->path);
-    look_up_base(&view, &pending->to);
-    if (tracer->traces_fuse_server)
-        return false;
+        return predict_list(view, pending, result) ? CERTAIN : UNCERTAIN;
+    look_up_base(view, &pending->path);
+    look_up_base(view, &pending->to);
+    if (!may_look_up)
+        return UNCERTAIN;
 
     bool certain = false;
     if (is_open(kind))
-        certain = predict_open(&view, pending, result);
+        certain = predict_open(view, pending, result);
     else if (is_probe(kind))
-        certain = predict_probe(&view, pending, result);
+        certain = predict_probe(view, pending, result);
     else
-        look_before_change(&view, pending);
+        look_before_change(view, pending);
+    return certain ? CERTAIN_IF_NAMES_STAY : UNCERTAIN;
+}
+
+bool files_enter(struct tracer *tracer, struct thread *thread, struct pending_touch *pending,
+                 int *result)
+{
+    struct view view = prediction_view(tracer, thread, pending->root_text);
+    uint64_t names_changed = tracer->tasks.names_changed;
+    bool may_look_up = !tracer->traces_fuse_server;
+    pending->root = view.root;
+
+    struct lane *lane = tracer_unlock(tracer);
+    read_arguments(lane->memory, pending);
+    enum foresight foresight = foresee(&view, pending, may_look_up, result);
+    tracer_lock(tracer, lane);
 
     if (pending->changes_names) {
         prediction_await(tracer, &pending->path);
         prediction_await(tracer, &pending->to);
     }
-    if (!certain || tracer->tasks.name_changes)
+    if (foresight != CERTAIN_IF_NAMES_STAY)
+        return foresight == CERTAIN;
+    if (tracer->tasks.name_changes || tracer->tasks.names_changed != names_changed)
         return false;
     prediction_note(thread, &pending->path);
     return true;

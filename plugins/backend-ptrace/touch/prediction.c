@@ -83,6 +83,8 @@ void prediction_note(struct thread *thread, const struct path_argument *path)
  */
 static void await_progress(struct procfs *procfs, const struct thread *thread)
 {
+    while (thread->process->lane->resuming)
+        usleep(AWAIT_STEP_US);
     int task = procfs_open_task(procfs, thread->process->pid, thread->tid);
     int64_t first = 0;
     for (int step = 0; step < AWAIT_STEPS && procfs_read(procfs, task, "stat") > 0; step++) {

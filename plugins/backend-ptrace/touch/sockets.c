@@ -24,8 +24,8 @@ static uint64_t find_address(struct tracer *tracer, const struct call *call, uns
     }
     unsigned width = call->abi->pointer_size;
     uint64_t header = call->args[1] + (uint64_t)index * MESSAGE_WORDS * width, address;
-    if (memory_read_word(tracer->memory, header, width, &address) < 0 ||
-        memory_read(tracer->memory, header + width, length, sizeof *length) < 0)
+    if (memory_read_word(tracer->lane->memory, header, width, &address) < 0 ||
+        memory_read(tracer->lane->memory, header + width, length, sizeof *length) < 0)
         return 0;
     return address;
 }
@@ -87,7 +87,7 @@ void sockets_report(struct tracer *tracer, struct thread *thread, struct pending
         uint64_t place = find_address(tracer, call, i, &length);
         address = (union address){0};
         if (!place || length > sizeof address ||
-            memory_read(tracer->memory, place, &address, length) < 0)
+            memory_read(tracer->lane->memory, place, &address, length) < 0)
             continue;
         touch.length = length;
         if (!touch.type)

@@ -33,7 +33,7 @@ static bool writes_errors(const struct tracer *tracer, const struct thread *thre
 static void unwrap_socketcall(struct tracer *tracer, struct call *call)
 {
     uint32_t args[6] = {0};
-    memory_read(tracer->memory, call->args[1], args,
+    memory_read(tracer->lane->memory, call->args[1], args,
                 call_socketcall_arg_count(call) * sizeof *args);
     call_unwrap_socketcall(call, args);
 }
@@ -63,7 +63,7 @@ void touch_enter(struct tracer *tracer, struct thread *thread, const struct call
     /* A departing thread is detached now, since the call might never return. */
     bool wanted = (call->touch->wanted_by & tracer->settings.collected) &&
                   thread->process->departure == STAYING;
-    struct pending_touch *pending = wanted ? tasks_spare_touch(&tracer->tasks) : NULL;
+    struct pending_touch *pending = wanted ? tasks_spare_touch(tracer->lane) : NULL;
     if (!pending) {
         if (wanted)
             tracer_out_of_memory(tracer);
@@ -76,16 +76,16 @@ void touch_enter(struct tracer *tracer, struct thread *thread, const struct call
     pending->root = NULL;
 
     int result = 0;
-    memory_begin(tracer->memory, thread->tid, tracer_file(tracer, thread, TASK_FOLDER));
+    memory_begin(tracer->lane->memory, thread->tid, tracer_file(tracer, thread, TASK_FOLDER));
     enum outcome outcome = examine(tracer, thread, pending, &result);
-    memory_end(tracer->memory);
+    memory_end(tracer->lane->memory);
     if (outcome == NEEDS_RESULT)
         tasks_keep_touch(&tracer->tasks, thread);
-    thread_resume(tracer, thread, 0);
     if (outcome == RESULT_KNOWN) {
         files_report(tracer, thread->process->pid, pending, result);
         tracer_flush_soon(tracer);
     }
+    thread_resume_unlocked(tracer, thread);
 }
 
 static void complete(struct tracer *tracer, struct thread *thread, int result)
@@ -94,7 +94,7 @@ static void complete(struct tracer *tracer, struct thread *thread, int result)
     const struct call *call = &pending->call;
     pid_t pid = thread->process->pid;
 
-    memory_begin(tracer->memory, thread->tid, tracer_file(tracer, thread, TASK_FOLDER));
+    memory_begin(tracer->lane->memory, thread->tid, tracer_file(tracer, thread, TASK_FOLDER));
     if (is_file_call(call)) {
         files_return(tracer, thread, pending, result);
         files_report(tracer, pid, pending, result);
@@ -105,7 +105,7 @@ static void complete(struct tracer *tracer, struct thread *thread, int result)
         sockets_report(tracer, thread, pending, result);
     if (result > 0 && writes_errors(tracer, thread, call))
         error_output_collect(tracer, pid, call, (size_t)result);
-    memory_end(tracer->memory);
+    memory_end(tracer->lane->memory);
     tracer_flush_soon(tracer);
 }
 

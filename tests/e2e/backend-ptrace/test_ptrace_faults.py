@@ -10,11 +10,10 @@ import shlex
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 from harness import events, needs_root, needs_tool, tracewire, wait_until
-from tracing import state_of, tracer_fixture
+from tracing import children_of, state_of, tracer_fixture
 
 tracer = tracer_fixture("ptrace-user", "ptrace-unfiltered")
 user_tracer = tracer_fixture("ptrace-user")
@@ -101,10 +100,6 @@ def test_tracees_killed_at_random_moments(tracer):
     assert any("signal" in update for update in trace.exits)
     forks = events(trace.records, "new-child")
     assert sorted(e["pid"] for e in trace.exits) == sorted([root, *(e["pid"] for e in forks)])
-
-
-def children_of(pid):
-    return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
 @pytest.mark.parametrize("victim", [None, "parent", "child"])

@@ -29,6 +29,10 @@ def state_of(pid):
     return None if state in "ZX" else state
 
 
+def children_of(pid):
+    return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
 def raw(value):
     """The bytes of a string or a list of strings in a record, which must be whole."""
     if isinstance(value, list):
