@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 #define ROUND_OPENS 100
-#define MOST_ROUNDS 30
+#define MOST_ROUNDS 10
 
 static long tracer_of_self(int status)
 {

@@ -106,9 +106,10 @@ static void set_first_register(pid_t tid, uint64_t value)
     ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &regs.span);
 }
 
-static void set_call_number(pid_t tid, int number)
+static void skip_call(pid_t tid)
 {
-    ptrace(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &(struct iovec){&number, sizeof number});
+    int none = -1;
+    ptrace(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &(struct iovec){&none, sizeof none});
 }
 
 void arch_set_first_arg(pid_t tid, const struct abi *abi, uint64_t value)
@@ -119,7 +120,7 @@ void arch_set_first_arg(pid_t tid, const struct abi *abi, uint64_t value)
 
 void arch_fail_call(pid_t tid, int error)
 {
-    set_call_number(tid, -1);
+    skip_call(tid);
     set_first_register(tid, (uint64_t)error);
 }
 
@@ -133,19 +134,22 @@ void arch_rewind_call(pid_t tid)
     else
         regs.narrow[ARM_PC] -= regs.narrow[ARM_CPSR] & ARM_THUMB ? 2 : 4;
     ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &regs.span);
-    set_call_number(tid, -1);
+    skip_call(tid);
 }
 
-/* There is no pause, so this polls nothing for ever. A restart takes the number from x8. */
+/*
+ * There is no pause, so this polls nothing for ever. It must be a new call: a restart of the
+ * present one would bring back its first argument.
+ */
 static void call_sleep(pid_t tid)
 {
     struct registers regs;
     if (!registers_get(&regs, tid))
         return;
-    regs.wide.regs[1] = regs.wide.regs[2] = regs.wide.regs[3] = 0;
+    regs.wide.regs[0] = regs.wide.regs[1] = regs.wide.regs[2] = regs.wide.regs[3] = 0;
     regs.wide.regs[8] = SYS_ppoll;
     ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &regs.span);
-    set_call_number(tid, SYS_ppoll);
+    arch_rewind_call(tid);
 }
 
 static long call_number(pid_t tid)

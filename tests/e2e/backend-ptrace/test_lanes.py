@@ -43,7 +43,7 @@ def test_every_open_is_made_and_reported_once(tracer):
     trace = tracer.run_case("busy", 3, "plain", "sh", "-c", "/bin/true; exit 3", options=FILES)
     trace.assert_consistent()
     moved = trace.notes("moved")
-    assert len(moved) == 3 and trace.notes("status") == [3 << 8] * 3
+    assert len(moved) == 3 and trace.notes("status") == [3 << 8] * 3, trace.stderr
     reported = [missing_by(trace, pid) for pid in moved]
     assert sorted(map(len, reported)) == sorted(trace.notes("opens"))
     for pid, paths in zip(moved, reported, strict=True):
