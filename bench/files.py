@@ -83,7 +83,7 @@ def main(work: Path, rounds: int) -> None:
     bare_stops = harness.compile_c(ROOT / "bench" / "bare_stops.c", work, "-DALSO_AT=SYS_openat")
     build(work, rounds, SOURCES, bare_stops)
     left_out = ("ptrace", "ptrace --probes", "the stops alone")
-    build(work, min(rounds, 3), 10 * SOURCES, bare_stops, left_out)
+    build(work, rounds, 10 * SOURCES, bare_stops, left_out)
     memory(work)
 
 
