@@ -48,6 +48,7 @@ struct shared {
     __u8 want_fds;
     __u8 want_datagrams;
     __u8 want_stderr;
+    __u8 touch_exit_sees_execs;
     __u8 saw_32_bit_program;
     __u8 reader_asleep; /* the next record must wake it */
 

@@ -33,6 +33,8 @@ int touch_exit(struct bpf_raw_tracepoint_args *context)
     __u32 kind;
     int pid;
 
+    if (shared.touch_exit_sees_execs && syscall_may_be_exec(number))
+        exec_report_result(result, 1);
     if (!touch_is_wanted(number, WANTED_AT_EXIT) ||
         (result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK) ||
         !(pid = scope_current_pid()) || pid == shared.own_pid || !(touch = touch_slot(1)) ||

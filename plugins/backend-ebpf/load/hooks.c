@@ -65,7 +65,8 @@ static int events_add(struct hooks *hooks, struct bpf_object *object, const char
 
 /* With sched_prepare_exec, nothing is needed on the way into a syscall. */
 static int family_add(struct hooks *hooks, struct bpf_object *object,
-                      const struct kernel_features *features, enum syscall_hooks family)
+                      const struct kernel_features *features, enum syscall_hooks family,
+                      bool has_touches)
 {
     bool on_entry = !features->has_prepare_exec;
     size_t count = hooks->count;
@@ -82,7 +83,8 @@ static int family_add(struct hooks *hooks, struct bpf_object *object,
         if (!error && on_entry)
             error = events_add(hooks, object, "enter");
     } else if (family == HOOKS_RAW) {
-        hook_add(hooks, object, "raw_exit");
+        if (!has_touches)
+            hook_add(hooks, object, "raw_exit");
         if (on_entry)
             hook_add(hooks, object, "raw_enter");
     }
@@ -110,9 +112,13 @@ int hooks_choose(struct hooks *hooks, struct bpf_object *object,
         hook_add(hooks, object, "touch_enter")->is_optional = true;
 
     enum syscall_hooks family = wanted == HOOKS_AUTO ? HOOKS_FENTRY : wanted;
-    int error = family_add(hooks, object, features, family);
-    while (error && wanted == HOOKS_AUTO && family < HOOKS_RAW)
-        error = family_add(hooks, object, features, ++family);
+    bool has_touches = settings->collected != 0;
+    int error = family_add(hooks, object, features, family, has_touches);
+    /* touch_exit runs at every call anyway, and a second hook there would slow each one. */
+    while (error && wanted == HOOKS_AUTO && family < HOOKS_RAW) {
+        family = has_touches ? HOOKS_RAW : family + 1;
+        error = family_add(hooks, object, features, family, has_touches);
+    }
 
     for (size_t i = 0; i < hooks->count; i++)
         bpf_program__set_autoload(hooks->list[i].program, true);
@@ -146,7 +152,9 @@ uint64_t hooks_count_misses(const struct hooks *hooks, bool of_touches)
     for (size_t i = 0; i < hooks->count; i++) {
         struct bpf_prog_info info = {0};
         uint32_t size = sizeof info;
-        if (!hooks->list[i].is_optional && hooks->list[i].sees_touches == of_touches &&
+        bool sees_touches = hooks->list[i].sees_touches;
+        bool counts = of_touches ? sees_touches : !sees_touches || hooks->family == HOOKS_RAW;
+        if (counts && !hooks->list[i].is_optional &&
             bpf_obj_get_info_by_fd(bpf_program__fd(hooks->list[i].program), &info, &size) == 0)
             misses += info.recursion_misses;
     }

@@ -32,7 +32,7 @@ int hooks_attach(struct hooks *hooks, const char **failed);
 
 /*
  * How often the kernel skipped a program because it was already running on that CPU: one of those
- * that see touches, or one of the others.
+ * that see touches, or one of those that see forks, execs and exits.
  */
 uint64_t hooks_count_misses(const struct hooks *hooks, bool of_touches);
 

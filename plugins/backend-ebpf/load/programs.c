@@ -119,6 +119,7 @@ static void programs_configure_touches(struct programs *programs, const struct s
 
     shared->touch_bytes = settings->ring_size / 2;
     shared->want_datagrams = (settings->collected & TW_COLLECTED_NETWORK) != 0;
+    shared->touch_exit_sees_execs = programs->hooks.family == HOOKS_RAW;
     shared->want_stderr = (settings->collected & TW_COLLECTED_STDERR) != 0;
     touch_table_fill((struct shared *)shared, settings->collected);
 }

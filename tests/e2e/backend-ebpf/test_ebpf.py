@@ -103,14 +103,18 @@ def comparable(records):
     return result
 
 
-def assert_backends_agree(folder, *command, hooks="auto", **options):
+# With --network, the program that sees every call's end also reports failed execs.
+HOOKS = ["--hooks=auto", "--hooks=raw", "--network"]
+
+
+def assert_backends_agree(folder, *command, hooks="--hooks=auto", **options):
     expected = comparable(record(folder, "--", *command, **options))
-    found = comparable(record(folder, *EBPF, "--hooks", hooks, "--", *command, **options))
+    found = comparable(record(folder, *EBPF, hooks, "--", *command, **options))
     assert found == expected
     return found
 
 
-@pytest.mark.parametrize("hooks", ["auto", "raw"])
+@pytest.mark.parametrize("hooks", HOOKS)
 def test_an_exec_that_fails_after_the_old_image_is_gone(tmp_path, hooks):
     cut = tmp_path / "cut"
     image = bytearray(Path("/bin/ls").read_bytes()[:20000])
@@ -134,14 +138,14 @@ def test_an_exec_that_fails_after_the_old_image_is_gone(tmp_path, hooks):
     assert failed[0]["env"] == ["A=1", "B="] and failed[0]["comm"].startswith("python")
 
 
-@pytest.mark.parametrize("hooks", ["auto", "raw"])
+@pytest.mark.parametrize("hooks", HOOKS)
 def test_a_check_of_an_executable_is_no_exec(tmp_path, hooks):
     code = """if True:
         import ctypes
         argv = (ctypes.c_char_p * 2)(b"x", None)
         for path in (b"/bin/true", b"/etc/passwd", b"/no/such/file"):
             ctypes.CDLL(None).execveat(-100, path, argv, argv, 0x10000)"""
-    assert len(execs(record(tmp_path, *EBPF, "--hooks", hooks, "--", *PYTHON, code))) == 1
+    assert len(execs(record(tmp_path, *EBPF, hooks, "--", *PYTHON, code))) == 1
 
 
 @pytest.mark.parametrize("offset", ["86400", "-1"])
@@ -204,7 +208,7 @@ def test_every_kind_of_descriptor_is_named_as_proc_names_it(tmp_path):
     assert [len(r["fds"]) for r in found[1:3]] == [15, 15]
 
 
-@pytest.mark.parametrize("hooks", ["auto", "tracepoint", "raw"])
+@pytest.mark.parametrize("hooks", [*HOOKS, "--hooks=tracepoint"])
 def test_each_family_of_hooks_reports_failures_and_scripts(tmp_path, hooks):
     script(tmp_path / "inner", "#!/bin/sh -e\n")
     script(tmp_path / "outer", f"#!{tmp_path}/inner /two words\n")
