@@ -17,7 +17,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-/* A move costs as much as a dozen stops, so it is not worth it for a program that makes few. */
+/* A move costs a thread and several stops, which is not worth it for a program that makes few. */
 #define WAITS_BEFORE_MOVE   64
 #define STOPS_BEFORE_FOLLOW 16
 /* A lane whose tasks are asleep still counts. */
@@ -107,8 +107,7 @@ static bool launch(struct start *start)
     return runs;
 }
 
-/* With its signals blocked, only SIGKILL can have ended it. If it lives, it would sleep for ever.
- */
+/* With its signals blocked, only SIGKILL can have ended it. Alive, it would sleep for ever. */
 static void give_up(struct tracer *tracer, struct thread *thread, int error)
 {
     char program[PATH_MAX];
