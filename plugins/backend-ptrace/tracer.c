@@ -72,6 +72,8 @@ static void serve_requests_and_timers(struct tracer *tracer, bool interrupted)
         detach_everything(tracer);
         interrupted = true;
     }
+    /* Asking for requests has used up the timer's wake-up, even if that came after the stop. */
+    tracer->now = tw_clock_now();
     if (interrupted || tracer->now >= tracer->tick_at)
         tick(tracer);
 }
