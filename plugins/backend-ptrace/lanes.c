@@ -157,9 +157,9 @@ static bool makes_way(struct tracer *tracer, const struct stop *stop)
         return false;
     bool has_waited = stop->tid != lane->last_caller || waiter_rests(&lane->waiter, tracer->now);
     lane->last_caller = stop->tid;
-    struct thread *thread = tasks_thread(&tracer->tasks, stop->tid);
-    return has_waited && thread && ++thread->waits % WAITS_BEFORE_MOVE == 0 &&
-           tracer->spare_lanes && move_to_new_lane(tracer, thread);
+    struct thread *thread = has_waited ? tasks_thread(&tracer->tasks, stop->tid) : NULL;
+    return thread && ++thread->waits % WAITS_BEFORE_MOVE == 0 && tracer->spare_lanes &&
+           move_to_new_lane(tracer, thread);
 }
 
 /* The stat file of the task that the lane is to join on its processor; -1 if it stays put. */

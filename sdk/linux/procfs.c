@@ -166,6 +166,15 @@ const char *procfs_field(const struct procfs *procfs, const char *key)
     return NULL;
 }
 
+const char *procfs_stat_field(const char *text, enum procfs_stat field)
+{
+    /* The second field is the name, which is in brackets and may hold anything. */
+    const char *at = strrchr(text, ')');
+    for (int number = 2; at && number < (int)field; number++)
+        at = strchr(at + 1, ' ');
+    return at ? at + 1 : NULL;
+}
+
 bool procfs_number(const struct procfs *procfs, const char *key, int base, int64_t *number)
 {
     const char *field = procfs_field(procfs, key);

@@ -29,10 +29,7 @@ static void build_login(struct tw_builder *builder, struct procfs *procfs, int t
         field_build_error(builder, TW_FIELD_TTY, length ? (int)length : -ENODATA);
         return;
     }
-    /* The terminal is the fifth word after the name, which is in brackets and may hold anything. */
-    const char *word = strrchr(procfs->text, ')');
-    for (int i = 0; word && i < 5; i++)
-        word = strchr(word + 1, ' ');
+    const char *word = procfs_stat_field(procfs->text, PROCFS_STAT_TTY);
     backend_build_login(builder, loginuid, word ? (uint32_t)strtol(word, NULL, 10) : 0);
 }
 

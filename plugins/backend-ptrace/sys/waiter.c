@@ -17,8 +17,6 @@
 #define LONGEST_REST  (100000 * TW_MICROSECOND)
 #define LOAD_LIFETIME (2000 * TW_MICROSECOND)
 
-#define PROCESSOR_FIELD 39
-
 void waiter_init(struct waiter *waiter, const struct procfs *procfs)
 {
     *waiter = (struct waiter){.load_file = procfs_open_file(procfs->fd, "loadavg")};
@@ -47,9 +45,7 @@ void waiter_follow(struct waiter *waiter, int stat_file)
     char text[1024] = "";
     if (pread(stat_file, text, sizeof text - 1, 0) <= 0)
         return;
-    const char *at = strrchr(text, ')'); /* the end of the second field */
-    for (int field = 2; at && field < PROCESSOR_FIELD; field++)
-        at = strchr(at + 1, ' ');
+    const char *at = procfs_stat_field(text, PROCFS_STAT_PROCESSOR);
     int processor = at ? (int)strtol(at, NULL, 10) : waiter->processor;
     if (processor == waiter->processor || !CPU_ISSET((size_t)processor, &waiter->allowed))
         return;

@@ -88,8 +88,8 @@ static void await_progress(struct procfs *procfs, const struct thread *thread)
     int task = procfs_open_task(procfs, thread->process->pid, thread->tid);
     int64_t first = 0;
     for (int step = 0; step < AWAIT_STEPS && procfs_read(procfs, task, "stat") > 0; step++) {
-        const char *name_end = strrchr(procfs->text, ')');
-        if (!name_end || name_end[2] != 'R' || procfs_read(procfs, task, "schedstat") <= 0)
+        const char *state = procfs_stat_field(procfs->text, PROCFS_STAT_STATE);
+        if (!state || *state != 'R' || procfs_read(procfs, task, "schedstat") <= 0)
             break;
         int64_t run_ns = strtoll(procfs->text, NULL, 10);
         if (step == 0)
