@@ -12,6 +12,7 @@ plugin_sources = files(
   'load/hooks.c',
   'load/kernel_features.c',
   'load/kernel_types.c',
+  'load/objects.c',
   'load/programs.c',
   'load/settings.c',
   'load/touch_table.c',
@@ -27,7 +28,7 @@ plugin_sources = files(
   'plugin.c',
   'tracer.c',
 )
-plugin_deps = [libbpf, libseccomp, linux_dep]
+plugin_deps = [libbpf, libseccomp, linux_dep, dependency('threads')]
 
 # The kernel's types are declared in bpf/kernel.h, so the building kernel plays no part. The UAPI
 # headers give only integer types and constants, which are the same on every architecture.

@@ -2,10 +2,7 @@
 #ifndef EBPF_HOOKS_H
 #define EBPF_HOOKS_H
 
-#include "load/kernel_features.h"
-#include "load/settings.h"
-
-#include <bpf/libbpf.h>
+#include "load/objects.h"
 
 #define HOOK_LIMIT 16
 
@@ -23,8 +20,8 @@ struct hooks {
     enum syscall_hooks family;
 };
 
-/* Before the object is loaded: marks the programs to load. A family that was asked for can fail. */
-int hooks_choose(struct hooks *hooks, struct bpf_object *object,
+/* Marks the programs to load. A family that was asked for can fail. */
+int hooks_choose(struct hooks *hooks, const struct objects *objects,
                  const struct kernel_features *features, const struct settings *settings);
 
 /* Returns 0, or a negative errno and the program that could not be attached. */

@@ -2,8 +2,11 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/capability.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -102,13 +105,32 @@ static int features_find(struct kernel_features *features, struct tw_host *host)
     return 0;
 }
 
+/* From Linux 6.16 the file can be mapped, which spares a copy of its megabytes. */
+static struct btf *types_read(void)
+{
+    int fd = open(BTF_PATH, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+
+    struct stat status = {0};
+    fstat(fd, &status);
+    void *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    close(fd);
+    if (bytes == MAP_FAILED)
+        return btf__parse_raw(BTF_PATH);
+
+    struct btf *types = btf__new(bytes, status.st_size);
+    munmap(bytes, status.st_size);
+    return types;
+}
+
 int kernel_features_read(struct kernel_features *features, struct tw_host *host)
 {
     int error = privilege_check(host);
     if (error)
         return error;
 
-    features->types = btf__parse_raw(BTF_PATH);
+    features->types = types_read();
     if (!features->types) {
         error = -errno;
         return tw_host_fail(host, error,

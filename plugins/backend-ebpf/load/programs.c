@@ -1,8 +1,6 @@
 #include "load/programs.h"
 
 #include "load/cgroup.h"
-#include "load/kernel_types.h"
-#include "load/object.h"
 #include "load/touch_table.h"
 
 #include <tracewire/sdk/exec/collected.h>
@@ -12,7 +10,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 __attribute__((format(printf, 2, 0))) static int libbpf_print(enum libbpf_print_level level,
@@ -21,78 +18,37 @@ __attribute__((format(printf, 2, 0))) static int libbpf_print(enum libbpf_print_
     return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, arguments);
 }
 
-static int programs_map_fd(const struct programs *programs, const char *name)
-{
-    return bpf_object__find_map_fd_by_name(programs->object, name);
-}
-
 static void *programs_mmap(const struct programs *programs, const char *name, size_t size)
 {
-    void *memory =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, programs_map_fd(programs, name), 0);
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
+                        objects_map_fd(&programs->objects, name), 0);
 
     return memory == MAP_FAILED ? NULL : memory;
 }
 
-/* Relocation is to use `types`, an empty file, which is filled once the object is open. */
-static int programs_open(struct programs *programs, const struct settings *settings,
-                         const struct kernel_features *features, int types, struct tw_host *host)
+static struct bpf_program *view_program(const struct programs *programs)
 {
-    char path[32];
-    struct rlimit file_size;
-    snprintf(path, sizeof path, "/proc/self/fd/%d", types);
-    /* Under `ulimit -f`, or with the /proc of another pid namespace, libbpf gets all the types. */
-    bool has_path = access(path, R_OK) == 0 && getrlimit(RLIMIT_FSIZE, &file_size) == 0 &&
-                    file_size.rlim_cur == RLIM_INFINITY;
-    struct bpf_object_open_opts options = {
-        .sz = sizeof options,
-        .object_name = "tracewire",
-        /* With none, libbpf also searches every module, which is slow and needs CAP_SYS_ADMIN. */
-        .btf_custom_path = has_path ? path : BTF_PATH,
-    };
-    programs->object = settings->collected
-                           ? bpf_object__open_mem(touches_object, touches_object_size, &options)
-                           : bpf_object__open_mem(hooks_object, hooks_object_size, &options);
-    int error = programs->object ? 0 : -errno;
-    if (!error && has_path)
-        error = kernel_types_write(features->types, bpf_object__btf(programs->object), types);
-    return error ? tw_host_fail(host, error, "cannot open the eBPF programs: %s", strerror(-error))
-                 : 0;
+    return bpf_object__find_program_by_name(programs->objects.of[OBJECT_OF_REST], "adopt_view");
 }
 
 static int programs_load(struct programs *programs, const struct settings *settings,
                          const struct kernel_features *features, struct tw_host *host)
 {
-    struct bpf_program *program;
-    bpf_object__for_each_program(program, programs->object)
-        bpf_program__set_autoload(program, strcmp(bpf_program__name(program), "adopt_view") == 0);
-    int error = hooks_choose(&programs->hooks, programs->object, features, settings);
+    int error = hooks_choose(&programs->hooks, &programs->objects, features, settings);
     if (error)
         return tw_host_fail(host, error, "%s hooks are not available here (%s): use --hooks auto",
                             syscall_hooks_name(programs->hooks.family), strerror(-error));
-
-    error = bpf_map__set_max_entries(bpf_object__find_map_by_name(programs->object, "ring"),
-                                     settings->ring_size);
-    if (!error)
-        error = bpf_object__load(programs->object);
-    if (error == -ENOMEM || error == -EMFILE)
-        return tw_host_fail(host, error, "cannot load the eBPF programs: %s", strerror(-error));
-    if (error)
-        return tw_host_fail(host, error,
-                            "the kernel refuses the eBPF programs (%s): they need Linux 6.1 or "
-                            "later, not locked down; --verbose says more, and --backend ptrace "
-                            "needs neither",
-                            strerror(-error));
-    return 0;
+    bpf_program__set_autoload(view_program(programs), true);
+    return objects_load(&programs->objects, host);
 }
 
 static int programs_configure(struct programs *programs, const struct settings *settings,
                               struct tw_host *host)
 {
-    programs->ring_fd = programs_map_fd(programs, "ring");
+    programs->ring_fd = objects_map_fd(&programs->objects, "ring");
     programs->shared = programs_mmap(programs, ".bss", sizeof *programs->shared);
     programs->pids = programs_mmap(programs, "pids", sizeof *programs->pids);
-    programs->stderr_gaps_fd = programs_map_fd(programs, "stderr_gaps");
+    programs->stderr_gaps_fd = objects_map_fd(&programs->objects, "stderr_gaps");
     if (!programs->shared || !programs->pids)
         return tw_host_fail(host, -errno, "cannot map the eBPF state: %s", strerror(errno));
 
@@ -104,8 +60,7 @@ static int programs_configure(struct programs *programs, const struct settings *
     programs->shared->wake_bytes = settings->ring_size / 16;
 
     struct bpf_test_run_opts run = {.sz = sizeof run};
-    int error = bpf_prog_test_run_opts(
-        bpf_program__fd(bpf_object__find_program_by_name(programs->object, "adopt_view")), &run);
+    int error = bpf_prog_test_run_opts(bpf_program__fd(view_program(programs)), &run);
     if (error)
         return tw_host_fail(host, error, "cannot run an eBPF program: %s", strerror(-error));
     if (!programs->shared->pid_namespace)
@@ -131,7 +86,8 @@ static int programs_narrow_to_cgroup(struct programs *programs, const char *path
     int error = fd;
     if (fd >= 0) {
         uint32_t key = 0;
-        error = bpf_map_update_elem(programs_map_fd(programs, "cgroup"), &key, &fd, BPF_ANY);
+        error =
+            bpf_map_update_elem(objects_map_fd(&programs->objects, "cgroup"), &key, &fd, BPF_ANY);
         close(fd);
     }
     if (error)
@@ -160,15 +116,9 @@ int programs_init(struct programs *programs, const struct settings *settings, st
     libbpf_set_print(settings->verbose ? libbpf_print : NULL);
 
     struct kernel_features features = {0};
-    int error = kernel_features_read(&features, host);
-    int types = memfd_create("kernel types", MFD_CLOEXEC);
-    if (!error)
-        error = programs_open(programs, settings, &features, types, host);
-    kernel_features_finish(&features);
+    int error = objects_open(&programs->objects, settings, &features, host);
     if (!error)
         error = programs_load(programs, settings, &features, host);
-    if (types >= 0)
-        close(types);
     if (!error)
         error = programs_configure(programs, settings, host);
     if (!error && settings->collected)
@@ -193,7 +143,7 @@ void programs_finish(struct programs *programs)
         munmap((void *)programs->shared, sizeof *programs->shared);
     if (programs->pids)
         munmap(programs->pids, sizeof *programs->pids);
-    bpf_object__close(programs->object);
+    objects_finish(&programs->objects);
     *programs = (struct programs){0};
 }
 

@@ -7,7 +7,7 @@
 
 /* All zeros is safe to finish. */
 struct programs {
-    struct bpf_object *object;
+    struct objects objects;
     struct hooks hooks;
     volatile struct shared *shared;
     struct pid_table *pids;

@@ -1,6 +1,6 @@
 /* The compiled BPF programs, which the build embeds: one object for each file bpf/NAME.bpf.c. */
-#ifndef EBPF_OBJECT_H
-#define EBPF_OBJECT_H
+#ifndef EBPF_EMBEDDED_H
+#define EBPF_EMBEDDED_H
 
 #include <stddef.h>
 

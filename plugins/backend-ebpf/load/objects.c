@@ -1,0 +1,193 @@
+#include "load/objects.h"
+
+#include "load/embedded.h"
+#include "load/kernel_types.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Work for a second thread. */
+struct job {
+    int (*run)(struct objects *objects);
+    struct objects *objects;
+    int error;
+    bool has_thread;
+    pthread_t thread;
+};
+
+static void *job_run(void *argument)
+{
+    struct job *job = argument;
+
+    job->error = job->run(job->objects);
+    return NULL;
+}
+
+static void job_start(struct job *job)
+{
+    job->has_thread = pthread_create(&job->thread, NULL, job_run, job) == 0;
+}
+
+/* Returns its result. A job that got no thread is done here. */
+static int job_wait(struct job *job)
+{
+    if (job->has_thread)
+        pthread_join(job->thread, NULL);
+    else
+        job_run(job);
+    return job->error;
+}
+
+static int map_share(struct bpf_map *map, struct bpf_map *twin)
+{
+    struct bpf_map_create_opts options = {.sz = sizeof options,
+                                          .map_flags = bpf_map__map_flags(map)};
+    int fd = bpf_map_create(bpf_map__type(map), bpf_map__name(map), bpf_map__key_size(map),
+                            bpf_map__value_size(map), bpf_map__max_entries(map), &options);
+    if (fd < 0)
+        return fd;
+
+    int error = bpf_map__reuse_fd(map, fd);
+    if (!error)
+        error = bpf_map__reuse_fd(twin, fd);
+    close(fd);
+    return error;
+}
+
+static int maps_create(struct objects *objects)
+{
+    struct bpf_map *map, *twin = NULL;
+    int error = 0;
+
+    bpf_object__for_each_map (map, objects->of[OBJECT_OF_REST]) {
+        twin = bpf_object__next_map(objects->of[OBJECT_OF_CALLS], twin);
+        /* libbpf makes and fills those that hold the compiler's constants. */
+        if (!error && !(bpf_map__map_flags(map) & BPF_F_RDONLY_PROG))
+            error = map_share(map, twin);
+    }
+    return error;
+}
+
+/* Relocation is to use an empty file, which is filled once the objects say what they need. */
+static const char *types_file_create(struct objects *objects, char *path, size_t size)
+{
+    struct rlimit file_size;
+
+    objects->types_fd = memfd_create("kernel types", MFD_CLOEXEC);
+    snprintf(path, size, "/proc/self/fd/%d", objects->types_fd);
+    /* Under `ulimit -f`, or with the /proc of another pid namespace, libbpf gets all the types. */
+    objects->has_types_fd = access(path, R_OK) == 0 && getrlimit(RLIMIT_FSIZE, &file_size) == 0 &&
+                            file_size.rlim_cur == RLIM_INFINITY;
+    if (!objects->has_types_fd && objects->types_fd >= 0)
+        close(objects->types_fd);
+    return objects->has_types_fd ? path : BTF_PATH;
+}
+
+static void types_file_close(struct objects *objects)
+{
+    if (objects->has_types_fd)
+        close(objects->types_fd);
+    objects->has_types_fd = false;
+}
+
+static int open_both(struct objects *objects, const struct settings *settings)
+{
+    char path[32];
+    struct bpf_object_open_opts options = {
+        .sz = sizeof options,
+        .object_name = "tracewire",
+        /* With none, libbpf also searches every module, which is slow and needs CAP_SYS_ADMIN. */
+        .btf_custom_path = types_file_create(objects, path, sizeof path),
+    };
+
+    for (int i = 0; i < OBJECT_COUNT; i++) {
+        struct bpf_program *program;
+
+        objects->of[i] = settings->collected
+                             ? bpf_object__open_mem(touches_object, touches_object_size, &options)
+                             : bpf_object__open_mem(hooks_object, hooks_object_size, &options);
+        if (!objects->of[i])
+            return -errno;
+        bpf_object__for_each_program(program, objects->of[i])
+            bpf_program__set_autoload(program, false);
+    }
+    return bpf_map__set_max_entries(
+        bpf_object__find_map_by_name(objects->of[OBJECT_OF_REST], "ring"), settings->ring_size);
+}
+
+static int fail_to_open(struct tw_host *host, int error)
+{
+    return tw_host_fail(host, error, "cannot open the eBPF programs: %s", strerror(-error));
+}
+
+static int fail_to_load(struct tw_host *host, int error)
+{
+    if (error == -ENOMEM || error == -EMFILE)
+        return tw_host_fail(host, error, "cannot load the eBPF programs: %s", strerror(-error));
+    return tw_host_fail(host, error,
+                        "the kernel refuses the eBPF programs (%s): they need Linux 6.1 or later, "
+                        "not locked down; --verbose says more, and --backend ptrace needs neither",
+                        strerror(-error));
+}
+
+static int read_kernel(struct objects *objects, struct kernel_features *features,
+                       struct tw_host *host)
+{
+    int error = kernel_features_read(features, host);
+
+    if (!error && objects->has_types_fd &&
+        (error = kernel_types_write(features->types, bpf_object__btf(objects->of[OBJECT_OF_REST]),
+                                    objects->types_fd)))
+        fail_to_open(host, error);
+    kernel_features_finish(features);
+    return error;
+}
+
+int objects_open(struct objects *objects, const struct settings *settings,
+                 struct kernel_features *features, struct tw_host *host)
+{
+    struct job maps = {.run = maps_create, .objects = objects};
+    int error = open_both(objects, settings);
+    if (error)
+        return fail_to_open(host, error);
+
+    job_start(&maps);
+    error = read_kernel(objects, features, host);
+    return job_wait(&maps) && !error ? fail_to_load(host, maps.error) : error;
+}
+
+static int load_rest(struct objects *objects)
+{
+    return bpf_object__load(objects->of[OBJECT_OF_REST]);
+}
+
+int objects_load(struct objects *objects, struct tw_host *host)
+{
+    struct job rest = {.run = load_rest, .objects = objects};
+
+    job_start(&rest);
+    int error = bpf_object__load(objects->of[OBJECT_OF_CALLS]);
+    if (job_wait(&rest) && !error)
+        error = rest.error;
+    types_file_close(objects);
+    return error ? fail_to_load(host, error) : 0;
+}
+
+int objects_map_fd(const struct objects *objects, const char *name)
+{
+    return bpf_object__find_map_fd_by_name(objects->of[OBJECT_OF_REST], name);
+}
+
+void objects_finish(struct objects *objects)
+{
+    types_file_close(objects);
+    for (int i = 0; i < OBJECT_COUNT; i++)
+        bpf_object__close(objects->of[i]);
+    *objects = (struct objects){0};
+}
