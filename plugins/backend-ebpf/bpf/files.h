@@ -2,7 +2,7 @@
 #ifndef EBPF_BPF_FILES_H
 #define EBPF_BPF_FILES_H
 
-#include "touch.h"
+#include "misses.h"
 
 #define ENOENT              2
 #define ENOTDIR             20
@@ -220,17 +220,32 @@ static __always_inline void failure_put(struct writer *writer, struct touch *tou
         name_put(writer, touch, true);
 }
 
+/* Whether all there is to say of the call is that its one path led nowhere. */
+static __always_inline bool call_is_plain_miss(const struct touch *touch)
+{
+    __u32 kind = touch->call.kind;
+
+    return touch->facts.result == -ENOENT && !call_destroys(touch) &&
+           (kind == TOUCH_CALL_OPEN || kind == TOUCH_CALL_PROBE || kind == TOUCH_CALL_PROBE_LINK);
+}
+
 __noinline int file_call_left(struct touch *touch)
 {
-    struct writer *writer = touch_begin();
-    __u64 task = bpf_get_current_task();
+    struct writer *writer;
     struct states *states;
+    __u64 task;
     int result;
 
-    if (!touch || !writer)
+    if (!touch)
         return 0;
     result = touch->facts.result;
     call_read_flags(touch);
+    if (call_is_plain_miss(touch) &&
+        miss_report(touch, call_dirfd(touch, false), call_path(touch, false)))
+        return 0;
+    if (!(writer = touch_begin()))
+        return 0;
+    task = bpf_get_current_task();
     if (call_destroys(touch) && (states = bpf_map_lookup_elem(&old_states, &task))) {
         __builtin_memcpy(touch->facts.before, states, sizeof *states);
         bpf_map_delete_elem(&old_states, &task);

@@ -43,6 +43,7 @@ struct lookup {
     __u32 links;
     __u32 at; /* what is left of `path`. A link's text is put before it. */
     struct child_search search;
+    __u64 dentry_bytes[64]; /* more than a dentry has in any configuration */
     char link_text[LINK_TEXT_SIZE];
     char path[LOOKUP_PATH_END + LINK_TEXT_SIZE];
 };

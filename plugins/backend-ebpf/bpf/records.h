@@ -79,7 +79,7 @@ struct pid_table {
     __u64 words[PID_WORDS];
 };
 
-enum record_type { RECORD_FORK, RECORD_EXIT, RECORD_EXEC, RECORD_TOUCH };
+enum record_type { RECORD_FORK, RECORD_EXIT, RECORD_EXEC, RECORD_TOUCH, RECORD_MISS };
 
 struct fork_record {
     __u32 type;
@@ -99,6 +99,14 @@ struct exit_record {
     __u64 peak_pages;
     __u32 peak_is_bound; /* the peak may be that of a program that ran before the last exec */
     __s32 wait_status;
+};
+
+/* A lookup that found nothing, by a process whose root is tracewire's. */
+struct miss_record {
+    __u32 type;
+    __s32 pid;
+    __u64 time_ns;
+    char path[]; /* absolute, but not tidied; it ends in a NUL */
 };
 
 /*

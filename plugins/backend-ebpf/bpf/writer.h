@@ -47,8 +47,8 @@ static __always_inline long ring_send(void *record, __u64 size, bool is_urgent)
     __u64 used = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
     bool wake = is_urgent || used >= shared.wake_bytes;
 
-    /* Touches leave the rest of the ring to forks, execs and exits. */
-    if (*(__u32 *)record == RECORD_TOUCH && used + size > shared.touch_bytes)
+    /* Touches and misses leave the rest of the ring to forks, execs and exits. */
+    if (*(__u32 *)record >= RECORD_TOUCH && used + size > shared.touch_bytes)
         return -1;
     if (shared.reader_asleep) {
         shared.reader_asleep = false;

@@ -60,6 +60,16 @@ static void take_chunk(struct reader *reader, const struct chunk_head *head, siz
                      touch_decoder_decode(&reader->touch_decoder, reader->touches, &items), 1);
 }
 
+static void take_miss(struct reader *reader, const struct miss_record *record)
+{
+    struct file_touch touch = {.pid = record->pid,
+                               .time_ns = (int64_t)record->time_ns,
+                               .path = {.name = record->path, .before = FILE_ABSENT}};
+
+    touches_file(reader->touches, FILE_MISSING, &touch);
+    tw_idmap_put(&reader->alive, record->pid, 1);
+}
+
 static void end_touches(struct reader *reader, pid_t pid, int64_t time_ns)
 {
     touches_stderr(reader->touches, pid, NULL, programs_take_stderr_gap(reader->programs, pid));
@@ -80,7 +90,9 @@ static int take_record(void *context, void *record, size_t size)
     struct reader *reader = context;
     const uint32_t *type = record;
 
-    if (*type == RECORD_FORK)
+    if (*type == RECORD_MISS)
+        take_miss(reader, record);
+    else if (*type == RECORD_FORK)
         take_fork(reader, record);
     else if (*type == RECORD_EXIT)
         take_exit(reader, record);
