@@ -416,7 +416,8 @@ static struct tw_message *allocate_copy(struct tw_builder *builder)
     struct tw_message *message = (struct tw_message *)builder->data;
 
     if (builder->size <= SLAB_LARGEST_MESSAGE &&
-        memcmp(message->kind, TW_EVENT_TRACE, sizeof(TW_EVENT_TRACE)) == 0)
+        (memcmp(message->kind, TW_EVENT_TRACE, sizeof(TW_EVENT_TRACE)) == 0 ||
+         memcmp(message->kind, TW_EVENT_FILE, sizeof(TW_EVENT_FILE)) == 0))
         return slab_copy(&builder->cutter, message, builder->size);
     message->slab_offset = 0;
     message = malloc(builder->size);

@@ -1,6 +1,7 @@
 /*
- * Memory for trace events, which come by the million and are freed by another thread, where malloc
- * is at its slowest. They are cut from a slab in turn, and the slab goes with the last of them.
+ * Memory for trace and file events, which come by the million and are freed by another thread,
+ * where malloc is at its slowest. They are cut from a slab in turn, which goes with the last of
+ * them.
  */
 #ifndef TW_SLAB_H
 #define TW_SLAB_H

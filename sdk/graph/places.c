@@ -1,5 +1,6 @@
 #include <tracewire/sdk/graph/places.h>
 
+#include <tracewire/sdk/base/scan.h>
 #include <tracewire/sdk/exec/exec_env.h>
 
 #define MAX_STEPS_UP 2
@@ -86,8 +87,33 @@ const char *tw_place_name(enum tw_place place)
     return names[place];
 }
 
+/* Whether a path of that length is absolute and sure to have no empty part, "." or "..". */
+static bool is_tidy(const char *path, size_t length)
+{
+    const uint64_t low_bits = TW_SCAN_ONES * 0x7f;
+    uint64_t here, next, tidy = ~low_bits;
+
+    if (length <= sizeof(here) || path[0] != '/' || path[length - 1] == '/')
+        return false;
+    /* A byte of `odd` is 0 where a slash has a slash or a dot after it: they differ in one bit. */
+    for (size_t at = 0, last = length - 1 - sizeof(here); at < last + sizeof(here);
+         at += sizeof(here)) {
+        memcpy(&here, path + (at < last ? at : last), sizeof(here));
+        memcpy(&next, path + (at < last ? at : last) + 1, sizeof(next));
+        uint64_t odd = (here ^ TW_SCAN_ONES * '/') | ((next | TW_SCAN_ONES) ^ TW_SCAN_ONES * '/');
+        tidy &= odd | ((odd & low_bits) + low_bits);
+    }
+    return tidy == ~low_bits;
+}
+
 static void add_parts(struct tw_buffer *out, size_t start, const char *path)
 {
+    size_t whole = strlen(path);
+
+    if (is_tidy(path, whole)) {
+        tw_buffer_add(out, path, whole);
+        return;
+    }
     for (size_t length; *path; path += length + (path[length] == '/')) {
         length = (size_t)(strchrnul(path, '/') - path);
         if (length == 2 && path[0] == '.' && path[1] == '.') {

@@ -144,7 +144,7 @@ static long fd_step(__u32 index, struct fd_walk *walk)
         return LOOP_BREAK;
     inherited = kernel_word(walk->open + fd / 64) & ~kernel_word(walk->close_on_exec + fd / 64);
     inherited >>= fd % 64;
-    writer->next_fd = inherited ? fd + 1 : (fd | 63) + 1;
+    writer->next_fd = !inherited ? (fd | 63) + 1 : fd + (inherited & 0xff ? 1 : 8);
     if (!(inherited & 1))
         return LOOP_CONTINUE;
     file = (struct file *)kernel_word(walk->files + fd);
