@@ -48,18 +48,24 @@ struct lookup {
     char path[LOOKUP_PATH_END + LINK_TEXT_SIZE];
 };
 
-static __always_inline struct file *file_of(int fd)
+/* The address of a descriptor's struct file; 0 for a bad one. */
+__noinline __u64 file_address(int fd)
 {
     struct task_struct *task = task_current();
     struct fdtable *table = BPF_CORE_READ(task, files, fdt);
 
     if ((__u32)fd >= BPF_CORE_READ(table, max_fds))
-        return NULL;
-    return (struct file *)kernel_word(BPF_CORE_READ(table, fd) + fd);
+        return 0;
+    return kernel_word(BPF_CORE_READ(table, fd) + fd);
+}
+
+static __always_inline struct file *file_of(int fd)
+{
+    return (struct file *)file_address(fd);
 }
 
 /* The address of the struct path that a relative name starts from; 0 for a bad descriptor. */
-static __always_inline __u64 path_base(int dirfd)
+__noinline __u64 path_base(int dirfd)
 {
     struct task_struct *task = task_current();
     struct file *file;

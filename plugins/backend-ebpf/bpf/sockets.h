@@ -84,16 +84,16 @@ static long message_step(__u32 index, struct touch **context)
     return LOOP_CONTINUE;
 }
 
-static __always_inline void socket_call_left(struct touch *touch)
+static __always_inline void send_call_left(struct touch *touch)
 {
     __u32 kind = touch->call.kind;
     int result = touch->facts.result;
 
-    if (kind == TOUCH_CALL_CONNECT || kind == TOUCH_CALL_BIND)
-        address_report(touch, touch->arguments[2], touch->arguments[3]);
-    else if (kind == TOUCH_CALL_SENDTO && shared.want_datagrams)
+    if (!shared.want_datagrams)
+        return;
+    if (kind == TOUCH_CALL_SENDTO)
         address_report(touch, touch->arguments[5], touch->arguments[6]);
-    else if (shared.want_datagrams)
+    else
         bpf_loop(kind == TOUCH_CALL_SENDMMSG && result > 0 ? result : 1, message_step, &touch, 0);
 }
 

@@ -10,7 +10,7 @@ static __always_inline struct touch *touch_slot(__u32 slot)
     return bpf_map_lookup_elem(&touches, &slot);
 }
 
-/* Unlike the tracepoints of single calls, these two also see 32-bit ones. */
+/* Unlike the tracepoints of single calls, these also see 32-bit ones. */
 
 SEC("raw_tp/sys_enter")
 int touch_enter(struct bpf_raw_tracepoint_args *context)
@@ -24,10 +24,9 @@ int touch_enter(struct bpf_raw_tracepoint_args *context)
     return 0;
 }
 
-SEC("raw_tp/sys_exit")
-int touch_exit(struct bpf_raw_tracepoint_args *context)
+static __always_inline int call_left(int result, bool sees_output)
 {
-    int number = syscall_number(registers_current()), result = context->args[1];
+    int number = syscall_number(registers_current());
     struct writer *writer;
     struct touch *touch;
     __u32 kind;
@@ -53,14 +52,29 @@ int touch_exit(struct bpf_raw_tracepoint_args *context)
         file_call_left(touch);
     else if (kind == TOUCH_CALL_LIST)
         list_call_left(touch);
-    else if (kind >= TOUCH_CALL_CONNECT && kind <= TOUCH_CALL_SENDMMSG)
-        socket_call_left(touch);
-    else if (kind == TOUCH_CALL_DUP)
+    else if (kind == TOUCH_CALL_CONNECT || kind == TOUCH_CALL_BIND)
+        address_report(touch, touch->arguments[2], touch->arguments[3]);
+    else if (sees_output && kind >= TOUCH_CALL_SENDTO && kind <= TOUCH_CALL_SENDMMSG)
+        send_call_left(touch);
+    else if (sees_output && kind == TOUCH_CALL_DUP)
         dup_call_left(touch);
     else if (kind == TOUCH_CALL_IO_URING && result >= 0 && (writer = touch_begin()))
         touch_end(writer, touch, LOST_FILES);
-    if (shared.want_stderr && kind >= TOUCH_CALL_SENDTO && kind <= TOUCH_CALL_TRANSFER &&
-        kind != TOUCH_CALL_SENDMMSG)
+    if (sees_output && shared.want_stderr && kind >= TOUCH_CALL_SENDTO &&
+        kind <= TOUCH_CALL_TRANSFER && kind != TOUCH_CALL_SENDMMSG)
         write_call_left(touch);
     return 0;
+}
+
+SEC("raw_tp/sys_exit")
+int touch_exit(struct bpf_raw_tracepoint_args *context)
+{
+    return call_left(context->args[1], true);
+}
+
+/* The same without datagrams and error output, which leaves the kernel less to verify. */
+SEC("raw_tp/sys_exit")
+int file_exit(struct bpf_raw_tracepoint_args *context)
+{
+    return call_left(context->args[1], false);
 }

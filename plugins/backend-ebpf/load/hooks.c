@@ -99,16 +99,17 @@ int hooks_choose(struct hooks *hooks, const struct objects *objects,
 {
     struct bpf_object *calls = objects->of[OBJECT_OF_CALLS], *object = objects->of[OBJECT_OF_REST];
     enum syscall_hooks wanted = settings->hooks;
+    bool sees_output = settings->collected & (TW_COLLECTED_NETWORK | TW_COLLECTED_STDERR);
 
     hook_add(hooks, object, "on_exit");
-    hook_add(hooks, object, "on_fork");
-    hook_add(hooks, object, "on_first_wakeup")->is_optional = true;
+    hook_add(hooks, calls, "on_fork");
+    hook_add(hooks, calls, "on_first_wakeup")->is_optional = true;
     hook_add(hooks, object, "on_exec");
     hook_add(hooks, object, features->has_prepare_exec ? "on_prepare" : "on_rename");
     if (!features->exit_sees_memory && features->has_kprobes)
         hook_add(hooks, object, "on_exit_early")->is_optional = true;
     if (settings->collected)
-        hook_add(hooks, calls, "touch_exit")->sees_touches = true;
+        hook_add(hooks, calls, sees_output ? "touch_exit" : "file_exit")->sees_touches = true;
     if (settings->collected & TW_COLLECTED_FILE)
         hook_add(hooks, object, "touch_enter")->is_optional = true;
 

@@ -10,7 +10,7 @@
 
 #include <bpf/libbpf.h>
 
-/* The programs at the ends of system calls are about as large as all the others together. */
+/* Those at the ends of system calls, with a few small ones, make up about half of the programs. */
 enum { OBJECT_OF_CALLS, OBJECT_OF_REST, OBJECT_COUNT };
 
 /* All zeros is safe to finish. */

@@ -28,7 +28,7 @@ static void *programs_mmap(const struct programs *programs, const char *name, si
 
 static struct bpf_program *view_program(const struct programs *programs)
 {
-    return bpf_object__find_program_by_name(programs->objects.of[OBJECT_OF_REST], "adopt_view");
+    return bpf_object__find_program_by_name(programs->objects.of[OBJECT_OF_CALLS], "adopt_view");
 }
 
 static int programs_load(struct programs *programs, const struct settings *settings,
