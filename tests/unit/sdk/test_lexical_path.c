@@ -34,9 +34,29 @@ static void paths_are_worked_out_from_their_spelling(void **state)
     tw_buffer_finish(&out);
 }
 
+/* A path that needs no tidying is copied whole, which one that starts with "/." never is. */
+static void every_spelling_gives_the_same_with_a_dot_before_it(void **state)
+{
+    char dotted[] = "/./123456789abc";
+    struct tw_buffer plain = {0}, out = {0};
+
+    (void)state;
+    for (unsigned spelling = 0; spelling < 531441 /* 3 to the 12th */; spelling++) {
+        for (unsigned at = 3, rest = spelling; at < sizeof(dotted) - 1; at++, rest /= 3)
+            dotted[at] = "x/."[rest % 3];
+        assert_string_equal(lexical_path(&plain, NULL, NULL, dotted + 2),
+                            lexical_path(&out, NULL, NULL, dotted));
+    }
+    tw_buffer_finish(&plain);
+    tw_buffer_finish(&out);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(paths_are_worked_out_from_their_spelling)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(paths_are_worked_out_from_their_spelling),
+        cmocka_unit_test(every_spelling_gives_the_same_with_a_dot_before_it),
+    };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
