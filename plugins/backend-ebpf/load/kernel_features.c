@@ -79,7 +79,7 @@ static int tracepoint_count_arguments(const struct btf *btf, const char *type_na
     return function ? btf_vlen(function) - 1 : -1;
 }
 
-static int features_find(struct kernel_features *features, struct tw_host *host)
+int kernel_features_find(struct kernel_features *features, struct tw_host *host)
 {
     const struct btf *btf = features->types;
     if (btf__find_by_name_kind(btf, "bpf_loop", BTF_KIND_FUNC) < 0) {
@@ -138,7 +138,7 @@ int kernel_features_read(struct kernel_features *features, struct tw_host *host)
                             "kernel built with CONFIG_DEBUG_INFO_BTF, or use --backend ptrace",
                             strerror(-error));
     }
-    return features_find(features, host);
+    return 0;
 }
 
 void kernel_features_finish(struct kernel_features *features)

@@ -22,8 +22,12 @@ struct kernel_features {
     int execve_type_id;
 };
 
-/* Fails, with the cause and the cure, if the backend cannot work here. */
+/*
+ * The first reads `types`, and the second fills in the rest from them. Each fails, with the cause
+ * and the cure, if the backend cannot work here.
+ */
 int kernel_features_read(struct kernel_features *features, struct tw_host *host);
+int kernel_features_find(struct kernel_features *features, struct tw_host *host);
 void kernel_features_finish(struct kernel_features *features);
 
 /* 0 if an fexit program can be attached to execve; else a negative errno. */

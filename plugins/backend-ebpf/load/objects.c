@@ -12,10 +12,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Work for a second thread. */
+/* Work for another thread. */
 struct job {
-    int (*run)(struct objects *objects);
-    struct objects *objects;
+    int (*run)(const struct job *job);
+    const struct objects *objects;
+    const struct btf *kernel;
     int error;
     bool has_thread;
     pthread_t thread;
@@ -25,7 +26,7 @@ static void *job_run(void *argument)
 {
     struct job *job = argument;
 
-    job->error = job->run(job->objects);
+    job->error = job->run(job);
     return NULL;
 }
 
@@ -60,8 +61,9 @@ static int map_share(struct bpf_map *map, struct bpf_map *twin)
     return error;
 }
 
-static int maps_create(struct objects *objects)
+static int maps_create(const struct job *job)
 {
+    const struct objects *objects = job->objects;
     struct bpf_map *map, *twin = NULL;
     int error = 0;
 
@@ -136,17 +138,24 @@ static int fail_to_load(struct tw_host *host, int error)
                         strerror(-error));
 }
 
-static int read_kernel(struct objects *objects, struct kernel_features *features,
-                       struct tw_host *host)
+static int types_write(const struct job *job)
 {
-    int error = kernel_features_read(features, host);
+    const struct objects *objects = job->objects;
 
-    if (!error && objects->has_types_fd &&
-        (error = kernel_types_write(features->types, bpf_object__btf(objects->of[OBJECT_OF_REST]),
-                                    objects->types_fd)))
-        fail_to_open(host, error);
-    kernel_features_finish(features);
-    return error;
+    if (!objects->has_types_fd)
+        return 0;
+    return kernel_types_write(job->kernel, bpf_object__btf(objects->of[OBJECT_OF_REST]),
+                              objects->types_fd);
+}
+
+static int use_kernel_types(struct objects *objects, struct kernel_features *features,
+                            struct tw_host *host)
+{
+    struct job types = {.run = types_write, .objects = objects, .kernel = features->types};
+
+    job_start(&types);
+    int error = kernel_features_find(features, host);
+    return job_wait(&types) && !error ? fail_to_open(host, types.error) : error;
 }
 
 int objects_open(struct objects *objects, const struct settings *settings,
@@ -158,13 +167,16 @@ int objects_open(struct objects *objects, const struct settings *settings,
         return fail_to_open(host, error);
 
     job_start(&maps);
-    error = read_kernel(objects, features, host);
+    error = kernel_features_read(features, host);
+    if (!error)
+        error = use_kernel_types(objects, features, host);
+    kernel_features_finish(features);
     return job_wait(&maps) && !error ? fail_to_load(host, maps.error) : error;
 }
 
-static int load_rest(struct objects *objects)
+static int load_rest(const struct job *job)
 {
-    return bpf_object__load(objects->of[OBJECT_OF_REST]);
+    return bpf_object__load(job->objects->of[OBJECT_OF_REST]);
 }
 
 int objects_load(struct objects *objects, struct tw_host *host)
