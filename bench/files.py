@@ -1,9 +1,11 @@
 """--files in both backends beside buildprof, on a build of many small C files; and its memory."""
 
 import os
+import statistics
 from pathlib import Path
 
 import harness
+import turns
 from harness import ROOT, TRACEWIRE, Command
 
 SOURCES = 60
@@ -62,6 +64,26 @@ def build(
         harness.table("files: added time", ["", "× buildprof's"], rows)
 
 
+def ebpf_in_turns(work: Path, rounds: int, sources: int) -> list[str]:
+    """A closer figure. But the hooks are global, so the untraced build pays for their first test."""
+    plain, traced = work / f"plain{sources}", work / f"traced{sources}"
+    make: Command = ["make", "-s", "-j2", "CC=gcc", "-C"]
+    record: Command = [TRACEWIRE, "json", "-o", traced / "trace", "--backend", "ebpf", "--files"]
+    ratios = []
+    for project in plain, traced:
+        write_project(project, sources)
+    for _ in range(rounds):
+        try:
+            base, ours = turns.time_in_turns([[*make, plain], [*record, "--", *make, traced]])
+        except harness.WontRun as problem:
+            return [str(sources), f"not run: {problem}", ""]
+        ratios.append(ours / base)
+        for path in [traced / "trace", *plain.glob("*.[oa]"), *traced.glob("*.[oa]")]:
+            path.unlink()
+    extremes = f"{min(ratios):.3f} to {max(ratios):.3f}"
+    return [str(sources), f"{statistics.median(ratios):.3f}", extremes]
+
+
 def memory(work: Path) -> None:
     opens = harness.compile_c(ROOT / "bench" / "opens.c", work)
     rows = []
@@ -84,6 +106,8 @@ def main(work: Path, rounds: int) -> None:
     build(work, rounds, SOURCES, bare_stops)
     left_out = ("ptrace", "ptrace --probes", "the stops alone")
     build(work, rounds, 10 * SOURCES, bare_stops, left_out)
+    rows = [ebpf_in_turns(work, rounds, sources) for sources in (SOURCES, 10 * SOURCES)]
+    harness.table("files: eBPF, in turns", ["C files", "× untraced", "lowest and highest"], rows)
     memory(work)
 
 
