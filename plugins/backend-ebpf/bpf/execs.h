@@ -14,7 +14,7 @@
 __noinline int exec_put_process(struct writer *writer, int pid)
 {
     struct task_struct *task = task_current();
-    const struct cred *cred = BPF_CORE_READ(task, real_cred);
+    struct cred *cred = BPF_CORE_READ(task, real_cred);
     struct group_info *groups = BPF_CORE_READ(cred, group_info);
     struct fs_struct *fs = BPF_CORE_READ(task, fs);
     struct tty_struct *tty = BPF_CORE_READ(task, signal, tty);

@@ -113,7 +113,7 @@ struct dentry {
     struct dentry *d_parent;
     struct qstr d_name;
     struct inode *d_inode;
-    const struct dentry_operations *d_op;
+    struct dentry_operations *d_op;
     struct super_block *d_sb;
 };
 
@@ -182,7 +182,7 @@ struct proc_ns_operations {
 };
 
 struct ns_common {
-    const struct proc_ns_operations *ops;
+    struct proc_ns_operations *ops;
 };
 
 struct kernfs_node {
@@ -323,7 +323,7 @@ struct task_struct {
     struct pid *thread_pid;
     struct list_head thread_node;
     __u64 utime, stime;
-    const struct cred *real_cred;
+    struct cred *real_cred;
     kuid_t loginuid;
     __u64 self_exec_id;
     char comm[16];

@@ -68,7 +68,7 @@ __noinline int dentry_put(struct writer *writer, __u64 mount_address, __u64 dent
 {
     struct dentry *dentry = (struct dentry *)dentry_address;
     struct vfsmount *vfsmount = (struct vfsmount *)mount_address;
-    const struct dentry_operations *operations = BPF_CORE_READ(dentry, d_op);
+    struct dentry_operations *operations = BPF_CORE_READ(dentry, d_op);
     bool is_root = BPF_CORE_READ(dentry, d_parent) == dentry;
     struct path_walk walk = {.dentry = dentry, .vfsmount = vfsmount};
     __u32 end = ITEM_END;
