@@ -65,7 +65,7 @@ def build(
 
 
 def ebpf_in_turns(work: Path, rounds: int, sources: int) -> list[str]:
-    """A closer figure. But the hooks are global, so the untraced build pays for their first test."""
+    """A closer figure, but a little low: the hooks also look at the untraced build's calls."""
     plain, traced = work / f"plain{sources}", work / f"traced{sources}"
     make: Command = ["make", "-s", "-j2", "CC=gcc", "-C"]
     record: Command = [TRACEWIRE, "json", "-o", traced / "trace", "--backend", "ebpf", "--files"]
