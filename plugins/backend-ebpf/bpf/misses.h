@@ -55,6 +55,8 @@ static long folder_step(__u32 index, struct folder_walk *walk)
     lookup->at -= length + 1;
     at = lookup->at & (PATH_MAX - 1);
     lookup->path[at] = '/';
+    /* Keeps the mask below, since Linux 6.12 has lost track of the check above by now. */
+    barrier_var(length);
     if (bpf_probe_read_kernel(&lookup->path[at + 1], length & (NAME_SIZE - 1), folder->d_name.name))
         return LOOP_BREAK;
     place->dentry = (__u64)folder->d_parent;
