@@ -153,7 +153,7 @@ static bool move_to_new_lane(struct tracer *tracer, struct thread *thread)
 static bool makes_way(struct tracer *tracer, const struct stop *stop)
 {
     struct lane *lane = tracer->lane;
-    if (stop->status >> 16 != PTRACE_EVENT_SECCOMP)
+    if (status_event(stop->status) != PTRACE_EVENT_SECCOMP)
         return false;
     bool has_waited = stop->tid != lane->last_caller || waiter_rests(&lane->waiter, tracer->now);
     lane->last_caller = stop->tid;

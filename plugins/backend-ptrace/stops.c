@@ -220,7 +220,7 @@ void stops_dispatch(struct tracer *tracer, const struct stop *stop)
         on_end(tracer, stop);
         return;
     }
-    int event = status >> 16;
+    int event = status_event(status);
     struct thread *thread = event == PTRACE_EVENT_EXEC ? find_exec_caller(tracer, tid)
                                                        : tasks_thread(&tracer->tasks, tid);
     if (thread)

@@ -28,7 +28,7 @@ struct early_stop {
 
 static bool is_exit_stop(int status)
 {
-    return WIFSTOPPED(status) && status >> 16 == PTRACE_EVENT_EXIT;
+    return WIFSTOPPED(status) && status_event(status) == PTRACE_EVENT_EXIT;
 }
 
 static bool early_is_held(const struct early_stop *early)

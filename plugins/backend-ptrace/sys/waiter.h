@@ -41,6 +41,12 @@ struct stop {
     struct rusage usage;
 };
 
+/* The PTRACE_EVENT_ that a wait status names, or 0. */
+static inline int status_event(int status)
+{
+    return status >> 16;
+}
+
 /*
  * Waits for any tracee of this thread. With `peek`, that fills in only the id, and waiter_take
  * fetches the rest. Both return 0 or a negative errno.
