@@ -2,6 +2,7 @@
 
 import os
 import statistics
+import time
 from pathlib import Path
 
 import harness
@@ -12,6 +13,8 @@ SOURCES = 60
 HEADERS = ["stdio.h", "stdlib.h", "string.h", "errno.h", "unistd.h", "sys/stat.h", "project.h"]
 INCLUDE_FOLDERS = 8  # a header of the system is looked for in each of these first
 OPENS_PER_PROGRAM = 1000
+# A tracer that starts just as another has ended waits some 50 ms for the kernel's grace period.
+PAUSE_SECONDS = 0.25
 
 
 def write_project(folder: Path, sources: int) -> None:
@@ -28,16 +31,14 @@ def write_project(folder: Path, sources: int) -> None:
     )
 
 
-def build(
-    work: Path, rounds: int, sources: int, bare_stops: Path, left_out: tuple[str, ...] = ()
-) -> None:
+def build(work: Path, rounds: int, sources: int, bare_stops: Path, *only: str) -> None:
     project, output = work / f"project{sources}", work / "trace"
-    write_project(project, sources)
     make: Command = ["make", "-s", "-j2", "CC=gcc", "-C", project]
 
     def clean() -> None:
         for path in [output, *project.glob("*.[oa]")]:
             path.unlink(missing_ok=True)
+        time.sleep(PAUSE_SECONDS)
 
     def record(*options: str) -> Command:
         return [TRACEWIRE, "json", "-o", output, *options, "--", *make]
@@ -52,10 +53,13 @@ def build(
         "eBPF's start-up alone": [*record("--backend", "ebpf", "--files")[: -len(make)], "true"],
         "buildprof": ["buildprof", "--no-open", "-o", output, "--", *make],
     }
-    contenders = {name: command for name, command in contenders.items() if name not in left_out}
+    if only:
+        contenders = {name: contenders[name] for name in ("untraced", *only)}
     results = harness.interleave(contenders, rounds, cwd=work, before=clean)
-    harness.report(f"files: {sources} small C files, make -j2", results, "untraced")
-    if not results["buildprof"].problem:
+    harness.report(
+        f"files: {sources} small C files, make -j2, {rounds} rounds", results, "untraced"
+    )
+    if "buildprof" in results and not results["buildprof"].problem:
         rows = [
             [name, f"{results[name].added_share(results['untraced'], results['buildprof']):.2f}"]
             for name in ("ptrace --files", "ptrace --probes", "the stops alone", "eBPF --files")
@@ -103,9 +107,11 @@ def memory(work: Path) -> None:
 
 def main(work: Path, rounds: int) -> None:
     bare_stops = harness.compile_c(ROOT / "bench" / "bare_stops.c", work, "-DALSO_AT=SYS_openat")
+    for sources in SOURCES, 10 * SOURCES:
+        write_project(work / f"project{sources}", sources)
     build(work, rounds, SOURCES, bare_stops)
-    left_out = ("ptrace", "ptrace --probes", "the stops alone")
-    build(work, rounds, 10 * SOURCES, bare_stops, left_out)
+    build(work, rounds, 10 * SOURCES, bare_stops, "ptrace --files", "eBPF --files", "buildprof")
+    build(work, 15 * rounds, SOURCES, bare_stops, "eBPF --files")
     rows = [ebpf_in_turns(work, rounds, sources) for sources in (SOURCES, 10 * SOURCES)]
     harness.table("files: eBPF, in turns", ["C files", "× untraced", "lowest and highest"], rows)
     memory(work)
