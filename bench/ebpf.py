@@ -16,7 +16,6 @@ from harness import ENV, TRACEWIRE, Command, Result, WontRun
 # The workloads run as this user, which nothing else does, and execsnoop watches only that.
 UID = 2_000_000_000 + os.getpid()
 FLOOD = 100_000
-SETTLE_SECONDS = 0.4  # the kernel removes the last run's hooks in the background
 
 # Times "$@" from inside the trace, so that a tracer's start and end are left out.
 STOPWATCH = ["bash", "-c", 'start=$EPOCHREALTIME; "$@" >&2 && echo $start $EPOCHREALTIME', "-"]
@@ -70,13 +69,13 @@ def compare(title: str, workload: Command, work: Path, rounds: int) -> None:
     for number in range(rounds):
         shift = number % len(names)
         for name in names[shift:] + names[:shift]:
-            time.sleep(SETTLE_SECONDS)
+            harness.settle()
             try:
                 with execsnoop(work) if name == "execsnoop" else contextlib.nullcontext():
                     results[name].wall.append(time_inside(tracers[name], workload))
             except WontRun as problem:
                 results[name].problem = str(problem)
-            time.sleep(0.4)  # the kernel removes a tracer's hooks some time after it has gone
+            harness.settle()
 
     def row(result: Result) -> list[str]:
         if result.problem:
@@ -93,7 +92,7 @@ def start_up(work: Path, rounds: int) -> None:
     for options in (), ("--no-failures",):
         starts, wholes = [], []
         for _ in range(rounds):
-            time.sleep(SETTLE_SECONDS)
+            harness.settle()
             launch = time.monotonic_ns()
             wholes.append(harness.time_once([*tracewire(work, *options), "true"])[0])
             records = map(json.loads, (work / "trace.jsonl").read_bytes().splitlines())

@@ -2,7 +2,6 @@
 
 import os
 import statistics
-import time
 from pathlib import Path
 
 import harness
@@ -13,8 +12,6 @@ SOURCES = 60
 HEADERS = ["stdio.h", "stdlib.h", "string.h", "errno.h", "unistd.h", "sys/stat.h", "project.h"]
 INCLUDE_FOLDERS = 8  # a header of the system is looked for in each of these first
 OPENS_PER_PROGRAM = 1000
-# A tracer that starts just as another has ended waits some 50 ms for the kernel's grace period.
-PAUSE_SECONDS = 0.25
 
 
 def write_project(folder: Path, sources: int) -> None:
@@ -38,7 +35,7 @@ def build(work: Path, rounds: int, sources: int, bare_stops: Path, *only: str) -
     def clean() -> None:
         for path in [output, *project.glob("*.[oa]")]:
             path.unlink(missing_ok=True)
-        time.sleep(PAUSE_SECONDS)
+        harness.settle()
 
     def record(*options: str) -> Command:
         return [TRACEWIRE, "json", "-o", output, *options, "--", *make]

@@ -92,6 +92,11 @@ def peak_mib(command: Command, cwd: Path | None = None) -> float:
         return int(figure.read().split()[-1]) / 1024
 
 
+def settle() -> None:
+    """Waits for the kernel to remove the last tracer's hooks, which would delay the next one."""
+    time.sleep(0.4)
+
+
 def interleave(
     contenders: Mapping[str, Command],
     rounds: int,
