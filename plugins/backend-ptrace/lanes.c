@@ -20,6 +20,8 @@
 /* A move costs a thread and several stops, which is not worth it for a program that makes few. */
 #define WAITS_BEFORE_MOVE   64
 #define STOPS_BEFORE_FOLLOW 16
+/* After a task has had no stop at its turn, this many are taken in the kernel's order. */
+#define STOPS_BEFORE_TURN 8
 /* A lane whose tasks are asleep still counts. */
 #define LANES_PER_PROCESSOR  4
 #define DESCRIPTORS_PER_LANE 32
@@ -189,10 +191,34 @@ static int next_stop(struct tracer *tracer, struct stop *stop)
     return peek && !error ? waiter_take(stop) : error;
 }
 
+/*
+ * Of the tasks that have stopped, the kernel reports the newest, so a few busy ones could keep an
+ * older one waiting for ever. The lane therefore also goes round the tasks, asking for each by id.
+ */
+static bool take_in_turn(struct tracer *tracer, struct stop *stop)
+{
+    struct lane *lane = tracer->lane;
+    if (lane->stops_before_turn) {
+        lane->stops_before_turn--;
+        return false;
+    }
+    const struct thread *thread = tasks_next_thread(&tracer->tasks, &lane->turn);
+    if (!thread) {
+        lane->turn = 0;
+    } else if (thread->process->lane == lane) {
+        stop->tid = thread->tid;
+        if (waiter_take(stop) == 0)
+            return true;
+    }
+    lane->stops_before_turn = STOPS_BEFORE_TURN;
+    return false;
+}
+
 int lanes_serve(struct tracer *tracer)
 {
     struct stop stop;
-    int error = forks_take_claimed(tracer, &stop) ? 0 : next_stop(tracer, &stop);
+    bool taken = forks_take_claimed(tracer, &stop) || take_in_turn(tracer, &stop);
+    int error = taken ? 0 : next_stop(tracer, &stop);
     tracer->now = tw_clock_now();
     if (!error && !makes_way(tracer, &stop))
         stops_dispatch(tracer, &stop);

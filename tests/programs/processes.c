@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -249,6 +250,27 @@ static int crowd(char **arguments)
     return 0;
 }
 
+static atomic_long tries_left;
+
+static void *try_execs(void *unused)
+{
+    while (--tries_left > 0)
+        execl("absent", "younger", NULL);
+    return unused;
+}
+
+/* oldest THREADS TRIES: makes 50 calls, while younger threads share that many tries of an exec. */
+static int oldest(char **arguments)
+{
+    tries_left = strtol(arguments[1], NULL, 10);
+    for (long count = strtol(arguments[0], NULL, 10); count > 0; count--)
+        start_thread(try_execs, NULL);
+    for (int i = 0; i < 50; i++)
+        execl("absent", "oldest", NULL);
+    ledger_note("tries_left", tries_left);
+    return 0;
+}
+
 /* storm COUNT */
 static int storm(char **arguments)
 {
@@ -288,6 +310,7 @@ const struct exec_case process_cases[] = {
     {"reuse-pid", reuse_pid},
     {"exit-race", exit_race},
     {"crowd", crowd},
+    {"oldest", oldest},
     {"storm", storm},
     {"usage", usage},
     {0},

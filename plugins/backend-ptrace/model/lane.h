@@ -21,6 +21,8 @@ struct lane {
     atomic_bool resuming; /* it has let go of the lock to resume a thread, and may not have yet */
     pid_t last_caller;    /* the last of its tasks that the filter stopped */
     unsigned stops;
+    size_t turn; /* a cursor over the threads, at the next to be asked for a stop */
+    unsigned stops_before_turn;
     struct early_stop *early_stops; /* of tasks seen before the fork that made them */
 
     /* It uses these without the lock. */

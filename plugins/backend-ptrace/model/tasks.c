@@ -26,6 +26,11 @@ struct process *tasks_process(const struct tasks *tasks, pid_t pid)
     return tw_idmap_get_ptr(&tasks->processes, (uint64_t)pid);
 }
 
+struct thread *tasks_next_thread(const struct tasks *tasks, size_t *cursor)
+{
+    return tw_idmap_next_ptr(&tasks->threads, cursor, NULL);
+}
+
 struct process *tasks_next_process(const struct tasks *tasks, size_t *cursor)
 {
     return tw_idmap_next_ptr(&tasks->processes, cursor, NULL);

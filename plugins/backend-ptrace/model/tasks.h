@@ -123,7 +123,8 @@ void tasks_finish(struct tasks *tasks);
 struct thread *tasks_thread(const struct tasks *tasks, pid_t tid);
 struct process *tasks_process(const struct tasks *tasks, pid_t pid);
 
-/* Steps through the processes, as tw_idmap_next does. */
+/* These step through the threads and the processes, as tw_idmap_next does. */
+struct thread *tasks_next_thread(const struct tasks *tasks, size_t *cursor);
 struct process *tasks_next_process(const struct tasks *tasks, size_t *cursor);
 
 /* Both return the new thread, or NULL without memory. */

@@ -48,8 +48,8 @@ static inline int status_event(int status)
 }
 
 /*
- * Waits for any tracee of this thread. With `peek`, that fills in only the id, and waiter_take
- * fetches the rest. Both return 0 or a negative errno.
+ * Waits for any tracee of this thread. With `peek`, that fills in only the id. waiter_take fetches
+ * the stop of the task with that id, and never waits. Both return 0 or a negative errno.
  */
 int waiter_next(struct waiter *waiter, struct stop *stop, bool peek);
 int waiter_take(struct stop *stop);

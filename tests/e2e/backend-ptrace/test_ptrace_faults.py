@@ -47,6 +47,12 @@ def test_threads_vfork_and_exec_while_another_exits(tracer):
     assert [e["result"] for e in trace.execs] == [0] * codes.count(0)
 
 
+def test_busy_threads_do_not_starve_an_older_one(tracer):
+    trace = tracer.run_case("oldest", 64, 100_000)
+    assert trace.notes("tries_left")[0] > 0
+    assert [e["argv"] for e in trace.execs].count(["oldest"]) == 50
+
+
 def test_descriptors_that_an_exec_is_closing_are_not_inherited(user_tracer):
     trace = user_tracer.run_case("crowd", 1000, 50)
     assert {tuple(fd["fd"] for fd in e["fds"]) for e in trace.execs} == {(0, 1, 2)}
