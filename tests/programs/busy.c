@@ -6,9 +6,11 @@
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -16,6 +18,24 @@
 
 #define ROUND_OPENS 100
 #define MOST_ROUNDS 10
+
+/* The root's opens, of which a worker awaits one before each of its own, whatever the load. */
+static atomic_long *root_opens;
+
+static void share_root_opens(void)
+{
+    root_opens =
+        mmap(NULL, sizeof *root_opens, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    MUST(root_opens != MAP_FAILED);
+}
+
+static void await_turn(void)
+{
+    static long seen;
+    while (*root_opens == seen)
+        usleep(1);
+    seen = *root_opens;
+}
 
 static long tracer_of_self(int status)
 {
@@ -44,6 +64,7 @@ static void open_until_moved(void)
         for (int i = 0; i < ROUND_OPENS; i++) {
             char name[64];
             snprintf(name, sizeof name, "absent/%d/%ld", getpid(), opens++);
+            await_turn();
             MUST(open(name, O_RDONLY) < 0 && errno == ENOENT);
         }
     }
@@ -85,7 +106,7 @@ static void compete(const int pipe_ends[2])
 {
     char byte;
     close(pipe_ends[1]);
-    while (read(pipe_ends[0], &byte, 1) < 0)
+    for (; read(pipe_ends[0], &byte, 1) < 0; ++*root_opens)
         open("absent/root", O_RDONLY);
 }
 
@@ -95,6 +116,7 @@ static int busy(char **arguments)
 {
     int pipe_ends[2];
     MUST(pipe2(pipe_ends, O_NONBLOCK | O_CLOEXEC) == 0);
+    share_root_opens();
     for (long i = strtol(arguments[0], NULL, 10); i > 0; i--) {
         if (fork() == 0) {
             prepare(arguments[1]);
@@ -115,6 +137,7 @@ static int awaited_elsewhere(char **arguments)
 {
     int pipe_ends[2], found[2];
     MUST(pipe2(pipe_ends, O_NONBLOCK) == 0 && pipe(found) == 0);
+    share_root_opens();
     pid_t pid = fork();
     if (pid == 0) {
         open_until_moved();

@@ -26,7 +26,8 @@ def start_moved(tracer, *command):
 
 
 def await_moved(trace):
-    (pid,) = wait_until(lambda: trace.notes("moved"))
+    (pid,) = wait_until(lambda: trace.notes("moved") + trace.notes("stayed"))
+    assert trace.notes("stayed") == []
     return pid
 
 
