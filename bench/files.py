@@ -66,7 +66,7 @@ def build(work: Path, rounds: int, sources: int, bare_stops: Path, *only: str) -
 
 
 def ebpf_in_turns(work: Path, rounds: int, sources: int) -> list[str]:
-    """A closer figure, but a little low: the hooks also look at the untraced build's calls."""
+    """A steadier figure, but too low: the hooks also look at the untraced build's calls."""
     plain, traced = work / f"plain{sources}", work / f"traced{sources}"
     make: Command = ["make", "-s", "-j2", "CC=gcc", "-C"]
     record: Command = [TRACEWIRE, "json", "-o", traced / "trace", "--backend", "ebpf", "--files"]
