@@ -43,8 +43,9 @@ def tracewire(*args, status=0, env=None, program=TRACEWIRE, **options):
 
 
 def small_machine():
-    """A preexec_fn: 96 MiB of address space and five seconds of CPU. Sanitizers cannot run so."""
-    resource.setrlimit(resource.RLIMIT_AS, (96 << 20, 96 << 20))
+    """A preexec_fn: 96 MiB of memory and five seconds of CPU. Sanitizers cannot run so."""
+    # RLIMIT_AS would also count the 64 MiB that malloc reserves for a thread, and may never use.
+    resource.setrlimit(resource.RLIMIT_DATA, (96 << 20, 96 << 20))
     resource.setrlimit(resource.RLIMIT_CPU, (5, 5))
 
 
