@@ -111,7 +111,7 @@ def test_survivor_is_detached_when_the_trace_is_ended(tracer):
     trace.process.terminate()
     trace.finish(-signal.SIGTERM)
     try:
-        assert state_of(pid) == "S"
+        wait_until(lambda: state_of(pid) == "S", "sleep after the detach")
         assert trace.warnings[-1].startswith("left running") and str(pid) in trace.warnings[-1]
     finally:
         os.kill(pid, signal.SIGKILL)
