@@ -75,7 +75,6 @@ def compare(title: str, workload: Command, work: Path, rounds: int) -> None:
                     results[name].wall.append(time_inside(tracers[name], workload))
             except WontRun as problem:
                 results[name].problem = str(problem)
-            harness.settle()
 
     def row(result: Result) -> list[str]:
         if result.problem:
