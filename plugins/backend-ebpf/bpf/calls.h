@@ -127,7 +127,7 @@ static __always_inline void call_describe(struct call_facts *call, const struct 
     struct task_struct *task = task_current();
 
     call->time_ns = clock_now();
-    call->image = BPF_CORE_READ(task, self_exec_id);
+    call->image = KERNEL_READ(task, self_exec_id);
     call->known = CALL_KNOWN | (syscall->kind == SYSCALL_EXECVEAT ? CALL_EXECVEAT : 0);
     call->tid = task_tid(task);
     call->dirfd = syscall->dirfd;

@@ -14,10 +14,10 @@
 __noinline int exec_put_process(struct writer *writer, int pid)
 {
     struct task_struct *task = task_current();
-    struct cred *cred = BPF_CORE_READ(task, real_cred);
-    struct group_info *groups = BPF_CORE_READ(cred, group_info);
-    struct fs_struct *fs = BPF_CORE_READ(task, fs);
-    struct tty_struct *tty = BPF_CORE_READ(task, signal, tty);
+    struct cred *cred = KERNEL_READ(task, real_cred);
+    struct group_info *groups = KERNEL_READ(cred, group_info);
+    struct fs_struct *fs = KERNEL_READ(task, fs);
+    struct tty_struct *tty = KERNEL_READ(task, signal, tty);
     __u64 gids = (__u64)groups + bpf_core_field_offset(groups->gid);
     struct exec_facts *facts;
 
@@ -26,26 +26,26 @@ __noinline int exec_put_process(struct writer *writer, int pid)
     pid_update(pid, 0, PID_REPORTED);
     facts = &writer->facts;
     facts->pid = pid;
-    facts->ppid = task_pid(BPF_CORE_READ(task, real_parent));
-    facts->shares_root = (__u64)BPF_CORE_READ(fs, root.dentry) == shared.root_dentry &&
-                         (__u64)BPF_CORE_READ(fs, root.mnt) == shared.root_mount;
+    facts->ppid = task_pid(KERNEL_READ(task, real_parent));
+    facts->shares_root = (__u64)KERNEL_READ(fs, root.dentry) == shared.root_dentry &&
+                         (__u64)KERNEL_READ(fs, root.mnt) == shared.root_mount;
     facts->loginuid = -1;
     if (bpf_core_field_exists(task->loginuid))
-        facts->loginuid = BPF_CORE_READ(task, loginuid.val);
+        facts->loginuid = KERNEL_READ(task, loginuid.val);
     if (tty) {
-        facts->tty_major = BPF_CORE_READ(tty, driver, major);
-        facts->tty_minor = BPF_CORE_READ(tty, driver, minor_start) + BPF_CORE_READ(tty, index);
+        facts->tty_major = KERNEL_READ(tty, driver, major);
+        facts->tty_minor = KERNEL_READ(tty, driver, minor_start) + KERNEL_READ(tty, index);
     }
-    facts->ids[0] = BPF_CORE_READ(cred, uid.val);
-    facts->ids[1] = BPF_CORE_READ(cred, euid.val);
-    facts->ids[2] = BPF_CORE_READ(cred, suid.val);
-    facts->ids[3] = BPF_CORE_READ(cred, fsuid.val);
-    facts->ids[4] = BPF_CORE_READ(cred, gid.val);
-    facts->ids[5] = BPF_CORE_READ(cred, egid.val);
-    facts->ids[6] = BPF_CORE_READ(cred, sgid.val);
-    facts->ids[7] = BPF_CORE_READ(cred, fsgid.val);
+    facts->ids[0] = KERNEL_READ(cred, uid.val);
+    facts->ids[1] = KERNEL_READ(cred, euid.val);
+    facts->ids[2] = KERNEL_READ(cred, suid.val);
+    facts->ids[3] = KERNEL_READ(cred, fsuid.val);
+    facts->ids[4] = KERNEL_READ(cred, gid.val);
+    facts->ids[5] = KERNEL_READ(cred, egid.val);
+    facts->ids[6] = KERNEL_READ(cred, sgid.val);
+    facts->ids[7] = KERNEL_READ(cred, fsgid.val);
     item_put_struct(writer, ITEM_FACTS, facts);
-    item_put_range(writer, ITEM_GROUPS, gids, gids + BPF_CORE_READ(groups, ngroups) * 4L, false);
+    item_put_range(writer, ITEM_GROUPS, gids, gids + KERNEL_READ(groups, ngroups) * 4L, false);
     path_put_as(writer, ITEM_CWD, (__u64)fs + bpf_core_field_offset(fs->pwd));
     cgroup_put(writer);
     if (shared.want_fds)
@@ -55,13 +55,13 @@ __noinline int exec_put_process(struct writer *writer, int pid)
 
 static __always_inline bool binprm_is_interpreted(struct linux_binprm *binprm)
 {
-    return BPF_CORE_READ(binprm, interp) != BPF_CORE_READ(binprm, filename);
+    return KERNEL_READ(binprm, interp) != KERNEL_READ(binprm, filename);
 }
 
 static __always_inline void exec_report_success(struct linux_binprm *binprm, int pid)
 {
     struct task_struct *task = task_current();
-    struct mm_struct *mm = BPF_CORE_READ(task, mm);
+    struct mm_struct *mm = KERNEL_READ(task, mm);
     struct writer *writer = writer_begin(RECORD_EXEC, SLOT_SUCCESS);
     struct call_facts *call = call_find();
 
@@ -73,20 +73,20 @@ static __always_inline void exec_report_success(struct linux_binprm *binprm, int
         writer->facts.call.time_ns = clock_now();
     if (shared.want_stderr)
         pid_update(pid, PID_OUT_IS_ERROR, 0);
-    if (BPF_CORE_READ(mm, task_size) <= 1ULL << 32)
+    if (KERNEL_READ(mm, task_size) <= 1ULL << 32)
         shared.saw_32_bit_program = true;
     writer->facts.is_interpreted = binprm_is_interpreted(binprm);
-    writer->facts.has_fd_path = BPF_CORE_READ(binprm, fdpath) != NULL;
+    writer->facts.has_fd_path = KERNEL_READ(binprm, fdpath) != NULL;
     exec_put_process(writer, pid);
-    item_put_kernel_string(writer, ITEM_FILENAME, (__u64)BPF_CORE_READ(binprm, filename));
+    item_put_kernel_string(writer, ITEM_FILENAME, (__u64)KERNEL_READ(binprm, filename));
     if (writer->facts.is_interpreted)
         first_arg_put(writer);
-    item_put_range(writer, ITEM_STACK_ARGV, BPF_CORE_READ(mm, arg_start),
-                   BPF_CORE_READ(mm, arg_end), true);
-    item_put_range(writer, ITEM_STACK_ENV, BPF_CORE_READ(mm, env_start), BPF_CORE_READ(mm, env_end),
+    item_put_range(writer, ITEM_STACK_ARGV, KERNEL_READ(mm, arg_start), KERNEL_READ(mm, arg_end),
+                   true);
+    item_put_range(writer, ITEM_STACK_ENV, KERNEL_READ(mm, env_start), KERNEL_READ(mm, env_end),
                    true);
     item_put_mark(writer, ITEM_EXE, ITEM_WHOLE);
-    file_put_path(writer, BPF_CORE_READ(mm, exe_file));
+    file_put_path(writer, KERNEL_READ(mm, exe_file));
     writer_end(writer, LOST_EXECS);
 }
 
@@ -136,15 +136,14 @@ static __always_inline bool exec_returns_to_caller(int result)
 {
     struct task_struct *task = task_current();
 
-    return result != -ERESTARTNOINTR &&
-           !(BPF_CORE_READ(task, pending.signal.sig[0]) & SIGKILL_MASK);
+    return result != -ERESTARTNOINTR && !(KERNEL_READ(task, pending.signal.sig[0]) & SIGKILL_MASK);
 }
 
 /* The old image is gone, but the new stack has the strings, from arg_start up to its top. */
 static __always_inline void exec_put_late_failure(struct writer *writer, int pid)
 {
     struct task_struct *task = task_current();
-    __u64 strings = BPF_CORE_READ(task, mm, arg_start);
+    __u64 strings = KERNEL_READ(task, mm, arg_start);
 
     exec_put_process(writer, pid);
     first_arg_put(writer);
@@ -176,7 +175,7 @@ static __always_inline void exec_report_result(int result, __u32 slot)
     pid = scope_current_pid();
     writer = writer_begin(RECORD_EXEC, slot);
     call = call_find();
-    is_late = call && call->image != (__u32)BPF_CORE_READ(task, self_exec_id);
+    is_late = call && call->image != (__u32)KERNEL_READ(task, self_exec_id);
     if (writer && pid && exec_returns_to_caller(result) &&
         (is_late || !syscall_only_checks(&syscall))) {
         writer->facts.result = result;

@@ -58,6 +58,11 @@ static __always_inline bool call_has_own_root(const struct touch *touch)
     return how[2] & RESOLVE_IN_ROOT;
 }
 
+static __always_inline bool call_may_destroy(const struct touch_call *call)
+{
+    return call->kind <= TOUCH_CALL_RENAME && call->kind != TOUCH_CALL_MAKE;
+}
+
 /* Whether the call destroys what would be needed to tell a file's old state afterwards. */
 static __always_inline bool call_destroys(const struct touch *touch)
 {
@@ -173,8 +178,8 @@ static __always_inline void opened_file_put(struct writer *writer, struct touch 
     if (!file)
         return;
     path_put_as(writer, ITEM_REAL, (__u64)file + bpf_core_field_offset(file->f_path));
-    inode_read(&now, (__u64)BPF_CORE_READ(file, f_inode));
-    if (call_opens(touch) && (BPF_CORE_READ(file, f_mode) & FMODE_CREATED))
+    inode_read(&now, (__u64)KERNEL_READ(file, f_inode));
+    if (call_opens(touch) && (KERNEL_READ(file, f_mode) & FMODE_CREATED))
         state->presence = STATE_ABSENT;
     else if (!call_destroys(touch) || (now.mode & S_IFMT) != S_IFREG)
         *state = now;

@@ -56,7 +56,7 @@ int on_prepare(struct bpf_raw_tracepoint_args *context)
 
     if (scope_current_pid())
         call_save(binprm_is_interpreted(binprm) ? CALL_MAYBE_SCRIPT : CALL_BINARY,
-                  BPF_CORE_READ(binprm, envc));
+                  KERNEL_READ(binprm, envc));
     return 0;
 }
 

@@ -354,24 +354,4 @@ struct pt_regs {
 
 #pragma clang attribute pop
 
-static __always_inline struct task_struct *task_current(void)
-{
-    return (struct task_struct *)bpf_get_current_task();
-}
-
-/* The same, as a pointer whose fields can be loaded without a helper, which is much faster. */
-static __always_inline struct task_struct *task_typed(void)
-{
-    return bpf_get_current_task_btf();
-}
-
-/* The word at a kernel address; 0 if it cannot be read. */
-static __always_inline __u64 kernel_word(const void *address)
-{
-    __u64 word;
-
-    bpf_probe_read_kernel(&word, sizeof word, address);
-    return word;
-}
-
 #endif

@@ -52,11 +52,11 @@ struct lookup {
 __noinline __u64 file_address(int fd)
 {
     struct task_struct *task = task_current();
-    struct fdtable *table = BPF_CORE_READ(task, files, fdt);
+    struct fdtable *table = KERNEL_READ(task, files, fdt);
 
-    if ((__u32)fd >= BPF_CORE_READ(table, max_fds))
+    if ((__u32)fd >= KERNEL_READ(table, max_fds))
         return 0;
-    return kernel_word(BPF_CORE_READ(table, fd) + fd);
+    return kernel_word(KERNEL_READ(table, fd) + fd);
 }
 
 static __always_inline struct file *file_of(int fd)
@@ -71,7 +71,7 @@ __noinline __u64 path_base(int dirfd)
     struct file *file;
 
     if (dirfd == AT_FDCWD)
-        return (__u64)BPF_CORE_READ(task, fs) + bpf_core_field_offset(struct fs_struct, pwd);
+        return (__u64)KERNEL_READ(task, fs) + bpf_core_field_offset(struct fs_struct, pwd);
     file = file_of(dirfd);
     return file ? (__u64)file + bpf_core_field_offset(file->f_path) : 0;
 }
@@ -86,19 +86,19 @@ __noinline int inode_read(struct file_state *state, __u64 address)
     if (!state)
         return 0;
     if (bpf_core_field_exists(inode->i_mtime_sec)) {
-        seconds = BPF_CORE_READ(inode, i_mtime_sec);
-        nanoseconds = BPF_CORE_READ(inode, i_mtime_nsec);
+        seconds = KERNEL_READ(inode, i_mtime_sec);
+        nanoseconds = KERNEL_READ(inode, i_mtime_nsec);
     } else if (bpf_core_field_exists(middle->__i_mtime)) {
-        seconds = BPF_CORE_READ(middle, __i_mtime.tv_sec);
-        nanoseconds = BPF_CORE_READ(middle, __i_mtime.tv_nsec);
+        seconds = KERNEL_READ(middle, __i_mtime.tv_sec);
+        nanoseconds = KERNEL_READ(middle, __i_mtime.tv_nsec);
     } else {
-        seconds = BPF_CORE_READ(old, i_mtime.tv_sec);
-        nanoseconds = BPF_CORE_READ(old, i_mtime.tv_nsec);
+        seconds = KERNEL_READ(old, i_mtime.tv_sec);
+        nanoseconds = KERNEL_READ(old, i_mtime.tv_nsec);
     }
     state->presence = inode ? STATE_PRESENT : STATE_ABSENT;
     state->mtime_ns = seconds * NS_PER_SECOND + nanoseconds;
-    state->mode = BPF_CORE_READ(inode, i_mode);
-    state->links = BPF_CORE_READ(inode, i_nlink);
+    state->mode = KERNEL_READ(inode, i_mode);
+    state->links = KERNEL_READ(inode, i_nlink);
     return 0;
 }
 
@@ -109,7 +109,7 @@ static __always_inline bool dentry_is_mounted_on(__u64 address)
 
     if (bpf_core_enum_value_exists(enum dentry_flags, DCACHE_MOUNTED))
         flag = bpf_core_enum_value(enum dentry_flags, DCACHE_MOUNTED);
-    return BPF_CORE_READ(dentry, d_flags) & flag;
+    return KERNEL_READ(dentry, d_flags) & flag;
 }
 
 /* Searches the children of the current mount for one that covers the place where the walk stands.
@@ -124,10 +124,10 @@ static long mount_step(__u32 index, struct lookup **context)
     if (!lookup->cursor || lookup->cursor == head)
         return LOOP_BREAK;
     child = (void *)lookup->cursor - bpf_core_field_offset(struct mount, mnt_child);
-    if ((__u64)BPF_CORE_READ(child, mnt_mountpoint) != lookup->found.dentry)
+    if ((__u64)KERNEL_READ(child, mnt_mountpoint) != lookup->found.dentry)
         return LOOP_CONTINUE;
     lookup->found.mount = (__u64)child + bpf_core_field_offset(child->mnt);
-    lookup->found.dentry = (__u64)BPF_CORE_READ(child, mnt.mnt_root);
+    lookup->found.dentry = (__u64)KERNEL_READ(child, mnt.mnt_root);
     lookup->cursor = 0;
     return dentry_is_mounted_on(lookup->found.dentry) ? LOOP_CONTINUE : LOOP_BREAK;
 }
@@ -141,14 +141,14 @@ static long parent_step(__u32 index, struct lookup **context)
 
     if (lookup->found.dentry == lookup->root.dentry && lookup->found.mount == lookup->root.mount)
         return LOOP_BREAK;
-    if (dentry != BPF_CORE_READ(mount, mnt.mnt_root)) {
-        lookup->found.dentry = (__u64)BPF_CORE_READ(dentry, d_parent);
+    if (dentry != KERNEL_READ(mount, mnt.mnt_root)) {
+        lookup->found.dentry = (__u64)KERNEL_READ(dentry, d_parent);
         return LOOP_BREAK;
     }
-    outer = BPF_CORE_READ(mount, mnt_parent);
+    outer = KERNEL_READ(mount, mnt_parent);
     if (outer == mount)
         return LOOP_BREAK;
-    lookup->found.dentry = (__u64)BPF_CORE_READ(mount, mnt_mountpoint);
+    lookup->found.dentry = (__u64)KERNEL_READ(mount, mnt_mountpoint);
     lookup->found.mount = (__u64)outer + bpf_core_field_offset(outer->mnt);
     return LOOP_CONTINUE;
 }
@@ -218,7 +218,7 @@ static __always_inline bool lookup_enter(struct lookup *lookup, bool is_last)
 __noinline int lookup_splice_link(struct lookup *lookup, __u64 address)
 {
     struct inode *inode = (struct inode *)address;
-    const char *text = BPF_CORE_READ(inode, i_link);
+    const char *text = KERNEL_READ(inode, i_link);
     long size;
 
     if (!lookup)
@@ -250,13 +250,13 @@ static long lookup_step(__u32 index, struct lookup **context)
         return LOOP_BREAK;
     if (!lookup_enter(lookup, is_last)) {
         /* A file system that lives in memory has all of its names in the cache. */
-        if (!lookup->search.cursor && BPF_CORE_READ(dentry, d_sb, s_magic) == TMPFS_MAGIC)
+        if (!lookup->search.cursor && KERNEL_READ(dentry, d_sb, s_magic) == TMPFS_MAGIC)
             lookup->state.presence = STATE_ABSENT;
         return LOOP_BREAK;
     }
     dentry = (struct dentry *)lookup->found.dentry;
-    inode = BPF_CORE_READ(dentry, d_inode);
-    type = BPF_CORE_READ(inode, i_mode) & S_IFMT;
+    inode = KERNEL_READ(dentry, d_inode);
+    type = KERNEL_READ(inode, i_mode) & S_IFMT;
     if (type == S_IFLNK && (!is_last || lookup->end == END_FOLLOW)) {
         if (!lookup_splice_link(lookup, (__u64)inode))
             return LOOP_BREAK;
@@ -273,7 +273,7 @@ static long lookup_step(__u32 index, struct lookup **context)
 __noinline int lookup_path(struct lookup *lookup, int dirfd, __u64 name, __u32 end)
 {
     struct task_struct *task = task_current();
-    __u64 root = (__u64)BPF_CORE_READ(task, fs) + bpf_core_field_offset(struct fs_struct, root);
+    __u64 root = (__u64)KERNEL_READ(task, fs) + bpf_core_field_offset(struct fs_struct, root);
     struct lookup *context;
 
     if (!lookup)

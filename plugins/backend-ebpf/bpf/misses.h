@@ -7,6 +7,8 @@
 
 #include "touch.h"
 
+#define SHORT_NAME 32 /* a name of up to this length is kept inside its dentry */
+
 struct folder_walk {
     struct lookup *lookup;
     __u64 top; /* of the mount where the walk stands */
@@ -17,8 +19,30 @@ static __always_inline bool place_is_own_root(const struct place *place)
     return place->dentry == shared.root_dentry && place->mount == shared.root_mount;
 }
 
+#ifdef DIRECT_READS
+
+static __always_inline struct dentry *dentry_view(struct lookup *lookup, __u64 address)
+{
+    return kernel_view((void *)address);
+}
+
+/* It may spoil up to SHORT_NAME bytes before `out`. */
+static __always_inline long name_copy(char *out, __u64 length, const void *name)
+{
+    __u64 *from, *to = (__u64 *)(out + length - SHORT_NAME);
+
+    if (length > SHORT_NAME)
+        return bpf_probe_read_kernel(out, length, name);
+    from = kernel_view(name + length - SHORT_NAME);
+    for (__u32 i = 0; i < SHORT_NAME / sizeof *to; i++)
+        to[i] = from[i];
+    return 0;
+}
+
+#else
+
 /* One read costs much less than one for each field. Only the name and the links are valid. */
-static __always_inline struct dentry *dentry_copy(struct lookup *lookup, __u64 address)
+static __always_inline struct dentry *dentry_view(struct lookup *lookup, __u64 address)
 {
     __u32 hash = bpf_core_field_offset(struct dentry, d_hash.pprev);
     __u32 parent = bpf_core_field_offset(struct dentry, d_parent);
@@ -30,6 +54,10 @@ static __always_inline struct dentry *dentry_copy(struct lookup *lookup, __u64 a
     return (struct dentry *)lookup->dentry_bytes;
 }
 
+#define name_copy bpf_probe_read_kernel
+
+#endif
+
 /* Puts the name of the folder where the walk stands before the path, and goes to its parent. */
 static long folder_step(__u32 index, struct folder_walk *walk)
 {
@@ -40,25 +68,25 @@ static long folder_step(__u32 index, struct folder_walk *walk)
 
     if (place->dentry == walk->top) {
         struct mount *mount = mount_of((struct vfsmount *)place->mount);
-        struct mount *outer = BPF_CORE_READ(mount, mnt_parent);
+        struct mount *outer = KERNEL_READ(mount, mnt_parent);
 
-        place->dentry = (__u64)BPF_CORE_READ(mount, mnt_mountpoint);
+        place->dentry = (__u64)KERNEL_READ(mount, mnt_mountpoint);
         place->mount = (__u64)outer + bpf_core_field_offset(struct mount, mnt);
-        walk->top = (__u64)BPF_CORE_READ(outer, mnt.mnt_root);
+        walk->top = (__u64)KERNEL_READ(outer, mnt.mnt_root);
         return outer == mount || place_is_own_root(place) ? LOOP_BREAK : LOOP_CONTINUE;
     }
-    folder = dentry_copy(lookup, place->dentry);
+    folder = dentry_view(lookup, place->dentry);
     length = folder->d_name.len;
     if (!folder->d_hash.pprev || length >= NAME_SIZE ||
-        length + 1 + sizeof(struct miss_record) > lookup->at)
+        length + SHORT_NAME + sizeof(struct miss_record) > lookup->at)
         return LOOP_BREAK;
     lookup->at -= length + 1;
     at = lookup->at & (PATH_MAX - 1);
-    lookup->path[at] = '/';
     /* Keeps the mask below, since Linux 6.12 has lost track of the check above by now. */
     barrier_var(length);
-    if (bpf_probe_read_kernel(&lookup->path[at + 1], length & (NAME_SIZE - 1), folder->d_name.name))
+    if (name_copy(&lookup->path[at + 1], length & (NAME_SIZE - 1), folder->d_name.name))
         return LOOP_BREAK;
+    lookup->path[at] = '/';
     place->dentry = (__u64)folder->d_parent;
     return place_is_own_root(place) ? LOOP_BREAK : LOOP_CONTINUE;
 }
@@ -77,7 +105,7 @@ static __always_inline bool base_prepend(struct lookup *lookup, int dirfd)
     } else {
         bpf_probe_read_kernel(&lookup->found, sizeof lookup->found, (void *)path_base(dirfd));
         mount = (struct vfsmount *)lookup->found.mount;
-        walk.top = (__u64)BPF_CORE_READ(mount, mnt_root);
+        walk.top = (__u64)KERNEL_READ(mount, mnt_root);
     }
     if (!place_is_own_root(&lookup->found))
         bpf_loop(LOOKUP_STEPS, folder_step, &walk, 0);
@@ -85,16 +113,15 @@ static __always_inline bool base_prepend(struct lookup *lookup, int dirfd)
 }
 
 /* Reports the caller's string at `name` as missing. Returns false if it must go the long way. */
-__noinline int miss_report(struct touch *touch, int dirfd, __u64 name)
+static __always_inline bool miss_report(struct touch *touch, int dirfd, __u64 name)
 {
     struct miss_record *record;
-    struct lookup *lookup;
+    struct lookup *lookup = &touch->lookup;
     __u64 at, size;
     long length;
 
-    if (!touch || !root_is_own())
+    if (!root_is_own())
         return false;
-    lookup = &touch->lookup;
     lookup->at = PATH_MAX;
     length = user_string_read(&lookup->path[PATH_MAX], PATH_MAX - 1, name);
     if (length <= 0 || (lookup->path[PATH_MAX] != '/' && !base_prepend(lookup, dirfd)))

@@ -29,17 +29,17 @@ static long path_step(__u32 index, struct path_walk *walk)
         return LOOP_BREAK;
     if (dentry == walk->top) {
         struct mount *mount = mount_of(vfsmount);
-        struct mount *outer = BPF_CORE_READ(mount, mnt_parent);
+        struct mount *outer = KERNEL_READ(mount, mnt_parent);
 
-        walk->dentry = BPF_CORE_READ(mount, mnt_mountpoint);
+        walk->dentry = KERNEL_READ(mount, mnt_mountpoint);
         walk->vfsmount = (void *)outer + bpf_core_field_offset(struct mount, mnt);
-        walk->top = BPF_CORE_READ(outer, mnt.mnt_root);
+        walk->top = KERNEL_READ(outer, mnt.mnt_root);
         return outer == mount ? LOOP_BREAK : LOOP_CONTINUE;
     }
-    parent = BPF_CORE_READ(dentry, d_parent);
+    parent = KERNEL_READ(dentry, d_parent);
     if (parent == dentry)
         return LOOP_BREAK;
-    item_put_kernel_string(walk->writer, ITEM_STRING, (__u64)BPF_CORE_READ(dentry, d_name.name));
+    item_put_kernel_string(walk->writer, ITEM_STRING, (__u64)KERNEL_READ(dentry, d_name.name));
     walk->dentry = parent;
     return LOOP_CONTINUE;
 }
@@ -47,17 +47,17 @@ static long path_step(__u32 index, struct path_walk *walk)
 /* A pipe, a socket, a memfd and the like. The plugin spells the name as the file system does. */
 static __always_inline void pseudo_put(struct writer *writer, struct dentry *dentry)
 {
-    struct inode *inode = BPF_CORE_READ(dentry, d_inode);
+    struct inode *inode = KERNEL_READ(dentry, d_inode);
     struct pseudo_facts facts = {
-        .magic = BPF_CORE_READ(dentry, d_sb, s_magic),
-        .inode = BPF_CORE_READ(inode, i_ino),
+        .magic = KERNEL_READ(dentry, d_sb, s_magic),
+        .inode = KERNEL_READ(inode, i_ino),
     };
-    const void *name = BPF_CORE_READ(dentry, d_name.name);
+    const void *name = KERNEL_READ(dentry, d_name.name);
 
     if (facts.magic == NSFS_MAGIC) {
-        struct ns_common *namespace = BPF_CORE_READ(inode, i_private);
+        struct ns_common *namespace = KERNEL_READ(inode, i_private);
 
-        name = BPF_CORE_READ(namespace, ops, name);
+        name = KERNEL_READ(namespace, ops, name);
     }
     item_put_kernel_string(writer, ITEM_STRING, (__u64)name);
     item_put_struct(writer, ITEM_END_PSEUDO, &facts);
@@ -68,8 +68,8 @@ __noinline int dentry_put(struct writer *writer, __u64 mount_address, __u64 dent
 {
     struct dentry *dentry = (struct dentry *)dentry_address;
     struct vfsmount *vfsmount = (struct vfsmount *)mount_address;
-    struct dentry_operations *operations = BPF_CORE_READ(dentry, d_op);
-    bool is_root = BPF_CORE_READ(dentry, d_parent) == dentry;
+    struct dentry_operations *operations = KERNEL_READ(dentry, d_op);
+    bool is_root = KERNEL_READ(dentry, d_parent) == dentry;
     struct path_walk walk = {.dentry = dentry, .vfsmount = vfsmount};
     __u32 end = ITEM_END;
     long depth;
@@ -78,12 +78,12 @@ __noinline int dentry_put(struct writer *writer, __u64 mount_address, __u64 dent
         return 0;
     if (!dentry)
         return item_put_mark(writer, ITEM_END, ITEM_FAULT);
-    walk.top = BPF_CORE_READ(vfsmount, mnt_root);
-    if (operations && BPF_CORE_READ(operations, d_dname) && (!is_root || dentry != walk.top)) {
+    walk.top = KERNEL_READ(vfsmount, mnt_root);
+    if (operations && KERNEL_READ(operations, d_dname) && (!is_root || dentry != walk.top)) {
         pseudo_put(writer, dentry);
         return 0;
     }
-    if (!is_root && !BPF_CORE_READ(dentry, d_hash.pprev))
+    if (!is_root && !KERNEL_READ(dentry, d_hash.pprev))
         end = ITEM_END_DELETED;
     walk.writer = writer;
     depth = bpf_loop(PATH_DEPTH_LIMIT, path_step, &walk, 0);
@@ -95,7 +95,7 @@ static __always_inline void path_put(struct writer *writer, __u64 address)
 {
     struct path *path = (struct path *)address;
 
-    dentry_put(writer, (__u64)BPF_CORE_READ(path, mnt), (__u64)BPF_CORE_READ(path, dentry));
+    dentry_put(writer, (__u64)KERNEL_READ(path, mnt), (__u64)KERNEL_READ(path, dentry));
 }
 
 /* The same, after an item that says what the path is. */
@@ -120,15 +120,15 @@ struct fd_walk {
 
 static __always_inline void fd_put(struct writer *writer, int fd, struct file *file)
 {
-    struct mount *mount = mount_of(BPF_CORE_READ(file, f_path.mnt));
+    struct mount *mount = mount_of(KERNEL_READ(file, f_path.mnt));
     struct fd_facts facts;
 
     __builtin_memset(&facts, 0, sizeof facts);
-    facts.offset = BPF_CORE_READ(file, f_pos);
-    facts.inode = BPF_CORE_READ(file, f_inode, i_ino);
+    facts.offset = KERNEL_READ(file, f_pos);
+    facts.inode = KERNEL_READ(file, f_inode, i_ino);
     facts.fd = fd;
-    facts.flags = BPF_CORE_READ(file, f_flags);
-    facts.mount_id = BPF_CORE_READ(mount, mnt_id);
+    facts.flags = KERNEL_READ(file, f_flags);
+    facts.mount_id = KERNEL_READ(mount, mnt_id);
     item_put_struct(writer, ITEM_FD, &facts);
     file_put_path(writer, file);
 }
@@ -157,12 +157,12 @@ static long fd_step(__u32 index, struct fd_walk *walk)
 __noinline int fds_put(struct writer *writer)
 {
     struct task_struct *task = task_current();
-    struct fdtable *table = BPF_CORE_READ(task, files, fdt);
+    struct fdtable *table = KERNEL_READ(task, files, fdt);
     struct fd_walk walk = {
-        .files = BPF_CORE_READ(table, fd),
-        .open = BPF_CORE_READ(table, open_fds),
-        .close_on_exec = BPF_CORE_READ(table, close_on_exec),
-        .count = BPF_CORE_READ(table, max_fds),
+        .files = KERNEL_READ(table, fd),
+        .open = KERNEL_READ(table, open_fds),
+        .close_on_exec = KERNEL_READ(table, close_on_exec),
+        .count = KERNEL_READ(table, max_fds),
     };
     long steps;
 
@@ -187,19 +187,19 @@ static long cgroup_step(__u32 index, struct cgroup_walk *walk)
     if ((__u64)node == shared.root_cgroup)
         return LOOP_BREAK;
     if (bpf_core_field_exists(node->__parent))
-        walk->node = BPF_CORE_READ(node, __parent);
+        walk->node = KERNEL_READ(node, __parent);
     else
-        walk->node = BPF_CORE_READ((struct kernfs_node___before_6_15 *)node, parent);
+        walk->node = KERNEL_READ((struct kernfs_node___before_6_15 *)node, parent);
     if (!walk->node)
         return LOOP_BREAK;
-    item_put_kernel_string(walk->writer, ITEM_STRING, (__u64)BPF_CORE_READ(node, name));
+    item_put_kernel_string(walk->writer, ITEM_STRING, (__u64)KERNEL_READ(node, name));
     return LOOP_CONTINUE;
 }
 
 __noinline int cgroup_put(struct writer *writer)
 {
     struct task_struct *task = task_current();
-    struct cgroup_walk walk = {.node = BPF_CORE_READ(task, cgroups, dfl_cgrp, kn)};
+    struct cgroup_walk walk = {.node = KERNEL_READ(task, cgroups, dfl_cgrp, kn)};
     long depth;
 
     if (!writer)

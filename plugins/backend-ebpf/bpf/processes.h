@@ -11,7 +11,7 @@ static __always_inline void process_forked(struct task_struct *child)
     struct fork_record record;
     __u64 bits;
 
-    if (!shared.enabled || BPF_CORE_READ(child, group_leader) != child)
+    if (!shared.enabled || KERNEL_READ(child, group_leader) != child)
         return;
     __builtin_memset(&record, 0, sizeof record);
     record.pid = task_tid(child);
@@ -21,7 +21,7 @@ static __always_inline void process_forked(struct task_struct *child)
     bits = pid_update(record.ppid, 0, 0) & (PID_FOLLOWED | PID_OUT_IS_ERROR);
     if (bits & PID_FOLLOWED)
         __sync_fetch_and_add(&shared.followed, 1);
-    if (scope_current_pid() && !(BPF_CORE_READ(child, flags) & PF_KTHREAD))
+    if (scope_current_pid() && !(KERNEL_READ(child, flags) & PF_KTHREAD))
         bits |= PID_REPORTED;
     if (pid_update(record.pid, PID_ALL, bits) & PID_FOLLOWED)
         __sync_fetch_and_add(&shared.followed, -1);
@@ -38,22 +38,22 @@ static __always_inline void process_forked(struct task_struct *child)
 static __always_inline void thread_exited(void)
 {
     struct task_struct *task = task_current();
-    struct signal_struct *signal = BPF_CORE_READ(task, signal);
+    struct signal_struct *signal = KERNEL_READ(task, signal);
     struct exit_record record = {.type = RECORD_EXIT};
     bool is_last;
     int bits;
 
-    if (BPF_CORE_READ(signal, live.counter) != 0)
+    if (KERNEL_READ(signal, live.counter) != 0)
         return;
     /* Several threads can find that none is left. The one that takes the bits reports it. */
     record.pid = task_pid(task);
     bits = pid_update(record.pid, PID_FOLLOWED | PID_REPORTED, 0);
     if (bits & PID_REPORTED) {
         record.time_ns = clock_now();
-        if (BPF_CORE_READ(signal, flags) & SIGNAL_GROUP_EXIT)
-            record.wait_status = BPF_CORE_READ(signal, group_exit_code);
+        if (KERNEL_READ(signal, flags) & SIGNAL_GROUP_EXIT)
+            record.wait_status = KERNEL_READ(signal, group_exit_code);
         else
-            record.wait_status = BPF_CORE_READ(task, group_leader, exit_code);
+            record.wait_status = KERNEL_READ(task, group_leader, exit_code);
         exit_fill_times(&record);
         exit_fill_peak(&record, task);
         is_last = (bits & PID_FOLLOWED) && shared.followed == 1;

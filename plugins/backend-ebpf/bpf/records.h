@@ -8,6 +8,13 @@
 
 #define COMM_SIZE 16
 
+/*
+ * The number of a helper that does not exist. The plugin turns calls of it into calls of the
+ * kernel's bpf_rdonly_cast, which libbpf would find only by reading all of the kernel's types
+ * again.
+ */
+#define CAST_PLACEHOLDER 0x7ca57ca5
+
 enum lost_kind {
     LOST_FORKS,
     LOST_EXECS,
@@ -22,9 +29,6 @@ enum abi { ABI_NATIVE, ABI_COMPAT, ABI_X32, ABI_COUNT };
 
 #define SYSCALL_LIMIT   560 /* above the number of any call that matters here */
 #define X32_SYSCALL_BIT 0x40000000
-
-#define WANTED_AT_ENTRY 0x1
-#define WANTED_AT_EXIT  0x2
 
 /* The programs' only global variable, which the plugin maps. */
 struct shared {
@@ -54,8 +58,7 @@ struct shared {
 
     __u64 scheduler_offset_ns; /* from the scheduler's clock to the monotonic one */
 
-    /* By the number of a system call. `wanted` has the WANTED_* bits that it has in any ABI. */
-    __u8 wanted[SYSCALL_LIMIT];
+    /* The wanted system calls, by number. The others are all zeros. */
     struct touch_call touch_calls[ABI_COUNT][SYSCALL_LIMIT];
 
     /* Counters */

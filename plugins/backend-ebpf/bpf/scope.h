@@ -2,8 +2,7 @@
 #ifndef EBPF_BPF_SCOPE_H
 #define EBPF_BPF_SCOPE_H
 
-#include "kernel.h"
-#include "records.h"
+#include "reads.h"
 
 struct shared shared;
 
@@ -37,18 +36,18 @@ static __always_inline struct upid *upid_at(struct pid *pid, __u32 level)
 /* A thread's id in tracewire's pid namespace; 0 if it has none there. */
 static __noinline int task_tid(struct task_struct *task)
 {
-    struct pid *pid = BPF_CORE_READ(task, thread_pid);
+    struct pid *pid = KERNEL_READ(task, thread_pid);
     struct upid *upid = upid_at(pid, shared.pid_level);
 
-    if (BPF_CORE_READ(pid, level) < shared.pid_level ||
-        (__u64)BPF_CORE_READ(upid, ns) != shared.pid_namespace)
+    if (KERNEL_READ(pid, level) < shared.pid_level ||
+        (__u64)KERNEL_READ(upid, ns) != shared.pid_namespace)
         return 0;
-    return BPF_CORE_READ(upid, nr);
+    return KERNEL_READ(upid, nr);
 }
 
 static __always_inline int task_pid(struct task_struct *task)
 {
-    return task_tid(BPF_CORE_READ(task, group_leader));
+    return task_tid(KERNEL_READ(task, group_leader));
 }
 
 static __always_inline __u64 *pid_word(__u32 pid)
@@ -76,13 +75,15 @@ __noinline int pid_update(__u32 pid, __u64 clear, __u64 set)
     return old >> PID_SHIFT(pid) & PID_ALL;
 }
 
-static __always_inline bool pid_is_followed(__u32 pid)
+static __always_inline __u64 pid_bits(__u32 pid)
 {
-    return pid_update(pid, 0, 0) & PID_FOLLOWED;
+    __u64 *word = pid_word(pid);
+
+    return word ? *word >> PID_SHIFT(pid) : 0;
 }
 
 /* The current process's pid if what it does now is to be reported; else 0. */
-__noinline int scope_current_pid(void)
+static __always_inline int scope_test_current(void)
 {
     int pid;
 
@@ -91,28 +92,33 @@ __noinline int scope_current_pid(void)
     if (shared.by_cgroup && bpf_current_task_under_cgroup(&cgroup, 0) != 1)
         return 0;
     pid = shared.pid_level == 0 ? task_typed()->tgid : task_pid(task_current());
-    return shared.everyone || pid_is_followed(pid) ? pid : 0;
+    return shared.everyone || (pid_bits(pid) & PID_FOLLOWED) ? pid : 0;
+}
+
+__noinline int scope_current_pid(void)
+{
+    return scope_test_current();
 }
 
 /* Takes the current task's view of pids, paths, cgroups and time as the one to report. */
 static __always_inline void scope_adopt_view(void)
 {
     struct task_struct *task = task_current();
-    struct pid *pid = BPF_CORE_READ(task, thread_pid);
+    struct pid *pid = KERNEL_READ(task, thread_pid);
     struct upid *upid;
 
-    shared.pid_level = BPF_CORE_READ(pid, level);
+    shared.pid_level = KERNEL_READ(pid, level);
     upid = upid_at(pid, shared.pid_level);
-    shared.pid_namespace = (__u64)BPF_CORE_READ(upid, ns);
+    shared.pid_namespace = (__u64)KERNEL_READ(upid, ns);
     shared.own_pid = task_pid(task);
-    shared.root_dentry = (__u64)BPF_CORE_READ(task, fs, root.dentry);
-    shared.root_mount = (__u64)BPF_CORE_READ(task, fs, root.mnt);
-    shared.root_cgroup = (__u64)BPF_CORE_READ(task, nsproxy, cgroup_ns, root_cset, dfl_cgrp, kn);
+    shared.root_dentry = (__u64)KERNEL_READ(task, fs, root.dentry);
+    shared.root_mount = (__u64)KERNEL_READ(task, fs, root.mnt);
+    shared.root_cgroup = (__u64)KERNEL_READ(task, nsproxy, cgroup_ns, root_cset, dfl_cgrp, kn);
     if (bpf_core_type_exists(struct time_namespace)) {
-        struct time_namespace *time = BPF_CORE_READ(task, nsproxy, time_ns);
+        struct time_namespace *time = KERNEL_READ(task, nsproxy, time_ns);
 
-        shared.clock_offset_ns = BPF_CORE_READ(time, offsets.monotonic.tv_sec) * NS_PER_SECOND +
-                                 BPF_CORE_READ(time, offsets.monotonic.tv_nsec);
+        shared.clock_offset_ns = KERNEL_READ(time, offsets.monotonic.tv_sec) * NS_PER_SECOND +
+                                 KERNEL_READ(time, offsets.monotonic.tv_nsec);
     }
 }
 

@@ -30,8 +30,7 @@ static __always_inline void socketcall_unpack(struct touch *touch)
 static __always_inline bool datagram_is_repeat(struct touch *touch)
 {
     struct task_struct *task = task_current();
-    __u64 hash =
-        hash_add(hash_add(0, bpf_get_current_pid_tgid()), BPF_CORE_READ(task, self_exec_id));
+    __u64 hash = hash_add(hash_add(0, bpf_get_current_pid_tgid()), KERNEL_READ(task, self_exec_id));
     __u64 last = touch->last_datagram;
 
     hash += touch->facts.result < 0 ? touch->facts.result : 0;
@@ -54,13 +53,13 @@ __noinline int address_report(struct touch *touch, __u64 address, __u32 length)
         return 0;
     file = file_of(touch->arguments[1]);
     __builtin_memset(touch->address, 0, sizeof touch->address);
-    if ((BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) != S_IFSOCK ||
+    if ((KERNEL_READ(file, f_inode, i_mode) & S_IFMT) != S_IFSOCK ||
         bpf_probe_read_user(touch->address, size, (void *)address) ||
         (touch->call.kind >= TOUCH_CALL_SENDTO && datagram_is_repeat(touch)))
         return 0;
-    socket = BPF_CORE_READ(file, private_data);
-    touch->facts.flags = BPF_CORE_READ(socket, type);
-    touch->facts.own_port = BPF_CORE_READ(socket, sk, __sk_common.skc_num);
+    socket = KERNEL_READ(file, private_data);
+    touch->facts.flags = KERNEL_READ(socket, type);
+    touch->facts.own_port = KERNEL_READ(socket, sk, __sk_common.skc_num);
 
     item = item_begin(writer);
     bpf_probe_read_kernel(item + 1, sizeof touch->address, touch->address);

@@ -3,8 +3,7 @@
 #ifndef EBPF_BPF_SYSCALL_H
 #define EBPF_BPF_SYSCALL_H
 
-#include "kernel.h"
-#include "records.h"
+#include "reads.h"
 
 #define SYSCALL_ARGUMENTS 6
 
@@ -23,6 +22,16 @@ struct syscall {
 static __always_inline struct pt_regs *registers_current(void)
 {
     return (struct pt_regs *)bpf_task_pt_regs(task_typed());
+}
+
+/* The same, at the tracepoint of the start or the end of a call. */
+static __always_inline struct pt_regs *registers_of(struct bpf_raw_tracepoint_args *context)
+{
+#ifdef DIRECT_READS
+    return kernel_view((void *)context->args[0]);
+#else
+    return registers_current();
+#endif
 }
 
 #ifdef __TARGET_ARCH_x86
@@ -92,14 +101,12 @@ enum { NR_EXECVE = 221, NR_EXECVEAT = 281, NR_COMPAT_EXECVE = 11, NR_COMPAT_EXEC
 
 static __always_inline bool syscall_is_compat(void)
 {
-    struct task_struct *task = task_current();
-
-    return BPF_CORE_READ(task, thread_info.flags) & 1UL << TIF_32BIT;
+    return task_typed()->thread_info.flags & 1UL << TIF_32BIT;
 }
 
 static __always_inline int syscall_number(struct pt_regs *regs)
 {
-    return BPF_CORE_READ(regs, syscallno);
+    return regs->syscallno;
 }
 
 static __always_inline bool syscall_is_x32(int number)
@@ -116,13 +123,17 @@ static __always_inline enum syscall_kind syscall_native_kind(int number)
 
 static __always_inline void syscall_arguments(struct pt_regs *regs, bool compat, __u64 *out)
 {
-    bpf_core_read(out, SYSCALL_ARGUMENTS * sizeof *out, &regs->regs);
-    out[0] = BPF_CORE_READ(regs, orig_x0);
+    out[0] = regs->orig_x0;
+    out[1] = regs->regs[1];
+    out[2] = regs->regs[2];
+    out[3] = regs->regs[3];
+    out[4] = regs->regs[4];
+    out[5] = regs->regs[5];
 }
 
 static __always_inline int syscall_result(struct pt_regs *regs)
 {
-    return BPF_CORE_READ(regs, regs[0]);
+    return regs->regs[0];
 }
 
 #else

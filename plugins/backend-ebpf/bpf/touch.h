@@ -25,34 +25,30 @@ struct {
     __uint(value_size, sizeof(struct touch));
 } touches SEC(".maps");
 
-/* Whether the number is that of a wanted call in any ABI. This runs on every system call. */
-static __always_inline bool touch_is_wanted(int number, __u8 when)
+/* What the current call is, if it is a wanted one; else NULL. This runs on every system call. */
+static __always_inline const struct touch_call *touch_call_find(int number)
 {
+    __u64 abi = syscall_is_compat() ? ABI_COMPAT : syscall_is_x32(number) ? ABI_X32 : ABI_NATIVE;
     __u64 index = syscall_index(number);
 
     barrier_var(index);
-    return index < SYSCALL_LIMIT && (shared.wanted[index] & when);
+    if (index >= SYSCALL_LIMIT || !shared.touch_calls[abi][index].kind)
+        return NULL;
+    return &shared.touch_calls[abi][index];
 }
 
-/* Reads the current call. Returns whether it is a wanted one. */
-__noinline int touch_read(struct touch *touch, int number)
+static __always_inline void touch_read(struct touch *touch, const struct touch_call *call,
+                                       struct bpf_raw_tracepoint_args *context)
 {
+    struct pt_regs *registers = registers_of(context);
     bool is_compat = syscall_is_compat();
-    __u64 abi = is_compat ? ABI_COMPAT : syscall_is_x32(number) ? ABI_X32 : ABI_NATIVE;
-    __u64 index = syscall_index(number);
 
-    barrier_var(index);
-    if (!touch || index >= SYSCALL_LIMIT)
-        return false;
-    touch->call = shared.touch_calls[abi][index];
-    if (!touch->call.kind)
-        return false;
-    touch->pointer_size = abi == ABI_NATIVE ? 8 : 4;
-    syscall_arguments(registers_current(), is_compat, &touch->arguments[1]);
+    touch->call = *call;
+    touch->pointer_size = is_compat || syscall_is_x32(syscall_number(registers)) ? 4 : 8;
+    syscall_arguments(registers, is_compat, &touch->arguments[1]);
     for (int i = 1; is_compat && i <= SYSCALL_ARGUMENTS; i++)
         touch->arguments[i] &= 0xffffffff;
     __builtin_memset(&touch->facts, 0, sizeof touch->facts);
-    return true;
 }
 
 static __always_inline __u64 touch_argument(const struct touch *touch, __u32 number)

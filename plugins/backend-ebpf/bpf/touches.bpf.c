@@ -15,34 +15,36 @@ static __always_inline struct touch *touch_slot(__u32 slot)
 SEC("raw_tp/sys_enter")
 int touch_enter(struct bpf_raw_tracepoint_args *context)
 {
-    int number = context->args[1];
+    const struct touch_call *call = touch_call_find(context->args[1]);
     struct touch *touch;
 
-    if (touch_is_wanted(number, WANTED_AT_ENTRY) && (touch = touch_slot(0)) &&
-        touch_read(touch, number))
+    if (call && call_may_destroy(call) && (touch = touch_slot(0))) {
+        touch_read(touch, call, context);
         file_call_entered(touch);
+    }
     return 0;
 }
 
-static __always_inline int call_left(int result, bool sees_output)
+static __always_inline int call_left(struct bpf_raw_tracepoint_args *context, bool sees_output)
 {
-    int number = syscall_number(registers_current());
+    int number = syscall_number(registers_of(context)), result = context->args[1];
+    const struct touch_call *call;
     struct writer *writer;
     struct touch *touch;
     __u32 kind;
     int pid;
 
-    if (shared.touch_exit_sees_execs && syscall_may_be_exec(number))
+    if (result < 0 && syscall_may_be_exec(number) && shared.touch_exit_sees_execs)
         exec_report_result(result, 1);
-    if (!touch_is_wanted(number, WANTED_AT_EXIT) ||
+    if (!(call = touch_call_find(number)) ||
         (result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK) ||
-        !(pid = scope_current_pid()) || pid == shared.own_pid || !(touch = touch_slot(1)) ||
-        !touch_read(touch, number))
+        !(pid = scope_test_current()) || pid == shared.own_pid || !(touch = touch_slot(1)))
         return 0;
+    touch_read(touch, call, context);
     touch->facts.pid = pid;
     touch->facts.result = result;
     /* The plugin keeps state for the process from now on, and needs its exit to free that. */
-    if (!(pid_update(pid, 0, 0) & PID_REPORTED))
+    if (!(pid_bits(pid) & PID_REPORTED))
         pid_update(pid, 0, PID_REPORTED);
     if (touch->call.kind == TOUCH_CALL_SOCKETCALL)
         socketcall_unpack(touch);
@@ -69,12 +71,12 @@ static __always_inline int call_left(int result, bool sees_output)
 SEC("raw_tp/sys_exit")
 int touch_exit(struct bpf_raw_tracepoint_args *context)
 {
-    return call_left(context->args[1], true);
+    return call_left(context, true);
 }
 
 /* The same without datagrams and error output, which leaves the kernel less to verify. */
 SEC("raw_tp/sys_exit")
 int file_exit(struct bpf_raw_tracepoint_args *context)
 {
-    return call_left(context->args[1], false);
+    return call_left(context, false);
 }

@@ -102,8 +102,8 @@ int hooks_choose(struct hooks *hooks, const struct objects *objects,
     bool sees_output = settings->collected & (TW_COLLECTED_NETWORK | TW_COLLECTED_STDERR);
 
     hook_add(hooks, object, "on_exit");
-    hook_add(hooks, calls, "on_fork");
-    hook_add(hooks, calls, "on_first_wakeup")->is_optional = true;
+    hook_add(hooks, settings->collected ? object : calls, "on_fork");
+    hook_add(hooks, settings->collected ? object : calls, "on_first_wakeup")->is_optional = true;
     hook_add(hooks, object, "on_exec");
     hook_add(hooks, object, features->has_prepare_exec ? "on_prepare" : "on_rename");
     if (!features->exit_sees_memory && features->has_kprobes)

@@ -30,6 +30,9 @@ int kernel_features_read(struct kernel_features *features, struct tw_host *host)
 int kernel_features_find(struct kernel_features *features, struct tw_host *host);
 void kernel_features_finish(struct kernel_features *features);
 
+/* The id of the kernel's bpf_rdonly_cast, if that can make any address readable; else 0. */
+int kernel_features_find_cast(const struct kernel_features *features);
+
 /* 0 if an fexit program can be attached to execve; else a negative errno. */
 int kernel_features_try_fentry(const struct kernel_features *features);
 

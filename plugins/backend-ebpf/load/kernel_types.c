@@ -15,13 +15,13 @@ struct excerpt {
 };
 
 /* A hash of the name without a suffix such as ___before_6_8; 0 for a type that is not looked up. */
-static uint64_t name_key(const struct btf *btf, uint32_t id)
+static uint64_t name_key(const struct btf *btf, uint32_t id, bool is_local)
 {
     const struct btf_type *type = btf__type_by_id(btf, id);
     if (!type->name_off || !(btf_is_composite(type) || btf_is_any_enum(type)))
         return 0;
     const char *name = btf__name_by_offset(btf, type->name_off);
-    const char *suffix = strstr(name, "___");
+    const char *suffix = is_local ? strstr(name, "___") : NULL;
     return tw_hash_bytes(name, suffix ? (size_t)(suffix - name) : strlen(name)) | 1;
 }
 
@@ -54,9 +54,9 @@ static void take_named(struct excerpt *excerpt, const struct btf *local)
 {
     struct tw_idmap names = {0};
     for (uint32_t id = 1; id < btf__type_cnt(local) && !excerpt->error; id++)
-        excerpt->error = tw_idmap_put(&names, name_key(local, id), 1);
+        excerpt->error = tw_idmap_put(&names, name_key(local, id, true), 1);
     for (uint32_t id = 1, count = btf__type_cnt(excerpt->kernel); id < count; id++) {
-        uint64_t key = name_key(excerpt->kernel, id);
+        uint64_t key = name_key(excerpt->kernel, id, false);
         if (key && tw_idmap_get(&names, key))
             take(excerpt, id);
     }

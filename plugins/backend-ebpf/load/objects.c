@@ -12,6 +12,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#define OBJECT_NAME "tracewire"
+
 /* Work for another thread. */
 struct job {
     int (*run)(const struct job *job);
@@ -45,7 +47,13 @@ static int job_wait(struct job *job)
     return job->error;
 }
 
-static int map_share(struct bpf_map *map, struct bpf_map *twin)
+/* libbpf makes and fills those that hold the compiler's constants. */
+static bool map_is_shared(const struct bpf_map *map)
+{
+    return !(bpf_map__map_flags(map) & BPF_F_RDONLY_PROG);
+}
+
+static int map_create(struct bpf_map *map)
 {
     struct bpf_map_create_opts options = {.sz = sizeof options,
                                           .map_flags = bpf_map__map_flags(map)};
@@ -55,23 +63,32 @@ static int map_share(struct bpf_map *map, struct bpf_map *twin)
         return fd;
 
     int error = bpf_map__reuse_fd(map, fd);
-    if (!error)
-        error = bpf_map__reuse_fd(twin, fd);
     close(fd);
     return error;
 }
 
 static int maps_create(const struct job *job)
 {
-    const struct objects *objects = job->objects;
-    struct bpf_map *map, *twin = NULL;
+    struct bpf_map *map;
     int error = 0;
 
-    bpf_object__for_each_map (map, objects->of[OBJECT_OF_REST]) {
-        twin = bpf_object__next_map(objects->of[OBJECT_OF_CALLS], twin);
-        /* libbpf makes and fills those that hold the compiler's constants. */
-        if (!error && !(bpf_map__map_flags(map) & BPF_F_RDONLY_PROG))
-            error = map_share(map, twin);
+    bpf_object__for_each_map (map, job->objects->model) {
+        if (!error && map_is_shared(map))
+            error = map_create(map);
+    }
+    return error;
+}
+
+static int maps_share(const struct objects *objects)
+{
+    struct bpf_map *map;
+    int error = 0;
+
+    for (int i = 0; i < OBJECT_COUNT; i++) {
+        bpf_object__for_each_map (map, objects->of[i]) {
+            if (!error && map_is_shared(map))
+                error = bpf_map__reuse_fd(map, objects_map_fd(objects, bpf_map__name(map)));
+        }
     }
     return error;
 }
@@ -98,29 +115,38 @@ static void types_file_close(struct objects *objects)
     objects->has_types_fd = false;
 }
 
-static int open_both(struct objects *objects, const struct settings *settings)
+static int open_model(struct objects *objects, const struct settings *settings)
 {
-    char path[32];
+    struct bpf_object_open_opts options = {.sz = sizeof options, .object_name = OBJECT_NAME};
+
+    objects->model = embedded_open(settings->collected, 0, &options);
+    if (!objects->model)
+        return -errno;
+    return bpf_map__set_max_entries(bpf_object__find_map_by_name(objects->model, "ring"),
+                                    settings->ring_size);
+}
+
+static int open_both(struct objects *objects, const struct settings *settings,
+                     const struct kernel_features *features, const char *types_path)
+{
+    int cast_id = settings->collected ? kernel_features_find_cast(features) : 0;
     struct bpf_object_open_opts options = {
         .sz = sizeof options,
-        .object_name = "tracewire",
+        .object_name = OBJECT_NAME,
         /* With none, libbpf also searches every module, which is slow and needs CAP_SYS_ADMIN. */
-        .btf_custom_path = types_file_create(objects, path, sizeof path),
+        .btf_custom_path = types_path,
     };
 
     for (int i = 0; i < OBJECT_COUNT; i++) {
         struct bpf_program *program;
 
-        objects->of[i] = settings->collected
-                             ? bpf_object__open_mem(touches_object, touches_object_size, &options)
-                             : bpf_object__open_mem(hooks_object, hooks_object_size, &options);
+        objects->of[i] = embedded_open(settings->collected, cast_id, &options);
         if (!objects->of[i])
             return -errno;
         bpf_object__for_each_program(program, objects->of[i])
             bpf_program__set_autoload(program, false);
     }
-    return bpf_map__set_max_entries(
-        bpf_object__find_map_by_name(objects->of[OBJECT_OF_REST], "ring"), settings->ring_size);
+    return 0;
 }
 
 static int fail_to_open(struct tw_host *host, int error)
@@ -144,17 +170,20 @@ static int types_write(const struct job *job)
 
     if (!objects->has_types_fd)
         return 0;
-    return kernel_types_write(job->kernel, bpf_object__btf(objects->of[OBJECT_OF_REST]),
-                              objects->types_fd);
+    return kernel_types_write(job->kernel, bpf_object__btf(objects->model), objects->types_fd);
 }
 
-static int use_kernel_types(struct objects *objects, struct kernel_features *features,
-                            struct tw_host *host)
+static int open_for_kernel(struct objects *objects, const struct settings *settings,
+                           struct kernel_features *features, struct tw_host *host)
 {
     struct job types = {.run = types_write, .objects = objects, .kernel = features->types};
+    char path[32];
+    const char *types_path = types_file_create(objects, path, sizeof path);
 
     job_start(&types);
     int error = kernel_features_find(features, host);
+    if (!error && (error = open_both(objects, settings, features, types_path)))
+        fail_to_open(host, error);
     return job_wait(&types) && !error ? fail_to_open(host, types.error) : error;
 }
 
@@ -162,16 +191,20 @@ int objects_open(struct objects *objects, const struct settings *settings,
                  struct kernel_features *features, struct tw_host *host)
 {
     struct job maps = {.run = maps_create, .objects = objects};
-    int error = open_both(objects, settings);
+    int error = open_model(objects, settings);
     if (error)
         return fail_to_open(host, error);
 
     job_start(&maps);
     error = kernel_features_read(features, host);
     if (!error)
-        error = use_kernel_types(objects, features, host);
+        error = open_for_kernel(objects, settings, features, host);
     kernel_features_finish(features);
-    return job_wait(&maps) && !error ? fail_to_load(host, maps.error) : error;
+    if (job_wait(&maps) && !error)
+        return fail_to_load(host, maps.error);
+    if (!error && (error = maps_share(objects)))
+        fail_to_load(host, error);
+    return error;
 }
 
 static int load_rest(const struct job *job)
@@ -193,7 +226,7 @@ int objects_load(struct objects *objects, struct tw_host *host)
 
 int objects_map_fd(const struct objects *objects, const char *name)
 {
-    return bpf_object__find_map_fd_by_name(objects->of[OBJECT_OF_REST], name);
+    return bpf_object__find_map_fd_by_name(objects->model, name);
 }
 
 void objects_finish(struct objects *objects)
@@ -201,5 +234,6 @@ void objects_finish(struct objects *objects)
     types_file_close(objects);
     for (int i = 0; i < OBJECT_COUNT; i++)
         bpf_object__close(objects->of[i]);
+    bpf_object__close(objects->model);
     *objects = (struct objects){0};
 }

@@ -16,6 +16,9 @@ enum { OBJECT_OF_CALLS, OBJECT_OF_REST, OBJECT_COUNT };
 /* All zeros is safe to finish. */
 struct objects {
     struct bpf_object *of[OBJECT_COUNT];
+    /* Never loaded: it names the maps and types before it is known which object suits the kernel.
+     */
+    struct bpf_object *model;
     bool has_types_fd;
     int types_fd; /* a file of the kernel's types that the programs use, until they are loaded */
 };

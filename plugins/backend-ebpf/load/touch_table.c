@@ -12,22 +12,14 @@ static const uint32_t architectures[] = {
     [ABI_NATIVE] = SCMP_ARCH_AARCH64, [ABI_COMPAT] = SCMP_ARCH_ARM};
 #endif
 
-static bool needs_old_state(enum touch_call_kind kind)
-{
-    return kind >= TOUCH_CALL_OPEN && kind <= TOUCH_CALL_RENAME && kind != TOUCH_CALL_MAKE;
-}
-
 static void add_call(struct shared *shared, unsigned collected, size_t abi, int number)
 {
     char *name = seccomp_syscall_resolve_num_arch(
         architectures[abi], abi == ABI_X32 ? number | X32_SYSCALL_BIT : number);
 
     for (const struct touch_call_row *row = touch_calls; name && row->name; row++) {
-        if ((row->wanted_by & collected) && strcmp(row->name, name) == 0) {
+        if ((row->wanted_by & collected) && strcmp(row->name, name) == 0)
             shared->touch_calls[abi][number] = row->call;
-            shared->wanted[number] |=
-                WANTED_AT_EXIT | (needs_old_state(row->call.kind) ? WANTED_AT_ENTRY : 0);
-        }
     }
     free(name);
 }
