@@ -150,11 +150,11 @@ void kernel_features_finish(struct kernel_features *features)
 }
 
 /* The function is older than its cast to no type, so only the verifier can tell. */
-int kernel_features_find_cast(const struct kernel_features *features)
+void kernel_features_find_cast(struct kernel_features *features)
 {
     int id = btf__find_by_name_kind(features->types, "bpf_rdonly_cast", BTF_KIND_FUNC);
     if (id < 0)
-        return 0;
+        return;
 
     const struct bpf_insn instructions[] = {
         {.code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_1},
@@ -166,9 +166,9 @@ int kernel_features_find_cast(const struct kernel_features *features)
     int program = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "Dual MIT/GPL", instructions,
                                 TW_COUNT_OF(instructions), NULL);
     if (program < 0)
-        return 0;
+        return;
     close(program);
-    return id;
+    features->cast_id = id;
 }
 
 int kernel_features_try_fentry(const struct kernel_features *features)

@@ -129,7 +129,6 @@ static int open_model(struct objects *objects, const struct settings *settings)
 static int open_both(struct objects *objects, const struct settings *settings,
                      const struct kernel_features *features, const char *types_path)
 {
-    int cast_id = settings->collected ? kernel_features_find_cast(features) : 0;
     struct bpf_object_open_opts options = {
         .sz = sizeof options,
         .object_name = OBJECT_NAME,
@@ -140,7 +139,7 @@ static int open_both(struct objects *objects, const struct settings *settings,
     for (int i = 0; i < OBJECT_COUNT; i++) {
         struct bpf_program *program;
 
-        objects->of[i] = embedded_open(settings->collected, cast_id, &options);
+        objects->of[i] = embedded_open(settings->collected, features->cast_id, &options);
         if (!objects->of[i])
             return -errno;
         bpf_object__for_each_program(program, objects->of[i])
@@ -182,6 +181,8 @@ static int open_for_kernel(struct objects *objects, const struct settings *setti
 
     job_start(&types);
     int error = kernel_features_find(features, host);
+    if (!error && settings->collected)
+        kernel_features_find_cast(features);
     if (!error && (error = open_both(objects, settings, features, types_path)))
         fail_to_open(host, error);
     return job_wait(&types) && !error ? fail_to_open(host, types.error) : error;

@@ -130,9 +130,10 @@ int programs_init(struct programs *programs, const struct settings *settings, st
     if (error)
         programs_finish(programs);
     else if (settings->verbose)
-        fprintf(stderr, "tracewire: ebpf: syscall hooks: %s; sched_prepare_exec: %s\n",
+        fprintf(stderr,
+                "tracewire: ebpf: syscall hooks: %s; sched_prepare_exec: %s; direct reads: %s\n",
                 syscall_hooks_name(programs->hooks.family),
-                features.has_prepare_exec ? "yes" : "no");
+                features.has_prepare_exec ? "yes" : "no", features.cast_id ? "yes" : "no");
     return error;
 }
 

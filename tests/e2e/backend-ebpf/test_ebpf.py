@@ -27,6 +27,7 @@ from harness import (
     updates,
     wait_until,
 )
+from tracing import WITHOUT_CAST
 
 pytestmark = needs_root
 
@@ -226,6 +227,13 @@ def test_auto_takes_fentry_exactly_where_the_kernel_allows_it():
         assert forced.returncode == 0
     expected = b"hooks: fentry" if forced.returncode == 0 else b"hooks: tracepoint"
     assert expected in tracewire(*EBPF, "--verbose", "--", "true").stderr
+
+
+def test_direct_reads_are_used_where_the_kernel_has_them():
+    command = (TRACEWIRE, *EBPF, "--files", "--verbose", "--", "true")
+    expected = b"direct reads: yes" if KERNEL >= (6, 17) else b"direct reads: no"
+    assert expected in tracewire(*command[1:]).stderr
+    assert b"direct reads: no" in tracewire(*WITHOUT_CAST[1:], *command, program="unshare").stderr
 
 
 def test_a_scripts_longest_first_argument_is_whole(tmp_path):

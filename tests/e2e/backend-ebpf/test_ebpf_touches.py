@@ -94,6 +94,23 @@ def test_old_times_are_found_through_links_mounts_and_crowded_folders(tmp_path):
     assert all(e["real"].startswith(f"{tmp_path}/mount/d/") for e in found)
 
 
+def test_old_times_are_all_found_when_a_crowded_folder_is_rebuilt_in_order(tmp_path):
+    (tmp_path / "mount").mkdir()
+    code = f"""if True:
+        import os
+        names = [f"mount/{{n}}.o" for n in range(5000)]
+        for name in names:
+            open(name, "x").close()
+            os.utime(name, ns=(0, {OLD_NS}))
+        for name in names:
+            open(name, "w").close()"""
+    script = 'mount -t tmpfs none mount && exec "$@"'
+    command = ("unshare", "-m", "sh", "-c", script, "sh", *PYTHON, code)
+    records = record(tmp_path, *EBPF, "--files", "--", *command, cwd=tmp_path)
+    times = [e.get("mtime_ns") for e in events(records, "file") if e["path"].endswith(".o")]
+    assert times == [None] * 5000 + [OLD_NS] * 5000
+
+
 def test_a_program_that_began_before_the_trace_is_nobody(tmp_path):
     code = "import sys; print(flush=True); sys.stdin.read(); open('made', 'w')"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

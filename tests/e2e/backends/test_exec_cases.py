@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 from harness import events, needs_tool, of_type
-from tracing import USER, raw, tracer_fixture
+from tracing import SETUPS, USER, raw, tracer_fixture
 
-tracer = tracer_fixture()
+tracer = tracer_fixture(*SETUPS, "ebpf-network")
 
 TRUE = os.path.realpath("/bin/true")
 HOSTILE = b"\xff\xfe\n\x1b[31m\a\r\x7f\xc2\x9b"

@@ -6,7 +6,7 @@ import sys
 from harness import events
 from tracing import tracer_fixture
 
-tracer = tracer_fixture("ptrace-root", "ebpf-root")
+tracer = tracer_fixture("ptrace-root", "ebpf-root", "ebpf-by-helpers")
 
 PRELUDE = """if True:
     import contextlib, os
@@ -48,6 +48,15 @@ def test_from_a_folder_that_is_renamed_and_then_removed(tracer):
     miss("absent")"""
     folders = ["a/inner", "b/inner", "b/inner (deleted)"]
     assert missed(tracer, code) == [f"{tracer.folder}/{folder}/absent" for folder in folders]
+
+
+def test_from_folders_with_names_of_every_length(tracer):
+    names = [("abcdefghijklmnopqrstuvwxyz" * 10)[:length] for length in (*range(1, 70), 255)]
+    code = f"""
+    for name in {names}:
+        os.makedirs(name + "/" + name[::-1])
+        miss("absent", os.open(name + "/" + name[::-1], os.O_PATH))"""
+    assert missed(tracer, code) == [f"{tracer.folder}/{n}/{n[::-1]}/absent" for n in names]
 
 
 def test_at_every_length_around_the_kernels_limit_on_a_path(tracer):

@@ -8,10 +8,10 @@ import subprocess
 
 import pytest
 from harness import ENV, events, needs_tool
-from tracing import SETUPS, USER, Setup, Tracer, raw, tracer_fixture
+from tracing import OTHER_SETUPS, SETUPS, USER, Tracer, raw, tracer_fixture
 
-EVERY_SETUP = SETUPS | {"ptrace-for-user": Setup("ptrace", True, ("-u", "nobody"))}
-root_tracer = tracer_fixture("ptrace-root", "ebpf-root")
+EVERY_SETUP = SETUPS | {name: OTHER_SETUPS[name] for name in ("ptrace-for-user", "ebpf-by-helpers")}
+root_tracer = tracer_fixture("ptrace-root", "ebpf-root", "ebpf-by-helpers")
 
 ALL = ["--files", "--network", "--stderr"]
 OLD_NS = 1_000_000_000_123_456_789

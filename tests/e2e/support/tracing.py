@@ -133,7 +133,13 @@ class Setup:
     backend: str
     root: bool  # whether tracewire itself runs as root
     options: tuple = ()
+    around: tuple = ()  # a command that runs tracewire
 
+
+# The eBPF backend then reads the kernel's memory as it must before Linux 6.17.
+HIDE_CAST = """types=/sys/kernel/btf/vmlinux && exec 9<$types && mount -t tmpfs none ${types%/*} &&
+    LC_ALL=C sed s/bpf_rdonly_cast/bpf_hidden_cast/g <&9 >$types && exec "$@" 9<&-"""
+WITHOUT_CAST = ("unshare", "--mount", "sh", "-c", HIDE_CAST, "sh")
 
 SETUPS = {
     "ptrace-root": Setup("ptrace", True),
@@ -141,6 +147,11 @@ SETUPS = {
     "ptrace-unfiltered": Setup("ptrace", False, ("--seccomp", "off")),
     "ebpf-root": Setup("ebpf", True),
     "ebpf-for-user": Setup("ebpf", True, ("-u", "nobody")),
+}
+OTHER_SETUPS = {
+    "ptrace-for-user": Setup("ptrace", True, ("-u", "nobody")),
+    "ebpf-by-helpers": Setup("ebpf", True, around=WITHOUT_CAST),
+    "ebpf-network": Setup("ebpf", True, ("--network",)),  # execs come from other programs then
 }
 
 
@@ -177,7 +188,7 @@ class Tracer:
 
     def command_line(self, command, options=(), sink=("json", "-o", "recording.jsonl")):
         backend = ["--backend", self.setup.backend, *self.setup.options]
-        return [str(self.tracewire), *sink, *backend, *options, "--", *command]
+        return [*self.setup.around, str(self.tracewire), *sink, *backend, *options, "--", *command]
 
     def launch(self, argv, env=None, **popen):
         """Starts any command as this setup's user, in a process group of its own."""
@@ -213,11 +224,12 @@ class Tracer:
 
 
 def tracer_fixture(*names):
-    """A fixture that gives a Tracer for each of those setups, or for all."""
+    """A fixture that gives a Tracer for each of those setups, or for all of SETUPS."""
 
     @pytest.fixture(params=names or list(SETUPS))
     def fixture(request, installed, open_dir):
-        with contextlib.closing(Tracer(SETUPS[request.param], installed, open_dir)) as tracer:
+        setup = (SETUPS | OTHER_SETUPS)[request.param]
+        with contextlib.closing(Tracer(setup, installed, open_dir)) as tracer:
             yield tracer
 
     return fixture
