@@ -113,15 +113,16 @@ static __always_inline bool base_prepend(struct lookup *lookup, int dirfd)
 }
 
 /* Reports the caller's string at `name` as missing. Returns false if it must go the long way. */
-static __always_inline bool miss_report(struct touch *touch, int dirfd, __u64 name)
+__noinline int miss_report(struct touch *touch, int dirfd, __u64 name)
 {
     struct miss_record *record;
-    struct lookup *lookup = &touch->lookup;
+    struct lookup *lookup;
     __u64 at, size;
     long length;
 
-    if (!root_is_own())
+    if (!touch || !root_is_own())
         return false;
+    lookup = &touch->lookup;
     lookup->at = PATH_MAX;
     length = user_string_read(&lookup->path[PATH_MAX], PATH_MAX - 1, name);
     if (length <= 0 || (lookup->path[PATH_MAX] != '/' && !base_prepend(lookup, dirfd)))
