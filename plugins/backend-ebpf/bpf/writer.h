@@ -100,6 +100,8 @@ static __always_inline void writer_end(struct writer *writer, enum lost_kind kin
 /* Where the next item goes, with room for PIECE_SIZE + 1 bytes after it. */
 static __always_inline struct item_head *item_begin(struct writer *writer)
 {
+    /* Linux 6.19 and 7.0 refuse a loop's step in which one branch has set r0 and the other not. */
+    asm volatile("r0 = 0" ::: "r0");
     if (writer->length >= CHUNK_FULL)
         writer_flush(writer);
     return (struct item_head *)&writer->items[writer->length & (CHUNK_FULL - 1)];

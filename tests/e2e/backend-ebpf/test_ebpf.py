@@ -229,6 +229,13 @@ def test_auto_takes_fentry_exactly_where_the_kernel_allows_it():
     assert expected in tracewire(*EBPF, "--verbose", "--", "true").stderr
 
 
+@pytest.mark.parametrize("hooks", ["auto", "tracepoint", "raw"])
+@pytest.mark.parametrize("options", ["", "--files", "--files --network --stderr"])
+def test_the_verifier_accepts_every_set_of_programs(hooks, options):
+    command = ("json", "-o", "-", *EBPF, "--hooks", hooks, *options.split(), "--", "/bin/true")
+    assert [e["argv"] for e in execs(parse_records(tracewire(*command).stdout))] == [["/bin/true"]]
+
+
 def test_direct_reads_are_used_where_the_kernel_has_them():
     command = (TRACEWIRE, *EBPF, "--files", "--verbose", "--", "true")
     expected = b"direct reads: yes" if KERNEL >= (6, 17) else b"direct reads: no"
