@@ -13,6 +13,7 @@ plugin_sources = files(
   'load/hooks.c',
   'load/kernel_features.c',
   'load/kernel_types.c',
+  'load/maps.c',
   'load/objects.c',
   'load/programs.c',
   'load/settings.c',

@@ -117,8 +117,7 @@ static __always_inline __u64 found_get(__u64 key)
     return address ? *address : 0;
 }
 
-/* Searches from the head of the list, for as long as the allowance lasts. Returns if that was far.
- */
+/* Searches from the head of the list while the allowance lasts. Returns whether it went far. */
 static __always_inline bool children_search_all(struct child_search *search, bool is_last)
 {
     __u64 now = bpf_ktime_get_ns(), steps;

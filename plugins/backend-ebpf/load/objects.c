@@ -2,8 +2,8 @@
 
 #include "load/embedded.h"
 #include "load/kernel_types.h"
+#include "load/maps.h"
 
-#include <bpf/bpf.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -45,52 +45,6 @@ static int job_wait(struct job *job)
     else
         job_run(job);
     return job->error;
-}
-
-/* libbpf makes and fills those that hold the compiler's constants. */
-static bool map_is_shared(const struct bpf_map *map)
-{
-    return !(bpf_map__map_flags(map) & BPF_F_RDONLY_PROG);
-}
-
-static int map_create(struct bpf_map *map)
-{
-    struct bpf_map_create_opts options = {.sz = sizeof options,
-                                          .map_flags = bpf_map__map_flags(map)};
-    int fd = bpf_map_create(bpf_map__type(map), bpf_map__name(map), bpf_map__key_size(map),
-                            bpf_map__value_size(map), bpf_map__max_entries(map), &options);
-    if (fd < 0)
-        return fd;
-
-    int error = bpf_map__reuse_fd(map, fd);
-    close(fd);
-    return error;
-}
-
-static int maps_create(const struct job *job)
-{
-    struct bpf_map *map;
-    int error = 0;
-
-    bpf_object__for_each_map (map, job->objects->model) {
-        if (!error && map_is_shared(map))
-            error = map_create(map);
-    }
-    return error;
-}
-
-static int maps_share(const struct objects *objects)
-{
-    struct bpf_map *map;
-    int error = 0;
-
-    for (int i = 0; i < OBJECT_COUNT; i++) {
-        bpf_object__for_each_map (map, objects->of[i]) {
-            if (!error && map_is_shared(map))
-                error = bpf_map__reuse_fd(map, objects_map_fd(objects, bpf_map__name(map)));
-        }
-    }
-    return error;
 }
 
 /* Relocation is to use an empty file, which is filled once the objects say what they need. */
@@ -188,10 +142,27 @@ static int open_for_kernel(struct objects *objects, const struct settings *setti
     return job_wait(&types) && !error ? fail_to_open(host, types.error) : error;
 }
 
+static int make_maps(const struct job *job)
+{
+    return maps_create(job->objects->model);
+}
+
+/* Gives the model's maps to the objects, and closes it. */
+static int retire_model(struct objects *objects)
+{
+    int error = 0;
+
+    for (int i = 0; i < OBJECT_COUNT && !error; i++)
+        error = maps_share(objects->model, objects->of[i]);
+    bpf_object__close(objects->model);
+    objects->model = NULL;
+    return error;
+}
+
 int objects_open(struct objects *objects, const struct settings *settings,
                  struct kernel_features *features, struct tw_host *host)
 {
-    struct job maps = {.run = maps_create, .objects = objects};
+    struct job maps = {.run = make_maps, .objects = objects};
     int error = open_model(objects, settings);
     if (error)
         return fail_to_open(host, error);
@@ -203,7 +174,7 @@ int objects_open(struct objects *objects, const struct settings *settings,
     kernel_features_finish(features);
     if (job_wait(&maps) && !error)
         return fail_to_load(host, maps.error);
-    if (!error && (error = maps_share(objects)))
+    if (!error && (error = retire_model(objects)))
         fail_to_load(host, error);
     return error;
 }
@@ -227,7 +198,7 @@ int objects_load(struct objects *objects, struct tw_host *host)
 
 int objects_map_fd(const struct objects *objects, const char *name)
 {
-    return bpf_object__find_map_fd_by_name(objects->model, name);
+    return bpf_object__find_map_fd_by_name(objects->of[OBJECT_OF_REST], name);
 }
 
 void objects_finish(struct objects *objects)
