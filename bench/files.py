@@ -2,6 +2,7 @@
 
 import os
 import statistics
+import tempfile
 from pathlib import Path
 
 import harness
@@ -9,18 +10,22 @@ import turns
 from harness import ROOT, TRACEWIRE, Command
 
 SOURCES = 60
+FUNCTIONS = 10  # of one line each, in every file
 HEADERS = ["stdio.h", "stdlib.h", "string.h", "errno.h", "unistd.h", "sys/stat.h", "project.h"]
 INCLUDE_FOLDERS = 8  # a header of the system is looked for in each of these first
 OPENS_PER_PROGRAM = 1000
 
 
-def write_project(folder: Path, sources: int) -> None:
+def write_project(folder: Path, sources: int, functions: int = FUNCTIONS) -> None:
     for number in range(INCLUDE_FOLDERS):
         (folder / f"include{number}").mkdir(parents=True)
     (folder / "include0" / "project.h").write_text("#define SCALE 3\n")
     includes = "".join(f"#include <{name}>\n" for name in HEADERS)
     for number in range(sources):
-        body = f"size_t f{number}(const char *text) {{ return SCALE * strlen(text); }}\n"
+        body = "".join(
+            f"size_t f{number}_{n}(const char *text) {{ return SCALE * strlen(text) + {n}; }}\n"
+            for n in range(functions)
+        )
         (folder / f"f{number}.c").write_text(includes + body)
     (folder / "Makefile").write_text(
         "CFLAGS = -O1 $(addprefix -I,$(wildcard include*))\n"
@@ -28,8 +33,10 @@ def write_project(folder: Path, sources: int) -> None:
     )
 
 
-def build(work: Path, rounds: int, sources: int, bare_stops: Path, *only: str) -> None:
-    project, output = work / f"project{sources}", work / "trace"
+def build(work: Path, rounds: int, sources: int, functions: int, *only: str) -> None:
+    project, output = Path(tempfile.mkdtemp(dir=work)), work / "trace"
+    write_project(project, sources, functions)
+    bare_stops = harness.compile_c(ROOT / "bench" / "bare_stops.c", work, "-DALSO_AT=SYS_openat")
     make: Command = ["make", "-s", "-j2", "CC=gcc", "-C", project]
 
     def clean() -> None:
@@ -53,9 +60,8 @@ def build(work: Path, rounds: int, sources: int, bare_stops: Path, *only: str) -
     if only:
         contenders = {name: contenders[name] for name in ("untraced", *only)}
     results = harness.interleave(contenders, rounds, cwd=work, before=clean)
-    harness.report(
-        f"files: {sources} small C files, make -j2, {rounds} rounds", results, "untraced"
-    )
+    title = f"files: {sources} C files, functions in each: {functions}, make -j2, {rounds} rounds"
+    harness.report(title, results, "untraced")
     if "buildprof" in results and not results["buildprof"].problem:
         rows = [
             [name, f"{results[name].added_share(results['untraced'], results['buildprof']):.2f}"]
@@ -103,12 +109,11 @@ def memory(work: Path) -> None:
 
 
 def main(work: Path, rounds: int) -> None:
-    bare_stops = harness.compile_c(ROOT / "bench" / "bare_stops.c", work, "-DALSO_AT=SYS_openat")
-    for sources in SOURCES, 10 * SOURCES:
-        write_project(work / f"project{sources}", sources)
-    build(work, rounds, SOURCES, bare_stops)
-    build(work, rounds, 10 * SOURCES, bare_stops, "ptrace --files", "eBPF --files", "buildprof")
-    build(work, 15 * rounds, SOURCES, bare_stops, "eBPF --files")
+    build(work, rounds, SOURCES, FUNCTIONS)
+    build(work, rounds, 10 * SOURCES, FUNCTIONS, "ptrace --files", "eBPF --files", "buildprof")
+    build(work, 15 * rounds, SOURCES, FUNCTIONS, "eBPF --files")
+    build(work, rounds, SOURCES, 1, "ptrace --files", "buildprof")
+    build(work, 15 * rounds, SOURCES, 1, "eBPF --files")
     rows = [ebpf_in_turns(work, rounds, sources) for sources in (SOURCES, 10 * SOURCES)]
     harness.table("files: eBPF, in turns", ["C files", "× untraced", "lowest and highest"], rows)
     memory(work)
