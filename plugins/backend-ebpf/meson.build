@@ -34,7 +34,7 @@ plugin_deps = [libbpf, libseccomp, linux_dep, dependency('threads')]
 
 # The kernel's types are declared in bpf/kernel.h, so the building kernel plays no part. The UAPI
 # headers give only integer types and constants, which are the same on every architecture.
-multiarch = run_command(clang, '-print-multiarch', check: false).stdout().strip()
+multiarch = build_machine.cpu_family() + '-linux-gnu'
 foreach object : ['direct', 'hooks', 'touches']
   bpf_object = custom_target(
     input: 'bpf' / object + '.bpf.c',
