@@ -10,13 +10,13 @@ import turns
 from harness import ROOT, TRACEWIRE, Command
 
 SOURCES = 60
-FUNCTIONS = 10  # of one line each, in every file
+FUNCTIONS = 1, 10  # of one line each, in every file
 HEADERS = ["stdio.h", "stdlib.h", "string.h", "errno.h", "unistd.h", "sys/stat.h", "project.h"]
 INCLUDE_FOLDERS = 8  # a header of the system is looked for in each of these first
 OPENS_PER_PROGRAM = 1000
 
 
-def write_project(folder: Path, sources: int, functions: int = FUNCTIONS) -> None:
+def write_project(folder: Path, sources: int, functions: int) -> None:
     for number in range(INCLUDE_FOLDERS):
         (folder / f"include{number}").mkdir(parents=True)
     (folder / "include0" / "project.h").write_text("#define SCALE 3\n")
@@ -78,7 +78,7 @@ def ebpf_in_turns(work: Path, rounds: int, sources: int) -> list[str]:
     record: Command = [TRACEWIRE, "json", "-o", traced / "trace", "--backend", "ebpf", "--files"]
     ratios = []
     for project in plain, traced:
-        write_project(project, sources)
+        write_project(project, sources, min(FUNCTIONS))
     for _ in range(rounds):
         try:
             base, ours = turns.time_in_turns([[*make, plain], [*record, "--", *make, traced]])
@@ -109,11 +109,12 @@ def memory(work: Path) -> None:
 
 
 def main(work: Path, rounds: int) -> None:
-    build(work, rounds, SOURCES, FUNCTIONS)
-    build(work, rounds, 10 * SOURCES, FUNCTIONS, "ptrace --files", "eBPF --files", "buildprof")
-    build(work, 15 * rounds, SOURCES, FUNCTIONS, "eBPF --files")
-    build(work, rounds, SOURCES, 1, "ptrace --files", "buildprof")
-    build(work, 15 * rounds, SOURCES, 1, "eBPF --files")
+    for functions in FUNCTIONS:
+        build(work, rounds, SOURCES, functions)
+        build(work, rounds, 10 * SOURCES, functions, "ptrace --files", "buildprof")
+        # What eBPF adds is close to the noise of a round.
+        build(work, 15 * rounds, SOURCES, functions, "eBPF --files")
+        build(work, 3 * rounds, 10 * SOURCES, functions, "eBPF --files")
     rows = [ebpf_in_turns(work, rounds, sources) for sources in (SOURCES, 10 * SOURCES)]
     harness.table("files: eBPF, in turns", ["C files", "× untraced", "lowest and highest"], rows)
     memory(work)
