@@ -1,12 +1,10 @@
 """--files in both backends beside buildprof, on a build of many small C files; and its memory."""
 
 import os
-import statistics
 import tempfile
 from pathlib import Path
 
 import harness
-import turns
 from harness import ROOT, TRACEWIRE, Command
 
 SOURCES = 60
@@ -71,26 +69,6 @@ def build(work: Path, rounds: int, sources: int, functions: int, *only: str) -> 
         harness.table("files: added time", ["", "× buildprof's"], rows)
 
 
-def ebpf_in_turns(work: Path, rounds: int, sources: int) -> list[str]:
-    """A steadier figure, but too low: the hooks also look at the untraced build's calls."""
-    plain, traced = work / f"plain{sources}", work / f"traced{sources}"
-    make: Command = ["make", "-s", "-j2", "CC=gcc", "-C"]
-    record: Command = [TRACEWIRE, "json", "-o", traced / "trace", "--backend", "ebpf", "--files"]
-    ratios = []
-    for project in plain, traced:
-        write_project(project, sources, min(FUNCTIONS))
-    for _ in range(rounds):
-        try:
-            base, ours = turns.time_in_turns([[*make, plain], [*record, "--", *make, traced]])
-        except harness.WontRun as problem:
-            return [str(sources), f"not run: {problem}", ""]
-        ratios.append(ours / base)
-        for path in [traced / "trace", *plain.glob("*.[oa]"), *traced.glob("*.[oa]")]:
-            path.unlink()
-    extremes = f"{min(ratios):.3f} to {max(ratios):.3f}"
-    return [str(sources), f"{statistics.median(ratios):.3f}", extremes]
-
-
 def memory(work: Path) -> None:
     opens = harness.compile_c(ROOT / "bench" / "opens.c", work)
     rows = []
@@ -115,8 +93,6 @@ def main(work: Path, rounds: int) -> None:
         # What eBPF adds is close to the noise of a round.
         build(work, 15 * rounds, SOURCES, functions, "eBPF --files")
         build(work, 3 * rounds, 10 * SOURCES, functions, "eBPF --files")
-    rows = [ebpf_in_turns(work, rounds, sources) for sources in (SOURCES, 10 * SOURCES)]
-    harness.table("files: eBPF, in turns", ["C files", "× untraced", "lowest and highest"], rows)
     memory(work)
 
 
