@@ -30,8 +30,9 @@ plugin_dir = get_option('libdir') / 'tracewire'
 
 public_include = include_directories('core/include')
 
-subdir('sdk')
+subdir('base')
 subdir('core')
+subdir('sdk')
 subdir('cli')
 subdir('plugins')
 subdir('data')

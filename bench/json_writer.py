@@ -10,8 +10,9 @@ EVENTS = 300_000
 SOURCES = [
     "plugins/sink-json/record_writer.c",
     "sdk/text/json_writer.c",
-    "sdk/base/buffer.c",
-    "sdk/text/text.c",
+    "base/buffer.c",
+    "base/text.c",
+    "base/utf8.c",
 ]
 
 
@@ -20,7 +21,7 @@ def main(work: Path, rounds: int) -> None:
         ROOT / "bench" / "json_writer.c",
         work,
         *(str(ROOT / source) for source in SOURCES),
-        *(f"-I{ROOT / folder}" for folder in ["core/include", "sdk/include"]),
+        *(f"-I{ROOT / folder}" for folder in ["base/include", "core/include", "sdk/include"]),
         *[f"-L{BUILD}/core", f"-Wl,-rpath,{BUILD}/core", "-fno-plt", "-ltracewire", "-ljansson"],
     )
     ways = ["direct", "jansson"]

@@ -1,35 +1,19 @@
 # clang leaves a sanitizer's runtime to the executable, so its symbols stay undefined in a plugin.
 plugin_link_args = get_option('b_lundef') ? ['-Wl,-z,defs'] : []
 
-# Each folder sets plugin_sources and plugin_deps, or leaves with subdir_done() when something that
-# it needs is missing. The modules are declared here so that they all land in one folder.
+subdir('common/linux')
+subdir('common/answers')
+
+# The file `packages` is the list of plugins. Each folder sets plugin_sources and plugin_deps, or leaves
+# with subdir_done() when something that it needs is missing. The modules are declared here so that
+# they all land in one folder.
 plugins = {}
 plugin_dependencies = {}
-foreach name : [
-  'backend-ptrace',
-  'backend-ebpf',
-  'parser-ftrace',
-  'parser-json',
-  'sink-log',
-  'sink-json',
-  'sink-perfetto',
-  'sink-tui',
-  'sink-summary',
-  'sink-why',
-  'sink-compdb',
-  'sink-diff',
-  'sink-fds',
-  'sink-deps',
-  'sink-files',
-  'sink-stats',
-  'sink-latency',
-  'sink-flame',
-  'sink-otlp',
-  'transform-drop',
-  'transform-set',
-  'transform-redact',
-  'transform-identify',
-]
+foreach row : fs.read('packages').strip().split('\n')
+  name = row.split()[0]
+  if name == 'backend-ftrace'
+    continue
+  endif
   feature = get_option(name)
   plugin_sources = []
   plugin_deps = []

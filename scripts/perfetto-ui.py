@@ -99,7 +99,8 @@ def take_picture(page: Any, path: Path) -> None:
 def trace_build(tracewire: Path, folder: Path) -> Path:
     """Builds a copy of the SDK, in an environment that says nothing of this machine."""
     shutil.copytree(ROOT / "sdk", folder / "sdk")
-    shutil.copytree(ROOT / "core/include", folder / "include")
+    for part in "base", "core":
+        shutil.copytree(ROOT / part / "include", folder / "include", dirs_exist_ok=True)
     (folder / "Makefile").write_text(
         "CFLAGS = -O2 -Isdk/include -Iinclude -D_GNU_SOURCE\n"
         "libsdk.a: $(patsubst %.c,%.o,$(wildcard sdk/*/*.c))\n"

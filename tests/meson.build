@@ -7,8 +7,8 @@ subdir('fuzz')
 subdir('programs')
 subdir('abi')
 subdir('plugins')
-subdir('unit/core')
-subdir('unit/sink-tui')
-subdir('unit/sdk')
-subdir('unit/backend-ptrace')
-subdir('unit/parser-ftrace')
+foreach name : ['core', 'redact', 'select', 'sdk', 'graph'] + plugins.keys()
+  if fs.is_dir('unit' / name)
+    subdir('unit' / name)
+  endif
+endforeach

@@ -1,7 +1,8 @@
 #include "config/config_node.h"
 
-#include "base/base64.h"
 #include "config/variables.h"
+
+#include <tracewire/sdk/base/base64.h>
 
 #include <errno.h>
 #include <string.h>
@@ -67,8 +68,16 @@ static yaml_node_t *config_key(struct config *config, const yaml_node_t *map, si
 static const char *settle_scalar(yaml_node_t *node)
 {
     if (strcmp((const char *)node->tag, YAML_BINARY_TAG) == 0) {
-        if (!base64_decode(scalar_of(node), &node->data.scalar.length))
-            return "is not valid base64";
+        struct tw_buffer bytes = {0};
+        int error = tw_base64_decode(&bytes, scalar_of(node), node->data.scalar.length);
+
+        if (error == 0) {
+            memcpy(scalar_of(node), tw_buffer_string(&bytes), bytes.length + 1);
+            node->data.scalar.length = bytes.length;
+        }
+        tw_buffer_finish(&bytes);
+        if (error < 0)
+            return error == -ENOMEM ? "does not fit in memory" : "is not valid base64";
         /* An alias may bring the node back, and it must not be decoded again. */
         memcpy(node->tag, YAML_STR_TAG, sizeof(YAML_STR_TAG));
         node->data.scalar.style = YAML_DOUBLE_QUOTED_SCALAR_STYLE;

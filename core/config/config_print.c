@@ -1,7 +1,8 @@
 /* Writing a pipeline as the YAML that loads back into the same one. */
-#include "base/base64.h"
 #include "pipeline/pipeline.h"
 #include "plugin/option.h"
+
+#include <tracewire/sdk/base/base64.h>
 
 #include <errno.h>
 #include <stdio.h>
@@ -65,17 +66,17 @@ static void print_quoted(FILE *out, const char *text)
 
 static void print_literal(struct printer *printer, const char *text)
 {
-    char *encoded;
+    struct tw_buffer encoded = {0};
 
     if (is_plain(text)) {
         fputs(text, printer->out);
     } else if (is_utf8(text)) {
         print_quoted(printer->out, text);
-    } else if ((encoded = base64_encode(text))) {
-        fprintf(printer->out, "!!binary \"%s\"", encoded);
-        free(encoded);
     } else {
-        printer->failed = true;
+        tw_base64_encode(&encoded, text, strlen(text));
+        fprintf(printer->out, "!!binary \"%s\"", tw_buffer_string(&encoded));
+        printer->failed |= encoded.failed;
+        tw_buffer_finish(&encoded);
     }
 }
 

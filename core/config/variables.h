@@ -2,7 +2,7 @@
 #ifndef TW_VARIABLES_H
 #define TW_VARIABLES_H
 
-#include "base/error.h"
+#include "support/error.h"
 
 #include <tracewire/sdk/base/buffer.h>
 

@@ -1,6 +1,6 @@
 #include "config/yaml_file.h"
 
-#include "io/input.h"
+#include "runtime/io/input.h"
 
 #include <tracewire/sdk/base/array.h>
 

@@ -2,7 +2,7 @@
 #ifndef TW_YAML_FILE_H
 #define TW_YAML_FILE_H
 
-#include "base/error.h"
+#include "support/error.h"
 
 #include <yaml.h>
 

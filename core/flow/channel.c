@@ -1,6 +1,6 @@
 #include "flow/channel.h"
 
-#include "base/scratch_file.h"
+#include "support/scratch_file.h"
 
 #include <tracewire/sdk/base/clock.h>
 

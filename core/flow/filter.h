@@ -2,8 +2,8 @@
 #ifndef TW_FILTER_H
 #define TW_FILTER_H
 
-#include "base/error.h"
 #include "select/selection.h"
+#include "support/error.h"
 
 #include <stdbool.h>
 

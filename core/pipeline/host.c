@@ -1,7 +1,7 @@
 /* One instance of a plugin: its options, its creation and its errors. */
-#include "io/input.h"
 #include "pipeline/pipeline.h"
 #include "plugin/option.h"
+#include "runtime/io/input.h"
 
 #include <errno.h>
 #include <stdio.h>

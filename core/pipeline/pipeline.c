@@ -1,9 +1,9 @@
 /* Putting a pipeline together. */
 #include "pipeline/pipeline.h"
 
-#include "io/input.h"
 #include "pipeline/command.h"
 #include "plugin/option.h"
+#include "runtime/io/input.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -3,9 +3,9 @@
 #define TW_PIPELINE_H
 
 #include "flow/filter.h"
-#include "io/user.h"
 #include "pipeline/sink_policy.h"
 #include "plugin/loader.h"
+#include "runtime/io/user.h"
 
 #include <tracewire/pipeline.h>
 

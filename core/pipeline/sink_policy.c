@@ -1,9 +1,9 @@
 #include "pipeline/sink_policy.h"
 
-#include "io/output_file.h"
-#include "io/pieces.h"
 #include "pipeline/pipeline.h"
 #include "plugin/option.h"
+#include "runtime/io/output_file.h"
+#include "runtime/io/pieces.h"
 
 static int set_choice(struct error *error, const char *what, const char *text, const char *off,
                       const char *on, bool *value)

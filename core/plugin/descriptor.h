@@ -2,7 +2,7 @@
 #ifndef TW_DESCRIPTOR_H
 #define TW_DESCRIPTOR_H
 
-#include "base/error.h"
+#include "support/error.h"
 
 #include <tracewire/plugin.h>
 

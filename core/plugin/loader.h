@@ -2,8 +2,8 @@
 #ifndef TW_LOADER_H
 #define TW_LOADER_H
 
-#include "base/strings.h"
 #include "plugin/descriptor.h"
+#include "support/strings.h"
 
 #include <tracewire/plugin.h>
 

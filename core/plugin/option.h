@@ -2,8 +2,8 @@
 #ifndef TW_OPTION_H
 #define TW_OPTION_H
 
-#include "base/error.h"
-#include "base/strings.h"
+#include "support/error.h"
+#include "support/strings.h"
 
 #include <tracewire/plugin.h>
 

@@ -2,8 +2,8 @@
 #ifndef TW_EXPRESSION_H
 #define TW_EXPRESSION_H
 
-#include "base/error.h"
 #include "select/comparison.h"
+#include "support/error.h"
 
 /* Where a step leads, if not to a later one. */
 #define STEP_TRUE  (-1)

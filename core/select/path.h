@@ -2,9 +2,9 @@
 #ifndef TW_PATH_H
 #define TW_PATH_H
 
-#include "base/strings.h"
 #include "select/operand.h"
 #include "select/scanner.h"
+#include "support/strings.h"
 
 /* What a path's first key means, in the order of path_root_names. */
 enum path_root {

@@ -1,6 +1,6 @@
 #include "select/scanner.h"
 
-#include "base/error.h"
+#include "support/error.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -45,7 +45,7 @@ foreach object : ['direct', 'hooks', 'touches']
       ['-target', 'bpf', '-mcpu=v3', '-O2', '-g', '-Wall', '-fno-stack-protector'],
       get_option('werror') ? ['-Werror'] : [],
       '-D__TARGET_ARCH_' + bpf_arch,
-      ['-iquote', meson.project_source_root() / 'sdk/linux'],
+      ['-iquote', meson.project_source_root() / 'plugins/common/linux'],
       '-fdebug-compilation-dir=.',
       ['-idirafter', libbpf.get_variable('includedir')],
       ['-idirafter', '/usr/include' / multiarch],

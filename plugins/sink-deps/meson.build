@@ -18,3 +18,4 @@ plugin_sources = files(
   'rules/sandbox.c',
 )
 plugin_deps = [libseccomp]
+plugin_deps += [answers_dep]

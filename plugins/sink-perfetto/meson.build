@@ -16,3 +16,4 @@ plugin_sources = files(
   'trace/nest.c',
   'trace/writer.c',
 )
+plugin_deps = [answers_dep]

@@ -9,3 +9,4 @@ plugin_sources = files(
   'profile.c',
   'stretches.c',
 )
+plugin_deps = [answers_dep]

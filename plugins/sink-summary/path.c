@@ -1,6 +1,5 @@
 #include "path.h"
-
-#include <tracewire/sdk/graph/critical_path.h>
+#include "answers/build/critical_path.h"
 
 #include <inttypes.h>
 

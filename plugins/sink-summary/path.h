@@ -2,7 +2,8 @@
 #ifndef SUMMARY_PATH_H
 #define SUMMARY_PATH_H
 
-#include <tracewire/sdk/graph/steps.h>
+#include "answers/build/steps.h"
+
 #include <tracewire/sdk/report/file_report.h>
 
 /* The trace must have file events. Returns 0 or -ENOMEM. */

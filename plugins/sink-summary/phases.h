@@ -2,9 +2,9 @@
 #ifndef SUMMARY_PHASES_H
 #define SUMMARY_PHASES_H
 
+#include "answers/build/steps.h"
 #include "profile.h"
 
-#include <tracewire/sdk/graph/steps.h>
 #include <tracewire/sdk/report/report.h>
 
 /* Returns 0 or -ENOMEM. */

@@ -13,3 +13,4 @@ plugin_sources = files(
   'rebuild.c',
   'repeat.c',
 )
+plugin_deps = [answers_dep]

@@ -1,7 +1,7 @@
 #include "rebuild.h"
+#include "answers/build/steps.h"
 
 #include <tracewire/sdk/base/words.h>
-#include <tracewire/sdk/graph/steps.h>
 
 struct walk {
     const struct tw_file_report *files;

@@ -9,6 +9,8 @@ static const struct tw_collectable collectables[] = {
     {TW_COLLECTED_PROBE, TW_OP_PROBE, "--probes"},
     {TW_COLLECTED_NETWORK, TW_EVENT_NETWORK, "--network"},
     {TW_COLLECTED_STDERR, TW_EVENT_STDERR, "--stderr"},
+    {TW_COLLECTED_STDOUT, TW_EVENT_STDOUT, "--stdout"},
+    {TW_COLLECTED_CONTENT, TW_OP_CONTENT, "--hashes"},
     {0, NULL, NULL},
 };
 

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "io/input.h"
-#include "run/source.h"
+#include "runtime/io/input.h"
+#include "runtime/run/source.h"
 
 const char *fuzz_file(const void *data, size_t size)
 {

@@ -35,20 +35,22 @@
  */
 #define TW_EVENT_EXEC "exec"
 
-/* The command's own process exists. Field: argv. */
 /*
  * What a program touched. A backend collects these only on request. Each has `by`, the id of the
  * exec whose program did it, or null if the trace does not have that exec. A source adds `by` as
  * the integer 0, and the core fills it in. docs/reference/touches.md describes the other fields.
  *   file      op; path, real, mtime_ns; to, to_real, to_mtime_ns; file_type; fd; and, only when
- *             they are true, in_place, loaded, exchange and symbolic
- *   network   op; address, port and protocol, or else path; result (0 or a negative errno)
- *   stderr    text (partial if its middle was left out) and size, once the program has ended
- * A warning that has hidden_by ("io_uring" or "daemon") means that some of them may be missing.
+ *             they are true, in_place, loaded, exchange, symbolic and writing; result for a refused
+ * call; on request, sha256 and size network   op; address, port and protocol, or else path; result
+ * (0 or a negative errno) stderr    text (partial if its middle was left out) and size, once the
+ * program has ended stdout    the same for standard output A warning that has hidden_by, such as
+ * "io_uring" or "daemon", means that some of them may be missing. If it also has lost_kind, only
+ * events of that kind may be.
  */
 #define TW_EVENT_FILE    "file"
 #define TW_EVENT_NETWORK "network"
 #define TW_EVENT_STDERR  "stderr"
+#define TW_EVENT_STDOUT  "stdout"
 
 /* The values of op in a file event. */
 #define TW_OP_READ    "read"
@@ -59,16 +61,27 @@
 #define TW_OP_RENAME  "rename"
 #define TW_OP_LINK    "link"
 #define TW_OP_PROBE   "probe"
+#define TW_OP_DENIED  "denied"
+#define TW_OP_TOUCH   "touch"
+#define TW_OP_CONTENT "content"
 
 /* The values of op in a network event. */
 #define TW_OP_CONNECT "connect"
 #define TW_OP_BIND    "bind"
 #define TW_OP_SEND    "send"
 
+/* The command's own process exists. Field: argv. */
 #define TW_EVENT_TRACEE_SPAWN "tracee-spawn"
 
 /* The command's own process ended. Field: exit_code or signal. */
 #define TW_EVENT_TRACEE_EXIT "tracee-exit"
+
+/*
+ * What a live process waited for when the time limit was reached. Fields: by; on ("input", "pipe",
+ * "lock", "child", "socket", "sleep", "cpu" or "unknown"); path; and holder, the pid that it waited
+ * for.
+ */
+#define TW_EVENT_WAITING "waiting"
 
 /*
  * A kernel trace event. The pid is the task, which may be a thread. Fields: cpu, comm, tgid, flags,
@@ -205,6 +218,7 @@
 #define TW_FIELD_FLAGS          "flags"
 #define TW_FIELD_FORCE          "force"
 #define TW_FIELD_HIDDEN_BY      "hidden_by"
+#define TW_FIELD_HOLDER         "holder"
 #define TW_FIELD_INODE          "inode"
 #define TW_FIELD_INSTANCE       "instance"
 #define TW_FIELD_INTERPRETERS   "interpreters"
@@ -225,6 +239,7 @@
 #define TW_FIELD_NAME           "name"
 #define TW_FIELD_NEEDS_FORCE    "needs_force"
 #define TW_FIELD_OFFSET         "offset"
+#define TW_FIELD_ON             "on"
 #define TW_FIELD_OP             "op"
 #define TW_FIELD_PATH           "path"
 #define TW_FIELD_PIECE          "piece"
@@ -238,6 +253,7 @@
 #define TW_FIELD_RESPONSE_FILES "response_files"
 #define TW_FIELD_RESULT         "result"
 #define TW_FIELD_SERIES         "series"
+#define TW_FIELD_SHA256         "sha256"
 #define TW_FIELD_SIGNAL         "signal"
 #define TW_FIELD_SIZE           "size"
 #define TW_FIELD_SPEC           "spec"
@@ -261,5 +277,6 @@
 #define TW_FIELD_USAGE          "usage"
 #define TW_FIELD_USER_NS        "user_ns"
 #define TW_FIELD_WALL_OFFSET_NS "wall_offset_ns"
+#define TW_FIELD_WRITING        "writing"
 
 #endif

@@ -2,9 +2,9 @@
 #ifndef DEPS_BUILDS_H
 #define DEPS_BUILDS_H
 
+#include "answers/build/steps.h"
 #include "rules/ask.h"
 
-#include <tracewire/sdk/graph/steps.h>
 #include <tracewire/sdk/report/file_report.h>
 
 struct build {

@@ -1,7 +1,8 @@
 #ifndef DEPS_CHECK_PRINT_H
 #define DEPS_CHECK_PRINT_H
 
-#include <tracewire/sdk/graph/steps.h>
+#include "answers/build/steps.h"
+
 #include <tracewire/sdk/report/file_report.h>
 
 /* Prints the answer to --check. Returns 1 if there is a problem, 0 if not, or -ENOMEM. */

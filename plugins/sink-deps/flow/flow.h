@@ -2,7 +2,8 @@
 #ifndef DEPS_FLOW_H
 #define DEPS_FLOW_H
 
-#include <tracewire/sdk/graph/steps.h>
+#include "answers/build/steps.h"
+
 #include <tracewire/sdk/report/file_report.h>
 
 /* One file that went from one step to another. */

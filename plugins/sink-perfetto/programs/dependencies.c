@@ -1,10 +1,10 @@
 #include "programs/dependencies.h"
 
+#include "answers/build/critical_path.h"
 #include "trace/annotate.h"
 #include "trace/schema.h"
 
 #include <tracewire/names.h>
-#include <tracewire/sdk/graph/critical_path.h>
 #include <tracewire/sdk/text/describe.h>
 
 struct dependencies {

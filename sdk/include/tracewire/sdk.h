@@ -11,13 +11,16 @@
 
 #include <tracewire/plugin.h>
 #include <tracewire/sdk/base/array.h>
+#include <tracewire/sdk/base/base64.h>
 #include <tracewire/sdk/base/buffer.h>
 #include <tracewire/sdk/base/clock.h>
+#include <tracewire/sdk/base/duration.h>
 #include <tracewire/sdk/base/hash.h>
 #include <tracewire/sdk/base/histogram.h>
 #include <tracewire/sdk/base/idmap.h>
 #include <tracewire/sdk/base/intern.h>
 #include <tracewire/sdk/base/scan.h>
+#include <tracewire/sdk/base/utf8.h>
 #include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/exec/collected.h>
 #include <tracewire/sdk/exec/env_diff.h>
@@ -30,9 +33,7 @@
 #include <tracewire/sdk/exec/reproduce.h>
 #include <tracewire/sdk/exec/self_time.h>
 #include <tracewire/sdk/graph/accesses.h>
-#include <tracewire/sdk/graph/critical_path.h>
 #include <tracewire/sdk/graph/places.h>
-#include <tracewire/sdk/graph/steps.h>
 #include <tracewire/sdk/kernel/calls.h>
 #include <tracewire/sdk/kernel/trace_event.h>
 #include <tracewire/sdk/kernel/trace_pack.h>

@@ -14,6 +14,8 @@ extern "C" {
 #define TW_COLLECTED_PROBE   0x2U
 #define TW_COLLECTED_NETWORK 0x4U
 #define TW_COLLECTED_STDERR  0x8U
+#define TW_COLLECTED_STDOUT  0x10U
+#define TW_COLLECTED_CONTENT 0x20U
 
 struct tw_collectable {
     unsigned bit;     /* TW_COLLECTED_* */

@@ -1,0 +1,251 @@
+/*
+ * The state of a running pipeline. Each source has a thread. The consumer's thread takes their
+ * messages and calls the sinks, except for a sink with a queue, which has a thread of its own. The
+ * supervisor's thread takes signals and decides when sources stop.
+ */
+#ifndef TW_RUN_STATE_H
+#define TW_RUN_STATE_H
+
+#include "flow/channel.h"
+#include "flow/linker.h"
+#include "flow/loss.h"
+#include "flow/merger.h"
+#include "flow/piece.h"
+#include "flow/source_clock.h"
+#include "pipeline/command.h"
+#include "pipeline/group_probe.h"
+#include "runtime/io/output.h"
+#include "select/preview.h"
+
+#include <poll.h>
+
+/* Interrupts a source's blocking call. Ignored by default, so an extra one does no harm. */
+#define WAKE_SIGNAL SIGURG
+
+struct source {
+    struct run *run;
+    struct tw_host *host;
+    struct channel *channel; /* the run's, or its own if it is one of several inputs */
+    uint32_t index;
+    _Atomic enum permit permit; /* a parser gives it by accepting its input */
+    bool started;
+    bool has_thread;
+    pthread_t joinable;
+
+    /* Its own thread's. */
+    struct tw_builder *builder;
+    struct batch *batch;
+    struct batch *last_batch; /* set aside, so that its end can always be told */
+    uint64_t unreported_loss;
+    uint64_t skipped; /* events since its last message */
+    struct time_origin origin;
+    int result;
+    bool has_sent;
+    bool warned_of_spill;
+    bool names_its_files; /* it has called tw_source_reads */
+    bool (*may_wait)(void *host);
+    TW_ARRAY(struct opened_file) opened;
+    const char *output_read; /* the name of an output that it would read */
+
+    /* Under the run's lock. */
+    pthread_t thread;
+    bool interruptible; /* `thread` is in its start or run */
+    bool ready;         /* for the command to be released */
+    bool failed_early;  /* before it was ready */
+    bool returned;
+    atomic_bool must_wake; /* for a request, a timer or a stop that it has not looked at yet */
+    int64_t wake_time;     /* 0 for none */
+    TW_ARRAY(struct tw_message *) requests;
+    atomic_int stopping;    /* a signal */
+    atomic_int stop_reason; /* TW_STOP_* */
+
+    /* The consumer's. */
+    struct linker linker;
+    bool ended; /* set under the run's lock */
+    bool has_stream;
+};
+
+/* What sinks know as a source. A recording that had several is one source here with a stream each.
+ */
+struct stream {
+    struct source *source;
+    uint32_t origin; /* its number in the recording */
+    uint32_t number;
+    bool ended;
+    struct linker *linker; /* that of the source that it began in */
+    struct piece piece;    /* the latest that it has been in */
+    bool awaits_piece;     /* that has ended, and it goes on in the next */
+    struct source_clock clock;
+    struct time_origin beginning; /* of the whole trace, on that clock */
+};
+
+/* A thread that calls sinks. */
+struct sink_thread {
+    struct run *run;
+    struct channel *channel; /* where its messages come from */
+    TW_ARRAY(struct sink *) sinks;
+    pthread_t id; /* under the run's lock, like the next */
+    bool is_running;
+    struct stall stall;
+    _Atomic int64_t busy_since; /* when it began the sink's callback that it is in, or 0 */
+    atomic_uint signals;        /* bits by number, to be passed on */
+
+    /* Its own. */
+    TW_ARRAY(struct pollfd) polled;
+    int64_t polled_at;
+    int64_t flushed_at;
+    bool unflushed;
+    enum permit permit_seen;
+};
+
+struct sink {
+    struct run *run;
+    struct tw_host *host;
+    struct filter *filter;
+    struct kind_set default_kinds;
+    unsigned kinds;      /* that pass the filter */
+    atomic_bool working; /* started, and not yet finished */
+    size_t polled_end;   /* where its watches end in the list that is being polled */
+    bool is_started;     /* its instance is owed a call of finish */
+    bool has_output;
+    char *piece_path;          /* of the output, if that is rotated */
+    struct rotation *rotation; /* NULL if it is not */
+    struct sink_thread *thread;
+    struct sink_queue *queue; /* NULL unless it has on-full: drop */
+    pthread_t joinable;       /* with a queue, unless the main thread serves it */
+    bool has_thread;
+    atomic_bool was_given_up; /* at the end, since nothing read its output */
+    bool shares_stderr;
+    char label[128]; /* which tells it from another of the same plugin */
+    struct tw_output output;
+};
+
+/* A regular file that is an output. */
+struct written_file {
+    dev_t device;
+    ino_t inode;
+    bool is_new;
+    const char *name;
+};
+
+struct supervisor {
+    pthread_t thread;
+    bool has_thread;
+    int signal_fd;
+    int wake_fd;
+    sigset_t signals;
+    struct group_probe probe;
+    bool reaps; /* SIGCHLD is among the signals */
+
+    /* Under the run's lock. */
+    bool quit;
+    int end_reason;       /* TW_STOP_SIGNAL or TW_STOP_SINK, once end_signal is set */
+    int end_signal;       /* the last termination signal, or 0 */
+    int64_t grace_end;    /* when the command's survivors are no longer waited for */
+    bool gave_up;         /* on an output */
+    int job_stop;         /* the stop signal to mirror once the command has stopped */
+    int64_t job_stop_end; /* when that offer lapses */
+};
+
+struct run {
+    struct tw_pipeline *pipeline;
+    struct source *sources;
+    size_t source_count;
+    struct sink *sinks;
+    size_t sink_count;
+    TW_ARRAY(struct written_file) written;
+    struct channel channel;
+    struct merger *merger; /* NULL unless there are several inputs */
+    struct command command;
+    struct supervisor supervisor;
+    struct sink_thread consumer;
+
+    pthread_mutex_t lock;
+    pthread_cond_t source_changed;
+    bool cut_short; /* a signal or a sink ended the trace, or a recording that it replays */
+    int64_t last_request;
+    struct strings held_lines; /* for standard error, once the terminal is free */
+    bool command_ended;
+    int command_status;
+    int command_stop; /* the signal that has it stopped, or 0 */
+
+    atomic_bool interrupted;    /* by a termination signal, so no sink lingers */
+    _Atomic enum permit permit; /* to change the files that existed before */
+    atomic_bool has_controller;
+    atomic_size_t ended_sources;
+    atomic_bool has_refusals; /* a source that takes no requests has some in its mailbox */
+    atomic_bool reader_left;  /* the last sink ended because the reader of its pipe did */
+    atomic_bool failed;
+    atomic_bool source_failed;
+    atomic_bool verdict;
+
+    /* The consumer's. */
+    struct tw_builder *builder;
+    struct tw_redactor *redactor;      /* NULL if nothing is to be hidden */
+    TW_ARRAY(struct stream) streams;   /* changed under the lock */
+    TW_ARRAY(struct filter *) filters; /* those that have to see each message */
+    uint64_t unknown_records;
+    char unknown_type[64]; /* of the first of those */
+    struct {
+        int64_t due; /* when to draw it next; 0 for never */
+        bool is_shown;
+    } progress;
+    size_t extra_streams;
+    uint64_t last_id;
+    const struct tw_message *recorded_end;
+    struct loss loss;
+    bool is_excerpt; /* the inputs are only some pieces of a rotated trace */
+    bool released;   /* all has started, and the command may exec */
+    bool awaits_exec;
+    bool main_is_stuck; /* in a sink that it serves while another thread is the consumer */
+    bool ran_out_of_memory;
+    unsigned echoed_kinds; /* notices to print, as no sink shows them to the user */
+    bool echoes_loss;
+    uint64_t echo_count;
+};
+
+void run_lock(struct run *run);
+void run_unlock(struct run *run);
+
+/* Whether this thread holds the run's lock. Each function that needs the lock asserts this. */
+bool run_is_locked(void);
+
+/* The exit status so far, or minus the command's signal. */
+int run_status(const struct run *run);
+bool run_has_live_command(const struct run *run);
+
+/*
+ * For the consumer: decides the run's permit if it can. That is given once the command's exec has
+ * worked and every parser has accepted its input.
+ */
+void run_review_permit(struct run *run);
+
+/* Has the supervisor look at the run again. */
+void run_wake_supervisor(struct run *run);
+
+/* Has the sources stop once the command has ended. */
+void run_begin_ending(struct run *run, int reason, int signal_number);
+
+bool source_is_backend(const struct source *source);
+
+/* Has the source's blocking call interrupted until it calls tw_source_next_request. */
+void source_wake(struct source *source);
+
+/* Tells the source to end, unless it has been told already. The signal may be 0. */
+void source_stop(struct source *source, int reason, int signal_number);
+
+/* Returns 0 or -ENOMEM. */
+int sink_thread_init(struct sink_thread *thread, struct run *run, struct channel *channel);
+void sink_thread_finish(struct sink_thread *thread);
+
+/* Makes the calling thread that one, until it enters another. With NULL it is none. */
+void sink_thread_enter(struct sink_thread *thread);
+struct sink_thread *sink_thread_current(void);
+
+/* Interrupts its blocking call. */
+void sink_thread_interrupt(struct sink_thread *thread);
+
+/* Wakes every thread that calls sinks, and has them pass on these signals, as bits. */
+void run_wake_sinks(struct run *run, unsigned signals);
+
+#endif

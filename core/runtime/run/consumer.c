@@ -1,0 +1,197 @@
+#include "runtime/run/consumer.h"
+
+#include "runtime/control/progress.h"
+#include "runtime/control/report.h"
+#include "runtime/run/dispatch.h"
+#include "runtime/sinks/sink.h"
+#include "runtime/sinks/sink_queue.h"
+#include "runtime/sinks/sink_thread.h"
+
+#include <tracewire/sdk/base/clock.h>
+
+#include <unistd.h>
+
+/* Returns false if the channel is dry. */
+static bool take_batch(struct run *run)
+{
+    struct batch *batch;
+    int result = channel_receive(&run->channel, &batch);
+    struct source *source = batch ? batch->sender : &run->sources[0];
+
+    if (batch) {
+        for (size_t i = 0; i < batch->count; i++) {
+            batch_prefetch(batch, i);
+            dispatch_message(source, batch->messages[i]);
+        }
+        batch->count = 0;
+        if (batch->is_last)
+            dispatch_source_end(source);
+        batch_destroy(batch);
+    }
+    if (result < 0)
+        dispatch_loss(source, 0, "spilled events could not be read back");
+    return batch || result < 0;
+}
+
+/* Takes about a batch from the merged inputs. Returns false if it has to wait for one. */
+static bool take_merged(struct run *run)
+{
+    struct tw_message *message;
+    size_t count = 0;
+    void *source;
+
+    for (; count < BATCH_MESSAGES && merger_next(run->merger, &source, &message); count++) {
+        if (message)
+            dispatch_message(source, message);
+        else
+            dispatch_source_end(source);
+    }
+    return count > 0;
+}
+
+static bool refuse_requests(struct run *run)
+{
+    if (!run->has_refusals)
+        return false;
+    run->has_refusals = false;
+    for (size_t i = 0; i < run->source_count; i++) {
+        if (!(run->sources[i].host->plugin->flags & TW_SOURCE_TAKES_REQUESTS))
+            dispatch_refusals(&run->sources[i]);
+    }
+    return true;
+}
+
+static bool trace_is_running(struct run *run)
+{
+    bool running = run->ended_sources < run->source_count;
+
+    if (!running && run->command.pid) {
+        run_lock(run);
+        running = !run->command_ended;
+        run_unlock(run);
+    }
+    return running;
+}
+
+static void serve_trace(struct run *run)
+{
+    struct sink_thread *thread = &run->consumer;
+
+    while (trace_is_running(run)) {
+        bool busy = take_batch(run);
+        int64_t now;
+
+        busy |= run->merger && take_merged(run);
+        now = tw_clock_now();
+        progress_update(run, now);
+        busy |= refuse_requests(run);
+        run_review_permit(run);
+        sink_thread_keep_up(thread, busy, now);
+        for (size_t i = 0; (!busy || thread->flushed_at >= now) && i < run->sink_count; i++) {
+            if (run->sinks[i].queue)
+                sink_queue_flush(&run->sinks[i]);
+        }
+        if (!busy && !run->has_refusals && channel_arm(&run->channel, thread->unflushed) &&
+            (!run->merger || merger_arm(run->merger)))
+            sink_thread_wait(thread, run->awaits_exec ? run->command.gate : -1);
+    }
+}
+
+/* Returns false if a sink's thread is stuck for good. */
+static bool consume(struct run *run)
+{
+    bool all_done = true;
+
+    progress_start(run);
+    serve_trace(run);
+    progress_erase(run);
+    if (command_exec_failed(&run->command, run->pipeline))
+        report_line(run, "%s", run->pipeline->error.text);
+    run_review_permit(run);
+    dispatch_end(run);
+    for (size_t i = 0; i < run->sink_count; i++) {
+        if (run->sinks[i].queue)
+            sink_queue_close(&run->sinks[i]);
+    }
+    sink_thread_finish_sinks(&run->consumer);
+    for (size_t i = 0; i < run->sink_count; i++) {
+        struct sink *sink = &run->sinks[i];
+        bool is_done = !sink->queue || sink_queue_await(sink);
+
+        if (sink->has_thread && is_done)
+            pthread_join(sink->joinable, NULL);
+        else if (sink->has_thread)
+            pthread_detach(sink->joinable);
+        all_done &= is_done;
+        run->main_is_stuck |= !is_done && !sink->has_thread;
+    }
+    return all_done;
+}
+
+/* If the main thread is stuck in a sink, tw_pipeline_run can never return. */
+static void *consume_beside_main(void *argument)
+{
+    struct run *run = argument;
+    int status;
+
+    sink_thread_enter(&run->consumer);
+    run->pipeline->is_in_use = !consume(run);
+    if (!run->main_is_stuck) {
+        sink_thread_enter(NULL);
+        return NULL;
+    }
+    report_finish(run);
+    status = run_status(run);
+    _exit(status < 0 ? 128 - status : status);
+}
+
+/* Without a thread, the sink fails, and its queue is served here and now, which ends at once. */
+static void fail_for_lack_of_thread(struct sink *sink, int error)
+{
+    struct error why = {0};
+
+    error_set(&why, -error, "cannot start a thread for %s: %s", sink->label, strerror(error));
+    sink_queue_fail(sink, -error, &why);
+    sink_queue_serve(sink);
+    sink_thread_enter(&sink->run->consumer);
+}
+
+/* Returns the sink that was promised the main thread and needs a thread to itself, if any. */
+static struct sink *launch_queues(struct run *run)
+{
+    struct sink *on_main = NULL;
+
+    for (size_t i = 0; i < run->sink_count; i++) {
+        struct sink *sink = &run->sinks[i];
+        int error;
+
+        if (!sink->queue)
+            continue;
+        if (!(sink->host->plugin->flags & TW_SINK_ANY_THREAD)) {
+            on_main = sink;
+            continue;
+        }
+        error = pthread_create(&sink->joinable, NULL, sink_queue_serve, sink);
+        sink->has_thread = !error;
+        if (error)
+            fail_for_lack_of_thread(sink, error);
+    }
+    return on_main;
+}
+
+void consumer_run(struct run *run)
+{
+    struct sink *on_main = launch_queues(run);
+    pthread_t helper;
+    int error = on_main ? pthread_create(&helper, NULL, consume_beside_main, run) : 0;
+
+    if (error)
+        fail_for_lack_of_thread(on_main, error);
+    if (!on_main || error) {
+        run->pipeline->is_in_use = !consume(run);
+        return;
+    }
+    sink_queue_serve(on_main);
+    pthread_join(helper, NULL);
+    sink_thread_enter(&run->consumer);
+}

@@ -1,0 +1,332 @@
+#include "runtime/run/dispatch.h"
+
+#include "runtime/control/mailbox.h"
+#include "runtime/control/report.h"
+#include "runtime/control/signals.h"
+#include "runtime/run/selecting.h"
+#include "runtime/run/streams.h"
+#include "runtime/run/transforms.h"
+#include "runtime/sinks/sink_queue.h"
+
+#include <tracewire/sdk/base/clock.h>
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+static void fan_out(struct run *run, const struct tw_message *message, unsigned kind)
+{
+    for (size_t i = 0; i < run->sink_count; i++) {
+        struct sink *sink = &run->sinks[i];
+        const struct tw_message *own;
+
+        if (!sink->working || !selecting_passes(sink, message, kind))
+            continue;
+        if (!run->pipeline->transforms.count) {
+            sink_queue_deliver(sink, message);
+        } else if ((own = transforms_apply(run, sink->host, message))) {
+            sink_queue_deliver(sink, own);
+            tw_message_unref(own);
+        }
+    }
+}
+
+static void note_no_memory(struct run *run)
+{
+    if (!run->ran_out_of_memory)
+        report_failure(run, "out of memory: the trace is incomplete");
+    run->ran_out_of_memory = true;
+    run->source_failed = true;
+}
+
+/* Takes over a message, and returns it as all sinks are to see it, or NULL if none is. */
+static const struct tw_message *apply_shared(struct run *run, const struct tw_message *message)
+{
+    const struct tw_message *before = message;
+
+    if (run->redactor) {
+        if (!(message = tw_redactor_apply(run->redactor, before)))
+            note_no_memory(run);
+        tw_message_unref(before);
+    }
+    if (message && run->pipeline->transforms.count) {
+        message = transforms_apply(run, NULL, before = message);
+        tw_message_unref(before);
+    }
+    return message;
+}
+
+/* Finishes a message of the core's own, and delivers it as that stream's, or as nobody's. */
+static void deliver_built(struct run *run, struct stream *stream)
+{
+    struct tw_message *message = tw_build_finish(run->builder);
+
+    if (!message) {
+        note_no_memory(run);
+        return;
+    }
+    if (stream)
+        streams_stamp(stream, message);
+
+    const struct tw_message *shared = apply_shared(run, message);
+    if (shared)
+        fan_out(run, shared, 0);
+    tw_message_unref(shared);
+}
+
+static void begin_source_message(const struct source *source)
+{
+    tw_build_begin(source->run->builder, TW_CLASS_STREAM, TW_STREAM_SOURCE);
+    tw_build_string(source->run->builder, TW_FIELD_PLUGIN, source->host->plugin->name);
+}
+
+static struct tw_message *with_plugin_name(const struct source *source, struct tw_message *message)
+{
+    struct tw_builder *builder = source->run->builder;
+
+    if (tw_message_get(message, TW_FIELD_PLUGIN))
+        return message;
+    tw_build_begin_from(builder, message);
+    tw_build_string(builder, TW_FIELD_PLUGIN, source->host->plugin->name);
+    for (const struct tw_value *field = tw_value_first(tw_message_fields(message)); field;
+         field = tw_value_next(field))
+        tw_build_copy(builder, field->key, field);
+    tw_message_unref(message);
+    return tw_build_finish(builder);
+}
+
+/* Gives the message its source's number, and keeps each source between a begin and an end. */
+static struct tw_message *place_in_stream(struct source *source, struct tw_message *message,
+                                          struct linker **linker)
+{
+    struct stream *stream = streams_find(source, message);
+    bool is_new = !stream;
+
+    if (is_new && !(stream = streams_add(source, message))) {
+        tw_message_unref(message);
+        return NULL;
+    }
+    *linker = stream->linker;
+    source->run->last_id += message->skipped;
+    streams_stamp(stream, message);
+    if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE))
+        return with_plugin_name(source, message);
+    if (is_new) {
+        begin_source_message(source);
+        deliver_built(source->run, stream);
+    }
+    stream->ended |= tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE_END);
+    return message;
+}
+
+static void report_fatal(struct run *run, const struct tw_message *fatal)
+{
+    const char *text = "a source failed";
+
+    tw_value_bytes(tw_message_get(fatal, TW_FIELD_MESSAGE), &text, NULL);
+    if (fatal->recorded) {
+        report_line(run, "warning: the recorded trace failed: %s", text);
+    } else {
+        run->source_failed = true;
+        report_failure(run, text);
+    }
+}
+
+/* Takes over the message, which may be NULL. */
+static void deliver(struct run *run, const struct tw_message *message, unsigned kind)
+{
+    if (!message)
+        return;
+    if (selecting_apply(run, message, kind) < 0)
+        note_no_memory(run);
+    fan_out(run, message, kind);
+    if (kind & run->echoed_kinds)
+        report_echo(run, message);
+    else if (message->message_class == TW_CLASS_FATAL)
+        report_fatal(run, message);
+    else if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS))
+        loss_add_field(&run->loss, tw_message_get(message, TW_FIELD_COUNT));
+    tw_message_unref(message);
+}
+
+/* Only the core ends a trace. But a recording's end tells how its command ended. */
+static void take_recorded_end(struct run *run, const struct tw_message *end)
+{
+    run_lock(run);
+    run->cut_short |= message_flag(end, TW_FIELD_INTERRUPTED);
+    run_unlock(run);
+    run->is_excerpt |= message_flag(end, TW_FIELD_EXCERPT);
+    if (run->recorded_end && !message_flag(run->recorded_end, TW_FIELD_CONTINUED)) {
+        tw_message_unref(end);
+        return;
+    }
+    tw_message_unref(run->recorded_end);
+    run->recorded_end = end;
+}
+
+void dispatch_message(struct source *source, struct tw_message *message)
+{
+    struct run *run = source->run;
+    struct linker *linker = NULL;
+    unsigned kind = 0;
+
+    run_review_permit(run);
+    if (message && tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END)) {
+        take_recorded_end(run, message);
+        return;
+    }
+    if (message &&
+        (message->message_class == TW_CLASS_REQUEST || streams_absorb_seam(source, message))) {
+        tw_message_unref(message);
+        return;
+    }
+    if (message)
+        message = place_in_stream(source, message, &linker);
+    if (message && message->message_class == TW_CLASS_EVENT)
+        kind = filter_bit(message->kind);
+    if (message && linker_apply(linker, &message, kind, &run->last_id) < 0)
+        note_no_memory(run);
+    if (message)
+        deliver(run, apply_shared(run, message), kind);
+    else
+        note_no_memory(run);
+}
+
+void dispatch_loss(struct source *source, uint64_t count, const char *reason)
+{
+    struct tw_builder *builder = source->run->builder;
+
+    tw_build_begin(builder, TW_CLASS_STREAM, TW_STREAM_LOSS);
+    if (count)
+        tw_build_uint(builder, TW_FIELD_COUNT, count);
+    else
+        tw_build_null(builder, TW_FIELD_COUNT);
+    tw_build_string(builder, TW_FIELD_REASON, reason);
+    dispatch_message(source, tw_build_finish(builder));
+}
+
+static struct tw_message *build_refusal(const struct source *source,
+                                        const struct tw_message *request, const char *why)
+{
+    const struct tw_plugin *plugin = source->host->plugin;
+    struct tw_builder *builder = source->run->builder;
+    char text[256];
+
+    snprintf(text, sizeof(text), "%.100s" TW_STATE_ERROR_SUFFIX, request->kind);
+    tw_build_begin(builder, TW_CLASS_STATE, text);
+    if (source_is_backend(source))
+        tw_build_time(builder, tw_clock_now());
+    if (request->has_pid)
+        tw_build_pid(builder, request->pid);
+    tw_build_uint(builder, TW_FIELD_REQUEST, request->id);
+    snprintf(text, sizeof(text), "the %s %s %s", plugin->name, role_name(plugin->role), why);
+    tw_build_string(builder, TW_FIELD_MESSAGE, text);
+    return tw_build_finish(builder);
+}
+
+void dispatch_refusals(struct source *source)
+{
+    const char *why = source->ended ? "has ended" : "takes no requests";
+    struct tw_message *request;
+
+    while ((request = mailbox_take(source))) {
+        dispatch_message(source, build_refusal(source, request, why));
+        tw_message_unref(request);
+    }
+}
+
+static void end_stream(struct run *run, struct stream *stream)
+{
+    if (stream->ended)
+        return;
+    stream->ended = true;
+    run->is_excerpt |= stream->awaits_piece;
+    tw_build_begin(run->builder, TW_CLASS_STREAM, TW_STREAM_SOURCE_END);
+    deliver_built(run, stream);
+}
+
+void dispatch_source_end(struct source *source)
+{
+    struct run *run = source->run;
+
+    run_lock(run);
+    source->ended = true;
+    run_unlock(run);
+    dispatch_refusals(source);
+    if (source->unreported_loss)
+        dispatch_loss(source, source->unreported_loss, "messages could not be built or kept");
+    if (source->result < 0 && !(source->result == -ECANCELED && source->stopping)) {
+        tw_build_begin(run->builder, TW_CLASS_FATAL, TW_FATAL);
+        tw_build_string(run->builder, TW_FIELD_MESSAGE, host_explain(source->host, source->result));
+        dispatch_message(source, tw_build_finish(run->builder));
+    }
+    if (!source->has_stream) {
+        begin_source_message(source);
+        dispatch_message(source, tw_build_finish(run->builder));
+    }
+    for (size_t i = 0; i < run->streams.count; i++) {
+        if (run->streams.items[i].source == source && !run->streams.items[i].awaits_piece)
+            end_stream(run, &run->streams.items[i]);
+    }
+    run->ended_sources++;
+}
+
+static void build_ending(struct run *run)
+{
+    int status = run_status(run);
+
+    if (!run->recorded_end || run->failed) {
+        tw_build_int(run->builder, TW_FIELD_EXIT_STATUS, status < 0 ? 128 - status : status);
+        if (status < 0)
+            tw_build_int(run->builder, TW_FIELD_SIGNAL, -status);
+        return;
+    }
+    for (const struct tw_value *field = tw_value_first(tw_message_fields(run->recorded_end)); field;
+         field = tw_value_next(field)) {
+        if (strcmp(field->key, TW_FIELD_LOST) != 0 &&
+            strcmp(field->key, TW_FIELD_INTERRUPTED) != 0 &&
+            strcmp(field->key, TW_FIELD_CONTINUED) != 0 &&
+            strcmp(field->key, TW_FIELD_EXCERPT) != 0)
+            tw_build_copy(run->builder, field->key, field);
+    }
+}
+
+/* Whether the inputs are one recording, or the pieces of one. */
+static bool replays_one_trace(const struct run *run)
+{
+    for (size_t i = 0; run->source_count > 1 && i < run->streams.count; i++) {
+        const char *series = run->streams.items[i].piece.series;
+
+        if (!series[0] || strcmp(series, run->streams.items[0].piece.series) != 0)
+            return false;
+    }
+    return true;
+}
+
+void dispatch_end(struct run *run)
+{
+    uint64_t recorded = 0;
+
+    for (size_t i = 0; i < run->streams.count; i++)
+        end_stream(run, &run->streams.items[i]);
+    if (!replays_one_trace(run)) {
+        tw_message_unref(run->recorded_end);
+        run->recorded_end = NULL;
+    }
+    /* The recording's total still holds if its loss records were filtered out of it. */
+    if (run->recorded_end)
+        run->loss.is_partial |= tw_value_uint(tw_message_get(run->recorded_end, TW_FIELD_LOST),
+                                              &recorded) == TW_PARTIAL;
+    if (recorded > run->loss.count)
+        run->loss.count = recorded;
+    tw_build_begin(run->builder, TW_CLASS_STREAM, TW_STREAM_END);
+    build_ending(run);
+    loss_build(&run->loss, run->builder);
+    if (run->is_excerpt)
+        tw_build_bool(run->builder, TW_FIELD_EXCERPT, true);
+    run_lock(run);
+    if (run->cut_short || signals_termination_is_pending(run))
+        tw_build_bool(run->builder, TW_FIELD_INTERRUPTED, true);
+    run_unlock(run);
+    deliver_built(run, NULL);
+}

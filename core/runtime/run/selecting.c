@@ -1,0 +1,146 @@
+#include "runtime/run/selecting.h"
+
+#include "runtime/control/report.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+int selecting_attach(struct sink *sink)
+{
+    struct run *run = sink->run;
+    const char *declared = sink->host->plugin->default_filter;
+
+    sink->filter = pipeline_filter_of(sink->host);
+    sink->default_kinds.bits = declared ? 0 : KIND_DEFAULT;
+    if (declared && kind_set_add(&sink->default_kinds, declared, &sink->host->error) < 0)
+        return -ENOMEM;
+    sink->kinds = filter_resolve(sink->filter, sink->default_kinds.bits);
+    for (uint32_t i = 0; i < run->filters.count; i++) {
+        if (run->filters.items[i] == sink->filter)
+            return 0;
+    }
+    return filter_needs_messages(sink->filter) ? TW_ARRAY_ADD(&run->filters, sink->filter) : 0;
+}
+
+/* A recording from a later release may have records that are neither events nor state updates. */
+static void note_type(struct run *run, const struct tw_message *message)
+{
+    static const char *const known[] = {TW_STREAM_SOURCE, TW_STREAM_SOURCE_END, TW_STREAM_LOSS,
+                                        TW_STREAM_END};
+
+    for (size_t i = 0; i < TW_COUNT_OF(known); i++) {
+        if (strcmp(message->kind, known[i]) == 0)
+            return;
+    }
+    if (run->unknown_records++ == 0)
+        snprintf(run->unknown_type, sizeof(run->unknown_type), "%s", message->kind);
+}
+
+int selecting_apply(struct run *run, const struct tw_message *message, unsigned kind)
+{
+    int result = 0;
+
+    if (message->message_class == TW_CLASS_STREAM && message->recorded)
+        note_type(run, message);
+    for (uint32_t i = 0; i < run->filters.count; i++) {
+        if (filter_apply(run->filters.items[i], message, kind) < 0)
+            result = -ENOMEM;
+    }
+    return result;
+}
+
+/* A sink for programs that takes every kind, as json does, is one that copies all it is given. */
+static bool every_sink_copies(const struct run *run)
+{
+    for (size_t i = 0; i < run->sink_count; i++) {
+        if (!(run->sinks[i].host->plugin->flags & TW_SINK_MACHINE_OUTPUT) ||
+            run->sinks[i].default_kinds.bits != KIND_ALL)
+            return false;
+    }
+    return true;
+}
+
+static bool any_sink_has_the_top_filter(const struct run *run)
+{
+    for (size_t i = 0; i < run->sink_count; i++) {
+        if (run->sinks[i].filter == &run->pipeline->filter)
+            return true;
+    }
+    return false;
+}
+
+void selecting_report(struct run *run)
+{
+    const char *top_selection = run->pipeline->filter.selection.flags.data;
+    struct tw_buffer sentences = {0};
+
+    if (!run->released || run->source_failed)
+        return;
+    if (top_selection && !any_sink_has_the_top_filter(run))
+        report_line(run, "warning: %s had no effect, as each sink has a filter of its own",
+                    top_selection);
+    for (uint32_t i = 0; i < run->filters.count; i++)
+        filter_explain(run->filters.items[i], &sentences);
+    for (size_t at = 0; at < sentences.length && !sentences.failed;
+         at += strlen(sentences.data + at) + 1)
+        report_line(run, "warning: %s", sentences.data + at);
+    tw_buffer_finish(&sentences);
+    if (run->unknown_records && !every_sink_copies(run))
+        report_line(run, "warning: %" PRIu64 " record%s of an unknown type %s skipped, %s'%s'",
+                    run->unknown_records, run->unknown_records == 1 ? "" : "s",
+                    run->unknown_records == 1 ? "was" : "were",
+                    run->unknown_records == 1 ? "namely " : "the first being ", run->unknown_type);
+}
+
+static bool sink_takes_kind(const struct sink *sink, const char *kind)
+{
+    unsigned bit = filter_bit(kind);
+
+    return bit == KIND_OTHER ? filter_passes_other(sink->filter, &sink->default_kinds, kind)
+                             : sink->kinds & bit;
+}
+
+int tw_source_wants(const struct tw_host *host, const char *kind)
+{
+    const struct run *run = host->source ? host->source->run : NULL;
+    bool wanted = !run || (run->echoed_kinds & filter_bit(kind));
+
+    for (size_t i = 0; !wanted && i < run->sink_count; i++)
+        wanted = sink_takes_kind(&run->sinks[i], kind);
+    return wanted;
+}
+
+struct tw_preview *tw_preview_create(struct tw_host *host, const char *kind)
+{
+    const struct run *run = host->source ? host->source->run : NULL;
+    struct tw_preview *preview;
+
+    /*
+     * Beside another source, the ids would depend on what is skipped. The core needs its own kinds
+     * for the links, and a filter must see an event as it is after any changes.
+     */
+    if (!run || run->source_count > 1 || !(filter_bit(kind) & (KIND_TRACE_EVENT | KIND_OTHER)) ||
+        run->pipeline->redact.count)
+        return NULL;
+    for (size_t i = 0; i < run->pipeline->transforms.count; i++) {
+        if (!run->pipeline->transforms.items[i]->owner)
+            return NULL;
+    }
+    preview = preview_create(&host->source->origin);
+    for (size_t i = 0; preview && i < run->sink_count; i++) {
+        const struct expressions *where = &run->sinks[i].filter->selection.where;
+
+        if (sink_takes_kind(&run->sinks[i], kind) &&
+            (!where->count || preview_add_sink(preview, where, kind) < 0)) {
+            tw_preview_destroy(preview);
+            return NULL;
+        }
+    }
+    return preview;
+}
+
+void tw_source_skip(struct tw_host *host, uint32_t count)
+{
+    if (host->source)
+        host->source->skipped += count;
+}

@@ -1,0 +1,26 @@
+/* Filters during a run: which messages each sink gets, and what the user should know about that. */
+#ifndef TW_RUN_SELECTING_H
+#define TW_RUN_SELECTING_H
+
+#include "runtime/control/state.h"
+
+/* Gives a sink the filter that applies to it. Returns 0 or -ENOMEM. */
+int selecting_attach(struct sink *sink);
+
+/* Shows each filter a message, before any sink gets it. `kind` is its bit. Returns 0 or -ENOMEM. */
+int selecting_apply(struct run *run, const struct tw_message *message, unsigned kind);
+
+/* Whether the sink gets that message, which selecting_apply saw last. */
+static inline bool selecting_passes(const struct sink *sink, const struct tw_message *message,
+                                    unsigned kind)
+{
+    if (kind == KIND_OTHER ? !filter_passes_other(sink->filter, &sink->default_kinds, message->kind)
+                           : kind && !(sink->kinds & kind))
+        return false;
+    return !(kind & ~(KIND_WARNING | KIND_ERROR)) || !sink->filter->selection.hides;
+}
+
+/* Warns of paths and kinds that no event had, and of records that no sink could use. */
+void selecting_report(struct run *run);
+
+#endif

@@ -1,0 +1,15 @@
+/* A source's thread, and what the core offers it. */
+#ifndef TW_RUN_SOURCE_H
+#define TW_RUN_SOURCE_H
+
+#include "runtime/control/state.h"
+
+/* Calls the plugin's start. */
+int source_start(struct source *source);
+
+/* Calls the plugin's run, in a new thread. */
+int source_launch(struct source *source);
+
+void source_finish(struct source *source);
+
+#endif

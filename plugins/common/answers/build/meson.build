@@ -1,0 +1,1 @@
+answers_sources += files('critical_path.c', 'steps.c')

@@ -1,0 +1,18 @@
+answers_sources = []
+foreach folder : ['build', 'failure', 'delay', 'speed']
+  if fs.is_dir(folder)
+    subdir(folder)
+  endif
+endforeach
+
+answers_dep = declare_dependency(
+  link_with: static_library(
+    'answers',
+    answers_sources,
+    include_directories: '..',
+    dependencies: sdk_dep,
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  ),
+  include_directories: '..',
+)
