@@ -1,0 +1,5 @@
+sdk_sources += files(
+  'accesses.c',
+  'file_kind.c',
+  'places.c',
+)
