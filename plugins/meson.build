@@ -3,6 +3,12 @@ plugin_link_args = get_option('b_lundef') ? ['-Wl,-z,defs'] : []
 
 subdir('common/linux')
 subdir('common/answers')
+subdir('common/gate')
+foreach folder : ['common/hashes', 'common/waiting']
+  if fs.is_dir(folder)
+    subdir(folder)
+  endif
+endforeach
 
 # The file `packages` is the list of plugins. Each folder sets plugin_sources and plugin_deps, or leaves
 # with subdir_done() when something that it needs is missing. The modules are declared here so that

@@ -1,7 +1,5 @@
 #include <tracewire/sdk/report/file_report.h>
 
-#include <tracewire/sdk/text/text.h>
-
 void tw_file_report_destroy(void *instance)
 {
     struct tw_file_report *report = instance;
@@ -38,7 +36,9 @@ void tw_file_report_begin(struct tw_file_report *report, const char *name)
     report->places = tw_places_of(tree, tree->sources.count ? tree->sources.items : NULL);
     /* A filter may have kept them out of a recording whose source collected them. */
     report->has_files = report->accesses.list.count > 0;
-    if (!report->has_files)
+    if (report->accesses.unreadable)
+        report->report.holes |= TW_HOLE_FILES;
+    if (!report->has_files && !(report->report.holes & (TW_HOLE_FILES | TW_HOLE_NETWORK)))
         return;
 
     uint32_t without = 0;
@@ -49,12 +49,14 @@ void tw_file_report_begin(struct tw_file_report *report, const char *name)
         without += !says && tree->sources.items[i].exec_count > 0;
         any_says |= says;
     }
+    if (any_says && without)
+        report->report.holes |= TW_HOLE_FILES;
     tw_report_caveat(&report->report, any_says ? without : 0, "source",
                      "without file events (trace with --files)");
     tw_report_caveat(&report->report, tree->gaps.lost_touches, "event",
                      "about files, connections or error output lost");
     tw_report_caveat(&report->report, tree->gaps.hidden_touches, "program",
-                     "whose accesses may be hidden, by io_uring or a daemon");
+                     "whose accesses may be hidden (see the warnings in the trace)");
     tw_report_caveat(&report->report, report->accesses.unreadable, "file event",
                      "left out, as the path is not known in full");
 }
@@ -77,5 +79,5 @@ void tw_file_report_path(struct tw_file_report *report, const char *path)
     else
         tw_place_add_relative(name, report->places.project, path);
     report->report.out.failed |= name->failed;
-    tw_text_quote(&report->report.out, name->data, name->length);
+    tw_report_quoted(&report->report, name->data, name->length);
 }

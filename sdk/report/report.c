@@ -1,13 +1,14 @@
 #include <tracewire/sdk/report/report.h>
 
+#include "layout.h"
+
 #include <tracewire/sdk/text/text.h>
 
 #include <errno.h>
-#include <inttypes.h>
-#include <stdarg.h>
 
 #define DEFAULT_TOP 10
 #define INTERRUPTED "the trace was interrupted, so it lacks what came after"
+#define UNTRACED "some programs were not traced"
 #define EXCERPT     "the inputs are only some pieces of a rotated trace"
 
 int tw_report_create_streaming(struct tw_host *host, size_t size, void **instance)
@@ -23,6 +24,7 @@ int tw_report_create_streaming(struct tw_host *host, size_t size, void **instanc
         return tw_host_fail(host, -ENOMEM, "out of memory");
     report->host = host;
     report->json = format && strcmp(format, "json") == 0;
+    report->markdown = format && strcmp(format, "markdown") == 0;
     if (!tw_host_option(host, "top") && !report->json)
         top = DEFAULT_TOP;
     report->top = top > 0 && top < UINT32_MAX ? top : UINT32_MAX;
@@ -71,10 +73,31 @@ int tw_report_out_of_memory(struct tw_report *report)
     return tw_host_fail(report->host, -ENOMEM, "out of memory");
 }
 
+/* What a loss, or a warning that something is hidden, leaves the trace without. */
+static unsigned holes_of(const struct tw_message *message)
+{
+    bool is_loss = tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS);
+    const char *kind;
+
+    if (!is_loss && !(tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_WARNING) &&
+                      tw_message_get(message, TW_FIELD_HIDDEN_BY)))
+        return 0;
+    if (tw_value_bytes(tw_message_get(message, TW_FIELD_LOST_KIND), &kind, NULL) != TW_OK)
+        return is_loss ? TW_HOLE_ANY : TW_HOLE_FILES | TW_HOLE_NETWORK | TW_HOLE_OUTPUT;
+    if (strcmp(kind, TW_EVENT_FILE) == 0)
+        return TW_HOLE_FILES;
+    if (strcmp(kind, TW_EVENT_NETWORK) == 0)
+        return TW_HOLE_NETWORK;
+    if (strcmp(kind, TW_EVENT_STDERR) == 0 || strcmp(kind, TW_EVENT_STDOUT) == 0)
+        return TW_HOLE_OUTPUT;
+    return TW_HOLE_ANY;
+}
+
 int tw_report_write(void *instance, const struct tw_message *message)
 {
     struct tw_report *report = instance;
 
+    report->holes |= holes_of(message);
     return tw_exec_tree_add(&report->tree, message) < 0 ? tw_report_out_of_memory(report) : 0;
 }
 
@@ -86,18 +109,11 @@ int tw_report_write_gaps(void *instance, const struct tw_message *message)
     return grows_the_tree ? 0 : tw_report_write(instance, message);
 }
 
-static void add_count(struct tw_buffer *out, uint64_t count, const char *noun)
-{
-    bool hisses = strchr("sh", noun[strlen(noun) - 1]) != NULL;
-
-    tw_buffer_printf(out, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : hisses ? "es" : "s");
-}
-
 void tw_report_caveat(struct tw_report *report, uint64_t count, const char *noun, const char *rest)
 {
     if (count == 0)
         return;
-    add_count(&report->caveats, count, noun);
+    tw_report_add_count(&report->caveats, count, noun);
     tw_buffer_printf(&report->caveats, " %s", rest);
     tw_buffer_add_char(&report->caveats, '\0');
 }
@@ -121,8 +137,13 @@ void tw_report_begin(struct tw_report *report, const char *name)
     const struct tw_exec_gaps *gaps = &report->tree.gaps;
     const char *selection = tw_sink_selection(report->host);
 
-    report->color = !report->json && tw_host_query(report->host, TW_QUERY_COLOR) > 0;
+    report->color =
+        !report->json && !report->markdown && tw_host_query(report->host, TW_QUERY_COLOR) > 0;
     tw_exec_tree_close(&report->tree);
+    if (gaps->interrupted || gaps->excerpt || gaps->lost || gaps->fatal || gaps->complaints)
+        report->holes = TW_HOLE_ANY;
+    if (gaps->partial || gaps->absent)
+        report->holes |= TW_HOLE_DETAILS;
     if (gaps->interrupted)
         tw_buffer_add(&report->caveats, INTERRUPTED, sizeof(INTERRUPTED));
     if (gaps->excerpt)
@@ -135,6 +156,8 @@ void tw_report_begin(struct tw_report *report, const char *name)
     tw_report_caveat(report, gaps->partial, "exec", "with partial or unreadable values");
     tw_report_caveat(report, gaps->absent, "exec", "without a field that this answer uses");
     tw_report_caveat(report, gaps->redacted, "exec", "with redacted values");
+    if (report->holes & TW_HOLE_EXECS && report->caveats.length == 0)
+        tw_buffer_add(&report->caveats, UNTRACED, sizeof(UNTRACED));
     if (selection)
         tw_buffer_printf(&report->caveats, "it covers only the events selected by %s%c", selection,
                          '\0');
@@ -147,6 +170,20 @@ void tw_report_begin(struct tw_report *report, const char *name)
         if (selection)
             tw_json_write_string(&report->out, "selection", selection);
     }
+}
+
+static void lay_out(struct tw_report *report)
+{
+    struct tw_buffer text = report->out;
+    const char *marked = tw_buffer_string(&text);
+
+    report->out = (struct tw_buffer){.failed = text.failed};
+    if (report->markdown)
+        tw_layout_markdown(&report->out, marked);
+    else
+        tw_layout_terminal(&report->out, marked, report->color);
+    report->has_layout = false;
+    tw_buffer_finish(&text);
 }
 
 int tw_report_complete(struct tw_report *report, int error)
@@ -170,6 +207,8 @@ int tw_report_complete(struct tw_report *report, int error)
     }
     if (report->json)
         tw_buffer_add_string(out, "]}\n");
+    else if (!out->failed && (report->markdown || report->has_layout))
+        lay_out(report);
     return out->failed ? tw_host_fail(report->host, -ENOMEM, "out of memory") : 0;
 }
 
@@ -180,189 +219,4 @@ int tw_report_end(struct tw_report *report, int error)
     if (error == 0)
         tw_output_write(tw_sink_output(report->host), report->out.data, report->out.length);
     return error;
-}
-
-void tw_report_style(struct tw_report *report, const char *style)
-{
-    if (report->color)
-        tw_buffer_printf(&report->out, "\033[%sm", style);
-}
-
-void tw_report_say(struct tw_report *report, const char *style, const char *format, ...)
-{
-    va_list arguments;
-
-    if (*style)
-        tw_report_style(report, style);
-    va_start(arguments, format);
-    tw_buffer_vprintf(&report->out, format, arguments);
-    va_end(arguments);
-    if (*style)
-        tw_report_style(report, TW_STYLE_PLAIN);
-}
-
-void tw_report_count(struct tw_report *report, uint64_t count, const char *noun)
-{
-    add_count(&report->out, count, noun);
-}
-
-void tw_report_more(struct tw_report *report, int indent, uint32_t count)
-{
-    if (count > report->top)
-        tw_report_say(report, TW_STYLE_FAINT, "%*s... and %" PRIu32 " more\n", indent, "",
-                      count - report->top);
-}
-
-uint32_t tw_report_skip_middle(struct tw_report *report, uint32_t step, uint32_t length)
-{
-    if (step != report->top || length - step <= (uint64_t)report->top + 1)
-        return step;
-    tw_report_say(report, TW_STYLE_FAINT, "  ... %" PRIu32 " more steps\n", length - 2 * step);
-    return length - step;
-}
-
-static void add_state(struct tw_report *report, int state)
-{
-    static const char *const labels[] = {
-        [TW_PARTIAL] = "<partial>",
-        [TW_REDACTED] = "<redacted>",
-        [TW_ERROR] = "<unreadable>",
-        [TW_ABSENT] = "<not collected>",
-    };
-
-    if (state > TW_OK && state <= TW_ABSENT)
-        tw_report_say(report, TW_STYLE_WARNING, "%s", labels[state]);
-}
-
-void tw_report_text(struct tw_report *report, uint32_t text)
-{
-    const char *bytes = tw_exec_tree_text(&report->tree, text);
-
-    tw_text_escape(&report->out, bytes, strlen(bytes));
-    add_state(report, tw_exec_store_state(&report->tree.store, text));
-}
-
-void tw_report_word(struct tw_report *report, uint32_t text, size_t limit)
-{
-    const char *bytes = tw_exec_tree_text(&report->tree, text);
-    int state = tw_exec_store_state(&report->tree.store, text);
-    size_t length = strlen(bytes);
-
-    if (limit > 0 && length > limit) {
-        for (length = limit; length > 0 && (bytes[length] & 0xc0) == 0x80;)
-            length--;
-    }
-    if (length > 0 || state == TW_OK)
-        tw_text_quote(&report->out, bytes, length);
-    if (bytes[length])
-        tw_report_say(report, TW_STYLE_FAINT, "...");
-    add_state(report, state);
-}
-
-void tw_report_words(struct tw_report *report, uint32_t list, size_t limit)
-{
-    struct tw_exec_list words = tw_exec_tree_list(&report->tree, list);
-
-    for (uint32_t i = 0; i < words.count; i++) {
-        if (i > 0)
-            tw_buffer_add_char(&report->out, ' ');
-        tw_report_word(report, words.items[i], limit);
-    }
-    if (words.count == 0 || words.state == TW_PARTIAL)
-        add_state(report, words.state);
-}
-
-void tw_report_exec(struct tw_report *report, uint32_t node)
-{
-    const struct tw_exec_node *exec = tw_exec_tree_node(&report->tree, node);
-
-    tw_report_say(report, TW_STYLE_FAINT, "#%" PRIu64 " ", exec->id);
-    tw_report_style(report, TW_STYLE_STRONG);
-    tw_report_text(report, tw_exec_tree_add_name(&report->tree, node));
-    tw_report_style(report, TW_STYLE_PLAIN);
-}
-
-void tw_report_outcome(struct tw_report *report, uint32_t node,
-                       const struct tw_exec_process *process)
-{
-    int32_t result = tw_exec_tree_node(&report->tree, node)->result;
-    const char *style =
-        result || tw_exec_process_failed(process) ? TW_STYLE_REMOVED : TW_STYLE_PLAIN;
-
-    if (result != 0)
-        tw_report_say(report, style, "could not be run (%s)", tw_describe_errno(result).text);
-    else if (process->signal)
-        tw_report_say(report, style, "was killed by %s", tw_describe_signal(process->signal).text);
-    else if (process->exit_code >= 0)
-        tw_report_say(report, style, "exited with %d", process->exit_code);
-    else
-        tw_report_say(report, style, process->ended ? "ended" : "had not ended");
-}
-
-void tw_report_json_text(struct tw_report *report, const char *key, uint32_t text)
-{
-    const char *bytes = tw_exec_tree_text(&report->tree, text);
-    int state = tw_exec_store_state(&report->tree.store, text);
-    struct tw_buffer *out = &report->out;
-
-    if (state == TW_OK)
-        tw_json_write_string(out, key, bytes);
-    if (state == TW_OK || state == TW_ABSENT)
-        return;
-    tw_json_write_open(out, key, '{');
-    if (state == TW_ERROR)
-        tw_json_write_string(out, TW_JSON_FORM_ERROR, "unreadable");
-    else
-        tw_json_write_string(
-            out, state == TW_PARTIAL ? TW_JSON_FORM_PARTIAL : TW_JSON_FORM_REDACTED, bytes);
-    tw_json_write_close(out, '}');
-}
-
-void tw_report_json_list(struct tw_report *report, const char *key, uint32_t list)
-{
-    struct tw_exec_list words = tw_exec_tree_list(&report->tree, list);
-    bool whole = words.state == TW_OK || words.state == TW_REDACTED;
-
-    if (!list)
-        return;
-    if (!whole)
-        tw_json_write_open(&report->out, key, '{');
-    tw_json_write_open(&report->out, whole ? key : TW_JSON_FORM_PARTIAL, '[');
-    for (uint32_t i = 0; i < words.count; i++)
-        tw_report_json_text(report, NULL, words.items[i]);
-    tw_buffer_add_string(&report->out, whole ? "]" : "]}");
-}
-
-void tw_report_json_exec_members(struct tw_report *report, uint32_t node)
-{
-    const struct tw_exec_node *exec = tw_exec_tree_node(&report->tree, node);
-
-    tw_json_write_uint(&report->out, "id", exec->id);
-    tw_json_write_int(&report->out, "pid", tw_exec_tree_process(&report->tree, node)->pid);
-    tw_report_json_text(report, "program", exec->program);
-    tw_report_json_text(report, "name", tw_exec_tree_add_name(&report->tree, node));
-}
-
-void tw_report_json_exec(struct tw_report *report, const char *key, uint32_t node)
-{
-    if (!node) {
-        tw_json_write_null(&report->out, key);
-        return;
-    }
-    tw_json_write_open(&report->out, key, '{');
-    tw_report_json_exec_members(report, node);
-    tw_json_write_close(&report->out, '}');
-}
-
-void tw_report_json_outcome(struct tw_report *report, uint32_t node,
-                            const struct tw_exec_process *process)
-{
-    int32_t result = tw_exec_tree_node(&report->tree, node)->result;
-
-    if (result != 0)
-        tw_json_write_string(&report->out, "error", tw_describe_errno(result).text);
-    else if (process->signal)
-        tw_json_write_int(&report->out, "signal", process->signal);
-    else if (process->exit_code >= 0)
-        tw_json_write_int(&report->out, "exit_code", process->exit_code);
 }

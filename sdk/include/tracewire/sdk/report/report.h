@@ -1,6 +1,6 @@
 /*
  * The frame of a report: a sink that gathers the trace into an exec tree, and at the end answers
- * in text or with one JSON object. The frame adds the caveats, which tell the reader when the trace
+ * in text, in Markdown or with one JSON object. The frame adds the caveats, which tell the reader when the trace
  * had gaps that could make the answer wrong.
  */
 #ifndef TRACEWIRE_SDK_REPORT_H
@@ -24,9 +24,10 @@ extern "C" {
     TW_PLUGIN_HEAD(SINK), .default_filter = TW_REPORT_FILTER, .destroy = tw_report_destroy,        \
                           .write = tw_report_write
 
-/* Rows for an option table. A report that has the first must answer in both formats. */
+/* Rows for an option table. A report that has the first must answer in text and in JSON. */
 #define TW_REPORT_OPTION_FORMAT                                                                    \
-    TW_OPTION(CHOICE, "format", "text|json", "text", "Answer for people, or as one JSON object.")
+    TW_OPTION(CHOICE, "format", "text|markdown|json", "text", \
+              "Answer for a terminal, for a CI job's summary, or as one JSON object.")
 #define TW_REPORT_OPTION_TOP                                                                       \
     TW_OPTION(                                                                                     \
         INT, "top", "N", NULL,                                                                     \
@@ -40,6 +41,17 @@ extern "C" {
 #define TW_STYLE_ADDED   "32"
 #define TW_STYLE_WARNING "33"
 
+/* What a trace may lack some of, so that not seeing a thing is no proof that it did not happen. */
+#define TW_HOLE_EXECS   0x1U
+#define TW_HOLE_DETAILS 0x2U /* the fields of execs that the report keeps */
+#define TW_HOLE_FILES   0x4U
+#define TW_HOLE_NETWORK 0x8U
+#define TW_HOLE_OUTPUT  0x10U
+#define TW_HOLE_ANY     (~0U)
+
+/* What a gate concludes. Return it from finish, and the status is 0, 1 or 125. */
+enum tw_verdict { TW_VERDICT_PASS = 0, TW_VERDICT_FAIL = 1, TW_VERDICT_UNKNOWN = INT32_MAX };
+
 /* A report's instance is this struct, or a larger one that has this as its first member. */
 struct tw_report {
     struct tw_host *host;
@@ -47,8 +59,11 @@ struct tw_report {
     struct tw_buffer out;
     struct tw_buffer caveats; /* sentences, each with a NUL after it */
     uint32_t top;
+    unsigned holes; /* TW_HOLE_*; all are known once the report has begun */
     bool json;
+    bool markdown;
     bool color;
+    bool has_layout; /* `out` has headings, tables or blocks that are yet to be laid out */
 };
 
 /* Call it from create. It makes a zeroed instance of `size` bytes. `keep` has TW_EXEC_KEEP_*. */
@@ -87,13 +102,44 @@ void tw_report_caveat_about(struct tw_report *report, const char *before, const 
 /* The caveat for execs whose response files are not in the trace. */
 void tw_report_unread_response_files(struct tw_report *report, uint32_t execs);
 
+/*
+ * Gives a gate's verdict: fail if it `found` something, and else unknown if it `is_unsure`, as when
+ * the trace has a hole that could hide a finding. In JSON it adds the member verdict. In text it adds
+ * "Failed: ", "Unknown: " or "Passed: ", for you to go on from.
+ */
+enum tw_verdict tw_report_verdict(struct tw_report *report, bool found, bool is_unsure);
+
 /* How many of that many rows to show. */
 static inline uint32_t tw_report_limit(const struct tw_report *report, uint32_t count)
 {
     return count < report->top ? count : report->top;
 }
 
-/* Text. All of it is safe on a terminal. */
+/*
+ * Text. Write it once, with these functions, and the frame lays it out for a terminal or as Markdown.
+ * In Markdown each line is a paragraph, or a list's item if it is indented.
+ */
+
+/* A line that heads a section, after an empty one unless it comes first. Never pass traced text. */
+void tw_report_heading(struct tw_report *report, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/*
+ * Starts a table. `columns` has their titles with tabs between them, each after a '>' if the column
+ * is aligned to the right, and spaces at its start indent the table. Titles may be empty. Write each
+ * row as a line with a tab between its cells. A line without a tab is a remark, and is not aligned.
+ */
+void tw_report_table(struct tw_report *report, const char *columns);
+
+/* Starts lines that keep their spacing, such as a command to copy, error output or a drawing. */
+void tw_report_block(struct tw_report *report);
+
+/* Ends a table or a block, after the newline of its last line. */
+void tw_report_close(struct tw_report *report);
+
+/* Adds traced bytes: escaped, or as a shell word. In Markdown they are code. */
+void tw_report_traced(struct tw_report *report, const char *data, size_t length);
+void tw_report_quoted(struct tw_report *report, const char *data, size_t length);
 
 /* Sets the style of what follows, if there is colour. */
 void tw_report_style(struct tw_report *report, const char *style);
