@@ -35,7 +35,8 @@ bool tw_event_is_touch(const struct tw_message *message)
 {
     return tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_FILE) ||
            tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_NETWORK) ||
-           tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_STDERR);
+           tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_STDERR) ||
+           tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_STDOUT);
 }
 
 struct tw_description tw_event_op(const struct tw_message *event)
@@ -72,6 +73,8 @@ static bool is_true(const struct tw_message *event, const char *key)
 
 static void describe_file(struct tw_buffer *out, const struct tw_message *event)
 {
+    int64_t result;
+
     tw_describe_value(out, tw_message_get(event, TW_FIELD_PATH));
     add_field(out, " is ", event, TW_FIELD_REAL);
     add_field(out, is_true(event, TW_FIELD_EXCHANGE) ? " with " : " to ", event, TW_FIELD_TO);
@@ -81,6 +84,11 @@ static void describe_file(struct tw_buffer *out, const struct tw_message *event)
         tw_buffer_add_string(out, " (symbolic)");
     if (is_true(event, TW_FIELD_LOADED))
         tw_buffer_add_string(out, " (loaded)");
+    if (is_true(event, TW_FIELD_WRITING))
+        tw_buffer_add_string(out, " (to write)");
+    if (tw_value_int(tw_message_get(event, TW_FIELD_RESULT), &result) == TW_OK && result != 0)
+        tw_buffer_printf(out, ": %s", tw_describe_errno(result).text);
+    add_field(out, " sha256 ", event, TW_FIELD_SHA256);
 }
 
 static void describe_peer(struct tw_buffer *out, const struct tw_message *event)

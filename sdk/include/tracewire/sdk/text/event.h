@@ -16,7 +16,7 @@ bool tw_event_is_notice(const struct tw_message *message);
 /* Adds what a loss message counts, such as "lost 12 file records". */
 void tw_event_describe_loss(struct tw_buffer *out, const struct tw_message *loss);
 
-/* Whether a message is a file, network or stderr event, which tell what a program touched. */
+/* Whether a message is a file, network, stderr or stdout event. */
 bool tw_event_is_touch(const struct tw_message *message);
 
 /* The op of a file or network event, such as "read". */
@@ -26,7 +26,7 @@ struct tw_description tw_event_op(const struct tw_message *event);
 void tw_event_describe_target(struct tw_buffer *out, const struct tw_message *event);
 
 /*
- * Adds the next line of a stderr event's text, without a newline, and returns whether there was
+ * Adds the next line of a stderr or stdout event, without a newline, and returns whether there was
  * one. `cursor` starts at 0. If the text is not whole, a last line says why.
  */
 bool tw_event_next_output_line(struct tw_buffer *out, const struct tw_message *event,
