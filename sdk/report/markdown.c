@@ -1,6 +1,7 @@
 /*
- * Lays a report's text out as GitHub's Markdown. Whatever could be taken for markup, a link, a mention
- * or a reference to an issue is set as code, since a backslash stops only the first of these.
+ * Lays a report's text out as GitHub's Markdown. Whatever could be taken for markup, a link, a
+ * mention or a reference to an issue is set as code, since a backslash stops only the first of
+ * these.
  */
 #include "layout.h"
 
@@ -12,8 +13,8 @@ enum look { LOOK_PLAIN, LOOK_STRONG, LOOK_CODE };
 
 struct writer {
     struct tw_buffer *out;
-    struct tw_buffer text;  /* a line or a cell, without its marks */
-    struct tw_buffer looks; /* an enum look for each of those bytes */
+    struct tw_buffer text;      /* a line or a cell, without its marks */
+    struct tw_buffer looks;     /* an enum look for each of those bytes */
     size_t indents[MOST_DEPTH]; /* of the open lists */
     size_t depth;
 };
@@ -32,7 +33,9 @@ static void read_marked(struct writer *writer, const char *at, size_t length)
             at += strcspn(at, "m");
         } else {
             tw_buffer_add_char(&writer->text, *at);
-            tw_buffer_add_char(&writer->looks, is_code ? LOOK_CODE : is_strong ? LOOK_STRONG : LOOK_PLAIN);
+            tw_buffer_add_char(&writer->looks, is_code     ? LOOK_CODE
+                                               : is_strong ? LOOK_STRONG
+                                                           : LOOK_PLAIN);
         }
     }
     tw_buffer_string(&writer->text);
@@ -44,13 +47,15 @@ static bool could_be_markup(const char *word, size_t length, bool starts_line)
     const char *colon = memchr(word, ':', length);
     size_t digits = strspn(word, "0123456789");
 
-    if (starts_line && (strchr("+-=>", *word) || (digits + 1 == length && digits && strchr(".)", word[digits]))))
+    if (starts_line &&
+        (strchr("+-=>", *word) || (digits + 1 == length && digits && strchr(".)", word[digits]))))
         return true;
     for (size_t at = 0; at < length; at++) {
         if (strchr("\\`*_[]<&|~#@$", word[at]))
             return true;
     }
-    return memmem(word, length, "www.", 4) || (colon && colon + 1 < word + length && !isdigit((unsigned char)colon[1]));
+    return memmem(word, length, "www.", 4) ||
+           (colon && colon + 1 < word + length && !isdigit((unsigned char)colon[1]));
 }
 
 /* Sets such words as code, and joins two pieces of code that only a space parts. */
@@ -187,7 +192,8 @@ static void start_item(struct writer *writer, size_t indent)
 {
     if (writer->depth == 0)
         start_part(writer);
-    while (writer->depth > 0 && (writer->indents[writer->depth - 1] >= indent || writer->depth == MOST_DEPTH))
+    while (writer->depth > 0 &&
+           (writer->indents[writer->depth - 1] >= indent || writer->depth == MOST_DEPTH))
         writer->depth--;
     tw_buffer_printf(writer->out, "%*s- ", (int)(2 * writer->depth), "");
     writer->indents[writer->depth++] = indent;

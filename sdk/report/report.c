@@ -8,7 +8,7 @@
 
 #define DEFAULT_TOP 10
 #define INTERRUPTED "the trace was interrupted, so it lacks what came after"
-#define UNTRACED "some programs were not traced"
+#define UNTRACED    "some programs were not traced"
 #define EXCERPT     "the inputs are only some pieces of a rotated trace"
 
 int tw_report_create_streaming(struct tw_host *host, size_t size, void **instance)

@@ -112,7 +112,10 @@ void tw_report_quoted(struct tw_report *report, const char *data, size_t length)
 enum tw_verdict tw_report_verdict(struct tw_report *report, bool found, bool is_unsure)
 {
     if (report->json)
-        tw_json_write_string(&report->out, "verdict", found ? "fail" : is_unsure ? "unknown" : "pass");
+        tw_json_write_string(&report->out, "verdict",
+                             found       ? "fail"
+                             : is_unsure ? "unknown"
+                                         : "pass");
     else if (found)
         tw_report_say(report, TW_STYLE_REMOVED, "Failed: ");
     else if (is_unsure)

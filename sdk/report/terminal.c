@@ -56,12 +56,14 @@ static int measure(struct table *table, const char *titles)
 }
 
 /* Spaces are added only before a cell that has text, so no line ends in them. */
-static void add_row(struct tw_buffer *out, const struct table *table, const char *cell, bool is_titles)
+static void add_row(struct tw_buffer *out, const struct table *table, const char *cell,
+                    bool is_titles)
 {
     size_t spaces = table->indent;
 
     for (uint32_t i = 0; cell; i++, cell = next_cell(cell)) {
-        struct column column = i < table->columns.count ? table->columns.items[i] : (struct column){0};
+        struct column column =
+            i < table->columns.count ? table->columns.items[i] : (struct column){0};
 
         cell += is_titles && column.is_right;
 

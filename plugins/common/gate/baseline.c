@@ -8,7 +8,8 @@
 #define FINGERPRINT "fingerprint"
 
 /* A fingerprint is written escaped, so that it is a plain string whatever bytes its paths have. */
-static uint32_t find(const struct baseline *baseline, struct tw_buffer *escaped, const char *fingerprint)
+static uint32_t find(const struct baseline *baseline, struct tw_buffer *escaped,
+                     const char *fingerprint)
 {
     tw_text_escape(escaped, fingerprint, strlen(fingerprint));
     return tw_intern_find(&baseline->fingerprints, tw_buffer_string(escaped), escaped->length);
@@ -22,19 +23,21 @@ static int add_fingerprints(struct baseline *baseline, json_t *value)
 
     if (own && !tw_intern_add(&baseline->fingerprints, own, strlen(own)))
         return -ENOMEM;
-    json_array_foreach(value, index, item) {
+    json_array_foreach(value, index, item)
+    {
         if (add_fingerprints(baseline, item) < 0)
             return -ENOMEM;
     }
-    json_object_foreach(value, key, item) {
+    json_object_foreach(value, key, item)
+    {
         if (add_fingerprints(baseline, item) < 0)
             return -ENOMEM;
     }
     return 0;
 }
 
-static int parse(struct baseline *baseline, struct tw_host *host, const char *path, const char *name,
-                 const char *text, size_t length)
+static int parse(struct baseline *baseline, struct tw_host *host, const char *path,
+                 const char *name, const char *text, size_t length)
 {
     size_t start = tw_text_bom_length(text, length);
     json_error_t problem;
@@ -43,10 +46,13 @@ static int parse(struct baseline *baseline, struct tw_host *host, const char *pa
     int error = 0;
 
     if (!answer)
-        error = tw_host_fail_option(host, "baseline", "%s:%d: not JSON in UTF-8: %s", path, problem.line, problem.text);
+        error = tw_host_fail_option(host, "baseline", "%s:%d: not JSON in UTF-8: %s", path,
+                                    problem.line, problem.text);
     else if (!report || strcmp(report, name) != 0 || !json_object_get(answer, "verdict"))
-        error = tw_host_fail_option(host, "baseline",
-                                    "%s is not a verdict of '%s'; make it by running this gate with --format json", path, name);
+        error = tw_host_fail_option(
+            host, "baseline",
+            "%s is not a verdict of '%s'; make it by running this gate with --format json", path,
+            name);
     else if (add_fingerprints(baseline, answer) < 0)
         error = tw_host_fail(host, -ENOMEM, "out of memory");
     json_decref(answer);
@@ -68,7 +74,8 @@ int baseline_load(struct baseline *baseline, struct tw_host *host, const char *n
     if (length < 0 && !(file && feof(file)))
         error = tw_host_fail_option(host, "baseline", "cannot read %s: %s", path, strerror(errno));
     else
-        error = parse(baseline, host, path, name, length < 0 ? "" : text, length < 0 ? 0 : (size_t)length);
+        error = parse(baseline, host, path, name, length < 0 ? "" : text,
+                      length < 0 ? 0 : (size_t)length);
     if (file)
         fclose(file);
     free(text);
@@ -89,7 +96,8 @@ bool baseline_has(const struct baseline *baseline, const char *fingerprint)
     return is_known;
 }
 
-void baseline_write(const struct baseline *baseline, struct tw_report *report, const char *fingerprint)
+void baseline_write(const struct baseline *baseline, struct tw_report *report,
+                    const char *fingerprint)
 {
     struct tw_buffer escaped = {0};
 

@@ -1,7 +1,7 @@
 /*
  * The frame of a report: a sink that gathers the trace into an exec tree, and at the end answers
- * in text, in Markdown or with one JSON object. The frame adds the caveats, which tell the reader when the trace
- * had gaps that could make the answer wrong.
+ * in text, in Markdown or with one JSON object. The frame adds the caveats, which tell the reader
+ * when the trace had gaps that could make the answer wrong.
  */
 #ifndef TRACEWIRE_SDK_REPORT_H
 #define TRACEWIRE_SDK_REPORT_H
@@ -26,7 +26,7 @@ extern "C" {
 
 /* Rows for an option table. A report that has the first must answer in text and in JSON. */
 #define TW_REPORT_OPTION_FORMAT                                                                    \
-    TW_OPTION(CHOICE, "format", "text|markdown|json", "text", \
+    TW_OPTION(CHOICE, "format", "text|markdown|json", "text",                                      \
               "Answer for a terminal, for a CI job's summary, or as one JSON object.")
 #define TW_REPORT_OPTION_TOP                                                                       \
     TW_OPTION(                                                                                     \
@@ -104,8 +104,8 @@ void tw_report_unread_response_files(struct tw_report *report, uint32_t execs);
 
 /*
  * Gives a gate's verdict: fail if it `found` something, and else unknown if it `is_unsure`, as when
- * the trace has a hole that could hide a finding. In JSON it adds the member verdict. In text it adds
- * "Failed: ", "Unknown: " or "Passed: ", for you to go on from.
+ * the trace has a hole that could hide a finding. In JSON it adds the member verdict. In text it
+ * adds "Failed: ", "Unknown: " or "Passed: ", for you to go on from.
  */
 enum tw_verdict tw_report_verdict(struct tw_report *report, bool found, bool is_unsure);
 
@@ -116,8 +116,8 @@ static inline uint32_t tw_report_limit(const struct tw_report *report, uint32_t 
 }
 
 /*
- * Text. Write it once, with these functions, and the frame lays it out for a terminal or as Markdown.
- * In Markdown each line is a paragraph, or a list's item if it is indented.
+ * Text. Write it once, with these functions, and the frame lays it out for a terminal or as
+ * Markdown. In Markdown each line is a paragraph, or a list's item if it is indented.
  */
 
 /* A line that heads a section, after an empty one unless it comes first. Never pass traced text. */
@@ -126,8 +126,9 @@ void tw_report_heading(struct tw_report *report, const char *format, ...)
 
 /*
  * Starts a table. `columns` has their titles with tabs between them, each after a '>' if the column
- * is aligned to the right, and spaces at its start indent the table. Titles may be empty. Write each
- * row as a line with a tab between its cells. A line without a tab is a remark, and is not aligned.
+ * is aligned to the right, and spaces at its start indent the table. Titles may be empty. Write
+ * each row as a line with a tab between its cells. A line without a tab is a remark, and is not
+ * aligned.
  */
 void tw_report_table(struct tw_report *report, const char *columns);
 
