@@ -1,28 +1,21 @@
 sdk_include = include_directories('include')
 
+sdk_sources = []
+subdir('exec')
+subdir('graph')
+
 # It is static, so that its open structs never become part of an ABI.
 sdk_library = static_library(
   'tracewire-sdk',
+  sdk_sources,
   'text/describe.c',
   'text/event.c',
   'text/json_writer.c',
   'text/line_reader.c',
   'text/path.c',
   'text/protobuf.c',
-  'exec/collected.c',
-  'exec/env_diff.c',
-  'exec/exec_env.c',
-  'exec/exec_name.c',
-  'exec/exec_store.c',
-  'exec/exec_tree.c',
-  'exec/fd_diff.c',
-  'exec/redirect.c',
-  'exec/reproduce.c',
-  'exec/self_time.c',
   'kernel/calls.c',
   'kernel/trace_event.c',
-  'graph/accesses.c',
-  'graph/places.c',
   'report/file_report.c',
   'report/json_members.c',
   'report/markdown.c',

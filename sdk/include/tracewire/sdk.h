@@ -32,6 +32,7 @@
 #include <tracewire/sdk/exec/redirect.h>
 #include <tracewire/sdk/exec/reproduce.h>
 #include <tracewire/sdk/exec/self_time.h>
+#include <tracewire/sdk/exec/tools.h>
 #include <tracewire/sdk/graph/accesses.h>
 #include <tracewire/sdk/graph/places.h>
 #include <tracewire/sdk/kernel/calls.h>
