@@ -10,14 +10,11 @@
 #include <tracewire/sdk/text/text.h>
 
 #include <inttypes.h>
-#include <locale.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <unistd.h>
-#include <wchar.h>
 
 #define DOTS        "..."
 #define DOTS_WIDTH  (sizeof(DOTS) - 1)
@@ -54,52 +51,9 @@ static const char *text_of(const struct tw_value *word)
     return tw_value_bytes(word, &text, NULL) <= TW_REDACTED ? text : "";
 }
 
-/* A plugin does not set the locale, so wcwidth is lent one that knows Unicode, loaded on first use.
- */
-static locale_t unicode;
-
-static void load_unicode(void)
-{
-    unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-}
-
-__attribute__((destructor)) static void unload_unicode(void)
-{
-    if (unicode)
-        freelocale(unicode);
-}
-
-static size_t character_width(uint32_t code)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    locale_t before;
-    int width;
-
-    pthread_once(&once, load_unicode);
-    before = uselocale(unicode);
-    width = wcwidth((wchar_t)code);
-    uselocale(before);
-    return width < 0 ? 2 : (size_t)width;
-}
-
-/* How many bytes of escaped text fit in `limit` columns. `width` gets the columns that they take.
- */
 static size_t fit(const struct tw_buffer *text, size_t limit, size_t *width)
 {
-    size_t at = 0;
-
-    for (*width = 0; at < text->length;) {
-        uint32_t code = 0;
-        size_t size =
-            text->data[at] & 0x80 ? tw_text_decode(text->data + at, text->length - at, &code) : 1;
-        size_t columns = size > 1 ? character_width(code) : 1;
-
-        if (*width + columns > limit)
-            break;
-        *width += columns;
-        at += MAX(size, 1);
-    }
-    return at;
+    return tw_text_fit(text->data, text->length, limit, width);
 }
 
 static size_t width_of(const struct tw_buffer *text)

@@ -43,6 +43,9 @@ int failures_add(struct failures *failures, const struct tw_message *event)
     struct tw_idmap *map = is_exec ? &failures->attempts : &failures->outputs;
     const struct tw_message *kept = tw_idmap_get_ptr(map, process_of(event));
 
+    /* Standard output stands in for the error output of a program that has none. */
+    if (kept && tw_message_is(event, TW_CLASS_EVENT, TW_EVENT_STDOUT))
+        return 0;
     if (is_exec && !exec_failed(event)) {
         struct failure earlier = failures_take(failures, event);
 

@@ -8,7 +8,7 @@
 /* All zeros is empty. */
 struct failures {
     struct tw_idmap attempts; /* by process: the failed exec since its last successful one */
-    struct tw_idmap outputs;  /* by process: the error output of its present program */
+    struct tw_idmap outputs;  /* by process: the output of its present program */
     uint64_t unknown;         /* programs that ended in a way that their source does not know */
 };
 
@@ -20,7 +20,7 @@ struct failure {
 
 void failures_finish(struct failures *failures);
 
-/* Takes an exec or an event of error output. Returns 0 or -ENOMEM. */
+/* Takes an exec or a stderr or stdout event. Returns 0 or -ENOMEM. */
 int failures_add(struct failures *failures, const struct tw_message *event);
 
 /* Hands over what was kept of the message's process. The caller finishes it. */

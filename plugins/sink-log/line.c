@@ -6,6 +6,7 @@
 #include <tracewire/sdk/text/text.h>
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <time.h>
 
 static inline void add_value(struct line *line, const struct tw_value *value)
@@ -105,6 +106,14 @@ void line_add_fields(struct line *line, const struct tw_value *map)
     }
 }
 
+static void add_local_time(struct tw_buffer *out, const struct tm *day, struct line_time time)
+{
+    if (time.form != TIME_AS_TIME_OF_DAY)
+        tw_buffer_printf(out, "%04d-%02d-%02d%c", day->tm_year + 1900, day->tm_mon + 1,
+                         day->tm_mday, time.form == TIME_AS_ISO ? 'T' : ' ');
+    tw_buffer_printf(out, "%02d:%02d:%02d", day->tm_hour, day->tm_min, day->tm_sec);
+}
+
 void line_add_time(struct line *line, struct line_time time, size_t width, bool with_nanoseconds)
 {
     uint64_t amount = time.ns < 0 ? -(uint64_t)time.ns : (uint64_t)time.ns;
@@ -115,8 +124,11 @@ void line_add_time(struct line *line, struct line_time time, size_t width, bool 
         tw_buffer_add_char(&line->text, '?');
         return;
     }
-    if (time.is_wall && localtime_r(&(time_t){(time_t)(amount / TW_SECOND)}, &day))
-        tw_buffer_printf(&line->text, "%02d:%02d:%02d", day.tm_hour, day.tm_min, day.tm_sec);
+
+    bool is_local =
+        time.form != TIME_AS_SECONDS && localtime_r(&(time_t){(time_t)(amount / TW_SECOND)}, &day);
+    if (is_local)
+        add_local_time(&line->text, &day, time);
     else if (time.ns < 0)
         tw_buffer_printf(&line->text, "%*s%" PRIu64, width > 1 ? (int)width - 1 : 1, "-",
                          amount / TW_SECOND);
@@ -127,4 +139,7 @@ void line_add_time(struct line *line, struct line_time time, size_t width, bool 
         tw_buffer_add_padded(&line->text, fraction, 9, '0');
     else
         tw_buffer_add_padded(&line->text, fraction / 1000, 6, '0');
+    if (is_local && time.form == TIME_AS_ISO)
+        tw_buffer_printf(&line->text, "%c%02ld:%02ld", day.tm_gmtoff < 0 ? '-' : '+',
+                         labs(day.tm_gmtoff) / 3600, labs(day.tm_gmtoff) / 60 % 60);
 }

@@ -62,11 +62,16 @@ void line_add_fields(struct line *line, const struct tw_value *map);
 struct line_time {
     int64_t ns;
     bool is_known;
-    bool is_wall; /* it counts from 1970 */
+    enum {
+        TIME_AS_SECONDS,
+        TIME_AS_TIME_OF_DAY,
+        TIME_AS_DATE,
+        TIME_AS_ISO
+    } form; /* all but the first count from 1970 */
 };
 
 /*
- * Adds a time of day, or seconds with spaces before them up to `width` whole digits. Either has 6
+ * Adds a local time, or seconds with spaces before them up to `width` whole digits. Either has 6
  * or 9 decimals. An unknown time is "?".
  */
 void line_add_time(struct line *line, struct line_time time, size_t width, bool with_nanoseconds);

@@ -9,7 +9,6 @@ plugin_sources = files(
   'line.c',
   'name_picker.c',
   'other_line.c',
-  'packed_line.c',
   'plugin.c',
   'printer.c',
   'sources.c',

@@ -1,12 +1,3 @@
-/* The line of trace_line_add, for an event that came in a pack. The two must print the same. */
-#ifndef SINK_LOG_PACKED_LINE_H
-#define SINK_LOG_PACKED_LINE_H
+#include "trace_line.h"
 
-#include "line.h"
-
-#include <tracewire/sdk/kernel/trace_event.h>
-
-void packed_line_add(struct line *line, const struct tw_trace_event *event, bool with_labels,
-                     bool *needs_nanoseconds);
-
-#endif
+#define packed_line_add trace_line_add_packed

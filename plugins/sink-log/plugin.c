@@ -4,6 +4,7 @@
 
 #include <tracewire/plugin.h>
 #include <tracewire/sdk/base/array.h>
+#include <tracewire/sdk/base/duration.h>
 #include <tracewire/sdk/exec/reproduce.h>
 
 #include <errno.h>
@@ -27,7 +28,7 @@ struct log_sink {
 
 /* The words of a choice are in the order of its enum. */
 #define BASELINES    "parent|start|all|none"
-#define TIME_FORMATS "relative|wall|clock"
+#define TIME_FORMATS "relative|wall|clock|iso"
 
 static const struct tw_option options[] = {
     TW_OPTION(BOOL, "brief", NULL, NULL,
@@ -52,8 +53,8 @@ static const struct tw_option options[] = {
     TW_OPTION(BOOL, "show-ids", NULL, NULL, "Show each event's id, by which the reports name it."),
     TW_OPTION(BOOL, "show-time", NULL, NULL, "Start each line with its time."),
     TW_OPTION(CHOICE, "time-format", TIME_FORMATS, NULL,
-              "Show times as seconds since the first line (the default), as the time of day, or "
-              "as the source's clock; implies show-time."),
+              "Show times as seconds since the first line (the default), as the time of day, "
+              "as the source's clock, or with the date and zone; implies show-time."),
     TW_OPTION(BOOL, "successful-only", NULL, NULL, "Leave out execs that failed."),
     TW_OPTION(
         BOOL, "indent", NULL, NULL,
@@ -111,36 +112,6 @@ static struct printer_settings read_settings(const struct tw_host *host)
     return settings;
 }
 
-/* Reads a number and its unit, such as "1.5ms", without the locale's help. */
-static int parse_duration(const char *text, int64_t *nanoseconds)
-{
-    static const struct {
-        const char *name;
-        double ns;
-    } units[] = {{"ns", 1}, {"us", 1e3}, {"µs", 1e3}, {"ms", 1e6}, {"s", 1e9}};
-    size_t length = strspn(text, "0123456789."), digits = 0;
-    const char *unit = text + length + strspn(text + length, " ");
-    const char *point = memchr(text, '.', length);
-    double number = 0, divisor = 1;
-
-    for (const char *at = text; at < text + length; at++) {
-        if (*at == '.')
-            continue;
-        number = number * 10 + (*at - '0');
-        divisor *= point && at > point ? 10 : 1;
-        digits++;
-    }
-    for (size_t i = 0; i < TW_COUNT_OF(units) && digits > 0 && length - digits <= 1; i++) {
-        double total = number * units[i].ns / divisor;
-
-        if ((strcmp(unit, units[i].name) == 0 || (!*unit && number == 0)) && total < 9e18) {
-            *nanoseconds = (int64_t)(total + 0.5);
-            return 0;
-        }
-    }
-    return -EINVAL;
-}
-
 static int check_settings(struct tw_host *host, struct printer_settings *settings)
 {
     const char *duration = tw_host_option_string(host, "min-duration");
@@ -154,9 +125,8 @@ static int check_settings(struct tw_host *host, struct printer_settings *setting
     if (settings->as_graph && (only_programs || settings->as_table || settings->show_cmdline))
         return tw_host_fail_option(
             host, "graph", "cannot be combined with brief, failed, a table or command lines");
-    if (duration && parse_duration(duration, &settings->min_duration_ns) < 0)
-        return tw_host_fail_option(host, "min-duration",
-                                   "must be a number with ns, us, ms or s after it, such as 10us");
+    if (duration && tw_duration_parse(duration, &settings->min_duration_ns) < 0)
+        return tw_host_fail_option(host, "min-duration", "must be " TW_DURATION_FORM);
     if (!tw_host_option(host, "width"))
         settings->width = settings->brief ? brief_line_terminal_width() : 0;
     else if (settings->width < BRIEF_MIN_WIDTH || settings->width > UINT16_MAX)

@@ -3,7 +3,6 @@
 #include "brief_line.h"
 #include "format_listing.h"
 #include "other_line.h"
-#include "packed_line.h"
 
 #include <tracewire/names.h>
 #include <tracewire/sdk/exec/collected.h>
@@ -52,8 +51,11 @@ static void add_time(struct printer *printer, struct line *line, const struct tw
 /* So that all lines have one time base, a trace event's time follows the settings too. */
 static void set_time(struct printer *printer, struct trace_view *view)
 {
-    if (printer->settings.show_time)
-        view->time = sources_time(&printer->sources, view->message, printer->settings.time_format);
+    if (!printer->settings.show_time)
+        return;
+    if (printer->settings.time_format == TIME_WALL)
+        sources_enter_day(&printer->sources, view->message);
+    view->time = sources_time(&printer->sources, view->message, printer->settings.time_format);
 }
 
 static void add_id(struct printer *printer, const struct tw_message *message)
@@ -105,8 +107,24 @@ static const char *comment_prefix(const struct printer *printer)
     return printer->settings.show_cmdline ? "# " : "";
 }
 
+/* Says so when a line is of another day than the one before it, unless each line has its date. */
+static void add_new_date(struct printer *printer, const struct tw_message *message)
+{
+    struct sources *sources = &printer->sources;
+    struct date before = sources->date;
+
+    if (!sources_enter_day(sources, message) || printer->settings.time_format >= TIME_CLOCK ||
+        printer->settings.as_table)
+        return;
+    line_style(&printer->line, STYLE_FAINT);
+    tw_buffer_printf(&printer->line.text, "%s-- %s ends, %s begins --", comment_prefix(printer),
+                     before.text, sources->date.text);
+    line_add(&printer->line, STYLE_PLAIN, "\n");
+}
+
 static void begin_line(struct printer *printer, const struct tw_message *message, size_t depth)
 {
+    add_new_date(printer, message);
     if (printer->settings.as_table && !tw_event_is_notice(message)) {
         add_id(printer, message);
         return;
@@ -174,8 +192,8 @@ static bool print_pack(struct printer *printer, const struct tw_message *message
     struct tw_trace_events events = tw_trace_events_of(message);
 
     while (events.at && tw_trace_events_next(&events)) {
-        packed_line_add(&printer->line, &events.current, !printer->settings.raw,
-                        &printer->needs_nanoseconds);
+        trace_line_add_packed(&printer->line, &events.current, !printer->settings.raw,
+                              &printer->needs_nanoseconds);
         tw_buffer_add_char(&printer->line.text, '\n');
     }
     return events.at != NULL;
@@ -225,6 +243,7 @@ static void print_command(struct printer *printer, const struct exec_view *view,
 {
     struct line *line = &printer->line;
 
+    add_new_date(printer, view->exec);
     add_indent(printer, depth);
     tw_reproduce_exec(&line->text, view->exec, view->start, printer->settings.reproduce_flags);
     tw_buffer_add_string(&line->text, "  # ");
@@ -248,6 +267,7 @@ static size_t depth_of(struct printer *printer, const struct tw_message *exec)
 static const char *brief_time(struct printer *printer, const struct tw_message *exec)
 {
     tw_buffer_clear(&printer->scratch.text);
+    sources_enter_day(&printer->sources, exec);
     add_time(printer, &printer->scratch, exec);
     return tw_buffer_string(&printer->scratch.text);
 }
@@ -315,7 +335,7 @@ static void add_owner(struct line *line, const struct tw_message *event)
     line_add(line, STYLE_PLAIN, " ");
 }
 
-/* A file, network or stderr event. The last gets a line for each of its own. */
+/* A file or network event, or a program's output, which gets a line for each of its own. */
 static void print_touch(struct printer *printer, const struct tw_message *event)
 {
     struct line *line = &printer->line;
@@ -330,7 +350,7 @@ static void print_touch(struct printer *printer, const struct tw_message *event)
 
     if (!picks_kind(printer, event))
         return;
-    if (!tw_message_is(event, TW_CLASS_EVENT, TW_EVENT_STDERR)) {
+    if (!tw_message_get(event, TW_FIELD_TEXT)) {
         begin_line(printer, event, depth);
         add_owner(line, event);
         line_add(line, STYLE_PLACE, tw_event_op(event).text);
@@ -346,7 +366,8 @@ static void print_touch(struct printer *printer, const struct tw_message *event)
         } else {
             begin_line(printer, event, depth);
             add_owner(line, event);
-            line_add(line, STYLE_CHANGED, "stderr: ");
+            line_add(line, STYLE_CHANGED, tw_message_kind(event));
+            line_add(line, STYLE_CHANGED, ": ");
         }
         tw_buffer_add(&line->text, text->data, text->length);
         line->text.failed |= text->failed;
@@ -436,7 +457,8 @@ static int take_program_message(struct printer *printer, const struct tw_message
         return add_to_tree(printer, message);
     if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_EXEC))
         return take_exec(printer, message);
-    if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_STDERR))
+    if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_STDERR) ||
+        tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_STDOUT))
         return failures_add(&printer->failures, message);
     if (tw_message_is(message, TW_CLASS_STATE, TW_STATE_EXIT))
         print_exit(printer, message);

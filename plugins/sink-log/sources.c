@@ -5,6 +5,10 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <time.h>
+
+/* An exec is printed once its result is known, so times can step back over midnight. */
+#define MAX_STEP_BACK_NS (60 * TW_SECOND)
 
 struct source {
     const struct tw_message *start;
@@ -82,6 +86,44 @@ static void set_first_time(struct sources *sources, struct source *source, int64
     source->has_first_time = true;
 }
 
+static bool read_wall_time(const struct source *source, const struct tw_message *message,
+                           int64_t *wall_ns)
+{
+    int64_t time_ns;
+
+    return source && tw_message_time(message, &time_ns) == TW_OK &&
+           read_wall_offset(source, wall_ns) &&
+           !__builtin_add_overflow(time_ns, *wall_ns, wall_ns) && *wall_ns >= 0;
+}
+
+static int64_t start_of_day(struct tm day, int days_later)
+{
+    int64_t start_ns;
+
+    day = (struct tm){.tm_year = day.tm_year,
+                      .tm_mon = day.tm_mon,
+                      .tm_mday = day.tm_mday + days_later,
+                      .tm_isdst = -1};
+    return __builtin_mul_overflow(mktime(&day), TW_SECOND, &start_ns) ? INT64_MAX : start_ns;
+}
+
+bool sources_enter_day(struct sources *sources, const struct tw_message *message)
+{
+    const struct source *source = tw_idmap_get_ptr(&sources->by_number, tw_message_source(message));
+    struct date *date = &sources->date;
+    int64_t wall_ns;
+    struct tm day;
+
+    if (!read_wall_time(source, message, &wall_ns) ||
+        (wall_ns >= date->start_ns - MAX_STEP_BACK_NS && wall_ns < date->end_ns) ||
+        !localtime_r(&(time_t){(time_t)(wall_ns / TW_SECOND)}, &day))
+        return false;
+    sources->spans_days = *date->text;
+    *date = (struct date){.start_ns = start_of_day(day, 0), .end_ns = start_of_day(day, 1)};
+    strftime(date->text, sizeof(date->text), "%F", &day);
+    return sources->spans_days;
+}
+
 struct line_time sources_time(struct sources *sources, const struct tw_message *message,
                               enum time_format format)
 {
@@ -92,9 +134,12 @@ struct line_time sources_time(struct sources *sources, const struct tw_message *
     time.is_known = tw_message_time(message, &time.ns) == TW_OK;
     if (!source || !time.is_known)
         return time;
-    if (format == TIME_WALL && read_wall_offset(source, &wall_ns) &&
-        !__builtin_add_overflow(time.ns, wall_ns, &wall_ns) && wall_ns >= 0)
-        return (struct line_time){.ns = wall_ns, .is_known = true, .is_wall = true};
+    if ((format == TIME_WALL || format == TIME_ISO) && read_wall_time(source, message, &wall_ns)) {
+        time.ns = wall_ns;
+        time.form = format == TIME_ISO    ? TIME_AS_ISO
+                    : sources->spans_days ? TIME_AS_DATE
+                                          : TIME_AS_TIME_OF_DAY;
+    }
     if (format == TIME_RELATIVE) {
         if (!source->has_first_time)
             set_first_time(sources, source, time.ns);

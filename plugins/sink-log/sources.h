@@ -7,11 +7,19 @@
 #include <tracewire/message.h>
 #include <tracewire/sdk/base/idmap.h>
 
-enum time_format { TIME_RELATIVE, TIME_WALL, TIME_CLOCK };
+enum time_format { TIME_RELATIVE, TIME_WALL, TIME_CLOCK, TIME_ISO };
+
+/* A local day. */
+struct date {
+    int64_t start_ns, end_ns; /* since 1970 */
+    char text[16];
+};
 
 /* All zeros is empty. */
 struct sources {
     struct tw_idmap by_number;
+    struct date date; /* of the latest line */
+    bool spans_days;
 };
 
 void sources_finish(struct sources *sources);
@@ -29,5 +37,8 @@ const struct tw_message *sources_start_of(const struct sources *sources,
  */
 struct line_time sources_time(struct sources *sources, const struct tw_message *message,
                               enum time_format format);
+
+/* Makes the message's day the present one. Returns whether another was that before. */
+bool sources_enter_day(struct sources *sources, const struct tw_message *message);
 
 #endif

@@ -1,10 +1,32 @@
 #include "trace_line.h"
 
 #include <tracewire/names.h>
+#include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/text/text.h>
 
-#define COMM_WIDTH 16
-#define PID_WIDTH  7
+#define COMM_WIDTH    16
+#define PID_WIDTH     7
+#define SECONDS_WIDTH 5
+#define NO_COMM       "<...>"
+
+/* The layout is written once, and compiled for each of the two forms that an event comes in. */
+#define SPECIALIZED __attribute__((always_inline)) static inline
+
+/* A text from a pack, or a value of a message. It is absent if it is neither. */
+struct word {
+    const char *text;
+    const struct tw_value *value;
+};
+
+/* What stands before an event's fields. */
+struct head {
+    struct word comm, flags, instance, name;
+    struct line_time time;
+    const struct tw_value *ticks;
+    uint64_t cpu;
+    int32_t pid;
+    bool has_cpu, has_pid;
+};
 
 void trace_view_read(struct trace_view *view, const struct tw_message *message)
 {
@@ -42,98 +64,143 @@ void trace_view_read(struct trace_view *view, const struct tw_message *message)
     }
 }
 
+static bool is_syscall(const char *name)
+{
+    return tw_word_starts_with(name, "sys_") && name[strlen("sys_")];
+}
+
 bool trace_view_is_syscall(const struct trace_view *view)
 {
     const char *name;
-    size_t length;
 
-    return tw_value_bytes(view->name, &name, &length) == TW_OK && length > 4 &&
-           memcmp(name, "sys_", 4) == 0;
+    return tw_value_bytes(view->name, &name, NULL) == TW_OK && is_syscall(name);
 }
 
-void trace_line_add_known_time(struct line *line, struct line_time time, size_t width,
-                               bool *needs_nanoseconds)
+SPECIALIZED bool is_present(struct word word)
 {
-    *needs_nanoseconds = *needs_nanoseconds || (time.ns % 1000 != 0 && !time.is_wall);
-    line_add_time(line, time, width, *needs_nanoseconds);
+    return word.text || word.value;
+}
+
+SPECIALIZED void add_word(struct line *line, const char *style, struct word word)
+{
+    if (!word.text) {
+        line_add_text(line, style, word.value);
+        return;
+    }
+    line_style(line, style);
+    tw_text_escape(&line->text, word.text, strlen(word.text));
+    line_style(line, STYLE_PLAIN);
+}
+
+SPECIALIZED struct head head_of(const struct trace_view *view)
+{
+    struct head head = {
+        .comm.value = view->comm,
+        .flags.value = view->flags,
+        .instance.value = view->instance,
+        .name.value = view->name,
+        .time = view->time,
+        .ticks = view->ticks,
+    };
+
+    head.has_cpu = tw_value_uint(view->cpu, &head.cpu) == TW_OK;
+    head.has_pid = tw_message_pid(view->message, &head.pid) == TW_OK;
+    return head;
+}
+
+SPECIALIZED bool add_time(struct line *line, const struct head *head, size_t width,
+                          bool *needs_nanoseconds)
+{
+    uint64_t ticks;
+
+    if (head->time.is_known) {
+        *needs_nanoseconds |= head->time.ns % 1000 != 0 && head->time.form == TIME_AS_SECONDS;
+        line_add_time(line, head->time, width, *needs_nanoseconds);
+        return true;
+    }
+    if (tw_value_uint(head->ticks, &ticks) != TW_OK)
+        return false;
+    tw_buffer_add_padded(&line->text, ticks, width, ' ');
+    return true;
 }
 
 bool trace_line_add_time(struct line *line, const struct trace_view *view, size_t width,
                          bool *needs_nanoseconds)
 {
-    uint64_t ticks;
+    const struct head head = {.time = view->time, .ticks = view->ticks};
 
-    if (view->time.is_known) {
-        trace_line_add_known_time(line, view->time, width, needs_nanoseconds);
-        return true;
-    }
-    if (tw_value_uint(view->ticks, &ticks) == TW_OK) {
-        tw_buffer_add_padded(&line->text, ticks, width, ' ');
-        return true;
-    }
-    return false;
+    return add_time(line, &head, width, needs_nanoseconds);
 }
 
 /* Returns how many bytes the pid took. */
-static size_t add_task(struct line *line, const struct trace_view *view)
+SPECIALIZED size_t add_task(struct line *line, const struct head *head)
 {
     struct tw_buffer *out = &line->text;
-    int32_t pid;
 
-    if (view->comm)
-        line_add_text(line, STYLE_TASK, view->comm);
+    if (is_present(head->comm))
+        add_word(line, STYLE_TASK, head->comm);
+    else if (head->has_pid)
+        tw_buffer_add_string(out, NO_COMM);
 
     size_t start = out->length;
-    if (tw_message_pid(view->message, &pid) == TW_OK) {
-        tw_buffer_add_string(out, view->comm ? "-" : TRACE_NO_COMM "-");
-        start = out->length - 1;
-        tw_buffer_add_int(out, pid);
+    if (head->has_pid) {
+        tw_buffer_add_char(out, '-');
+        tw_buffer_add_int(out, head->pid);
     }
     return out->length - start;
 }
 
 void trace_line_add_task(struct line *line, const struct trace_view *view)
 {
-    add_task(line, view);
+    const struct head head = head_of(view);
+
+    add_task(line, &head);
 }
 
-void trace_line_pad_comm(struct line *line, size_t length)
+SPECIALIZED void add_aligned_task(struct line *line, const struct head *head)
 {
+    size_t length = strlen(head->comm.text ? head->comm.text : NO_COMM);
+    const char *comm;
+
+    if (head->comm.value)
+        tw_value_bytes(head->comm.value, &comm, &length);
     tw_buffer_add_repeated(&line->text, ' ', length < COMM_WIDTH ? COMM_WIDTH - length : 0);
-}
-
-void trace_line_pad_pid(struct line *line, size_t length)
-{
+    length = add_task(line, head);
     tw_buffer_add_repeated(&line->text, ' ', length <= PID_WIDTH ? PID_WIDTH + 2 - length : 1);
 }
 
-void trace_line_add_cpu(struct line *line, uint64_t cpu)
+/* The task, the CPU, the flags and the time. */
+SPECIALIZED void add_context(struct line *line, const struct head *head, bool *needs_nanoseconds)
 {
-    tw_buffer_add_char(&line->text, '[');
-    tw_buffer_add_padded(&line->text, cpu, 3, '0');
-    tw_buffer_add_string(&line->text, "] ");
+    struct tw_buffer *out = &line->text;
+
+    if (is_present(head->comm) || head->has_pid)
+        add_aligned_task(line, head);
+    if (head->has_cpu) {
+        tw_buffer_add_char(out, '[');
+        tw_buffer_add_padded(out, head->cpu, 3, '0');
+        tw_buffer_add_string(out, "] ");
+    }
+    if (is_present(head->flags)) {
+        add_word(line, STYLE_FAINT, head->flags);
+        tw_buffer_add_char(out, ' ');
+    }
+    if (add_time(line, head, SECONDS_WIDTH, needs_nanoseconds))
+        tw_buffer_add_string(out, ": ");
 }
 
-static void add_aligned_task(struct line *line, const struct trace_view *view)
+SPECIALIZED void add_name(struct line *line, struct word instance, struct word name)
 {
-    const char *comm;
-    size_t length = strlen(TRACE_NO_COMM);
-    int32_t pid;
-
-    if (!view->comm && tw_message_pid(view->message, &pid) != TW_OK)
-        return;
-    tw_value_bytes(view->comm, &comm, &length);
-    trace_line_pad_comm(line, length);
-    trace_line_pad_pid(line, add_task(line, view));
+    if (is_present(instance)) {
+        add_word(line, STYLE_PLACE, instance);
+        tw_buffer_add_char(&line->text, '/');
+    }
+    add_word(line, STYLE_NAME, name);
 }
 
 void trace_line_add_name(struct line *line, const struct trace_view *view)
 {
-    if (view->instance) {
-        line_add_text(line, STYLE_PLACE, view->instance);
-        tw_buffer_add_char(&line->text, '/');
-    }
-    line_add_text(line, STYLE_NAME, view->name);
+    add_name(line, (struct word){.value = view->instance}, (struct word){.value = view->name});
 }
 
 /* The frames of a stack trace, or NULL for any other event. */
@@ -197,7 +264,7 @@ static void add_names(struct line *line, const char *text, size_t length)
 }
 
 /* An empty label says less than the number, and one that is another number would pass for it. */
-bool trace_line_add_label(struct line *line, const char *text, size_t length)
+static bool add_label(struct line *line, const char *text, size_t length)
 {
     bool is_shown =
         *text == '0' ? text[1] != '\0' : *text > '9' || text[strspn(text, "-0123456789")];
@@ -227,7 +294,7 @@ void trace_line_add_value(struct line *line, const struct trace_view *view, cons
     size_t length;
 
     if (label && tw_value_bytes(label, &text, &length) == TW_OK && tw_value_state(field) == TW_OK &&
-        trace_line_add_label(line, text, length))
+        add_label(line, text, length))
         return;
     if (is_symbolic(view, key) && tw_value_bytes(field, &text, &length) == TW_OK)
         add_names(line, text, length);
@@ -263,18 +330,69 @@ void trace_line_add_event(struct line *line, const struct trace_view *view, cons
 void trace_line_add(struct line *line, const struct trace_view *view, size_t indent,
                     const char *prefix, bool *needs_nanoseconds)
 {
-    struct tw_buffer *out = &line->text;
-    uint64_t cpu;
+    const struct head head = head_of(view);
 
-    add_aligned_task(line, view);
-    if (tw_value_uint(view->cpu, &cpu) == TW_OK)
-        trace_line_add_cpu(line, cpu);
-    if (view->flags) {
-        line_add_text(line, STYLE_FAINT, view->flags);
-        tw_buffer_add_char(out, ' ');
-    }
-    if (trace_line_add_time(line, view, TRACE_SECONDS_WIDTH, needs_nanoseconds))
-        tw_buffer_add_string(out, ": ");
-    tw_buffer_add_repeated(out, ' ', indent);
+    add_context(line, &head, needs_nanoseconds);
+    tw_buffer_add_repeated(&line->text, ' ', indent);
     trace_line_add_event(line, view, prefix);
+}
+
+static inline void add_packed_number(struct line *line, const struct tw_packed_field *field)
+{
+    if (field->number < 0 ? field->type == TW_TYPE_UINT
+                          : line->prefers_hex && (uint64_t)field->number >= LINE_FIRST_ADDRESS) {
+        tw_buffer_add_string(&line->text, "0x");
+        tw_buffer_add_hex(&line->text, (uint64_t)field->number);
+    } else {
+        tw_buffer_add_int(&line->text, field->number);
+    }
+}
+
+static void add_packed_value(struct line *line, const struct tw_packed_field *field,
+                             const char *text)
+{
+    if (text) {
+        tw_text_quote(&line->text, text, strlen(text));
+    } else if (field->type != TW_TYPE_LIST) {
+        add_packed_number(line, field);
+    } else {
+        tw_buffer_add_char(&line->text, '[');
+        for (size_t i = 1; i <= field->item_count; i++) {
+            tw_buffer_add_string(&line->text, i > 1 ? ", " : "");
+            add_packed_number(line, &field[i]);
+        }
+        tw_buffer_add_char(&line->text, ']');
+    }
+}
+
+void trace_line_add_packed(struct line *line, const struct tw_trace_event *event, bool with_labels,
+                           bool *needs_nanoseconds)
+{
+    const struct tw_packed_field *field = tw_packed_fields(event->packed);
+    const struct head head = {
+        .comm.text = tw_packed_text(event->texts, event->packed->comm),
+        .flags.text = tw_packed_text(event->texts, event->packed->flags),
+        .instance.text = tw_packed_text(event->texts, event->packed->instance),
+        .name.text = event->name,
+        .time = {.ns = event->time_ns, .is_known = true},
+        .cpu = (uint32_t)event->cpu,
+        .pid = event->pid,
+        .has_cpu = true,
+        .has_pid = true,
+    };
+
+    add_context(line, &head, needs_nanoseconds);
+    add_name(line, head.instance, head.name);
+    tw_buffer_add_char(&line->text, ':');
+    line->prefers_hex = is_syscall(event->name);
+    for (size_t left = event->packed->field_count; left > 0 && field->item_count < left;
+         left -= 1 + field->item_count, field += 1 + field->item_count) {
+        const char *key = tw_packed_text(event->texts, field->key);
+        const char *label = with_labels ? tw_packed_text(event->texts, field->label) : NULL;
+
+        line_add_key_text(line, key, key ? strlen(key) : 0);
+        if (!label || !add_label(line, label, strlen(label)))
+            add_packed_value(line, field, tw_packed_text(event->texts, field->text));
+    }
+    line->prefers_hex = false;
 }

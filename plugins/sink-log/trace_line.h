@@ -4,10 +4,7 @@
 
 #include "line.h"
 
-#include <tracewire/message.h>
-
-#define TRACE_NO_COMM       "<...>"
-#define TRACE_SECONDS_WIDTH 5
+#include <tracewire/sdk/kernel/trace_event.h>
 
 /* A message's fields, found in one pass. Any may be NULL. */
 struct trace_view {
@@ -37,18 +34,6 @@ bool trace_view_is_syscall(const struct trace_view *view);
  */
 bool trace_line_add_time(struct line *line, const struct trace_view *view, size_t width,
                          bool *needs_nanoseconds);
-void trace_line_add_known_time(struct line *line, struct line_time time, size_t width,
-                               bool *needs_nanoseconds);
-
-/* These add the spaces that go before a comm, and after a "-pid", of so many bytes. */
-void trace_line_pad_comm(struct line *line, size_t length);
-void trace_line_pad_pid(struct line *line, size_t length);
-
-/* Adds "[001] ". */
-void trace_line_add_cpu(struct line *line, uint64_t cpu);
-
-/* Adds a label if it says more than its field's value would, and returns whether it did. */
-bool trace_line_add_label(struct line *line, const char *text, size_t length);
 
 /* Adds "comm-pid", or the one that is known. */
 void trace_line_add_task(struct line *line, const struct trace_view *view);
@@ -66,5 +51,9 @@ void trace_line_add_event(struct line *line, const struct trace_view *view, cons
 /* Adds the whole line, laid out like the kernel's own, with `indent` spaces before the name. */
 void trace_line_add(struct line *line, const struct trace_view *view, size_t indent,
                     const char *prefix, bool *needs_nanoseconds);
+
+/* The same line for an event that came in a pack. */
+void trace_line_add_packed(struct line *line, const struct tw_trace_event *event, bool with_labels,
+                           bool *needs_nanoseconds);
 
 #endif

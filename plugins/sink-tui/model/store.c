@@ -275,7 +275,7 @@ int store_add_touch(struct store *store, row_number number, enum touch_group gro
     struct row *row = row_at(store, number);
     uint32_t text;
 
-    if (group != TOUCH_STDERR && ++row->touch_count > TOUCH_LIMIT)
+    if (group < TOUCH_STDERR && ++row->touch_count > TOUCH_LIMIT)
         return 0;
     text = markup->failed ? 0 : tw_intern_add(&block->touch_texts, markup->data, markup->length);
     if (!text || TW_ARRAY_ADD(&block->touches, (struct touch){text, row->last_touch, group}) < 0)

@@ -33,11 +33,13 @@ enum part { PART_COMM, PART_CWD, PART_ENV, PART_COMMAND, PART_COUNT };
 /* What a program touched, in the order in which it is shown. */
 enum touch_group {
     TOUCH_NETWORK,
+    TOUCH_DENIED,
     TOUCH_CHANGED,
     TOUCH_READ,
     TOUCH_MISSING,
     TOUCH_SEEN,
-    TOUCH_STDERR
+    TOUCH_STDERR,
+    TOUCH_STDOUT,
 };
 
 /* How many file and network events of one program are kept. */
@@ -64,7 +66,7 @@ struct row {
     uint32_t name_hash;   /* of the filename's last component */
     uint32_t misses;      /* how many PATH misses came just before it */
     uint32_t last_touch;  /* in its block, from 1 */
-    uint32_t touch_count; /* kept or not, and without error output */
+    uint32_t touch_count; /* kept or not, and without its output */
     int32_t pid, result, code;
     uint8_t kind, state, link;
     bool is_miss;  /* it failed, and its process then tried the same name elsewhere */

@@ -3,6 +3,7 @@
 #include "popups/popups.h"
 #include "state/row_text.h"
 
+#include <tracewire/sdk/base/base64.h>
 #include <tracewire/sdk/exec/reproduce.h>
 #include <tracewire/sdk/text/describe.h>
 
@@ -11,28 +12,13 @@
 #define FIRST_ITEM ACTION_COPY_COMMAND
 #define ITEM_COUNT (ACTION_COPY_ROW - FIRST_ITEM + 1)
 
-static void add_base64(struct tw_buffer *out, const struct tw_buffer *bytes)
-{
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-
-    for (size_t at = 0; at < bytes->length; at += 3) {
-        size_t count = bytes->length - at < 3 ? bytes->length - at : 3;
-        uint32_t group = 0;
-
-        for (size_t i = 0; i < 3; i++)
-            group = group << 8 | (i < count ? (unsigned char)bytes->data[at + i] : 0);
-        for (size_t i = 0; i < 4; i++)
-            tw_buffer_add_char(out, i <= count ? digits[group >> (18 - 6 * i) & 63] : '=');
-    }
-}
-
 static int send_to_terminal(struct tui *tui, const struct tw_buffer *text)
 {
     struct tw_buffer *sequence = &tui->piece;
 
     tw_buffer_clear(sequence);
     tw_buffer_add_string(sequence, "\033]52;c;");
-    add_base64(sequence, text);
+    tw_base64_encode(sequence, text->data, text->length);
     tw_buffer_add_char(sequence, '\a');
     if (sequence->failed)
         return -ENOMEM;

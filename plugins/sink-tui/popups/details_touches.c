@@ -1,4 +1,4 @@
-/* The tabs of what a program touched: its files and connections, and its error output. */
+/* The tabs of what a program touched: its files and connections, and its output. */
 #include "popups/popups.h"
 
 #include <tracewire/sdk/exec/collected.h>
@@ -27,6 +27,7 @@ void details_write_files(struct tui *tui, row_number number, struct tw_buffer *o
 {
     static const char *const titles[] = {
         [TOUCH_NETWORK] = "Network",
+        [TOUCH_DENIED] = "Refused",
         [TOUCH_CHANGED] = "Changed",
         [TOUCH_READ] = "Read",
         [TOUCH_MISSING] = "Looked for and not found",
@@ -59,8 +60,13 @@ void details_write_errors(struct tui *tui, row_number number, struct tw_buffer *
     bool has_ended = row->replaced || row->result < 0 || row->state > PROCESS_PAUSED;
 
     if (store_touches(&tui->store, number, TOUCH_STDERR, out) == 0)
-        write_none(tui, row, TW_EVENT_STDERR,
-                   has_ended ? "It wrote nothing to descriptor 2."
-                             : "It is shown once the program has ended.",
-                   out);
+        write_none(
+            tui, row, TW_EVENT_STDERR,
+            has_ended ? "It had no error output." : "It is shown once the program has ended.", out);
+    tw_buffer_clear(&tui->piece);
+    if (store_touches(&tui->store, number, TOUCH_STDOUT, &tui->piece) == 0)
+        return;
+    markup_add(out, STYLE_TITLE, "\nStandard output\n");
+    tw_buffer_add(out, tui->piece.data, tui->piece.length);
+    out->failed |= tui->piece.failed;
 }

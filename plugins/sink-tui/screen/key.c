@@ -4,6 +4,8 @@
  */
 #include "screen/key.h"
 
+#include <tracewire/sdk/base/utf8.h>
+
 #include <tracewire/sdk/base/array.h>
 
 #include <stdio.h>
@@ -137,7 +139,7 @@ static size_t decode_character(const char *bytes, size_t length, struct key *key
 {
     unsigned char lead = bytes[0];
     size_t size = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-    uint32_t code = lead & (0x7fU >> size);
+    uint32_t code = 0;
 
     if (lead < 0x80)
         key->code = ascii_code(lead);
@@ -148,9 +150,8 @@ static size_t decode_character(const char *bytes, size_t length, struct key *key
             return 0;
         if ((bytes[i] & 0xc0) != 0x80)
             return i;
-        code = code << 6 | (bytes[i] & 0x3f);
     }
-    if (code >= 0xa0 && code < KEYCODE_UNKNOWN)
+    if (tw_text_decode(bytes, size, &code) && code >= 0xa0 && code < KEYCODE_UNKNOWN)
         key->code = code;
     return size;
 }

@@ -93,8 +93,8 @@ static void compose_loss(const struct tw_message *loss, struct tw_buffer *out)
 
 static void compose_touch(const struct tw_message *event, const char *indent, struct tw_buffer *out)
 {
-    if (tw_message_is(event, TW_CLASS_EVENT, TW_EVENT_STDERR)) {
-        markup_add(out, STYLE_COMM, "stderr");
+    if (tw_message_get(event, TW_FIELD_TEXT)) {
+        markup_add(out, STYLE_COMM, tw_message_kind(event));
         markup_prose(out, STYLE_TEXT, " ", tw_message_get(event, TW_FIELD_TEXT));
     } else {
         markup_printf(out, STYLE_COMM, "%-7s ", tw_event_op(event).text);
@@ -107,11 +107,11 @@ enum touch_group row_text_touch(const struct tw_message *event, struct tw_buffer
 {
     const char *op = field_string(event, TW_FIELD_OP);
 
-    if (tw_message_is(event, TW_CLASS_EVENT, TW_EVENT_STDERR)) {
+    if (tw_message_get(event, TW_FIELD_TEXT)) {
         markup_style(out, STYLE_TEXT);
         for (size_t cursor = 0; tw_event_next_output_line(out, event, &cursor);)
             tw_buffer_add_char(out, '\n');
-        return TOUCH_STDERR;
+        return tw_message_is(event, TW_CLASS_EVENT, TW_EVENT_STDOUT) ? TOUCH_STDOUT : TOUCH_STDERR;
     }
     markup_add(out, STYLE_TEXT, "  ");
     compose_touch(event, "\t", out);
@@ -122,6 +122,7 @@ enum touch_group row_text_touch(const struct tw_message *event, struct tw_buffer
         return TOUCH_SEEN;
     return strcmp(op, TW_OP_READ) == 0      ? TOUCH_READ
            : strcmp(op, TW_OP_MISSING) == 0 ? TOUCH_MISSING
+           : strcmp(op, TW_OP_DENIED) == 0  ? TOUCH_DENIED
                                             : TOUCH_CHANGED;
 }
 
