@@ -71,8 +71,6 @@ static __always_inline void exec_report_success(struct linux_binprm *binprm, int
         writer->facts.call = *call;
     else
         writer->facts.call.time_ns = clock_now();
-    if (shared.want_stderr)
-        pid_update(pid, PID_OUT_IS_ERROR, 0);
     if (KERNEL_READ(mm, task_size) <= 1ULL << 32)
         shared.saw_32_bit_program = true;
     writer->facts.is_interpreted = binprm_is_interpreted(binprm);

@@ -4,16 +4,13 @@
 
 #include "misses.h"
 
-#define ENOENT              2
-#define ENOTDIR             20
-#define O_WRONLY            01
-#define O_CREAT             0100
-#define O_EXCL              0200
-#define O_TRUNC             01000
-#define AT_SYMLINK_NOFOLLOW 0x100
-#define AT_SYMLINK_FOLLOW   0x400
-#define RESOLVE_IN_ROOT     0x10
-#define FMODE_CREATED       0x100000
+#define O_ACCMODE       03
+#define O_WRONLY        01
+#define O_CREAT         0100
+#define O_EXCL          0200
+#define O_TRUNC         01000
+#define RESOLVE_IN_ROOT 0x10
+#define FMODE_CREATED   0x100000
 
 struct states {
     struct file_state of[2];
@@ -26,16 +23,6 @@ struct {
     __uint(key_size, sizeof(__u64));
     __uint(value_size, sizeof(struct states));
 } old_states SEC(".maps");
-
-static __always_inline bool call_opens(const struct touch *touch)
-{
-    return touch->call.kind >= TOUCH_CALL_OPEN && touch->call.kind <= TOUCH_CALL_CREAT;
-}
-
-static __always_inline bool call_probes(const struct touch *touch)
-{
-    return touch->call.kind >= TOUCH_CALL_PROBE && touch->call.kind <= TOUCH_CALL_EXEC_CHECK;
-}
 
 static __always_inline void call_read_flags(struct touch *touch)
 {
@@ -68,21 +55,17 @@ static __always_inline bool call_destroys(const struct touch *touch)
 {
     __u32 kind = touch->call.kind;
 
-    if (call_opens(touch))
+    if (touch_call_opens(touch->call.kind))
         return (touch->facts.flags & (O_TRUNC | O_EXCL)) == O_TRUNC;
-    return kind == TOUCH_CALL_TRUNCATE || kind == TOUCH_CALL_REMOVE || kind == TOUCH_CALL_RENAME;
+    return kind == TOUCH_CALL_TRUNCATE || kind == TOUCH_CALL_SET_TIMES ||
+           kind == TOUCH_CALL_REMOVE || kind == TOUCH_CALL_RENAME;
 }
 
 /* Whether it follows a symbolic link at the end of its first path. */
 static __always_inline bool call_follows(const struct touch *touch)
 {
-    __u32 kind = touch->call.kind;
-
-    if (kind == TOUCH_CALL_LINK)
-        return touch->facts.flags & AT_SYMLINK_FOLLOW;
-    if (call_probes(touch))
-        return kind != TOUCH_CALL_PROBE_LINK && !(touch->facts.flags & AT_SYMLINK_NOFOLLOW);
-    return call_opens(touch) || kind == TOUCH_CALL_TRUNCATE;
+    return touch_call_opens(touch->call.kind) ||
+           touch_call_follows(touch->call.kind, touch->facts.flags);
 }
 
 static __always_inline int call_dirfd(const struct touch *touch, bool is_second)
@@ -179,7 +162,7 @@ static __always_inline void opened_file_put(struct writer *writer, struct touch 
         return;
     path_put_as(writer, ITEM_REAL, (__u64)file + bpf_core_field_offset(file->f_path));
     inode_read(&now, (__u64)KERNEL_READ(file, f_inode));
-    if (call_opens(touch) && (KERNEL_READ(file, f_mode) & FMODE_CREATED))
+    if (touch_call_opens(touch->call.kind) && (KERNEL_READ(file, f_mode) & FMODE_CREATED))
         state->presence = STATE_ABSENT;
     else if (!call_destroys(touch) || (now.mode & S_IFMT) != S_IFREG)
         *state = now;
@@ -195,14 +178,13 @@ static __always_inline void success_put(struct writer *writer, struct touch *tou
     /* The call found something, so another process made it after the call began. */
     if (state->presence == STATE_ABSENT)
         state->presence = STATE_UNKNOWN;
-    if (call_opens(touch)) {
+    if (touch_call_opens(touch->call.kind)) {
         opened_file_put(writer, touch, touch->facts.result);
         return;
     }
-    touch->facts.follows = call_follows(touch);
     if (kind != TOUCH_CALL_SYMLINK)
         real_put(writer, touch, false);
-    if (kind == TOUCH_CALL_MAKE || call_probes(touch))
+    if (kind == TOUCH_CALL_MAKE || touch_call_probes(touch->call.kind))
         *state = touch->lookup.state;
     if (touch->call.to_path) {
         name_put(writer, touch, true);
@@ -221,8 +203,11 @@ static __always_inline void failure_put(struct writer *writer, struct touch *tou
         call_look_up(touch, false);
         touch->facts.before[0] = touch->lookup.state;
     }
-    if (touch->call.to_path)
-        name_put(writer, touch, true);
+    if (!touch->call.to_path)
+        return;
+    name_put(writer, touch, true);
+    call_look_up(touch, true);
+    touch->facts.before[1] = touch->lookup.state;
 }
 
 /* Whether all there is to say of the call is that its one path led nowhere. */
@@ -231,7 +216,8 @@ static __always_inline bool call_is_plain_miss(const struct touch *touch)
     __u32 kind = touch->call.kind;
 
     return touch->facts.result == -ENOENT && !call_destroys(touch) &&
-           (kind == TOUCH_CALL_OPEN || kind == TOUCH_CALL_PROBE || kind == TOUCH_CALL_PROBE_LINK);
+           (kind == TOUCH_CALL_OPEN || kind == TOUCH_CALL_PROBE || kind == TOUCH_CALL_PROBE_LINK ||
+            kind == TOUCH_CALL_READLINK);
 }
 
 __noinline int file_call_left(struct touch *touch)
@@ -239,12 +225,15 @@ __noinline int file_call_left(struct touch *touch)
     struct writer *writer;
     struct states *states;
     __u64 task;
-    int result;
+    int result, outcome;
 
     if (!touch)
         return 0;
     result = touch->facts.result;
+    outcome = touch_call_outcome(touch->call.kind, result);
     call_read_flags(touch);
+    if (!shared.want_files && (result < 0 || !(touch->facts.flags & O_ACCMODE)))
+        return 0;
     if (call_is_plain_miss(touch) &&
         miss_report(touch, call_dirfd(touch, false), call_path(touch, false)))
         return 0;
@@ -255,14 +244,13 @@ __noinline int file_call_left(struct touch *touch)
         __builtin_memcpy(touch->facts.before, states, sizeof *states);
         bpf_map_delete_elem(&old_states, &task);
     }
-    if ((result < 0 && result != -ENOENT && result != -ENOTDIR) ||
-        (touch->call.kind == TOUCH_CALL_EXEC_CHECK &&
-         !(touch->facts.flags & TOUCH_AT_EXECVE_CHECK)))
+    if (outcome == TOUCH_NO_EVENT || (touch->call.kind == TOUCH_CALL_EXEC_CHECK &&
+                                      !(touch->facts.flags & TOUCH_AT_EXECVE_CHECK)))
         return 0;
     /* With an empty path, a stat is an fstat. */
-    if (name_put(writer, touch, false) == 0 && call_probes(touch))
+    if (name_put(writer, touch, false) == 0 && touch_call_probes(touch->call.kind))
         return 0;
-    if (result < 0)
+    if (outcome != TOUCH_DONE)
         failure_put(writer, touch);
     else
         success_put(writer, touch);
@@ -270,7 +258,10 @@ __noinline int file_call_left(struct touch *touch)
         path_put_as(writer, ITEM_ROOT, path_base(call_dirfd(touch, false)));
     else
         touch_put_root(writer);
-    touch_end(writer, touch, LOST_FILES);
+    touch_end(writer, touch,
+              shared.want_files    ? LOST_FILES
+              : shared.want_stderr ? LOST_STDERR
+                                   : LOST_STDOUT);
     return 0;
 }
 

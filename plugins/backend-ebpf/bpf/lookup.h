@@ -284,7 +284,8 @@ __noinline int lookup_path(struct lookup *lookup, int dirfd, __u64 name, __u32 e
     lookup->end = end;
     lookup->links = 0;
     lookup->at = PATH_MAX;
-    if (user_string_read(&lookup->path[PATH_MAX], PATH_MAX - 1, name) < 0)
+    lookup->path[PATH_MAX] = '\0';
+    if (name && user_string_read(&lookup->path[PATH_MAX], PATH_MAX - 1, name) < 0)
         return 0;
     bpf_probe_read_kernel(&lookup->root, sizeof lookup->root, (void *)root);
     lookup->found = lookup->root;

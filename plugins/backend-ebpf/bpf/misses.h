@@ -131,6 +131,8 @@ __noinline int miss_report(struct touch *touch, int dirfd, __u64 name)
     at = (lookup->at - sizeof *record) & (PATH_MAX - 1);
     record = (struct miss_record *)&lookup->path[at];
     record->type = RECORD_MISS;
+    record->kind = touch->call.kind;
+    record->flags = touch->facts.flags;
     record->pid = touch->facts.pid;
     record->time_ns = clock_now();
     size = PATH_MAX - at + length + 1;

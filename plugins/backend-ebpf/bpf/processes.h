@@ -18,7 +18,7 @@ static __always_inline void process_forked(struct task_struct *child)
     record.ppid = task_pid(task_current());
     if (!record.pid)
         return;
-    bits = pid_update(record.ppid, 0, 0) & (PID_FOLLOWED | PID_OUT_IS_ERROR);
+    bits = pid_update(record.ppid, 0, 0) & (PID_FOLLOWED | PID_OUT_MOVED);
     if (bits & PID_FOLLOWED)
         __sync_fetch_and_add(&shared.followed, 1);
     if (scope_current_pid() && !(KERNEL_READ(child, flags) & PF_KTHREAD))

@@ -21,6 +21,7 @@ enum lost_kind {
     LOST_EXITS,
     LOST_FILES,
     LOST_NETWORK,
+    LOST_STDOUT,
     LOST_STDERR,
     LOST_KINDS
 };
@@ -50,7 +51,9 @@ struct shared {
     __u8 by_uid;
     __u8 by_cgroup;
     __u8 want_fds;
+    __u8 want_files;
     __u8 want_datagrams;
+    __u8 want_stdout;
     __u8 want_stderr;
     __u8 touch_exit_sees_execs;
     __u8 saw_32_bit_program;
@@ -72,11 +75,11 @@ struct shared {
 #define PID_WORDS     (PID_LIMIT / PIDS_PER_WORD)
 #define PID_SHIFT(n)  ((n) % PIDS_PER_WORD * 4)
 
-#define PID_FOLLOWED     0x1ULL /* it is the root of the trace, or descends from it */
-#define PID_REPORTED     0x2ULL /* its exit is owed */
-#define PID_EXIT_LOST    0x4ULL /* its exit did not fit in the ring */
-#define PID_OUT_IS_ERROR 0x8ULL /* it made descriptor 1 a copy of 2 */
-#define PID_ALL          0xfULL
+#define PID_FOLLOWED  0x1ULL /* it is the root of the trace, or descends from it */
+#define PID_REPORTED  0x2ULL /* its exit is owed */
+#define PID_EXIT_LOST 0x4ULL /* its exit did not fit in the ring */
+#define PID_OUT_MOVED 0x8ULL /* it or an ancestor has replaced descriptor 1 */
+#define PID_ALL       0xfULL
 
 struct pid_table {
     __u64 words[PID_WORDS];
@@ -109,6 +112,8 @@ struct miss_record {
     __u32 type;
     __s32 pid;
     __u64 time_ns;
+    __u32 kind; /* enum touch_call_kind */
+    __u32 flags;
     char path[]; /* absolute, but not tidied; it ends in a NUL */
 };
 
@@ -216,16 +221,20 @@ struct file_state {
 };
 
 /* How much of the start, and of the end, of one write is copied. */
-#define STDERR_BYTES 8192
+#define OUTPUT_BYTES 8192
+
+#define GAP_KEY(pid, is_error) ((__u32)(pid)*2 + (is_error))
+
+enum { SAME_AS_1 = 1, SAME_AS_2 = 2 };
 
 struct touch_facts {
     __u64 time_ns;
     __s32 pid;
     __s32 result;
     __u8 kind;      /* enum touch_call_kind */
-    __u8 follows;   /* the call follows a symbolic link at the end of its first path */
     __u16 own_port; /* of the socket */
-    __u32 flags;    /* the call's, or the type of its socket */
+    __u32 flags;    /* the call's, the type of its socket, or SAME_AS_* for a write */
+    __s32 fd;       /* that was written to or copied */
     struct file_state before[2];
 };
 

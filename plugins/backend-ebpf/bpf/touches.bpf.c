@@ -3,7 +3,7 @@
  * its own so that a trace without them does not pay for loading them.
  */
 #include "hooks.bpf.c"
-#include "stderr.h"
+#include "output.h"
 
 static __always_inline struct touch *touch_slot(__u32 slot)
 {
@@ -58,11 +58,11 @@ static __always_inline int call_left(struct bpf_raw_tracepoint_args *context, bo
         address_report(touch, touch->arguments[2], touch->arguments[3]);
     else if (sees_output && kind >= TOUCH_CALL_SENDTO && kind <= TOUCH_CALL_SENDMMSG)
         send_call_left(touch);
-    else if (sees_output && kind == TOUCH_CALL_DUP)
+    else if (sees_output && (kind == TOUCH_CALL_DUP || kind == TOUCH_CALL_FCNTL))
         dup_call_left(touch);
     else if (kind == TOUCH_CALL_IO_URING && result >= 0 && (writer = touch_begin()))
         touch_end(writer, touch, LOST_FILES);
-    if (sees_output && shared.want_stderr && kind >= TOUCH_CALL_SENDTO &&
+    if (sees_output && (shared.want_stdout || shared.want_stderr) && kind >= TOUCH_CALL_SENDTO &&
         kind <= TOUCH_CALL_TRANSFER && kind != TOUCH_CALL_SENDMMSG)
         write_call_left(touch);
     return 0;

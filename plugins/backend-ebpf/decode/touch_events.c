@@ -8,13 +8,14 @@
 #include <netinet/in.h>
 #include <stdio.h>
 
-_Static_assert(STDERR_BYTES == STDERR_KEPT, "the programs copy what an event can keep");
+_Static_assert(OUTPUT_BYTES == OUTPUT_KEPT, "the programs copy what an event can keep");
 
 /* A record, taken apart. */
 struct call {
     struct touch_facts facts;
     struct file_touch touch;
     struct item address;
+    enum stream stream;
 };
 
 void touch_decoder_finish(struct touch_decoder *decoder)
@@ -97,11 +98,11 @@ static void read_items(struct touch_decoder *decoder, struct touches *touches, s
             call->address = item;
             break;
         case ITEM_TEXT:
-            touches_stderr(touches, call->facts.pid, item.data, item.length);
+            touches_output(touches, call->facts.pid, call->stream, item.data, item.length);
             break;
         case ITEM_SKIPPED:
             item_read(&item, &skipped, sizeof skipped);
-            touches_stderr(touches, call->facts.pid, NULL, skipped);
+            touches_output(touches, call->facts.pid, call->stream, NULL, skipped);
             break;
         default:
             break;
@@ -144,71 +145,27 @@ static void resolve_late(struct touch_decoder *decoder, const struct file_touch 
     name->real = follows ? tw_buffer_string(real) : add_last_name(real, name->name);
 }
 
-static void report_failure(struct touches *touches, struct call *call)
-{
-    struct file_touch *touch = &call->touch;
-    bool is_about_second =
-        call->facts.kind == TOUCH_CALL_SYMLINK || touch->path.before == FILE_PRESENT;
-
-    if (is_about_second && (!touch->to.name || call->facts.result != -ENOENT))
-        return;
-    if (is_about_second)
-        touch->path = touch->to;
-    touch->path.before = FILE_ABSENT;
-    touches_file(touches, FILE_MISSING, touch);
-}
-
-static enum file_op file_op_of(struct call *call)
-{
-    struct file_touch *touch = &call->touch;
-
-    switch (call->facts.kind) {
-    case TOUCH_CALL_MAKE:
-        touch->path.before = FILE_ABSENT;
-        return FILE_WRITE;
-    case TOUCH_CALL_TRUNCATE:
-        return FILE_WRITE;
-    case TOUCH_CALL_REMOVE:
-        return FILE_REMOVE;
-    case TOUCH_CALL_RENAME:
-        if (call->facts.flags & RENAME_NOREPLACE)
-            touch->to.before = FILE_ABSENT;
-        return call->facts.flags & RENAME_EXCHANGE ? FILE_EXCHANGE : FILE_RENAME;
-    case TOUCH_CALL_LINK:
-        if (call->facts.before[0].links != 1 || !call->facts.flags)
-            return FILE_LINK;
-        /* This is its only name, so it was made with O_TMPFILE. */
-        touch->path = touch->to;
-        touch->path.before = FILE_ABSENT;
-        return FILE_WRITE;
-    case TOUCH_CALL_SYMLINK:
-        return FILE_SYMLINK;
-    case TOUCH_CALL_LIST:
-        return FILE_LIST;
-    default:
-        return FILE_PROBE;
-    }
-}
-
 static void report_file(struct touch_decoder *decoder, struct touches *touches, struct call *call)
 {
     struct file_touch *touch = &call->touch;
-    uint32_t kind = call->facts.kind;
+    const struct touch_facts *facts = &call->facts;
+    struct file_call file = {
+        .kind = facts->kind,
+        .flags = (int)facts->flags,
+        .result = facts->result,
+        .gave_first_name = facts->before[0].links == 1 && facts->flags,
+    };
 
-    set_state(&touch->path, &call->facts.before[0]);
-    set_state(&touch->to, &call->facts.before[1]);
-    if (kind == TOUCH_CALL_OPEN_HANDLE)
+    set_state(&touch->path, &facts->before[0]);
+    set_state(&touch->to, &facts->before[1]);
+    if (file.kind == TOUCH_CALL_OPEN_HANDLE)
         touch->path.name = NULL;
-    if (call->facts.result < 0) {
-        report_failure(touches, call);
-    } else if (kind <= TOUCH_CALL_CREAT) {
-        touches_open(touches, (int)call->facts.flags, touch);
-    } else {
-        if (kind != TOUCH_CALL_SYMLINK)
-            resolve_late(decoder, touch, &touch->path, call->facts.follows);
+    if (touch_call_outcome(file.kind, file.result) == TOUCH_DONE && !touch_call_opens(file.kind)) {
+        if (file.kind != TOUCH_CALL_SYMLINK)
+            resolve_late(decoder, touch, &touch->path, touch_call_follows(file.kind, facts->flags));
         resolve_late(decoder, touch, &touch->to, false);
-        touches_file(touches, file_op_of(call), touch);
     }
+    touches_call(touches, &file, touch);
 }
 
 static void report_address(struct touches *touches, const struct call *call)
@@ -250,11 +207,16 @@ pid_t touch_decoder_decode(struct touch_decoder *decoder, struct touches *touche
     items->end -= sizeof(struct item_head);
     call.touch.pid = call.facts.pid;
     call.touch.time_ns = (int64_t)call.facts.time_ns;
+    if (call.facts.kind == TOUCH_CALL_WRITE)
+        call.stream = touches_stream_of(touches, call.facts.pid, call.facts.fd,
+                                        call.facts.flags & SAME_AS_1, call.facts.flags & SAME_AS_2);
     read_items(decoder, touches, items, &call);
     if (call.facts.kind <= TOUCH_CALL_LIST)
         report_file(decoder, touches, &call);
     else if (call.address.data)
         report_address(touches, &call);
+    else if (call.facts.kind == TOUCH_CALL_DUP)
+        touches_dup(touches, call.facts.pid, call.facts.fd, call.facts.result);
     else if (call.facts.kind == TOUCH_CALL_IO_URING)
         touches_io_uring(touches, call.facts.pid, call.touch.time_ns);
     return call.facts.pid;

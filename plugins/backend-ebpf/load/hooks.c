@@ -99,7 +99,8 @@ int hooks_choose(struct hooks *hooks, const struct objects *objects,
 {
     struct bpf_object *calls = objects->of[OBJECT_OF_CALLS], *object = objects->of[OBJECT_OF_REST];
     enum syscall_hooks wanted = settings->hooks;
-    bool sees_output = settings->collected & (TW_COLLECTED_NETWORK | TW_COLLECTED_STDERR);
+    bool sees_output =
+        settings->collected & (TW_COLLECTED_NETWORK | TW_COLLECTED_STDERR | TW_COLLECTED_STDOUT);
 
     hook_add(hooks, object, "on_exit");
     hook_add(hooks, settings->collected ? object : calls, "on_fork");

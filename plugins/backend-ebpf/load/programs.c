@@ -48,7 +48,7 @@ static int programs_configure(struct programs *programs, const struct settings *
     programs->ring_fd = objects_map_fd(&programs->objects, "ring");
     programs->shared = programs_mmap(programs, ".bss", sizeof *programs->shared);
     programs->pids = programs_mmap(programs, "pids", sizeof *programs->pids);
-    programs->stderr_gaps_fd = objects_map_fd(&programs->objects, "stderr_gaps");
+    programs->output_gaps_fd = objects_map_fd(&programs->objects, "output_gaps");
     if (!programs->shared || !programs->pids)
         return tw_host_fail(host, -errno, "cannot map the eBPF state: %s", strerror(errno));
 
@@ -75,6 +75,8 @@ static void programs_configure_touches(struct programs *programs, const struct s
     shared->touch_bytes = settings->ring_size / 2;
     shared->want_datagrams = (settings->collected & TW_COLLECTED_NETWORK) != 0;
     shared->touch_exit_sees_execs = programs->hooks.family == HOOKS_RAW;
+    shared->want_files = (settings->collected & TW_COLLECTED_FILE) != 0;
+    shared->want_stdout = (settings->collected & TW_COLLECTED_STDOUT) != 0;
     shared->want_stderr = (settings->collected & TW_COLLECTED_STDERR) != 0;
     touch_table_fill((struct shared *)shared, settings->collected);
 }
@@ -183,11 +185,12 @@ uint64_t programs_take_pid(struct programs *programs, pid_t pid, uint64_t bits)
     return taken;
 }
 
-uint64_t programs_take_stderr_gap(struct programs *programs, pid_t pid)
+uint64_t programs_take_output_gap(struct programs *programs, pid_t pid, bool is_error)
 {
+    uint32_t key = GAP_KEY(pid, is_error);
     uint64_t length = 0;
 
-    if (programs->shared->lost[LOST_STDERR])
-        bpf_map_lookup_and_delete_elem(programs->stderr_gaps_fd, &pid, &length);
+    if (programs->shared->lost[is_error ? LOST_STDERR : LOST_STDOUT])
+        bpf_map_lookup_and_delete_elem(programs->output_gaps_fd, &key, &length);
     return length;
 }

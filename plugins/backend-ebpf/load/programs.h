@@ -12,7 +12,7 @@ struct programs {
     volatile struct shared *shared;
     struct pid_table *pids;
     int ring_fd;
-    int stderr_gaps_fd;
+    int output_gaps_fd;
 };
 
 /* Loads and attaches the programs, which report nothing until `shared->enabled` is set. */
@@ -28,7 +28,7 @@ pid_t programs_next_pid(const struct programs *programs, pid_t after, uint64_t b
 /* Clears those bits of a pid, and returns the ones among them that were set. */
 uint64_t programs_take_pid(struct programs *programs, pid_t pid, uint64_t bits);
 
-/* How many bytes of a process's error output were lost after its last record. */
-uint64_t programs_take_stderr_gap(struct programs *programs, pid_t pid);
+/* How many bytes of a process's error or standard output were lost after its last record. */
+uint64_t programs_take_output_gap(struct programs *programs, pid_t pid, bool is_error);
 
 #endif

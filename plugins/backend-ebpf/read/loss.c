@@ -21,6 +21,7 @@ static const struct {
     [LOST_EXITS] = {"exits" DID_NOT_FIT, NULL},
     [LOST_FILES] = {"file accesses" DID_NOT_FIT, TW_EVENT_FILE},
     [LOST_NETWORK] = {"socket calls" DID_NOT_FIT, TW_EVENT_NETWORK},
+    [LOST_STDOUT] = {"writes of standard output" DID_NOT_FIT, TW_EVENT_STDOUT},
     [LOST_STDERR] = {"writes of error output" DID_NOT_FIT, TW_EVENT_STDERR},
 };
 

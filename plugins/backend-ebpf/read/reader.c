@@ -66,13 +66,16 @@ static void take_miss(struct reader *reader, const struct miss_record *record)
                                .time_ns = (int64_t)record->time_ns,
                                .path = {.name = record->path, .before = FILE_ABSENT}};
 
-    touches_file(reader->touches, FILE_MISSING, &touch);
+    touches_call(reader->touches,
+                 &(struct file_call){record->kind, (int)record->flags, .result = -ENOENT}, &touch);
     tw_idmap_put(&reader->alive, record->pid, 1);
 }
 
 static void end_touches(struct reader *reader, pid_t pid, int64_t time_ns)
 {
-    touches_stderr(reader->touches, pid, NULL, programs_take_stderr_gap(reader->programs, pid));
+    for (enum stream stream = 0; stream < STREAM_NONE; stream++)
+        touches_output(reader->touches, pid, stream, NULL,
+                       programs_take_output_gap(reader->programs, pid, stream == STREAM_STDERR));
     touches_exit(reader->touches, pid, time_ns);
 }
 

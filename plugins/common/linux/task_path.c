@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/openat2.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -43,6 +45,14 @@ static const char *within_own_task(const char *path)
     if (strncmp(path, "/proc/thread-self/", 18) == 0)
         return path + 18;
     return NULL;
+}
+
+int task_path_descriptor(const char *path)
+{
+    const char *own = within_own_task(path);
+    char *end;
+    long fd = own && strncmp(own, "fd/", 3) == 0 ? strtol(own + 3, &end, 10) : -1;
+    return fd >= 0 && fd <= INT_MAX && !*end && end > own + 3 ? (int)fd : -1;
 }
 
 int task_path_locate(int task, int dirfd, const char *path, bool follow)

@@ -15,6 +15,9 @@ int task_path_find(int task, int dirfd, const char *path, struct stat *status);
 /* The same without the status, and with the choice of following a symbolic link at the end. */
 int task_path_locate(int task, int dirfd, const char *path, bool follow);
 
+/* The descriptor that a path such as /dev/stderr or /proc/self/fd/2 stands for; else -1. */
+int task_path_descriptor(const char *path);
+
 /* Opens what task_path_find found for reading. Returns a descriptor or a negative errno. */
 int task_path_open(int found);
 

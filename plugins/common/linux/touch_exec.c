@@ -249,6 +249,11 @@ void touch_exec_files(struct touches *touches, const struct tw_message *exec,
         files.touch.root = files.root;
     if (result == -ENOENT || result == -ENOTDIR)
         report_missing(&files, exec);
+    if (touch_call_outcome(TOUCH_CALL_OPEN, (int)result) == TOUCH_DENIED) {
+        files.touch.path = passed_name(&files, exec);
+        touches_call(touches, &(struct file_call){TOUCH_CALL_OPEN, .result = (int)result},
+                     &files.touch);
+    }
     if (result == 0)
         report_all_loaded(&files, exec);
     if (previous)

@@ -8,20 +8,11 @@
 #include <sys/stat.h>
 
 static const char *const op_names[] = {
-    [FILE_READ] = TW_OP_READ,       [FILE_WRITE] = TW_OP_WRITE,   [FILE_MISSING] = TW_OP_MISSING,
-    [FILE_LIST] = TW_OP_LIST,       [FILE_REMOVE] = TW_OP_REMOVE, [FILE_RENAME] = TW_OP_RENAME,
-    [FILE_EXCHANGE] = TW_OP_RENAME, [FILE_LINK] = TW_OP_LINK,     [FILE_SYMLINK] = TW_OP_LINK,
-    [FILE_PROBE] = TW_OP_PROBE,
-};
-
-/* A touch, with what this file works out about it. */
-struct access {
-    enum file_op op;
-    const struct file_touch *touch;
-    const char *path; /* absolute; NULL if it is not known */
-    const char *to;
-    const char *true_field; /* one more field, which is true; or NULL */
-    int fd;                 /* the descriptor that an exec inherited it on; else -1 */
+    [FILE_READ] = TW_OP_READ,        [FILE_WRITE] = TW_OP_WRITE,   [FILE_MISSING] = TW_OP_MISSING,
+    [FILE_LIST] = TW_OP_LIST,        [FILE_REMOVE] = TW_OP_REMOVE, [FILE_RENAME] = TW_OP_RENAME,
+    [FILE_EXCHANGE] = TW_OP_RENAME,  [FILE_LINK] = TW_OP_LINK,     [FILE_SYMLINK] = TW_OP_LINK,
+    [FILE_PROBE] = TW_OP_PROBE,      [FILE_TOUCH] = TW_OP_TOUCH,   [FILE_DENIED] = TW_OP_DENIED,
+    [FILE_EXISTS] = TOUCH_OP_EXISTS,
 };
 
 static bool has_two_paths(enum file_op op)
@@ -84,14 +75,16 @@ static bool changed_since(const struct touches *touches, uint64_t hash, uint32_t
 static bool is_repeat(struct touches *touches, struct program *program, const struct access *access)
 {
     const struct file_name *name = &access->touch->path;
+    bool wanted_to_write =
+        access->op != FILE_READ && access->op != FILE_WRITE && access->true_field;
     uint64_t path = hash_of(access->path), real = name->real ? hash_of(name->real) : path;
-    uint64_t key = path + access->op;
+    uint64_t key = tw_hash_add(path, access->op * 2U + wanted_to_write);
     uint32_t state = (uint32_t)tw_hash_number(real ^ pack_before(name)) | 1;
     uint64_t earlier = tw_idmap_get(&program->reported, key);
 
     if (earlier >> 32 == state && !changed_since(touches, real, (uint32_t)earlier))
         return true;
-    if (access->op == FILE_WRITE && access->fd < 0)
+    if ((access->op == FILE_WRITE && access->fd < 0) || access->op == FILE_TOUCH)
         note_change(touches, name, access->path);
     touch_remember(&program->reported, key, tw_idmap_key(state, touches->change_count));
     return false;
@@ -134,6 +127,8 @@ static void send_access(struct touches *touches, const struct access *access)
         tw_build_string(builder, TW_FIELD_FILE_TYPE, "special");
     if (access->true_field)
         tw_build_bool(builder, access->true_field, true);
+    if (access->result)
+        tw_build_int(builder, TW_FIELD_RESULT, access->result);
     if (access->fd >= 0)
         tw_build_int(builder, TW_FIELD_FD, access->fd);
     touch_send(touches);
@@ -169,6 +164,11 @@ static void report(struct touches *touches, struct access *access)
     else if (!has_two_paths(op) && access->path && is_repeat(touches, program, access))
         return;
     send_access(touches, access);
+}
+
+void touch_report(struct touches *touches, struct access access)
+{
+    report(touches, &access);
 }
 
 void touches_file(struct touches *touches, enum file_op op, const struct file_touch *touch)

@@ -121,7 +121,7 @@ static void watch_for_daemon(struct touches *touches, enum network_op op,
         tw_buffer_printf(message, " port %d", peer->port);
     tw_buffer_add_string(message, ", where no traced program listens; if a daemon there works for "
                                   "it, the files that the daemon uses are not in the trace");
-    touch_warn_hidden(touches, touch->pid, touch->time_ns, "daemon", tw_buffer_string(message));
+    touches_skipped(touches, touch->pid, touch->time_ns, NULL, "daemon", tw_buffer_string(message));
 }
 
 static void send_event(struct touches *touches, enum network_op op,
@@ -133,7 +133,8 @@ static void send_event(struct touches *touches, enum network_op op,
     int result = touch->result < 0 ? touch->result : 0;
     uint64_t key =
         tw_hash_add(tw_hash_bytes(peer->text, peer->length),
-                    tw_idmap_key(op << 16 | (unsigned)touch->type, (uint32_t)peer->port));
+                    tw_idmap_key(op << 16 | (unsigned)touch->type, (uint32_t)peer->port)) +
+        (result == -EINPROGRESS);
 
     /* A retry is no repeat if it ends differently. */
     if (!program || tw_idmap_get(&program->reported, key) == (uint64_t)(1 - (int64_t)result))
@@ -160,6 +161,10 @@ void touches_network(struct touches *touches, enum network_op op, const struct n
 {
     struct peer peer;
 
+    if (!touch->address) /* It may also have been a daemon's, which would hide files. */
+        touches_skipped(touches, touch->pid, touch->time_ns,
+                        op == NETWORK_CONNECT ? NULL : TW_EVENT_NETWORK, "unreadable",
+                        "this program used a socket address that could not be read");
     if (!touch->address || read_peer(touches, touch, &peer) < 0)
         return;
     if (touches->collected & TW_COLLECTED_NETWORK)

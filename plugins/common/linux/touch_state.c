@@ -1,5 +1,7 @@
 #include "touch_state.h"
 
+#include <tracewire/sdk/base/hash.h>
+
 #include <stdlib.h>
 
 /* With the table at most half full, this keeps it to 8 MiB. */
@@ -28,8 +30,10 @@ void program_leave(struct program *program)
         return;
     tw_idmap_finish(&program->reported);
     tw_idmap_finish(&program->opened);
-    tw_buffer_finish(&program->stderr_head);
-    tw_buffer_finish(&program->stderr_tail);
+    for (int i = 0; i < STREAM_NONE; i++) {
+        tw_buffer_finish(&program->outputs[i].head);
+        tw_buffer_finish(&program->outputs[i].tail);
+    }
     free(program);
 }
 
@@ -53,13 +57,32 @@ void touch_send(struct touches *touches)
     tw_source_send(touches->host, tw_build_finish(touches->builder));
 }
 
-void touch_warn_hidden(struct touches *touches, pid_t pid, int64_t time_ns, const char *cause,
-                       const char *message)
+static bool is_collected(const struct touches *touches, const char *kind)
 {
+    for (const struct tw_collectable *row = tw_collectables(); kind && row->name; row++) {
+        if (strcmp(row->name, kind) == 0)
+            return touches->collected & row->bit;
+    }
+    return true;
+}
+
+void touches_skipped(struct touches *touches, pid_t pid, int64_t time_ns, const char *kind,
+                     const char *cause, const char *message)
+{
+    uint64_t key = tw_hash_add(tw_hash_bytes(message, strlen(message)),
+                               kind ? tw_hash_bytes(kind, strlen(kind)) : 0);
+    struct program *program;
+
+    if (!is_collected(touches, kind) || !(program = program_of(touches, pid)) ||
+        tw_idmap_get(&program->reported, key))
+        return;
+    touch_remember(&program->reported, key, 1);
     tw_build_begin(touches->builder, TW_CLASS_EVENT, TW_EVENT_WARNING);
     tw_build_time(touches->builder, time_ns);
     tw_build_pid(touches->builder, pid);
     tw_build_string(touches->builder, TW_FIELD_MESSAGE, message);
     tw_build_string(touches->builder, TW_FIELD_HIDDEN_BY, cause);
+    if (kind)
+        tw_build_string(touches->builder, TW_FIELD_LOST_KIND, kind);
     touch_send(touches);
 }

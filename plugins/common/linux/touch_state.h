@@ -8,16 +8,19 @@
 #include <tracewire/sdk/base/idmap.h>
 #include <tracewire/sdk/base/intern.h>
 
+/* The start and the end of what a program has written to a stream. */
+struct output {
+    struct tw_buffer head, tail;
+    uint64_t size;
+};
+
 /* What one exec started. The processes that it forks share it until they exec. */
 struct program {
     pid_t pid; /* the process that ran the exec */
     uint32_t process_count;
     struct tw_idmap reported; /* by a hash of each op and path or peer, to leave out repeats */
     struct tw_idmap opened;   /* by a hash of each file that a child could inherit */
-    struct tw_buffer stderr_head;
-    struct tw_buffer stderr_tail;
-    uint64_t stderr_size;
-    bool warned_of_io_uring;
+    struct output outputs[STREAM_NONE];
 };
 
 /* The last change to one of the paths that share a slot. */
@@ -33,6 +36,7 @@ struct touches {
     struct tw_builder *builder;
     unsigned collected;       /* TW_COLLECTED_* */
     struct tw_idmap programs; /* by pid */
+    struct tw_idmap origins;  /* by pid: where its descriptors came from */
     struct tw_buffer path, to_path, scratch;
 
     uint32_t change_count;
@@ -58,9 +62,20 @@ void touch_remember(struct tw_idmap *table, uint64_t key, uint64_t value);
 void touch_begin(struct touches *touches, const char *kind, pid_t pid, int64_t time_ns);
 void touch_send(struct touches *touches);
 
-/* Sends a warning that `cause` may hide file accesses. */
-void touch_warn_hidden(struct touches *touches, pid_t pid, int64_t time_ns, const char *cause,
-                       const char *message);
+#define TOUCH_OP_EXISTS "exists"
+
+/* A touch, and what it means. */
+struct access {
+    enum file_op op;
+    const struct file_touch *touch;
+    const char *true_field; /* one more field, which is true; or NULL */
+    int result;             /* of a call that was refused; else 0 */
+    int fd;                 /* the descriptor that an exec inherited it on; else -1 */
+    const char *path, *to;  /* absolute, or NULL if not known; touch_files.c fills these in */
+};
+
+/* touch_files.c: sends its event, unless that is a repeat. */
+void touch_report(struct touches *touches, struct access access);
 
 /* touch_files.c: a read that an exec did, and a descriptor that it kept from `previous`. */
 void touch_loaded(struct touches *touches, const struct file_touch *touch);
@@ -71,8 +86,13 @@ void touch_inherited(struct touches *touches, const struct program *previous,
 void touch_exec_files(struct touches *touches, const struct tw_message *exec,
                       const struct program *previous, int task);
 
-/* touch_stderr.c: sends what the program has written, if anything, as an event of that process. */
-void touch_send_stderr(struct touches *touches, struct program *program, pid_t pid,
+/* touch_output.c: sends what the program has written, if anything, as events of that process. */
+void touch_send_output(struct touches *touches, struct program *program, pid_t pid,
                        int64_t time_ns);
+
+/* touch_output.c: these keep `origins` up to date. The open is one for writing. */
+void touch_origins_fork(struct touches *touches, pid_t parent, pid_t child);
+void touch_origins_exec(struct touches *touches, pid_t pid);
+void touch_origins_open(struct touches *touches, pid_t pid, const char *name, int fd);
 
 #endif

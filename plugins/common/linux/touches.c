@@ -38,6 +38,7 @@ void touches_destroy(struct touches *touches)
     for (size_t cursor = 0; (program = tw_idmap_next_ptr(&touches->programs, &cursor, NULL));)
         program_leave(program);
     tw_idmap_finish(&touches->programs);
+    tw_idmap_finish(&touches->origins);
     tw_idmap_finish(&touches->known_listeners);
     tw_idmap_finish(&touches->loader_by_file);
     tw_intern_finish(&touches->loaders);
@@ -56,6 +57,7 @@ void touches_fork(struct touches *touches, pid_t parent, pid_t child)
         return;
     /* An earlier process with that pid is still here if its exit was lost. */
     program_leave(tw_idmap_remove_ptr(&touches->programs, (uint32_t)child));
+    touch_origins_fork(touches, parent, child);
     program = program_of(touches, parent);
     if (program && tw_idmap_put_ptr(&touches->programs, (uint32_t)child, program) == 0)
         program->process_count++;
@@ -67,7 +69,7 @@ static struct program *take_program(struct touches *touches, pid_t pid, int64_t 
     struct program *program = tw_idmap_remove_ptr(&touches->programs, (uint32_t)pid);
 
     if (program && (program->pid == pid || program->process_count == 1))
-        touch_send_stderr(touches, program, pid, time_ns);
+        touch_send_output(touches, program, pid, time_ns);
     return program;
 }
 
@@ -83,8 +85,10 @@ int touches_send_exec(struct touches *touches, struct tw_message *exec, int task
     tw_message_pid(exec, &pid);
     tw_message_time(exec, &time_ns);
     tw_value_int(tw_message_get(exec, TW_FIELD_RESULT), &result);
-    if (result == 0)
+    if (result == 0) {
         previous = take_program(touches, pid, time_ns);
+        touch_origins_exec(touches, pid);
+    }
     tw_message_ref(exec);
     error = tw_source_send(touches->host, exec);
     if (touches->collected & TW_COLLECTED_FILE)
@@ -97,6 +101,7 @@ int touches_send_exec(struct touches *touches, struct tw_message *exec, int task
 void touches_exit(struct touches *touches, pid_t pid, int64_t time_ns)
 {
     program_leave(take_program(touches, pid, time_ns));
+    tw_idmap_remove(&touches->origins, (uint32_t)pid);
 }
 
 void touches_flush(struct touches *touches, int64_t time_ns)
@@ -105,17 +110,13 @@ void touches_flush(struct touches *touches, int64_t time_ns)
     uint64_t pid;
 
     for (size_t cursor = 0; (program = tw_idmap_next_ptr(&touches->programs, &cursor, &pid));)
-        touch_send_stderr(touches, program, (pid_t)pid, time_ns);
+        touch_send_output(touches, program, (pid_t)pid, time_ns);
 }
 
 void touches_io_uring(struct touches *touches, pid_t pid, int64_t time_ns)
 {
-    struct program *program = touches->collected ? program_of(touches, pid) : NULL;
-
-    if (!program || program->warned_of_io_uring)
-        return;
-    program->warned_of_io_uring = true;
-    touch_warn_hidden(touches, pid, time_ns, "io_uring",
-                      "this program set up an io_uring; any files, connections and error output "
-                      "that go through it are not in the trace");
+    if (touches->collected)
+        touches_skipped(touches, pid, time_ns, NULL, "io_uring",
+                        "this program set up an io_uring; any files, connections and error output "
+                        "that go through it are not in the trace");
 }

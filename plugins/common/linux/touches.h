@@ -7,6 +7,8 @@
 #ifndef LINUX_TOUCHES_H
 #define LINUX_TOUCHES_H
 
+#include "touch_calls.h"
+
 #include <tracewire/plugin.h>
 #include <tracewire/sdk/exec/collected.h>
 
@@ -23,7 +25,9 @@
         TW_OPTION(BOOL, "network", NULL, NULL,                                                     \
                   "Record the addresses that each program connects to, binds or sends to."),       \
         TW_OPTION(BOOL, "stderr", NULL, NULL,                                                      \
-                  "Record the start and the end of each program's error output.")
+                  "Record the start and the end of each program's error output."),                 \
+        TW_OPTION(BOOL, "stdout", NULL, NULL,                                                      \
+                  "Record the start and the end of each program's standard output.")
 
 /*
  * What to collect, as TW_COLLECTED_* bits: what the options ask for or a sink needs. It may be
@@ -57,6 +61,14 @@ void touches_exit(struct touches *touches, pid_t pid, int64_t time_ns);
 /* Sends the error output of the programs that still run. Call it at the end of the trace. */
 void touches_flush(struct touches *touches, int64_t time_ns);
 
+/*
+ * Marks that something which a process did is not in the trace, with a warning that has
+ * `hidden_by`, once for each program, kind and message. `kind` is the one kind that may be missing,
+ * such as TW_EVENT_FILE, or NULL for any. Nothing is sent of a kind that is not collected.
+ */
+void touches_skipped(struct touches *touches, pid_t pid, int64_t time_ns, const char *kind,
+                     const char *cause, const char *message);
+
 /* Files */
 
 enum file_op {
@@ -70,6 +82,9 @@ enum file_op {
     FILE_LINK,
     FILE_SYMLINK, /* `path.name` is the link's text, and `path.base` is not used */
     FILE_PROBE,
+    FILE_TOUCH,
+    FILE_DENIED,
+    FILE_EXISTS,
 };
 
 /* What was at a path before the call. */
@@ -92,6 +107,21 @@ struct file_touch {
     struct file_name path;
     struct file_name to; /* for a rename, an exchange and a link */
 };
+
+struct file_call {
+    enum touch_call_kind kind; /* up to TOUCH_CALL_LIST */
+    int flags;                 /* as in touch_calls.h; for creat, O_CREAT | O_WRONLY | O_TRUNC */
+    int result;                /* the kernel's */
+    bool gave_first_name;      /* a link to a file that had no name, as after O_TMPFILE */
+};
+
+/*
+ * Sends the events that a finished call means, if any. After a failure only `name` and `base` are
+ * needed, and in two cases `before`, looked up without any "/" or "/." at the end: of both paths
+ * after ENOTDIR, and of the first path of a rename or a link after ENOENT.
+ */
+void touches_call(struct touches *touches, const struct file_call *call,
+                  const struct file_touch *seen);
 
 /* A call that succeeded or, with FILE_MISSING, one that failed with ENOENT or ENOTDIR. */
 void touches_file(struct touches *touches, enum file_op op, const struct file_touch *touch);
@@ -117,19 +147,39 @@ struct network_touch {
     const char *cwd;
 };
 
-/* Families other than IPv4, IPv6 and Unix are passed over. */
+/*
+ * Families other than IPv4, IPv6 and Unix are passed over. A NULL `address` is one that could not
+ * be read. When a connect that gave EINPROGRESS has its outcome, call this again with that result.
+ */
 void touches_network(struct touches *touches, enum network_op op,
                      const struct network_touch *touch);
 
-/* Error output */
+/* Output */
 
-/* How much of the start, and how much of the end, of a program's error output is kept. */
-#define STDERR_KEPT 8192
+#define COLLECTED_OUTPUT (TW_COLLECTED_STDOUT | TW_COLLECTED_STDERR)
+
+enum stream { STREAM_STDOUT, STREAM_STDERR, STREAM_NONE };
+
+/* How much of the start, and how much of the end, of each stream of a program is kept. */
+#define OUTPUT_KEPT 8192
+#define STDERR_KEPT OUTPUT_KEPT
+
+/* The process made descriptor `to` a copy of `from`. */
+void touches_dup(struct touches *touches, pid_t pid, int from, int to);
+
+/* A bit for each of its descriptors below 32 that was made from descriptor 2 or /dev/stderr. */
+uint32_t touches_stderr_copies(const struct touches *touches, pid_t pid);
+
+/* The stream that a write to `fd` belongs to, given whether that has the inode of 1 and of 2. */
+enum stream touches_stream_of(const struct touches *touches, pid_t pid, int fd, bool same_as_1,
+                              bool same_as_2);
 
 /*
- * The process wrote these bytes to descriptor 2. NULL stands for bytes that were not read: of a
- * long write, only the first and the last STDERR_KEPT are needed.
+ * The process wrote these bytes. NULL stands for bytes that were not read: of a long write, only
+ * the first and the last OUTPUT_KEPT are needed.
  */
-void touches_stderr(struct touches *touches, pid_t pid, const void *data, size_t length);
+void touches_output(struct touches *touches, pid_t pid, enum stream stream, const void *data,
+                    size_t length);
+#define touches_stderr(touches, pid, ...) touches_output(touches, pid, STREAM_STDERR, __VA_ARGS__)
 
 #endif

@@ -1,31 +1,56 @@
-/* Reports what is written to descriptor 2: of each call, as much as a program's event can keep. */
-#ifndef EBPF_BPF_STDERR_H
-#define EBPF_BPF_STDERR_H
+/* Reports standard and error output: of each call, as much as a program's event can keep. */
+#ifndef EBPF_BPF_OUTPUT_H
+#define EBPF_BPF_OUTPUT_H
 
 #include "sockets.h"
 
 #define IOV_MAX 1024
 
-/* How many bytes of a process's error output were lost since its last record, by pid. */
+/* How many bytes of a process's output were lost since its last record, by GAP_KEY. */
 struct {
     __uint(type, BPF_MAP_TYPE_LRU_HASH);
     __uint(max_entries, 4096);
     __uint(key_size, sizeof(__u32));
     __uint(value_size, sizeof(__u64));
-} stderr_gaps SEC(".maps");
+} output_gaps SEC(".maps");
 
-/* A shell carries out `echo >&2` by making descriptor 1 a copy of 2 for the moment. */
-static __always_inline void dup_call_left(const struct touch *touch)
+#define F_DUPFD         0
+#define F_DUPFD_CLOEXEC 1030
+
+__noinline int dup_call_left(struct touch *touch)
 {
-    if (touch->facts.result == 1 && (int)touch->arguments[1] != 1)
-        pid_update(touch->facts.pid, PID_OUT_IS_ERROR,
-                   (int)touch->arguments[1] == 2 ? PID_OUT_IS_ERROR : 0);
+    struct writer *writer = touch_begin();
+
+    if (!touch || !writer || touch->facts.result < 0 ||
+        (touch->call.kind == TOUCH_CALL_FCNTL && (int)touch->arguments[2] != F_DUPFD &&
+         (int)touch->arguments[2] != F_DUPFD_CLOEXEC))
+        return 0;
+    if (touch->facts.result == 1)
+        pid_update(touch->facts.pid, 0, PID_OUT_MOVED);
+    touch->call.kind = TOUCH_CALL_DUP;
+    touch->facts.fd = touch->arguments[1];
+    touch_end(writer, touch, shared.want_stderr ? LOST_STDERR : LOST_STDOUT);
+    return 0;
 }
 
-static __always_inline bool fd_is_stderr(int fd, int pid)
+__noinline __u64 inode_address(int fd)
 {
-    return fd == 2 ||
-           (fd == 1 && (pid_update(pid, 0, 0) & PID_OUT_IS_ERROR) && file_of(1) == file_of(2));
+    struct file *file = file_of(fd);
+
+    return (__u64)KERNEL_READ(file, f_inode);
+}
+
+/* Notes which streams a write may belong to, and returns whether one of them is wanted. */
+static __always_inline bool write_is_wanted(struct touch_facts *facts)
+{
+    __u64 inode = inode_address(facts->fd);
+
+    facts->flags = (facts->fd == 1 || inode == inode_address(1) ? SAME_AS_1 : 0) |
+                   (facts->fd == 2 || inode == inode_address(2) ? SAME_AS_2 : 0);
+    if (shared.want_stdout && facts->fd != 2 && (facts->flags & SAME_AS_1))
+        return true;
+    return shared.want_stderr && (facts->flags & SAME_AS_2) &&
+           (facts->fd != 1 || (pid_update(facts->pid, 0, 0) & PID_OUT_MOVED));
 }
 
 static __always_inline void skipped_put(struct writer *writer, __u64 length)
@@ -48,8 +73,8 @@ __noinline int text_put(struct writer *writer, __u64 address, __u64 size, __u64 
         return 0;
     done = writer->written;
     size = size < total - done ? size : total - done;
-    head = clamp(STDERR_BYTES - done, 0, size);
-    tail = clamp(total - STDERR_BYTES - done, head, size);
+    head = clamp(OUTPUT_BYTES - done, 0, size);
+    tail = clamp(total - OUTPUT_BYTES - done, head, size);
     if (head)
         item_put_range(writer, ITEM_TEXT, address, address + head, true);
     skipped_put(writer, tail - head);
@@ -79,17 +104,19 @@ __noinline int write_call_left(struct touch *touch)
     struct writer *writer = touch_begin();
     struct iov_walk walk;
     __u64 *gap, lost = 0;
-    __u32 kind, pid;
+    __u32 kind, key, lost_kind;
 
     if (!touch || !writer || touch->facts.result <= 0)
         return 0;
     kind = touch->call.kind;
-    pid = touch->facts.pid;
-    if (!fd_is_stderr(touch_argument(touch, touch->call.to_dirfd ? touch->call.to_dirfd : 1), pid))
+    touch->facts.fd = touch_argument(touch, touch->call.to_dirfd ? touch->call.to_dirfd : 1);
+    if (!write_is_wanted(&touch->facts))
         return 0;
-    if (shared.lost[LOST_STDERR] && (gap = bpf_map_lookup_elem(&stderr_gaps, &pid))) {
+    lost_kind = touch->facts.fd == 2 || !shared.want_stdout ? LOST_STDERR : LOST_STDOUT;
+    key = GAP_KEY(touch->facts.pid, lost_kind == LOST_STDERR);
+    if (shared.lost[lost_kind] && (gap = bpf_map_lookup_elem(&output_gaps, &key))) {
         lost = *gap;
-        bpf_map_delete_elem(&stderr_gaps, &pid);
+        bpf_map_delete_elem(&output_gaps, &key);
     }
     skipped_put(writer, lost);
 
@@ -105,8 +132,8 @@ __noinline int write_call_left(struct touch *touch)
 
     touch->call.kind = TOUCH_CALL_WRITE;
     lost += touch->facts.result;
-    if (!touch_end(writer, touch, LOST_STDERR))
-        bpf_map_update_elem(&stderr_gaps, &pid, &lost, BPF_ANY);
+    if (!touch_end(writer, touch, lost_kind))
+        bpf_map_update_elem(&output_gaps, &key, &lost, BPF_ANY);
     return 0;
 }
 
