@@ -2,6 +2,7 @@
 
 #include <tracewire/names.h>
 #include <tracewire/sdk/base/words.h>
+#include <tracewire/sdk/exec/tools.h>
 
 #include <stdio.h>
 
@@ -20,12 +21,12 @@ bool tw_exec_name_is_source(const char *path)
 
 bool tw_exec_name_is_shell(const char *program)
 {
-    return tw_word_is_in(program, "sh bash dash ash ksh mksh zsh");
+    return tw_tool_is(program, TW_TOOL_SHELL);
 }
 
 bool tw_exec_name_is_build_tool(const char *program)
 {
-    return tw_word_is_in(program, "make gmake bmake ninja ninja-build samu cargo go scons b2 waf");
+    return tw_tool_is(program, TW_TOOL_BUILD);
 }
 
 bool tw_exec_name_is_probe_path(const char *path)
@@ -36,12 +37,6 @@ bool tw_exec_name_is_probe_path(const char *path)
            strstr(path, "meson-private") ||
            (cmake && (strstr(cmake, "/CMakeTmp") || strstr(cmake, "/CMakeScratch") ||
                       strstr(cmake, "/CompilerId") || strstr(cmake, "/_CMakeLTOTest-")));
-}
-
-static bool is_interpreter(const char *program)
-{
-    return tw_exec_name_is_shell(program) || tw_word_starts_with(program, "python") ||
-           tw_word_is_in(program, "node nodejs perl ruby");
 }
 
 /* The text of a value, or "". */
@@ -195,7 +190,7 @@ static const char *find_package(struct tw_exec_name *name, const struct tw_messa
     }
     if (strstr(file, "/pkg/tool/"))
         return find_value(args, strcmp(program, "cgo") == 0 ? "-importpath" : "-p");
-    if (!tw_word_starts_with(program, "python") || !args)
+    if (!args || !tw_tool_is(program, TW_TOOL_PYTHON))
         return NULL;
     if (strcmp(tw_word_basename(text_of(args)), "_in_process.py") == 0)
         return text_of(tw_value_next(args));
@@ -223,9 +218,9 @@ static const struct tw_value *find_own_script(const struct tw_message *exec,
 
 static const char *choose_subject(const char *program, const struct tw_value *args)
 {
-    if (tw_word_is_in(program, "make gmake ninja"))
+    if (tw_tool_is(program, TW_TOOL_RULES))
         return find_goal(args);
-    if (is_interpreter(program) || tw_word_is_in(program, "git cargo go cmake meson npm pip"))
+    if (tw_tool_is(program, TW_TOOL_INTERPRETER | TW_TOOL_SUBCOMMAND))
         return find_subject(args, RANK_OPERAND);
     return find_subject(args, RANK_SOURCE);
 }
@@ -235,7 +230,8 @@ void tw_exec_name_init(struct tw_exec_name *name, const struct tw_message *exec)
     const struct tw_value *argv = tw_message_get(exec, TW_FIELD_ARGV);
     const struct tw_value *args = tw_value_next(tw_value_first(argv));
     const char *program = find_program(exec, argv);
-    const struct tw_value *script = is_interpreter(program) ? find_own_script(exec, args) : NULL;
+    const struct tw_value *script =
+        tw_tool_is(program, TW_TOOL_INTERPRETER) ? find_own_script(exec, args) : NULL;
     const char *subject = NULL;
 
     if (script) {
@@ -246,7 +242,7 @@ void tw_exec_name_init(struct tw_exec_name *name, const struct tw_message *exec)
     name_append(name, program, PROGRAM_LIMIT);
     name->program_length = name->length;
 
-    if (tw_exec_name_is_shell(program) && (subject = find_script(args)))
+    if (tw_tool_is(program, TW_TOOL_SHELL) && (subject = find_script(args)))
         name_append(name, " -c", 3);
     else if (!(subject = find_package(name, exec, program, args)))
         subject = choose_subject(program, args);

@@ -2,7 +2,6 @@ sdk_sources += files(
   'collected.c',
   'env_diff.c',
   'exec_env.c',
-  'exec_gaps.c',
   'exec_name.c',
   'exec_store.c',
   'exec_tree.c',

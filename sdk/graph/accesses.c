@@ -2,7 +2,10 @@
 
 #include <tracewire/names.h>
 #include <tracewire/sdk/base/words.h>
-#include <tracewire/sdk/exec/exec_name.h>
+#include <tracewire/sdk/exec/tools.h>
+#include <tracewire/sdk/graph/places.h>
+
+#include <sys/param.h>
 
 /* One file event on its way in. */
 struct arrival {
@@ -39,14 +42,56 @@ uint32_t tw_accesses_origin(const struct tw_accesses *accesses, uint32_t version
     return version;
 }
 
-static uint32_t add_file(struct tw_accesses *accesses, uint32_t path)
+enum tw_file_kind tw_accesses_kind(const struct tw_accesses *accesses, uint32_t file)
 {
+    const struct tw_file *files = accesses->files.items;
+    uint8_t kind = TW_FILE_ORDINARY;
+
+    for (uint32_t at = file; at && !files[at].holds_project; at = files[at].folder) {
+        /* A folder such as conf.d or compile is no depfile or script. */
+        if (at == file || (files[at].kind != TW_FILE_NOTE && files[at].kind != TW_FILE_HELPER))
+            kind = MAX(kind, files[at].kind);
+    }
+    return kind;
+}
+
+enum tw_file_kind tw_accesses_kind_of_path(const struct tw_accesses *accesses,
+                                           const struct tw_exec_tree *tree, const char *path)
+{
+    size_t length = strlen(path);
+    uint32_t file = 0;
+
+    while (length > 0 &&
+           !(file = file_of(accesses, tw_intern_find(&tree->store.texts, path, length)))) {
+        const char *slash = memrchr(path, '/', length);
+
+        length = slash ? (size_t)(slash - path) : 0;
+    }
+
+    enum tw_file_kind known = tw_accesses_kind(accesses, file);
+    enum tw_file_kind rest = tw_file_kind_by_name(path + length);
+    return path[length] && (known == TW_FILE_NOTE || known == TW_FILE_HELPER) ? rest
+                                                                              : MAX(known, rest);
+}
+
+static uint32_t add_file(struct arrival *arrival, uint32_t path)
+{
+    struct tw_accesses *accesses = arrival->accesses;
+    const struct tw_exec_tree *tree = arrival->tree;
+    const char *text = tw_exec_tree_text(tree, path);
+    struct tw_file file = {
+        .mtime_ns = TW_MTIME_UNKNOWN,
+        .path = path,
+        .kind = tw_file_kind_by_name(tw_word_basename(text)),
+        .holds_project = tree->sources.count &&
+                         tw_place_below(text, tw_exec_tree_text(tree, tree->sources.items[0].cwd)),
+    };
+
     while (accesses->file_by_path.count <= path) {
         if (TW_ARRAY_ADD(&accesses->file_by_path, 0) < 0)
             return 0;
     }
-    if (TW_ARRAY_ADD(&accesses->files,
-                     (struct tw_file){.mtime_ns = TW_MTIME_UNKNOWN, .path = path}) < 0)
+    if (TW_ARRAY_ADD(&accesses->files, file) < 0)
         return 0;
     return accesses->file_by_path.items[path] = accesses->files.count - 1;
 }
@@ -57,7 +102,7 @@ static uint32_t need_file(struct arrival *arrival, uint32_t path)
     struct tw_accesses *accesses = arrival->accesses;
     uint32_t file = file_of(accesses, path);
 
-    if (file || !path || !(file = add_file(accesses, path)))
+    if (file || !path || !(file = add_file(arrival, path)))
         return file;
 
     const char *text = tw_exec_tree_text(arrival->tree, path);
@@ -65,7 +110,7 @@ static uint32_t need_file(struct arrival *arrival, uint32_t path)
     for (uint32_t child = file; (end = memrchr(text, '/', end - text)) && end > text;) {
         uint32_t name = tw_exec_store_add_text(&arrival->tree->store, text, end - text);
         uint32_t known = file_of(accesses, name);
-        uint32_t folder = known || !name ? known : add_file(accesses, name);
+        uint32_t folder = known || !name ? known : add_file(arrival, name);
         struct tw_file *files = accesses->files.items;
 
         if (!folder)
@@ -96,6 +141,21 @@ static bool field_is_true(const struct arrival *arrival, const char *key)
     return value;
 }
 
+static void look_for_cache(struct arrival *arrival, uint32_t file)
+{
+    const struct tw_exec_tree *tree = arrival->tree;
+    const struct tw_exec_node *node = tw_exec_tree_node(tree, arrival->access.node);
+    struct tw_file *files = arrival->accesses->files.items;
+    const char *path = tw_exec_tree_text(tree, files[file].path);
+    int levels = tw_file_kind_find_cache(tw_exec_tree_text(tree, node->program),
+                                         tw_exec_tree_text(tree, node->exe), path);
+
+    for (int i = 0; i < levels; i++)
+        file = files[file].folder;
+    if (levels > 0 && file)
+        files[file].kind = TW_FILE_CACHE;
+}
+
 /* Makes the access for one of the event's two paths. Its `path` is 0 without memory. */
 static struct tw_access read_path(struct arrival *arrival, const char *path_key,
                                   const char *real_key, const char *mtime_key)
@@ -108,7 +168,7 @@ static struct tw_access read_path(struct arrival *arrival, const char *path_key,
     access.path = tw_exec_store_add_value(store, tw_message_get(arrival->message, path_key));
     if (tw_value_int(mtime, &access.mtime_ns) != TW_OK)
         access.mtime_ns = mtime ? TW_MTIME_UNKNOWN : TW_MTIME_ABSENT;
-    if (access.op == TW_ACCESS_MISSING)
+    if (access.op == TW_ACCESS_MISSING || access.op == TW_ACCESS_DENIED)
         return access;
     access.file =
         need_file(arrival, tw_value_state(real) == TW_OK ? tw_exec_store_add_value(store, real)
@@ -122,6 +182,8 @@ static struct tw_access read_path(struct arrival *arrival, const char *path_key,
     const char *type = field_text(arrival, TW_FIELD_FILE_TYPE);
     file->is_folder = strcmp(type, "directory") == 0 || access.op == TW_ACCESS_LIST;
     file->is_special |= strcmp(type, "special") == 0;
+    if (!file->first_access)
+        look_for_cache(arrival, access.file);
     return access;
 }
 
@@ -138,6 +200,8 @@ static int add_access(struct tw_accesses *accesses, struct tw_access access, enu
         file->first_access = accesses->list.count;
         file->mtime_ns = access.mtime_ns;
     }
+    if (op == TW_ACCESS_TOUCH)
+        file->last_touch = accesses->list.count;
     access.version = file->is_gone && op != TW_ACCESS_WRITE ? 0 : file->version;
     file->is_input |= !file->version && tw_access_consumes(&access);
     file->is_gone = op == TW_ACCESS_REMOVE || op == TW_ACCESS_MOVE;
@@ -171,7 +235,7 @@ static int add_open(struct arrival *arrival, struct tw_access access)
         if (file->is_log)
             return 0;
         opener->is_handed_on |= file->last_open && opener->op == access.op;
-        file->is_log = tw_exec_name_is_build_tool(tw_exec_tree_text(arrival->tree, node->program));
+        file->is_log = tw_tool_is(tw_exec_tree_text(arrival->tree, node->program), TW_TOOL_BUILD);
     } else if (access.op == TW_ACCESS_READ && link != access.file &&
                accesses->files.items[link].version) {
         struct tw_access via = access;
@@ -269,7 +333,8 @@ static int add_event(struct arrival *arrival)
         [TW_ACCESS_READ] = TW_OP_READ,       [TW_ACCESS_WRITE] = TW_OP_WRITE,
         [TW_ACCESS_MISSING] = TW_OP_MISSING, [TW_ACCESS_LIST] = TW_OP_LIST,
         [TW_ACCESS_REMOVE] = TW_OP_REMOVE,   [TW_ACCESS_MOVE] = TW_OP_RENAME,
-        [TW_ACCESS_PROBE] = TW_OP_PROBE,
+        [TW_ACCESS_PROBE] = TW_OP_PROBE,     [TW_ACCESS_DENIED] = TW_OP_DENIED,
+        [TW_ACCESS_TOUCH] = TW_OP_TOUCH,
     };
     const char *name = field_text(arrival, TW_FIELD_OP);
     bool is_link = strcmp(name, TW_OP_LINK) == 0;
@@ -288,6 +353,15 @@ static int add_event(struct arrival *arrival)
     if (is_link || op == TW_ACCESS_MOVE)
         return add_rename(arrival, is_link);
     arrival->access.op = op;
+    if (op == TW_ACCESS_WRITE)
+        arrival->access.is_in_place = field_is_true(arrival, TW_FIELD_IN_PLACE);
+    if (op == TW_ACCESS_MISSING || op == TW_ACCESS_DENIED) {
+        int64_t result = 0;
+
+        tw_value_int(tw_message_get(arrival->message, TW_FIELD_RESULT), &result);
+        arrival->access.result = MAX(INT16_MIN, MIN(result, 0));
+        arrival->access.is_writing = field_is_true(arrival, TW_FIELD_WRITING);
+    }
 
     struct tw_access access = read_path(arrival, TW_FIELD_PATH, TW_FIELD_REAL, TW_FIELD_MTIME_NS);
     return op == TW_ACCESS_READ || op == TW_ACCESS_WRITE

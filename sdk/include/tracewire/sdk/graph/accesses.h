@@ -7,6 +7,7 @@
 #define TRACEWIRE_SDK_ACCESSES_H
 
 #include <tracewire/sdk/exec/exec_tree.h>
+#include <tracewire/sdk/graph/file_kind.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -28,20 +29,25 @@ enum tw_access_op {
     TW_ACCESS_REMOVE,
     TW_ACCESS_MOVE,
     TW_ACCESS_PROBE,
+    TW_ACCESS_DENIED,
+    TW_ACCESS_TOUCH, /* only its times were set, which makes no new version */
 };
 
 struct tw_access {
-    uint64_t offset_ns; /* since the start of its exec; see tw_access_time */
-    int64_t mtime_ns;   /* of the file just before, since 1970, or a TW_MTIME_* */
-    uint32_t node;      /* the exec whose program did it; 0 if that is not in the trace */
-    uint32_t path;      /* as the program named it */
-    uint32_t file;      /* with symbolic links followed; 0 for TW_ACCESS_MISSING */
-    uint32_t version;   /* that it made or used; 0 for content from before the trace */
-    uint8_t op;         /* a tw_access_op */
-    bool is_loaded;     /* the exec itself read it, as its program or interpreter */
-    bool is_inherited;  /* through a descriptor that a parent opened */
-    bool is_handed_on;  /* a shell opened it for a child, which has an access of its own */
-    bool is_via_link;   /* a symbolic link that the trace made, on the way to the next access */
+    uint64_t offset_ns;    /* since the start of its exec; see tw_access_time */
+    int64_t mtime_ns;      /* of the file just before, since 1970, or a TW_MTIME_* */
+    uint32_t node;         /* the exec whose program did it; 0 if that is not in the trace */
+    uint32_t path;         /* as the program named it */
+    uint32_t file;         /* with symbolic links followed; 0 if it was missing or denied */
+    uint32_t version;      /* that it made or used; 0 for content from before the trace */
+    int16_t result;        /* for TW_ACCESS_DENIED: a negative errno */
+    uint8_t op;            /* a tw_access_op */
+    bool is_loaded : 1;    /* the exec itself read it, as its program or interpreter */
+    bool is_inherited : 1; /* through a descriptor that a parent opened */
+    bool is_handed_on : 1; /* a shell opened it for a child, which has an access of its own */
+    bool is_via_link : 1;  /* a symbolic link that the trace made, on the way to the next access */
+    bool is_writing : 1;   /* it was missing or denied, and the program wanted to write there */
+    bool is_in_place : 1;  /* a write that kept the old content */
 };
 
 /* What one write, rename or link left under a name. */
@@ -58,7 +64,10 @@ struct tw_file {
     uint32_t version;      /* its last; it stays after a removal */
     uint32_t first_access; /* 0 for a folder that is known only from the files in it */
     uint32_t last_open;    /* the latest access that opened it by name */
+    uint32_t last_touch;   /* the latest TW_ACCESS_TOUCH */
     uint32_t folder, first_child, next_sibling;
+    uint8_t kind;       /* by its own name or as a cache; see tw_accesses_kind */
+    bool holds_project; /* the command started in it or below */
     bool is_folder;
     bool is_special; /* a device, a FIFO or a socket */
     bool is_gone;    /* at the end of the trace */
@@ -85,6 +94,17 @@ int tw_accesses_add(struct tw_accesses *accesses, struct tw_exec_tree *tree,
 /* The file with that absolute path; 0 if the trace did not touch it. */
 uint32_t tw_accesses_find(const struct tw_accesses *accesses, const struct tw_exec_tree *tree,
                           const char *path);
+
+/*
+ * The kind of a file of the trace, once all events are in. It goes by the names of the file and its
+ * folders, and by what programs did there, such as using a CACHEDIR.TAG. The folders that hold the
+ * one in which the command started do not count.
+ */
+enum tw_file_kind tw_accesses_kind(const struct tw_accesses *accesses, uint32_t file);
+
+/* The same for any absolute path, such as one that was missing. */
+enum tw_file_kind tw_accesses_kind_of_path(const struct tw_accesses *accesses,
+                                           const struct tw_exec_tree *tree, const char *path);
 
 /* The write that made a version; for 0, an access that is all zeros. */
 static inline const struct tw_access *tw_accesses_writer(const struct tw_accesses *accesses,
