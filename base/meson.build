@@ -10,6 +10,7 @@ base_library = static_library(
   'histogram.c',
   'idmap.c',
   'intern.c',
+  'source_clock.c',
   'text.c',
   'utf8.c',
   include_directories: base_include,

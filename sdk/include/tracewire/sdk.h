@@ -20,6 +20,7 @@
 #include <tracewire/sdk/base/idmap.h>
 #include <tracewire/sdk/base/intern.h>
 #include <tracewire/sdk/base/scan.h>
+#include <tracewire/sdk/base/source_clock.h>
 #include <tracewire/sdk/base/utf8.h>
 #include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/exec/collected.h>
