@@ -1,10 +1,11 @@
 # clang leaves a sanitizer's runtime to the executable, so its symbols stay undefined in a plugin.
 plugin_link_args = get_option('b_lundef') ? ['-Wl,-z,defs'] : []
 
+subdir('common/hashes')
 subdir('common/linux')
 subdir('common/answers')
 subdir('common/gate')
-foreach folder : ['common/hashes', 'common/waiting']
+foreach folder : ['common/waiting']
   if fs.is_dir(folder)
     subdir(folder)
   endif

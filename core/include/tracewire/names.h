@@ -262,6 +262,7 @@
 #define TW_FIELD_OP               "op"
 #define TW_FIELD_PATH             "path"
 #define TW_FIELD_PIECE            "piece"
+#define TW_FIELD_PREVIOUS_SHA256  "previous_sha256"
 #define TW_FIELD_PLUGIN           "plugin"
 #define TW_FIELD_PORT             "port"
 #define TW_FIELD_PPID             "ppid"
