@@ -36,6 +36,17 @@ subdir('sdk')
 subdir('cli')
 subdir('plugins')
 subdir('data')
+
+# The manual keeps its layout, since its pages link to each other and to the examples.
+doc_dir = get_option('datadir') / 'doc/tracewire'
+install_data('README.md', 'CHANGELOG.md', install_dir: doc_dir)
+install_subdir('docs', install_dir: doc_dir)
+install_subdir(
+  'examples',
+  exclude_files: ['project/hello', 'project/main.o', 'project/greet.o', 'project/libgreet.a'],
+  install_dir: doc_dir,
+)
+
 if get_option('tests').allowed()
   subdir('tests')
 endif

@@ -19,6 +19,7 @@ struct leak {
     uint32_t programs[LEAK_PROGRAMS]; /* the first of them, by name */
     uint32_t program_count;
     bool more_programs;
+    uint32_t fingerprint; /* a text, if the run is a gate */
 };
 
 /* A descriptor of a process that outlived the command. */

@@ -1,7 +1,5 @@
 #include "print.h"
 
-#include <tracewire/sdk/text/text.h>
-
 #include <inttypes.h>
 
 static const struct {
@@ -17,7 +15,7 @@ static void print_leak(struct tw_report *report, const struct leak *leak)
     tw_buffer_add_string(&report->out, "  ");
     tw_report_style(report, TW_STYLE_WARNING);
     if (leak->path[leak->path_length])
-        tw_text_escape(&report->out, leak->path, leak->path_length);
+        tw_report_traced(report, leak->path, leak->path_length);
     else
         tw_report_text(report, leak->fd.path);
     tw_report_style(report, TW_STYLE_PLAIN);
@@ -45,7 +43,7 @@ static uint32_t print_group(struct tw_report *report, const struct leaks *leaks,
 
     while (first + count < leaks->list.count && group[count].group == group->group)
         count++;
-    if (first > 0)
+    if (report->out.length > 0)
         tw_buffer_add_char(&report->out, '\n');
     tw_report_style(report, TW_STYLE_STRONG);
     tw_report_text(report, tw_exec_tree_node(&report->tree, group->by)->program);
@@ -63,7 +61,7 @@ static void print_holders(struct tw_report *report, const char *title, const str
                           uint32_t count)
 {
     if (count > 0)
-        tw_report_say(report, TW_STYLE_STRONG, "\n%s\n", title);
+        tw_report_heading(report, "%s", title);
     for (uint32_t i = 0; i < tw_report_limit(report, count); i++) {
         const struct tw_exec_process *process = &report->tree.processes.items[holders[i].process];
 
@@ -79,11 +77,28 @@ static void print_holders(struct tw_report *report, const char *title, const str
     tw_report_more(report, 2, count);
 }
 
-void leaks_print_text(struct tw_report *report, const struct leaks *leaks)
+void leaks_print_verdict(struct tw_report *report, enum tw_verdict verdict, uint32_t fresh,
+                         uint32_t known)
+{
+    if (verdict == TW_VERDICT_FAIL) {
+        tw_report_count(report, fresh, "file");
+        tw_report_say(report, TW_STYLE_PLAIN, " leaked.\n");
+    } else if (verdict == TW_VERDICT_PASS) {
+        tw_report_say(report, TW_STYLE_PLAIN, "no %sdescriptor leaked.\n", known ? "other " : "");
+    } else {
+        tw_report_say(report, TW_STYLE_PLAIN,
+                      report->tree.nodes.count > 1
+                          ? "no leak was seen, but the trace could hide one.\n"
+                          : "the trace has no exec to check.\n");
+    }
+    baseline_print_known(report, known);
+}
+
+void leaks_print_text(struct tw_report *report, const struct leaks *leaks, bool has_verdict)
 {
     bool any = false;
 
-    if (leaks->list.count == 0)
+    if (leaks->list.count == 0 && !has_verdict)
         tw_report_say(report, TW_STYLE_PLAIN, "No descriptor leaked.\n");
     for (uint32_t i = 0; i < leaks->list.count;)
         i = print_group(report, leaks, i);
@@ -101,7 +116,8 @@ void leaks_print_text(struct tw_report *report, const struct leaks *leaks)
     tw_buffer_add_string(&report->out, any ? ".\n" : "");
 }
 
-static void write_leak(struct tw_report *report, const struct leak *leak)
+static void write_leak(struct tw_report *report, const struct leak *leak,
+                       const struct baseline *baseline)
 {
     struct tw_buffer *out = &report->out;
 
@@ -112,6 +128,8 @@ static void write_leak(struct tw_report *report, const struct leak *leak)
         tw_json_write_int(out, "flags", leak->fd.flags);
     tw_report_json_exec(report, "by", leak->by);
     tw_report_json_exec(report, "to", leak->to);
+    if (leak->fingerprint)
+        baseline_write(baseline, report, tw_exec_tree_text(&report->tree, leak->fingerprint));
     tw_json_write_uint(out, "execs", leak->execs);
     tw_json_write_open(out, "first_programs", '[');
     for (uint32_t i = 0; i < leak->program_count; i++)
@@ -139,13 +157,14 @@ static void write_holders(struct tw_report *report, const char *key, const struc
     tw_json_write_close(out, ']');
 }
 
-void leaks_print_json(struct tw_report *report, const struct leaks *leaks)
+void leaks_print_json(struct tw_report *report, const struct leaks *leaks,
+                      const struct baseline *baseline)
 {
     struct tw_buffer *out = &report->out;
 
     tw_json_write_open(out, "leaks", '[');
     for (uint32_t i = 0; i < tw_report_limit(report, leaks->list.count); i++)
-        write_leak(report, &leaks->list.items[i]);
+        write_leak(report, &leaks->list.items[i], baseline);
     tw_json_write_close(out, ']');
     write_holders(report, "holders", leaks->holders.items, leaks->holders.count);
     write_holders(report, "output_holders", leaks->output_holders.items,

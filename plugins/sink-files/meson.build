@@ -1,1 +1,6 @@
+if not feature.require(gate_dep.found(), error_message: 'sink-files needs jansson').allowed()
+  subdir_done()
+endif
+
 plugin_sources = files('footprint.c', 'gate.c', 'plugin.c', 'print_json.c', 'print_text.c')
+plugin_deps = [gate_dep]

@@ -59,7 +59,7 @@ static void print_step(struct tw_file_report *files, const struct tw_steps *step
     struct tw_report *report = &files->report;
     uint32_t output = output_of(files, steps, step);
 
-    tw_report_say(report, TW_STYLE_PLAIN, "%9s %9s %5.0f%%  ",
+    tw_report_say(report, TW_STYLE_PLAIN, "%s\t%s\t%.0f%%\t",
                   tw_describe_duration(tw_exec_tree_node(&report->tree, step->node)->start_ns).text,
                   tw_describe_duration(step->length_ns).text,
                   path->length_ns ? 100.0 * (double)step->length_ns / (double)path->length_ns : 0);
@@ -103,13 +103,14 @@ static int print_path(struct tw_file_report *files, const struct tw_steps *steps
         tw_report_say(report, TW_STYLE_PLAIN,
                       ", so more cores could make the run up to %.1f times as fast\n",
                       find_speedup(report, path));
-    tw_report_say(report, TW_STYLE_FAINT, "     from       for  share  step\n");
+    tw_report_table(report, "  >from\t>for\t>share\tstep");
     for (uint32_t i = 0; i < count; i++) {
         if (path->steps.items[i].length_ns >= lengths[limit - 1] && shown++ < limit)
             print_step(files, steps, path, &path->steps.items[i]);
         else
             hidden_ns += path->steps.items[i].length_ns;
     }
+    tw_report_close(report);
     if (limit < count)
         tw_report_say(report, TW_STYLE_FAINT, "  ... and %" PRIu32 " shorter, for %s in all\n",
                       count - limit, tw_describe_duration(hidden_ns).text);

@@ -157,11 +157,13 @@ static void print_phase(struct tw_report *report, const struct phase *phase, boo
         tw_json_write_close(&report->out, '}');
         return;
     }
-    tw_report_say(report, TW_STYLE_PLAIN, "%9s %5.0f%% %9s %6" PRIu32 "  %*s",
+    tw_report_say(report, TW_STYLE_PLAIN, "%s\t%.0f%%\t%s\t%" PRIu32 "\t",
                   tw_describe_duration(phase->wall_ns).text,
                   span_ns ? 100.0 * (double)phase->wall_ns / (double)span_ns : 0,
-                  has_cpu ? tw_describe_duration(phase->cpu_ns).text : "-", phase->count,
-                  2 * (int)(phase->depth < MAX_INDENT ? phase->depth - 1 : MAX_INDENT), "");
+                  has_cpu ? tw_describe_duration(phase->cpu_ns).text : "-", phase->count);
+    /* A cell in Markdown keeps no spaces. */
+    for (uint32_t i = 1; i < phase->depth && i <= MAX_INDENT; i++)
+        tw_buffer_add_string(&report->out, report->markdown ? ". " : "  ");
     if (phase->count == 1)
         tw_report_exec(report, phase->node);
     else
@@ -175,10 +177,12 @@ static void print_phases(struct tw_report *report, const struct phases *phases, 
     const struct phase *list = phases->list.items;
     uint32_t shown = 0;
 
-    if (report->json)
+    if (report->json) {
         tw_json_write_open(&report->out, "tree", '[');
-    else
-        tw_report_say(report, TW_STYLE_FAINT, "\n     wall  share       CPU  count  phase\n");
+    } else {
+        tw_buffer_add_char(&report->out, '\n');
+        tw_report_table(report, "  >wall\t>share\t>CPU\t>count\tphase");
+    }
     for (uint32_t at = list[0].first_child; at;) {
         bool shows = list[at].wall_ns >= least_ns && shown / ROWS_PER_TOP < report->top;
 
@@ -196,7 +200,9 @@ static void print_phases(struct tw_report *report, const struct phases *phases, 
     }
     if (report->json)
         tw_json_write_close(&report->out, ']');
-    else if (shown + 1 < phases->list.count)
+    else
+        tw_report_close(report);
+    if (!report->json && shown + 1 < phases->list.count)
         tw_report_say(report, TW_STYLE_FAINT, "  ... and %" PRIu32 " shorter\n",
                       phases->list.count - 1 - shown);
 }

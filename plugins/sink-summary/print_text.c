@@ -1,15 +1,19 @@
 #include "print.h"
 
-#include <tracewire/sdk/text/text.h>
-
 #include <inttypes.h>
 
 static const struct tw_description unknown = {"-"};
 
-static void print_heading(struct tw_report *report, const char *title, const char *columns)
+static void start_table(struct tw_report *report, const char *title, const char *columns)
 {
-    tw_report_say(report, TW_STYLE_STRONG, "\n%s\n", title);
-    tw_report_say(report, TW_STYLE_FAINT, "%s\n", columns);
+    tw_report_heading(report, "%s", title);
+    tw_report_table(report, columns);
+}
+
+static void end_table(struct tw_report *report, uint32_t rows)
+{
+    tw_report_close(report);
+    tw_report_more(report, 2, rows);
 }
 
 static double share_of(uint64_t part, uint64_t whole)
@@ -39,7 +43,7 @@ static void print_cost(struct tw_report *report, const struct profile *profile,
                        const struct cost *cost)
 {
     tw_report_say(
-        report, TW_STYLE_PLAIN, "%9s %5.0f%% %9s %9s  ", tw_describe_duration(cost->self_ns).text,
+        report, TW_STYLE_PLAIN, "%s\t%.0f%%\t%s\t%s\t", tw_describe_duration(cost->self_ns).text,
         100 * share_of(cost->self_ns, profile->total.self_ns),
         (cost->has_cpu ? tw_describe_duration(cost->cpu_ns) : unknown).text,
         (cost->max_rss_kb ? tw_describe_size((uint64_t)cost->max_rss_kb * 1024) : unknown).text);
@@ -47,76 +51,78 @@ static void print_cost(struct tw_report *report, const struct profile *profile,
 
 static void print_costs(struct tw_report *report, const struct profile *profile)
 {
-    print_heading(report, "Programs", "     self  share       CPU    memory  count  program");
+    start_table(report, "Programs", "  >self\t>share\t>CPU\t>memory\t>count\tprogram");
     for (uint32_t i = 0; i < tw_report_limit(report, profile->programs.count); i++) {
         const struct program *program = &profile->programs.items[i];
 
         print_cost(report, profile, &program->cost);
-        tw_report_say(report, TW_STYLE_PLAIN, "%5" PRIu32 "  ", program->count);
+        tw_report_say(report, TW_STYLE_PLAIN, "%" PRIu32 "\t", program->count);
         tw_report_text(report, tw_exec_tree_node(&report->tree, program->node)->program);
         tw_buffer_add_char(&report->out, '\n');
     }
-    tw_report_more(report, 2, profile->programs.count);
+    end_table(report, profile->programs.count);
 
-    print_heading(report, "Slowest steps", "     self  share       CPU    memory  step");
+    start_table(report, "Slowest execs", "  >self\t>share\t>CPU\t>memory\tprogram");
     for (uint32_t i = 0; i < tw_report_limit(report, profile->steps.count); i++) {
         print_cost(report, profile, &profile->costs[profile->steps.items[i]]);
         tw_report_exec(report, profile->steps.items[i]);
         tw_buffer_add_char(&report->out, '\n');
     }
+    tw_report_close(report);
 }
 
 static void print_period(struct tw_report *report, uint64_t start_ns, uint64_t end_ns)
 {
-    tw_report_say(report, TW_STYLE_PLAIN, "%9s %9s ", tw_describe_duration(start_ns).text,
+    tw_report_say(report, TW_STYLE_PLAIN, "%s\t%s\t", tw_describe_duration(start_ns).text,
                   tw_describe_duration(end_ns - start_ns).text);
 }
 
 static void print_stretches(struct tw_report *report, const struct profile *profile)
 {
-    print_heading(report, "Serial stretches", "     from       for  steps  mostly in");
+    start_table(report, "Serial stretches", "  >from\t>for\t>execs\tmostly in");
     for (uint32_t i = 0; i < tw_report_limit(report, profile->stretches.count); i++) {
         const struct stretch *stretch = &profile->stretches.items[i];
 
         print_period(report, stretch->start_ns, stretch->end_ns);
-        tw_report_say(report, TW_STYLE_PLAIN, "%6" PRIu32 "  ", stretch->steps);
+        tw_report_say(report, TW_STYLE_PLAIN, "%" PRIu32 "\t", stretch->steps);
         if (stretch->node)
             tw_report_exec(report, stretch->node);
         tw_buffer_add_string(&report->out, stretch->node ? "\n" : "-\n");
     }
-    tw_report_more(report, 2, profile->stretches.count);
+    end_table(report, profile->stretches.count);
 }
 
 static void print_chain(struct tw_report *report, const struct profile *profile,
                         const uint32_t *chain, uint32_t length)
 {
-    print_heading(report, "The chain that ended last", "     from       for      self  step");
+    start_table(report, "The chain that ended last", "  >from\t>for\t>self\tprogram");
     for (uint32_t i = 0; i < length; i++) {
         i = tw_report_skip_middle(report, i, length);
 
         const struct tw_exec_node *node = tw_exec_tree_node(&report->tree, chain[i]);
         print_period(report, node->start_ns, node->end_ns);
-        tw_report_say(report, TW_STYLE_PLAIN, "%9s  ",
+        tw_report_say(report, TW_STYLE_PLAIN, "%s\t",
                       tw_describe_duration(profile->costs[chain[i]].self_ns).text);
         tw_report_exec(report, chain[i]);
         tw_buffer_add_char(&report->out, '\n');
     }
+    tw_report_close(report);
 }
 
 static void print_lookups(struct tw_report *report, const struct profile *profile)
 {
-    print_heading(report, "Failed PATH lookups", "   misses  searches  name");
+    start_table(report, "Failed PATH lookups", "  >misses\t>searches\tname");
     for (uint32_t i = 0; i < tw_report_limit(report, profile->lookups.count); i++) {
         const struct lookup *lookup = &profile->lookups.items[i];
 
-        tw_report_say(report, TW_STYLE_PLAIN, "%9" PRIu32 " %9" PRIu32 "  ", lookup->misses,
+        tw_report_say(report, TW_STYLE_PLAIN, "%" PRIu32 "\t%" PRIu32 "\t", lookup->misses,
                       lookup->searches);
-        tw_text_escape(&report->out, lookup->name, strlen(lookup->name));
+        tw_report_traced(report, lookup->name, strlen(lookup->name));
         if (lookup->found == 0)
             tw_report_say(report, TW_STYLE_WARNING, " (never found)");
         tw_buffer_add_char(&report->out, '\n');
     }
-    tw_report_more(report, 2, profile->lookups.count);
+    end_table(report, profile->lookups.count);
 }
 
 void profile_print_text(struct tw_report *report, const struct profile *profile,

@@ -1,6 +1,7 @@
 #include "profile.h"
 
 #include <tracewire/sdk/base/words.h>
+#include <tracewire/sdk/exec/tools.h>
 
 #include <errno.h>
 
@@ -150,12 +151,12 @@ static int find_last_chain(struct profile *profile, const struct tw_exec_tree *t
     return 0;
 }
 
-/* execvp goes on to the next folder after these errors, and leaves the bare name in argv[0]. */
+/* execvp leaves the bare name in argv[0]. */
 static bool is_missed_lookup(const struct tw_exec_tree *tree, const struct tw_exec_node *node)
 {
     struct tw_exec_list argv = tw_exec_tree_list(tree, node->argv);
 
-    return (node->result == -ENOENT || node->result == -ENOTDIR || node->result == -EACCES) &&
+    return tw_exec_search_goes_on(node->result) &&
            (argv.count == 0 || !strchr(tw_exec_tree_text(tree, argv.items[0]), '/'));
 }
 

@@ -8,6 +8,7 @@
 
 #define DEFAULT_TOP 10
 #define INTERRUPTED "the trace was interrupted, so it lacks what came after"
+#define TIMED_OUT   "the command was ended at its time limit"
 #define UNTRACED    "some programs were not traced"
 #define EXCERPT     "the inputs are only some pieces of a rotated trace"
 
@@ -93,11 +94,30 @@ static unsigned holes_of(const struct tw_message *message)
     return TW_HOLE_ANY;
 }
 
+static bool is_set(const struct tw_message *message, const char *key)
+{
+    int flag = 0;
+
+    tw_value_bool(tw_message_get(message, key), &flag);
+    return flag;
+}
+
+static void note_marks(struct tw_report *report, const struct tw_message *message)
+{
+    report->holes |= holes_of(message);
+    if (tw_message_class(message) != TW_CLASS_STREAM)
+        return;
+    if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_START))
+        report->trail_gaps +=
+            report->trail_starts++ > 0 && tw_message_get(message, TW_FIELD_GAP_NS);
+    report->timed_out |= is_set(message, TW_FIELD_TIMED_OUT);
+}
+
 int tw_report_write(void *instance, const struct tw_message *message)
 {
     struct tw_report *report = instance;
 
-    report->holes |= holes_of(message);
+    note_marks(report, message);
     return tw_exec_tree_add(&report->tree, message) < 0 ? tw_report_out_of_memory(report) : 0;
 }
 
@@ -140,12 +160,17 @@ void tw_report_begin(struct tw_report *report, const char *name)
     report->color =
         !report->json && !report->markdown && tw_host_query(report->host, TW_QUERY_COLOR) > 0;
     tw_exec_tree_close(&report->tree);
-    if (gaps->interrupted || gaps->excerpt || gaps->lost || gaps->fatal || gaps->complaints)
+    if (gaps->interrupted || gaps->excerpt || gaps->lost || gaps->fatal || gaps->complaints ||
+        report->timed_out || report->trail_gaps)
         report->holes = TW_HOLE_ANY;
     if (gaps->partial || gaps->absent)
         report->holes |= TW_HOLE_DETAILS;
-    if (gaps->interrupted)
+    if (report->timed_out)
+        tw_buffer_add(&report->caveats, TIMED_OUT, sizeof(TIMED_OUT));
+    else if (gaps->interrupted)
         tw_buffer_add(&report->caveats, INTERRUPTED, sizeof(INTERRUPTED));
+    tw_report_caveat(report, report->trail_gaps, "period",
+                     "between two runs, in which nothing was recorded");
     if (gaps->excerpt)
         tw_buffer_add(&report->caveats, EXCERPT, sizeof(EXCERPT));
     tw_report_caveat(report, gaps->lost, "record", "lost");

@@ -111,6 +111,11 @@ void tw_report_quoted(struct tw_report *report, const char *data, size_t length)
 
 enum tw_verdict tw_report_verdict(struct tw_report *report, bool found, bool is_unsure)
 {
+    uint32_t unfinished = report->tree.gaps.unfinished;
+
+    if (!found && !is_unsure)
+        tw_report_caveat(report, unfinished, "process", "still running when the trace ended");
+    is_unsure |= unfinished > 0;
     if (report->json)
         tw_json_write_string(&report->out, "verdict",
                              found       ? "fail"

@@ -63,6 +63,7 @@
 #define TW_OP_PROBE   "probe"
 #define TW_OP_DENIED  "denied"
 #define TW_OP_TOUCH   "touch"
+#define TW_OP_EXISTS  "exists"
 #define TW_OP_CONTENT "content"
 
 /* The values of op in a network event. */

@@ -59,16 +59,12 @@ def test_a_clone_installs_elsewhere_and_outlives_its_checkout(tmp_path):
         assert b"package " + package in tracewire(*words, status=125, **here).stderr
 
 
-def test_each_plugin_is_in_the_package_that_the_command_names():
-    shipped = {
-        plugin: path.stem
-        for path in (ROOT / "debian").glob("*.install")
-        for plugin in re.findall(r"/tracewire/(.*)\.so$", path.read_text(), re.MULTILINE)
-    }
-    # debian/rules adds this one on the architectures that have it.
-    assert "/backend-ptrace.so" in (ROOT / "debian/rules").read_text()
-    assert shipped | {"backend-ptrace": "tracewire"} == PACKAGES
-    assert {*FEATURES, *(p.stem for p in (BUILD / "plugins").glob("*.so"))} <= PACKAGES.keys()
+def test_the_list_of_plugins_has_each_folder_switch_and_package():
+    switches = re.findall(r"option\('(\w+-\w+)'", (ROOT / "meson_options.txt").read_text())
+    packages = re.findall(r"(?m)^Package: (tracewire.*)", (ROOT / "debian/control").read_text())
+    assert sorted(switches) == FEATURES == sorted(PACKAGES.keys() - {"backend-ftrace"})
+    assert {p.stem for p in (BUILD / "plugins").glob("*.so")} <= PACKAGES.keys()
+    assert set(packages) == set(PACKAGES.values())
 
 
 def test_debian_builds_with_what_the_scripts_install():

@@ -3,6 +3,7 @@
 import os
 import signal
 
+import pytest
 from harness import needs_tool, tracewire
 from reports import Run, live, write
 
@@ -88,7 +89,41 @@ def test_the_verdict_is_on_request(tmp_path):
     leaky = ["--", "sh", "-c", "/bin/true 9>x; :"]
     tracewire("fds", *leaky, cwd=tmp_path)
     tracewire("fds", "--fail-on-leak", *leaky, cwd=tmp_path, status=1)
-    assert tracewire("fds", "--fail-on-leak", "--", "true").stderr == b"No descriptor leaked.\n"
+    assert (
+        tracewire("fds", "--fail-on-leak", "--", "true").stderr
+        == b"Passed: no descriptor leaked.\n"
+    )
+
+
+def test_a_baseline_accepts_known_leaks_in_another_checkout(tmp_path):
+    def gate(folder, script, *args, status):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        command = ("--fail-on-leak", *args, "--", "sh", "-c", script)
+        return live(tmp_path / folder, "fds", *command, status=status)
+
+    assert gate("old", "/bin/true 9>x; :", status=1)["verdict"] == "fail"
+    baseline = ("--baseline", tmp_path / "old/answer.json")
+    same = gate("new", "/bin/true 7>x; :", *baseline, status=0)
+    assert same["verdict"] == "pass" and same["leaks"][0]["known"]
+    more = gate("new", "/bin/true 9>x 8>y; :", *baseline, status=1)
+    assert {leak["fingerprint"]: "known" in leak for leak in more["leaks"]} == {
+        "sh x": True,
+        "sh y": False,
+    }
+
+
+@pytest.mark.parametrize("hole", ["loss", "unreadable", "survivor", "empty"])
+def test_the_gate_does_not_pass_a_trace_with_a_hole(hole):
+    run = Run()
+    if hole != "empty":
+        make = run.start(0, "make")
+        child = run.start(make, "cc", fds={"$error": "EACCES"} if hole == "unreadable" else [])
+        run.exit(make)
+        if hole != "survivor":
+            run.exit(child)
+    if hole == "loss":
+        run.records.append({"type": "loss", "source": 0, "count": 1, "reason": "full"})
+    assert run.text("fds", "--fail-on-leak", status=125).startswith("Unknown: ")
 
 
 @needs_tool("cmake")

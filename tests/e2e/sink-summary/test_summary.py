@@ -84,7 +84,7 @@ def test_a_plain_fork_counts_for_its_program_and_an_exec_ends_the_one_before():
 def test_text():
     text = build().text("summary", "--top", "2")
     assert text.startswith("1.00 s wall, 1.31 s CPU, parallelism 1.31\n")
-    assert "   390 ms    28%    380 ms  8.78 MiB  #14 cc1 deflate.c\n" in text
+    assert "  390 ms    28%  380 ms  8.78 MiB  #14 cc1 deflate.c\n" in text
     assert "... and 4 more" in text
 
 
@@ -119,7 +119,7 @@ def test_live_and_recorded_answers_are_the_same(tmp_path):
     (tmp_path / "p.yaml").write_text(pipeline)
     tracewire("run", "p.yaml", "--", "sh", "-c", "ls | cat; env true", cwd=tmp_path)
     recorded = tracewire("summary", "-i", "r.jsonl", cwd=tmp_path).stdout
-    assert b"Slowest steps" in recorded
+    assert b"Slowest execs" in recorded
     assert recorded == (tmp_path / "live.txt").read_bytes()
 
 

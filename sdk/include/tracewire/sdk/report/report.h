@@ -59,7 +59,9 @@ struct tw_report {
     struct tw_buffer out;
     struct tw_buffer caveats; /* sentences, each with a NUL after it */
     uint32_t top;
-    unsigned holes; /* TW_HOLE_*; all are known once the report has begun */
+    unsigned holes;                    /* TW_HOLE_*; all are known once the report has begun */
+    uint32_t trail_starts, trail_gaps; /* runs of an audit trail, and times between them */
+    bool timed_out;
     bool json;
     bool markdown;
     bool color;
@@ -104,8 +106,9 @@ void tw_report_unread_response_files(struct tw_report *report, uint32_t execs);
 
 /*
  * Gives a gate's verdict: fail if it `found` something, and else unknown if it `is_unsure`, as when
- * the trace has a hole that could hide a finding. In JSON it adds the member verdict. In text it
- * adds "Failed: ", "Unknown: " or "Passed: ", for you to go on from.
+ * the trace has a hole that could hide a finding, or if a process outlived the trace. In JSON it
+ * adds the member verdict. In text it adds "Failed: ", "Unknown: " or "Passed: ", for you to go on
+ * from.
  */
 enum tw_verdict tw_report_verdict(struct tw_report *report, bool found, bool is_unsure);
 
