@@ -273,8 +273,15 @@ static void move_part(struct line *line, const char *style, struct tw_buffer *pa
 
 void brief_line_add(struct line *line, const struct brief_line *brief, size_t width)
 {
-    char status[32];
-    bool failed = describe_end(status, sizeof(status), brief);
+    char ending[32], status[64];
+    bool failed = describe_end(ending, sizeof(ending), brief);
+
+    if (brief->folded)
+        snprintf(status, sizeof(status), "+%" PRIu32 " folded%s%s", brief->folded,
+                 *ending ? ", " : "", ending);
+    else
+        snprintf(status, sizeof(status), "%s", ending);
+
     struct tw_description duration = describe_time(brief);
     size_t tail = (*status ? strlen(status) + 1 : 0) +
                   (*duration.text ? MAX(strlen(duration.text), strlen("12.3 ms")) + 1 : 0);

@@ -15,6 +15,7 @@ struct brief_line {
     const char *time;   /* what stands before the indent, in ASCII */
     size_t depth;       /* in the tree */
     uint64_t parent_id; /* named on the line because the tree does not show it; usually 0 */
+    uint32_t folded;    /* how many programs below it have no line */
     bool is_repeat;     /* the program already had a line, so this one only names it */
 };
 

@@ -18,9 +18,9 @@ struct due {
     bool running; /* even if they, or programs below them, still run */
 };
 
-void brief_tree_init(struct brief_tree *tree, struct line *out, size_t width)
+void brief_tree_init(struct brief_tree *tree, struct line *out, size_t width, bool folds)
 {
-    *tree = (struct brief_tree){.out = out, .width = width, .current = &tree->root};
+    *tree = (struct brief_tree){.out = out, .width = width, .folds = folds, .current = &tree->root};
     tree->root.busy = 1;
     TAILQ_INIT(&tree->root.children);
 }
@@ -53,6 +53,7 @@ static void add_line(const struct brief_tree *tree, struct line *out, const stru
         .time = program->time ? program->time : "",
         .depth = program->depth,
         .parent_id = program->absent_parent,
+        .folded = end ? program->folded : 0,
         .is_repeat = is_repeat,
     };
 
@@ -95,6 +96,9 @@ int brief_tree_add(struct brief_tree *tree, const struct tw_message *exec, const
         .tick = tree->tick,
         .depth = parent ? parent->depth + 1 : 0,
     };
+    if (tree->folds)
+        program->folding = folding_of(exec, program->parent->folding, program->parent->exec);
+    program->script = program->folding.is_script ? program : program->parent->script;
     TAILQ_INIT(&program->children);
     TAILQ_INSERT_TAIL(&program->parent->children, program, link);
     for (struct program *above = program; above->busy++ == 0;)
@@ -108,14 +112,36 @@ int brief_tree_add(struct brief_tree *tree, const struct tw_message *exec, const
     return 0;
 }
 
+static void remove_program(struct brief_tree *tree, struct program *program)
+{
+    if (tree->current == program)
+        tree->current = program->parent;
+    TAILQ_REMOVE(&program->parent->children, program, link);
+    tw_idmap_remove(&tree->by_id, program->id);
+    program_destroy(program);
+}
+
+/* Returns whether it left the program out. Its parent still runs, so that stays busy. */
+static bool fold(struct brief_tree *tree, struct program *program, const struct tw_message *end)
+{
+    if (!folding_hides(program->folding, end) || program->is_printed ||
+        !TAILQ_EMPTY(&program->children) || !program->parent->exec || !program->script->exec)
+        return false;
+    program->script->folded++;
+    program->parent->busy--;
+    tree->waiting--;
+    remove_program(tree, program);
+    return true;
+}
+
 void brief_tree_end(struct brief_tree *tree, uint64_t id, const struct tw_message *end)
 {
     struct program *program = tw_idmap_get_ptr(&tree->by_id, id);
 
-    if (!program || !program->exec)
+    if (!program || !program->exec || fold(tree, program, end))
         return;
-    /* One that was printed as running gets a second line only if it failed. */
-    if (!program->is_printed || exit_is_failure(end))
+    /* One that was printed as running gets a second line only if it has more to say. */
+    if (!program->is_printed || exit_is_failure(end) || program->folded)
         program->line = make_line(tree, program, end, program->is_printed);
     if (program->is_printed || program->busy > 1)
         program->repeat = make_line(tree, program, NULL, true);
@@ -169,15 +195,6 @@ static void print_program(struct brief_tree *tree, struct program *program)
         print_line(tree, ancestors.items[--ancestors.count]);
     TW_ARRAY_FINISH(&ancestors);
     print_line(tree, program);
-}
-
-static void remove_program(struct brief_tree *tree, struct program *program)
-{
-    if (tree->current == program)
-        tree->current = program->parent;
-    TAILQ_REMOVE(&program->parent->children, program, link);
-    tw_idmap_remove(&tree->by_id, program->id);
-    program_destroy(program);
 }
 
 static bool is_due(const struct brief_tree *tree, const struct program *program, struct due due)

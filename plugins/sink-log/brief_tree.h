@@ -5,6 +5,7 @@
 #ifndef SINK_LOG_BRIEF_TREE_H
 #define SINK_LOG_BRIEF_TREE_H
 
+#include "folding.h"
 #include "line.h"
 
 #include <tracewire/message.h>
@@ -24,6 +25,9 @@ struct program {
     char *line;                    /* what is still to be printed, once it has ended */
     char *repeat;                  /* the line that names it again, if it may need one */
     uint64_t tick;                 /* when it started */
+    struct folding folding;
+    struct program *script; /* that counts it if it is left out; may be itself, or NULL */
+    uint32_t folded;
     uint32_t depth;
     uint32_t busy; /* 1 while it runs, and 1 for each child that is busy */
     bool is_printed;
@@ -33,6 +37,7 @@ struct program {
 struct brief_tree {
     struct line *out;
     size_t width;
+    bool folds;
     struct tw_idmap by_id;
     struct program root;     /* stands for no program, and is always busy */
     struct program *current; /* that of the last line, or its nearest ancestor that is still kept */
@@ -41,7 +46,7 @@ struct brief_tree {
     uint64_t tick;
 };
 
-void brief_tree_init(struct brief_tree *tree, struct line *out, size_t width);
+void brief_tree_init(struct brief_tree *tree, struct line *out, size_t width, bool folds);
 void brief_tree_finish(struct brief_tree *tree);
 
 /* Takes a successful exec, whose lines start with `time`. Returns 0 or -ENOMEM. */

@@ -3,6 +3,7 @@
 #include "exec_line.h"
 
 #include <tracewire/names.h>
+#include <tracewire/sdk/exec/tools.h>
 
 #include <errno.h>
 
@@ -34,7 +35,7 @@ static bool found_no_file(const struct tw_message *exec)
     int64_t result = 0;
 
     tw_value_int(tw_message_get(exec, TW_FIELD_RESULT), &result);
-    return result == -ENOENT || result == -ENOTDIR;
+    return tw_exec_found_no_file(result);
 }
 
 int failures_add(struct failures *failures, const struct tw_message *event)

@@ -4,6 +4,7 @@ plugin_sources = files(
   'brief_tree.c',
   'exec_line.c',
   'failures.c',
+  'folding.c',
   'format_listing.c',
   'graph.c',
   'line.c',

@@ -89,6 +89,26 @@ void exit_line_add(struct line *line, const struct tw_message *update,
     add_usage(line, tw_message_get(update, TW_FIELD_USAGE));
 }
 
+bool trail_line_is_shown(const struct tw_message *record, bool with_heartbeats)
+{
+    return tw_message_is(record, TW_CLASS_STREAM, TW_STREAM_START) ||
+           tw_message_is(record, TW_CLASS_STREAM, TW_STREAM_STOP) ||
+           (with_heartbeats && tw_message_is(record, TW_CLASS_STREAM, TW_STREAM_HEARTBEAT));
+}
+
+static void add_start(struct line *line, const struct tw_message *start)
+{
+    int64_t gap_ns;
+
+    tw_buffer_add_string(&line->text, "recording started");
+    if (tw_value_int(tw_message_get(start, TW_FIELD_GAP_NS), &gap_ns) != TW_OK)
+        return;
+    line_style(line, STYLE_CHANGED);
+    tw_buffer_printf(&line->text, "; nothing was recorded for %s before this",
+                     tw_describe_duration(gap_ns).text);
+    line_style(line, STYLE_PLAIN);
+}
+
 void other_line_add(struct line *line, const struct tw_message *message)
 {
     const char *kind = tw_message_kind(message);
@@ -102,6 +122,11 @@ void other_line_add(struct line *line, const struct tw_message *message)
     } else if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_NEW_CHILD)) {
         tw_buffer_add_string(&line->text, "forked from ");
         line_add_value(line, NULL, tw_message_get(message, TW_FIELD_PPID));
+    } else if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_START)) {
+        add_start(line, message);
+    } else if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_STOP)) {
+        tw_buffer_add_string(&line->text, "recording stopped:");
+        line_add_fields(line, tw_message_fields(message));
     } else {
         line_style(line, STYLE_NAME);
         tw_text_escape(&line->text, kind, strlen(kind));

@@ -23,4 +23,7 @@ void exit_line_add(struct line *line, const struct tw_message *update,
 /* Any other event or state update. One of an unknown kind shows its kind and its fields. */
 void other_line_add(struct line *line, const struct tw_message *message);
 
+/* Whether it is a record of an audit trail that gets such a line. */
+bool trail_line_is_shown(const struct tw_message *record, bool with_heartbeats);
+
 #endif

@@ -426,7 +426,8 @@ static void print_other(struct printer *printer, const struct tw_message *messag
         begin_line(printer, message, 0);
         notice_line_add(&printer->line, message);
         end_line(printer, message);
-    } else if ((message_class == TW_CLASS_EVENT || message_class == TW_CLASS_STATE) &&
+    } else if ((message_class == TW_CLASS_EVENT || message_class == TW_CLASS_STATE ||
+                trail_line_is_shown(message, printer->settings.show_heartbeats)) &&
                picks_kind(printer, message)) {
         begin_line(printer, message, 0);
         other_line_add(&printer->line, message);
@@ -481,7 +482,8 @@ int printer_add(struct printer *printer, const struct tw_message *message)
         print_trace(printer, message);
     else if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE))
         status = begin_source(printer, message);
-    else if (only_programs && !tw_event_is_notice(message))
+    else if (only_programs && !tw_event_is_notice(message) &&
+             !tw_message_get(message, TW_FIELD_GAP_NS))
         status = take_program_message(printer, message);
     else if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_EXEC))
         status = take_exec(printer, message);
@@ -507,7 +509,7 @@ int printer_init(struct printer *printer, const struct printer_settings *setting
                   .show_time = settings->show_time},
     };
     ancestry_init(&printer->ancestry);
-    brief_tree_init(&printer->tree, &printer->line, settings->width);
+    brief_tree_init(&printer->tree, &printer->line, settings->width, !settings->unfold);
     return name_picker_init(&printer->picker, patterns);
 }
 

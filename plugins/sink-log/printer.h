@@ -20,6 +20,7 @@ struct printer_settings {
     bool show_time;
     bool show_ids;
     bool show_exits;
+    bool show_heartbeats;
     bool show_cmdline;
     bool show_fatal;
     bool successful_only;
@@ -28,6 +29,7 @@ struct printer_settings {
     bool raw; /* numbers in place of their labels */
     bool as_graph;
     bool brief;
+    bool unfold;
     bool failed_only;
 };
 

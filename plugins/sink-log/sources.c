@@ -2,6 +2,7 @@
 
 #include <tracewire/names.h>
 #include <tracewire/sdk/base/clock.h>
+#include <tracewire/sdk/source.h>
 
 #include <errno.h>
 #include <stdlib.h>
@@ -58,20 +59,12 @@ static bool read_wall_offset(const struct source *source, int64_t *offset_ns)
     return tw_value_int(tw_message_get(source->start, TW_FIELD_WALL_OFFSET_NS), offset_ns) == TW_OK;
 }
 
-/* A clock of the same name is another clock after a reboot, which shows in the time of day. */
 static bool share_clock(const struct source *one, const struct source *other)
 {
-    const char *name, *other_name;
-    int64_t offset_ns, other_ns;
+    struct tw_source_clock clock = tw_source_clock_of(one->start);
+    struct tw_source_clock other_clock = tw_source_clock_of(other->start);
 
-    if (tw_value_bytes(tw_message_get(one->start, TW_FIELD_CLOCK), &name, NULL) != TW_OK ||
-        tw_value_bytes(tw_message_get(other->start, TW_FIELD_CLOCK), &other_name, NULL) != TW_OK ||
-        strcmp(name, other_name) != 0)
-        return false;
-    if (!read_wall_offset(one, &offset_ns) || !read_wall_offset(other, &other_ns))
-        return true;
-    return !__builtin_sub_overflow(offset_ns, other_ns, &offset_ns) && offset_ns > -TW_SECOND &&
-           offset_ns < TW_SECOND;
+    return tw_source_clocks_same(&clock, &other_clock);
 }
 
 static void set_first_time(struct sources *sources, struct source *source, int64_t time_ns)

@@ -1,4 +1,4 @@
-plugin_deps = []
+plugin_deps = [waiting_dep]
 foreach library : ['ncursesw', 'vterm', 'libpcre2-8', 'libzstd']
   found = dependency(library, required: feature)
   if not found.found()

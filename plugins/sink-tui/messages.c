@@ -29,9 +29,12 @@ static int add_touch(struct tui *tui, const struct tw_message *event)
 
 static int begin_source(struct tui *tui, const struct tw_message *begin)
 {
-    if (tw_host_source_plugin(tui->host, tw_message_input(begin))->flags & TW_SOURCE_TAKES_REQUESTS)
+    const struct tw_plugin *plugin = tw_host_source_plugin(tui->host, tw_message_input(begin));
+    struct source source = {tw_message_ref(begin), .is_live = plugin->role == TW_ROLE_BACKEND};
+
+    if (plugin->flags & TW_SOURCE_TAKES_REQUESTS && plugin->flags & TW_SOURCE_HOLDS_TRACEES)
         tui->control.source = tw_message_source(begin);
-    return TW_ARRAY_ADD(&tui->sources, (struct source){.begin = tw_message_ref(begin)});
+    return TW_ARRAY_ADD(&tui->sources, source);
 }
 
 static void end_source(struct tui *tui, uint32_t number)

@@ -156,7 +156,9 @@ static int with_locale(struct tui *tui, int (*work)(struct tui *tui))
 /* With nothing to do the timer is off, so that an idle interface is never woken. */
 static void set_timer(struct tui *tui)
 {
-    int64_t wake_ns = tui->dirty ? tui->drawn_ns + FRAME_NS : TW_NEVER;
+    int64_t wake_ns = tui->dirty              ? tui->drawn_ns + FRAME_NS
+                      : tui->watched.is_shown ? tui->watched.stale_ns
+                                              : TW_NEVER;
     int64_t now_ns = tw_clock_now();
 
     if (tui->typed_length && tui->typed_ns + ESCAPE_PATIENCE_NS < wake_ns)
@@ -177,7 +179,9 @@ static int catch_up(struct tui *tui)
     tui->dirty |= search_is_busy(&tui->search, &tui->store);
     if (list_advance_search(tui) < 0 || panes_watch(tui) < 0)
         return tw_host_fail(tui->host, -ENOMEM, "out of memory");
+    tui->dirty |= tui->watched.is_shown && tw_clock_now() >= tui->watched.stale_ns;
     if (tui->dirty && tw_clock_now() - tui->drawn_ns >= FRAME_NS) {
+        tui->watched.is_shown = false;
         frame_draw(tui);
         tui->dirty = false;
         tui->drawn_ns = tw_clock_now();

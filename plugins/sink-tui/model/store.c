@@ -11,6 +11,7 @@
 
 #include <tracewire/sdk/base/hash.h>
 #include <tracewire/sdk/base/words.h>
+#include <tracewire/sdk/exec/tools.h>
 
 #include <errno.h>
 #include <stdlib.h>
@@ -177,11 +178,6 @@ static enum row_kind kind_of(const struct tw_message *message)
     return ROW_OTHER;
 }
 
-static bool may_be_path_miss(int result)
-{
-    return result == -ENOENT || result == -ENOTDIR || result == -EACCES;
-}
-
 /* Relates a new exec to its parent, and to the attempt before it in the same process. */
 static int link_exec(struct store *store, struct row *row, const struct tw_message *message)
 {
@@ -199,7 +195,7 @@ static int link_exec(struct store *store, struct row *row, const struct tw_messa
         row_at(store, row->parent)->replaced = true;
         row_at(store, row->parent)->end_ns = row->time_ns;
     }
-    if (before && may_be_path_miss(before->result) && before->name_hash == row->name_hash &&
+    if (before && tw_exec_search_goes_on(before->result) && before->name_hash == row->name_hash &&
         before->parent_id == row->parent_id) {
         before->is_miss = true;
         row->misses = before->misses + 1;

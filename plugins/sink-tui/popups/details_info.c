@@ -2,6 +2,7 @@
 #include "popups/popups.h"
 #include "state/row_text.h"
 
+#include <tracewire/sdk/base/clock.h>
 #include <tracewire/sdk/exec/reproduce.h>
 #include <tracewire/sdk/text/describe.h>
 #include <tracewire/sdk/text/text.h>
@@ -22,7 +23,7 @@ static void begin_line(struct tw_buffer *out, const char *indent, const char *la
     start = out->length;
     tw_buffer_add_string(out, indent);
     tw_text_escape(out, label, strlen(label));
-    length = out->length - start;
+    length = out->failed ? 0 : tw_text_width(out->data + start, out->length - start);
     tw_buffer_add_repeated(out, ' ', length < LABEL_WIDTH ? LABEL_WIDTH - length : 1);
     markup_add(out, STYLE_TEXT, "\t");
 }
@@ -58,7 +59,44 @@ static void write_usage(const struct row *row, struct tw_buffer *out)
     }
 }
 
-static void write_life(const struct tui *tui, const struct row *row, struct tw_buffer *out)
+static void write_holder(const struct tui *tui, uint32_t source, pid_t holder,
+                         struct tw_buffer *out)
+{
+    row_number number = tw_idmap_get(&tui->store.latest, tw_idmap_key(source, holder));
+    const struct row *row = store_row(&tui->store, number);
+
+    write_label(out, "Held by");
+    tw_buffer_printf(out, "process %d", holder);
+    if (!row)
+        return;
+    tw_buffer_printf(out, ", #%" PRIu64 " ", row->id);
+    store_markup(&tui->store, number, PART_COMMAND, out);
+}
+
+static void write_waiting(struct tui *tui, const struct row *row, struct tw_buffer *out)
+{
+    const struct source *source = tui_source(tui, row->source);
+    struct watched *watched = &tui->watched;
+
+    if (!source || !source->is_live || source->ended || row->state != PROCESS_RUNNING ||
+        row->replaced || row->result != 0)
+        return;
+    if (watched->pid != row->pid || tw_clock_now() >= watched->stale_ns) {
+        watched->pid = row->pid;
+        watched->is_alive = waiting_read(row->pid, &watched->wait);
+        watched->stale_ns = tw_clock_now() + TW_SECOND;
+    }
+    watched->is_shown = true;
+    if (!watched->is_alive)
+        return;
+    write_label(out, "Waiting on");
+    tw_buffer_printf(out, "%s ", waiting_kind_name(watched->wait.on));
+    tw_text_escape(out, watched->wait.path, strlen(watched->wait.path));
+    if (watched->wait.holder)
+        write_holder(tui, row->source, watched->wait.holder, out);
+}
+
+static void write_life(struct tui *tui, const struct row *row, struct tw_buffer *out)
 {
     struct row process = *row;
     int64_t duration_ns;
@@ -68,6 +106,7 @@ static void write_life(const struct tui *tui, const struct row *row, struct tw_b
     row_text_status(tui, &process, out);
     if (row->replaced)
         markup_add(out, STYLE_DIM, " (the process went on to run another program)");
+    write_waiting(tui, row, out);
     if (row->time_ns != NO_TIME) {
         write_label(out, "Started");
         row_text_time(tui, row, row->time_ns, true, out);

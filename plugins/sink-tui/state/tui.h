@@ -9,6 +9,7 @@
 #include "state/control.h"
 #include "state/popup.h"
 #include "state/prompt.h"
+#include "waiting/waiting.h"
 
 #include <tracewire/sdk/exec/env_diff.h>
 
@@ -16,6 +17,7 @@
 
 struct source {
     const struct tw_message *begin; /* its TW_STREAM_SOURCE */
+    bool is_live;
     bool ended;
 };
 
@@ -35,6 +37,15 @@ struct columns {
     bool cut; /* some row on the page goes past the right edge */
 };
 
+/* What the process in the details waits for, which is read again while it is shown. */
+struct watched {
+    int32_t pid;
+    int64_t stale_ns; /* when it is to be read again */
+    bool is_shown;    /* in the last frame */
+    bool is_alive;
+    struct wait wait;
+};
+
 struct tui {
     struct tw_host *host;
     locale_t locale;
@@ -52,6 +63,7 @@ struct tui {
     row_number search_origin; /* while not 0, the first match from here on is yet to be selected */
     struct view view;
     struct control control;
+    struct watched watched;
 
     bool has_command, trace_ended, quitting;
     int quit_signal;
