@@ -76,7 +76,8 @@ static int apply_own_flag(struct assembly *assembly, const struct argument *argu
     if (flag->id == FLAG_SINK_SETTING)
         result = tw_pipeline_set_sink(assembly->hosts[0], flag->setting, argument->value);
     else if (flag->setting)
-        result = tw_pipeline_set(pipeline, flag->setting, argument->value);
+        result =
+            tw_pipeline_set(pipeline, flag->setting, argument->value ? argument->value : "true");
     else if (flag->id == FLAG_REDACT_SECRETS)
         result = tw_pipeline_set(pipeline, "redact", "@secrets");
     return result < 0 ? pipeline_error(pipeline) : 0;

@@ -22,6 +22,7 @@ static const struct {
 /* Only the kinds that tracewire defines are held to its field types. */
 #define KNOWN_KINDS                                                                                \
     "info warning error new-child exec tracee-spawn tracee-exit trace-event file network stderr "  \
+    "stdout waiting "                                                                              \
     "exit fatal source loss"
 
 static void complain(const struct tw_message *message, const char *subject, const char *problem,

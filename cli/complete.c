@@ -60,7 +60,7 @@ static void offer_value(const struct completion *completion, size_t kept, const 
     if (strcmp(value_name, "KINDS") == 0)
         offer_choices(completion, comma ? (size_t)(comma + 1 - completion->word) : kept,
                       "info|warning|error|new-child|exec|tracee-spawn|tracee-exit|file|network|"
-                      "stderr|trace-event|all");
+                      "stderr|stdout|waiting|trace-event|all");
     else if (strchr(value_name, '|'))
         offer_choices(completion, kept, value_name);
     else if (strcmp(value_name, "PATH") == 0 || strcmp(value_name, "FILE") == 0)

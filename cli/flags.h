@@ -9,6 +9,7 @@
 
 enum flag_id {
     FLAG_SETTING,      /* passed on to the pipeline, where it replaces an earlier value */
+    FLAG_SWITCH,       /* the same, with the value true */
     FLAG_ITEM,         /* the same, but it adds to a list */
     FLAG_EXPRESSION,   /* likewise, but a sink's option of the same name comes first */
     FLAG_TRANSFORM,    /* a sink's option of the same name comes first here too */

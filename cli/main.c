@@ -7,6 +7,8 @@
 #include "schema.h"
 #include "usage_error.h"
 
+#include <tracewire/sdk/base/words.h>
+
 #include <errno.h>
 #include <malloc.h>
 #include <signal.h>
@@ -14,6 +16,8 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
+
+#define VERBS "run check plugins help version"
 
 #define LARGE_ALLOCATION (1 << 20)
 #define KEPT_FREE_MEMORY (4 << 20)
@@ -25,7 +29,7 @@ static bool is_verb(const struct arguments *arguments, const char *verb)
 
 static int find_sink(struct tw_pipeline *pipeline, struct arguments *arguments)
 {
-    static const char *const verbs[] = {"run", "check", "plugins", NULL};
+    static const char *const verbs[] = {"run", "check", "plugins", "help", "version", NULL};
     const char *name = arguments->verb ? arguments->verb : DEFAULT_SINK;
     const char *error, *nearest;
 
@@ -48,6 +52,7 @@ static int finish_pipeline(struct tw_pipeline *pipeline, const struct arguments 
         return tw_pipeline_print(pipeline, STDOUT_FILENO) < 0 ? pipeline_error(pipeline) : 0;
     if (is_verb(arguments, "check"))
         return tw_pipeline_check(pipeline) < 0 ? pipeline_error(pipeline) : 0;
+    tw_pipeline_set(pipeline, "close-pipes", "true");
     return tw_pipeline_run(pipeline);
 }
 
@@ -71,6 +76,18 @@ static int list_plugins(struct tw_pipeline *pipeline, struct arguments *argument
     return plugin_list_print(pipeline, name);
 }
 
+/* tracewire help [SINK] */
+static int print_help_on(struct tw_pipeline *pipeline, struct arguments *arguments)
+{
+    const char *topic = arguments->count ? arguments->words[0] : "-";
+
+    arguments->verb = *topic == '-' || tw_word_is_in(topic, VERBS) ? NULL : topic;
+    if (arguments->verb && find_sink(pipeline, arguments))
+        return TW_EXIT_FAILURE;
+    help_print(pipeline, arguments);
+    return 0;
+}
+
 static int execute(struct tw_pipeline *pipeline, struct arguments *arguments)
 {
     bool from_file = is_verb(arguments, "run") || is_verb(arguments, "check");
@@ -82,9 +99,12 @@ static int execute(struct tw_pipeline *pipeline, struct arguments *arguments)
         if (tw_pipeline_add_plugin_dir(pipeline, folder) < 0)
             return pipeline_error(pipeline);
     }
-    if (arguments->verb && !from_file && !lists && find_sink(pipeline, arguments))
+    if (is_verb(arguments, "help"))
+        return print_help_on(pipeline, arguments);
+    if (arguments->verb && !from_file && !lists && !is_verb(arguments, "version") &&
+        find_sink(pipeline, arguments))
         return TW_EXIT_FAILURE;
-    if (arguments_have(arguments, FLAG_VERSION)) {
+    if (arguments_have(arguments, FLAG_VERSION) || is_verb(arguments, "version")) {
         printf("tracewire %s\n", tw_version());
         return 0;
     }

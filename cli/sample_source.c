@@ -9,7 +9,7 @@
 #define ROOT_PID 1000
 #define HOSTILE  "two\nlines \x1b[31m \xff\xfe 'quoted' \"too\" \\ \0 end"
 
-/* Each sample is sent whole, and then again with its values spoilt in each of these ways. */
+/* Each sample is sent whole, and then again with its values damaged in each of these ways. */
 enum flaw {
     WHOLE,
     PARTIAL,
@@ -26,21 +26,21 @@ struct sampler {
     struct tw_host *host;
     struct tw_builder *builder;
     enum flaw flaw;
-    bool spoils_leaves; /* rather than whole fields */
+    bool damages_leaves; /* rather than whole fields */
     int64_t time_ns;
     int32_t pid;
     int error;
 };
 
-static void spoil(const struct sampler *sampler, const char *key, const struct tw_value *value)
+static void damage(const struct sampler *sampler, const char *key, const struct tw_value *value)
 {
     struct tw_builder *builder = sampler->builder;
     bool is_bytes = tw_value_type(value) == TW_TYPE_BYTES;
 
-    if (sampler->spoils_leaves && tw_value_count(value)) {
+    if (sampler->damages_leaves && tw_value_count(value)) {
         (tw_value_type(value) == TW_TYPE_MAP ? tw_build_map : tw_build_list)(builder, key);
         for (const struct tw_value *item = tw_value_first(value); item; item = tw_value_next(item))
-            spoil(sampler, tw_value_key(item, NULL), item);
+            damage(sampler, tw_value_key(item, NULL), item);
         tw_build_close(builder);
     } else if (sampler->flaw == PARTIAL) {
         tw_build_copy(builder, key, value);
@@ -72,7 +72,7 @@ static void send(struct sampler *sampler)
         return;
     }
     tw_build_begin(sampler->builder, tw_message_class(whole), tw_message_kind(whole));
-    if (sampler->flaw != MISSING || sampler->spoils_leaves) {
+    if (sampler->flaw != MISSING || sampler->damages_leaves) {
         tw_build_time(sampler->builder, sampler->time_ns += 1000000);
         tw_build_pid(sampler->builder, sampler->pid);
     }
@@ -81,7 +81,7 @@ static void send(struct sampler *sampler)
         tw_build_recorded(sampler->builder, 0, 0);
     for (const struct tw_value *field = tw_value_first(tw_message_fields(whole)); field;
          field = tw_value_next(field))
-        spoil(sampler, tw_value_key(field, NULL), field);
+        damage(sampler, tw_value_key(field, NULL), field);
     tw_message_unref(whole);
     tw_source_send(sampler->host, tw_build_finish(sampler->builder));
 }
@@ -189,6 +189,8 @@ static void send_touches(struct sampler *sampler)
               "by=0 op=connect address=192.0.2.1 port=443 protocol=tcp result=-115");
     send_flat(sampler, TW_CLASS_EVENT, TW_EVENT_NETWORK, "by=0 op=bind path=/tmp/socket result=0");
     send_flat(sampler, TW_CLASS_EVENT, TW_EVENT_STDERR, "by=0 text=a.c:1:error size=11");
+    send_flat(sampler, TW_CLASS_EVENT, TW_EVENT_STDOUT, "by=0 text=done size=4");
+    send_flat(sampler, TW_CLASS_EVENT, TW_EVENT_WAITING, "by=0 on=lock path=/src/lock holder=1000");
     send_flat(sampler, TW_CLASS_STREAM, TW_STREAM_LOSS, "count=2 reason=sample lost_kind=file");
 }
 
@@ -205,7 +207,7 @@ static void send_process(struct sampler *sampler)
     send_exec(sampler,
               "syscall=execveat dirfd=3 flags=4096 result=0 comm=cc filename=as exe=/usr/bin/as",
               "as  a.s");
-    send_exit(sampler, sampler->spoils_leaves ? "signal=9" : "exit_code=1");
+    send_exit(sampler, sampler->damages_leaves ? "signal=9" : "exit_code=1");
 }
 
 static void send_trace_event(struct sampler *sampler, const char *header, const char *fields)
@@ -237,6 +239,10 @@ static void send_others(struct sampler *sampler)
               "request=5 message=sample");
     send_flat(sampler, TW_CLASS_STATE, TW_REQUEST_DETACH TW_STATE_ERROR_SUFFIX,
               "request=6 message=sample");
+    send_flat(sampler, TW_CLASS_STATE, TW_STATE_WAITING_REPORTED, "request=7");
+    send_flat(sampler, TW_CLASS_STREAM, TW_STREAM_START, "gap_ns=5000000000 interval_ns=1000000");
+    send_flat(sampler, TW_CLASS_STREAM, TW_STREAM_HEARTBEAT, "events=9 lost=2 interval_ns=1000000");
+    send_flat(sampler, TW_CLASS_STREAM, TW_STREAM_STOP, "events=9 lost=2 reason=signal");
     send_flat(sampler, TW_CLASS_STREAM, TW_STREAM_LOSS, "count=3 reason=sample cpu=0");
 }
 
@@ -265,7 +271,7 @@ static void send_all(struct sampler *sampler)
     begin(sampler, TW_CLASS_STREAM, TW_STREAM_SOURCE,
           "clock=monotonic wall_offset_ns=1700000000000000000");
     add_surroundings(sampler->builder, "PATH=/usr/bin");
-    add_words(sampler->builder, TW_FIELD_COLLECTED, "file network stderr");
+    add_words(sampler->builder, TW_FIELD_COLLECTED, "file network stderr stdout");
     send(sampler);
     begin(sampler, TW_CLASS_EVENT, TW_EVENT_TRACEE_SPAWN, "");
     add_words(sampler->builder, TW_FIELD_ARGV, "make");
@@ -275,7 +281,7 @@ static void send_all(struct sampler *sampler)
 
     for (int variant = 0; variant < 2 * FLAWS; variant++) {
         sampler->flaw = variant / 2;
-        sampler->spoils_leaves = variant % 2;
+        sampler->damages_leaves = variant % 2;
         sampler->pid++;
         send_process(sampler);
         send_others(sampler);

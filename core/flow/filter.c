@@ -13,6 +13,8 @@ static const char *const names[] = {
     TW_EVENT_EXEC,
     TW_EVENT_TRACEE_SPAWN,
     TW_EVENT_TRACEE_EXIT,
+    TW_EVENT_WAITING,
+    TW_EVENT_STDOUT,
     TW_EVENT_NETWORK,
     TW_EVENT_STDERR,
     TW_EVENT_FILE,

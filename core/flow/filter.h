@@ -15,13 +15,16 @@ enum {
     KIND_EXEC = 1 << 4,
     KIND_TRACEE_SPAWN = 1 << 5,
     KIND_TRACEE_EXIT = 1 << 6,
-    KIND_NETWORK = 1 << 7,
-    KIND_STDERR = 1 << 8,
-    KIND_FILE = 1 << 9,
-    KIND_TRACE_EVENT = 1 << 10,
-    KIND_OTHER = 1 << 11, /* any that has no name here, such as a third party's */
-    KIND_ALL = (1 << 12) - 1,
-    KIND_TOUCHES = KIND_FILE | KIND_NETWORK | KIND_STDERR, /* those that have `by` */
+    KIND_WAITING = 1 << 7,
+    KIND_STDOUT = 1 << 8,
+    KIND_NETWORK = 1 << 9,
+    KIND_STDERR = 1 << 10,
+    KIND_FILE = 1 << 11,
+    KIND_TRACE_EVENT = 1 << 12,
+    KIND_OTHER = 1 << 13, /* any that has no name here, such as a third party's */
+    KIND_ALL = (1 << 14) - 1,
+    /* Those that have `by`. */
+    KIND_TOUCHES = KIND_FILE | KIND_NETWORK | KIND_STDERR | KIND_STDOUT | KIND_WAITING,
     KIND_DEFAULT = KIND_WARNING | KIND_ERROR | KIND_EXEC | KIND_TRACEE_EXIT | KIND_TOUCHES |
                    KIND_TRACE_EVENT | KIND_OTHER,
 };

@@ -1,5 +1,7 @@
 #include "support/error.h"
 
+#include <tracewire/sdk/base/utf8.h>
+
 #include <tracewire/plugin.h>
 
 #include <ctype.h>
@@ -9,25 +11,6 @@
 #include <string.h>
 
 #define MAX_NAME 63
-
-size_t utf8_length(const char *text)
-{
-    static const unsigned smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    unsigned lead = (unsigned char)text[0];
-    size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-    unsigned code = lead & (0x7fU >> length);
-
-    if (lead < 0x80)
-        return 1;
-    if (lead < 0xc2 || lead > 0xf4)
-        return 0;
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3f);
-    }
-    return code < smallest[length] || code > 0x10ffff || (code & ~0x7ffU) == 0xd800 ? 0 : length;
-}
 
 static bool is_control(const char *text)
 {
@@ -41,7 +24,8 @@ static void copy_escaped(char out[ERROR_SIZE], const char *text)
     size_t used = 0;
 
     while (*text && used < ERROR_SIZE - sizeof("\\xff...")) {
-        size_t length = is_control(text) ? 0 : utf8_length(text);
+        size_t length =
+            is_control(text) ? 0 : tw_text_decode(text, strnlen(text, 4), &(uint32_t){0});
 
         if (length) {
             memcpy(out + used, text, length);

@@ -2,6 +2,8 @@
 #ifndef TW_ERROR_H
 #define TW_ERROR_H
 
+#include <tracewire/sdk/base/utf8.h>
+
 #include <stdarg.h>
 #include <stddef.h>
 
@@ -33,7 +35,6 @@ int error_no_memory(struct error *error);
 int error_unknown(struct error *error, const char *what, const char *name,
                   const char *const *valid);
 
-/* The length of the UTF-8 character that `text` starts with; 0 if it is none. */
-size_t utf8_length(const char *text);
+#define utf8_length(text) tw_text_decode(text, strnlen(text, 4), &(uint32_t){0})
 
 #endif

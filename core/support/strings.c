@@ -29,6 +29,17 @@ bool strings_contain(const struct strings *strings, const char *text)
     return false;
 }
 
+void strings_remove(struct strings *strings, const char *text)
+{
+    for (uint32_t i = strings->count; i-- > 0;) {
+        if (strcmp(strings->items[i], text) != 0)
+            continue;
+        free(strings->items[i]);
+        memmove(strings->items + i, strings->items + i + 1,
+                (strings->count-- - i) * sizeof(char *));
+    }
+}
+
 void strings_finish(struct strings *strings)
 {
     for (size_t i = 0; i < strings->count; i++)

@@ -17,6 +17,9 @@ int strings_append(struct strings *strings, const char *text);
 
 bool strings_contain(const struct strings *strings, const char *text);
 
+/* Removes every string that equals the text. */
+void strings_remove(struct strings *strings, const char *text);
+
 /* Frees the strings, and leaves an empty list. */
 void strings_finish(struct strings *strings);
 

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "pipeline/pipeline.h"
+#include "runtime/pipeline/pipeline.h"
 
 static const struct tw_option options[] = {
     TW_OPTION(BOOL, "flag", NULL, "true", ""),      TW_OPTION(INT, "count", "N", NULL, ""),
@@ -45,7 +45,7 @@ static struct tw_pipeline *create_pipeline(void)
         .transform = transform,
     };
 
-    if (!pipeline || strings_append(&pipeline->loader.folders, "/nonexistent") < 0)
+    if (!pipeline || strings_append(&pipeline->loader.folders, "/dev/null") < 0)
         abort();
     pipeline->loader.complete = true;
     for (; plugin.role <= TW_ROLE_TRANSFORM; plugin.role++) {

@@ -79,6 +79,10 @@ int tw_pipeline_set_option(struct tw_host *host, const char *name, const char *t
 /*
  * Sets "until", "user", "cwd", "color" or "channel.limit", or adds to "redact", "filter.only",
  * "filter.include", "filter.exclude", "filter.where" or "filter.under".
+ *
+ * Since 1.2 it also sets "show-secrets", "time-limit" and "close-pipes". With the last, the run
+ * closes this process's copies of the pipes that the command inherits, but for standard error, so
+ * that their other ends notice when the command closes them.
  */
 int tw_pipeline_set(struct tw_pipeline *pipeline, const char *key, const char *text);
 

@@ -152,7 +152,8 @@ struct tw_plugin {
     int (*start)(void *instance);
     /*
      * Called exactly once after every start that succeeded. A sink may return 1, as diff does for a
-     * difference: tracewire then exits with 1, unless the command failed.
+     * difference: tracewire then exits with 1, unless the command failed. Since 1.2 it may return
+     * TW_FINISH_UNKNOWN, which gives 125 unless another sink returns 1.
      */
     int (*finish)(void *instance);
 
@@ -216,6 +217,8 @@ struct tw_plugin {
     const char *default_backend;
 };
 
+#define TW_FINISH_UNKNOWN INT32_MAX
+
 #define TW_PASS 0
 #define TW_DROP 1
 
@@ -270,6 +273,7 @@ const char *tw_nearest_name(const char *name, const char *const *valid);
 #define TW_QUERY_SHARES_STDERR   6 /* whether this sink's output goes where the core's errors do */
 #define TW_QUERY_ABI_MINOR       7 /* the core's TW_ABI_MINOR; tracewire 1.0 answers -EINVAL */
 #define TW_QUERY_MAY_PACK        8 /* since 1.1: whether a source may pack its trace events */
+#define TW_QUERY_HIDES_SECRETS   9 /* since 1.2: whether the core hides credentials */
 int tw_host_query(const struct tw_host *host, int question);
 
 /* The plugin of the source that tw_message_input calls `index`; NULL if there is no such source. */
@@ -349,9 +353,13 @@ int tw_source_stopping(const struct tw_host *host);
 #define TW_STOP_SINK         2 /* a sink ended the trace, or no sink is left */
 #define TW_STOP_ROOT_EXIT    3 /* the command ended, and the pipeline says `until: root-exit` */
 #define TW_STOP_OTHERS_ENDED 4 /* for a companion: what it accompanied has ended */
-#define TW_STOP_START_FAILED                                                                       \
-    5 /* another part of the pipeline failed, and the command never ran                            \
-       */
+#define TW_STOP_START_FAILED 5 /* another part of the pipeline failed before the command ran */
+/*
+ * Since 1.2. A backend with TW_SOURCE_HOLDS_TRACEES that is told to end may have processes that
+ * cannot work without it. It may then send TW_STREAM_SOURCE_END, flush, and serve them in silence
+ * while the sinks finish. It is woken with this reason when the user will wait no longer.
+ */
+#define TW_STOP_INSISTED 6
 int tw_source_stop_reason(const struct tw_host *host);
 
 /*

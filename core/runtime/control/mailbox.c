@@ -11,7 +11,7 @@ static struct source *source_numbered(const struct run *run, uint32_t number)
     return number < run->source_count ? &run->sources[number] : NULL;
 }
 
-static int64_t post(struct source *source, struct tw_message *request)
+int64_t mailbox_post(struct source *source, struct tw_message *request)
 {
     struct run *run = source->run;
 
@@ -42,7 +42,7 @@ int64_t tw_sink_request(struct tw_host *host, uint32_t source_number, struct tw_
         run_lock(host->sink->run);
         source = source_numbered(host->sink->run, source_number);
         if (source && !source->ended)
-            result = post(source, request);
+            result = mailbox_post(source, request);
         run_unlock(host->sink->run);
     }
     if (result < 0)

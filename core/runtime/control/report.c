@@ -96,11 +96,21 @@ void report_echo(struct run *run, const struct tw_message *notice)
 
     if (++run->echo_count <= MAX_ECHOES)
         report_line(run, "%s: %s%s", notice->kind, text, state == TW_REDACTED ? "<redacted>" : "");
+    if (run->echo_count <= MAX_ECHOES && state == TW_REDACTED)
+        report_hidden(run);
+}
+
+void report_hidden(struct run *run)
+{
+    if (run->has_hidden && !atomic_exchange(&run->told_hidden, true))
+        report_line(run, "what looks like a secret is hidden; --show-secrets shows it");
 }
 
 void report_finish(struct run *run)
 {
     print_held_lines(run);
+    if (run->timed_out && run->command.pid)
+        report_line(run, "the time limit was reached, so the command was ended");
     if (run->echo_count > MAX_ECHOES)
         report_line(run, "warning: %" PRIu64 " more warnings and errors are not shown here",
                     run->echo_count - MAX_ECHOES);

@@ -14,6 +14,9 @@ void report_failure(struct run *run, const char *text);
 void report_plan_echo(struct run *run);
 void report_echo(struct run *run, const struct tw_message *notice);
 
+/* Call it when a person is shown a hidden value. The first time, it tells them the flag. */
+void report_hidden(struct run *run);
+
 /* Prints what was kept back, and the totals. */
 void report_finish(struct run *run);
 

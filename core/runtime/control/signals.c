@@ -117,6 +117,7 @@ static void act_on(struct run *run, const struct signalfd_siginfo *info)
         supervisor->job_stop_end = tw_clock_now() + JOB_STOP_PATIENCE;
     } else if (is_termination(number) || (!for_sinks && !run->command.pid)) {
         run->interrupted = true;
+        run_insist(run);
         run_begin_ending(run, TW_STOP_SIGNAL, is_termination(number) ? number : SIGTERM);
     }
     if (number == SIGCONT)

@@ -6,6 +6,8 @@
 #include <sys/eventfd.h>
 #include <sys/wait.h>
 
+#define EXIT_TIMED_OUT 124
+
 static _Thread_local bool holds_lock;
 static _Thread_local struct sink_thread *current_thread;
 
@@ -34,10 +36,14 @@ int run_status(const struct run *run)
 
     if (run->failed)
         return TW_EXIT_FAILURE;
+    if (run->timed_out)
+        return EXIT_TIMED_OUT;
     if (run->command.pid)
         status = WIFSIGNALED(run->command_status) ? -WTERMSIG(run->command_status)
                                                   : WEXITSTATUS(run->command_status);
-    return status ? status : run->verdict;
+    if (status || run->verdict_fails)
+        return status ? status : 1;
+    return run->verdict_is_unknown ? TW_EXIT_FAILURE : 0;
 }
 
 bool run_has_live_command(const struct run *run)
@@ -105,6 +111,19 @@ void source_stop(struct source *source, int reason, int signal_number)
     source->stop_reason = reason;
     source->stopping = signal_number ? signal_number : SIGTERM;
     source_wake(source);
+}
+
+void run_insist(struct run *run)
+{
+    assert(run_is_locked());
+    for (size_t i = 0; i < run->source_count; i++) {
+        struct source *source = &run->sources[i];
+
+        if (source->stopping && (source->host->plugin->flags & TW_SOURCE_HOLDS_TRACEES)) {
+            source->stop_reason = TW_STOP_INSISTED;
+            source_wake(source);
+        }
+    }
 }
 
 int sink_thread_init(struct sink_thread *thread, struct run *run, struct channel *channel)

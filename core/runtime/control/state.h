@@ -12,9 +12,9 @@
 #include "flow/merger.h"
 #include "flow/piece.h"
 #include "flow/source_clock.h"
-#include "pipeline/command.h"
-#include "pipeline/group_probe.h"
 #include "runtime/io/output.h"
+#include "runtime/pipeline/command.h"
+#include "runtime/pipeline/group_probe.h"
 #include "select/preview.h"
 
 #include <poll.h>
@@ -39,8 +39,9 @@ struct source {
     uint64_t unreported_loss;
     uint64_t skipped; /* events since its last message */
     struct time_origin origin;
-    int result;
+    atomic_int result;
     bool has_sent;
+    bool has_left; /* it has ended its stream, but its run goes on */
     bool warned_of_spill;
     bool names_its_files; /* it has called tw_source_reads */
     bool (*may_wait)(void *host);
@@ -56,6 +57,7 @@ struct source {
     atomic_bool must_wake; /* for a request, a timer or a stop that it has not looked at yet */
     int64_t wake_time;     /* 0 for none */
     TW_ARRAY(struct tw_message *) requests;
+    int64_t awaited_answer; /* to a request of the core's own; 0 for none */
     atomic_int stopping;    /* a signal */
     atomic_int stop_reason; /* TW_STOP_* */
 
@@ -103,7 +105,8 @@ struct sink {
     struct tw_host *host;
     struct filter *filter;
     struct kind_set default_kinds;
-    unsigned kinds;      /* that pass the filter */
+    unsigned kinds;    /* that pass the filter */
+    unsigned filtered; /* kinds of which it would have got more, but for a filter or a transform */
     atomic_bool working; /* started, and not yet finished */
     size_t polled_end;   /* where its watches end in the list that is being polled */
     bool is_started;     /* its instance is owed a call of finish */
@@ -128,6 +131,12 @@ struct written_file {
     const char *name;
 };
 
+struct time_limit {
+    enum { LIMIT_WAITS, LIMIT_ASKED, LIMIT_TERMINATED, LIMIT_KILLED } step;
+    int64_t next_step;       /* when that is due at the latest; 0 for never */
+    TW_ARRAY(int) processes; /* as pidfds */
+};
+
 struct supervisor {
     pthread_t thread;
     bool has_thread;
@@ -139,6 +148,7 @@ struct supervisor {
 
     /* Under the run's lock. */
     bool quit;
+    struct time_limit time_limit;
     int end_reason;       /* TW_STOP_SIGNAL or TW_STOP_SINK, once end_signal is set */
     int end_signal;       /* the last termination signal, or 0 */
     int64_t grace_end;    /* when the command's survivors are no longer waited for */
@@ -177,7 +187,11 @@ struct run {
     atomic_bool reader_left;  /* the last sink ended because the reader of its pipe did */
     atomic_bool failed;
     atomic_bool source_failed;
-    atomic_bool verdict;
+    atomic_bool verdict_fails;
+    atomic_bool verdict_is_unknown;
+    atomic_bool timed_out;
+    atomic_bool has_hidden;  /* a secret, in any message */
+    atomic_bool told_hidden; /* the user knows how to see it */
 
     /* The consumer's. */
     struct tw_builder *builder;
@@ -194,8 +208,9 @@ struct run {
     uint64_t last_id;
     const struct tw_message *recorded_end;
     struct loss loss;
-    bool is_excerpt; /* the inputs are only some pieces of a rotated trace */
-    bool released;   /* all has started, and the command may exec */
+    unsigned filtered; /* kinds that were left out before all sinks, or of the recordings */
+    bool is_excerpt;   /* the inputs are only some pieces of a rotated trace */
+    bool released;     /* all has started, and the command may exec */
     bool awaits_exec;
     bool main_is_stuck; /* in a sink that it serves while another thread is the consumer */
     bool ran_out_of_memory;
@@ -233,6 +248,9 @@ void source_wake(struct source *source);
 
 /* Tells the source to end, unless it has been told already. The signal may be 0. */
 void source_stop(struct source *source, int reason, int signal_number);
+
+/* Tells the sources that have been told to end already that they may wait no longer. */
+void run_insist(struct run *run);
 
 /* Returns 0 or -ENOMEM. */
 int sink_thread_init(struct sink_thread *thread, struct run *run, struct channel *channel);

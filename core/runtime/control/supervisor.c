@@ -1,6 +1,7 @@
 #include "runtime/control/supervisor.h"
 
 #include "runtime/control/signals.h"
+#include "runtime/control/time_limit.h"
 
 #include <tracewire/sdk/base/clock.h>
 
@@ -201,7 +202,8 @@ static void *supervise(void *argument)
         signals_mirror_stop(run, tw_clock_now());
         if (run->supervisor.quit)
             break;
-        next = review_sources(run, tw_clock_now());
+        next = time_limit_review(run, tw_clock_now());
+        keep_earlier(&next, review_sources(run, tw_clock_now()));
         keep_earlier(&next, review_outputs(run, tw_clock_now()));
         run_unlock(run);
         wait_until(run, next);
@@ -238,6 +240,7 @@ void supervisor_stop(struct run *run)
         pthread_join(supervisor->thread, NULL);
     }
     group_probe_stop(&supervisor->probe);
+    time_limit_finish(&supervisor->time_limit);
     if (supervisor->signal_fd >= 0)
         close(supervisor->signal_fd);
     if (supervisor->wake_fd >= 0)

@@ -98,9 +98,23 @@ static void write_packed(struct tw_output *output, const char *data, size_t size
     output->zstd_holds_data = directive == ZSTD_e_continue;
 }
 
+/* Text has <redacted>, in whatever way its format escapes that. JSON has $redacted. */
+static bool has_mark(const char *data, size_t size)
+{
+    static const char word[] = "redacted";
+
+    for (const char *at = data; (at = memmem(at, data + size - at, word, strlen(word))); at++) {
+        if (at > data && (at[-1] == '<' || at[-1] == ';'))
+            return true;
+    }
+    return false;
+}
+
 static void emit(struct tw_output *output, const char *data, size_t size,
                  ZSTD_EndDirective directive)
 {
+    if (output->seeks_mark && !output->has_mark)
+        output->has_mark = has_mark(data, size);
     if (output->zstd && !output->error)
         write_packed(output, data, size, directive);
     else

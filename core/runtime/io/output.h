@@ -24,6 +24,8 @@ struct tw_output {
     uint64_t emitted; /* bytes that have left the buffer and the compressor */
     ZSTD_CStream *zstd;
     bool zstd_holds_data;
+    bool seeks_mark; /* of a hidden value; set this to learn the next */
+    bool has_mark;
 };
 
 #define OUTPUT_NONE ((struct tw_output){.file.fd = -1, .held_fd = -1})

@@ -3,6 +3,7 @@
 #include "runtime/control/mailbox.h"
 #include "runtime/control/report.h"
 #include "runtime/control/signals.h"
+#include "runtime/control/time_limit.h"
 #include "runtime/run/selecting.h"
 #include "runtime/run/streams.h"
 #include "runtime/run/transforms.h"
@@ -14,21 +15,30 @@
 #include <stdio.h>
 #include <string.h>
 
+static void offer(struct sink *sink, const struct tw_message *message, unsigned kind)
+{
+    const struct tw_message *own = message;
+
+    if (!sink->working)
+        return;
+    if (!selecting_passes(sink, message, kind)) {
+        sink->filtered |= kind & sink->kinds;
+        return;
+    }
+    if (sink->run->pipeline->transforms.count)
+        own = transforms_apply(sink->run, sink->host, message);
+    if (own)
+        sink_queue_deliver(sink, own);
+    else
+        sink->filtered |= kind;
+    if (sink->run->pipeline->transforms.count)
+        tw_message_unref(own);
+}
+
 static void fan_out(struct run *run, const struct tw_message *message, unsigned kind)
 {
-    for (size_t i = 0; i < run->sink_count; i++) {
-        struct sink *sink = &run->sinks[i];
-        const struct tw_message *own;
-
-        if (!sink->working || !selecting_passes(sink, message, kind))
-            continue;
-        if (!run->pipeline->transforms.count) {
-            sink_queue_deliver(sink, message);
-        } else if ((own = transforms_apply(run, sink->host, message))) {
-            sink_queue_deliver(sink, own);
-            tw_message_unref(own);
-        }
-    }
+    for (size_t i = 0; i < run->sink_count; i++)
+        offer(&run->sinks[i], message, kind);
 }
 
 static void note_no_memory(struct run *run)
@@ -39,18 +49,30 @@ static void note_no_memory(struct run *run)
     run->source_failed = true;
 }
 
+/* Kernel events come by the million, and may come in packs, so they are searched only on request.
+ */
+static bool is_searched(const struct run *run, unsigned kind)
+{
+    return run->redactor &&
+           (kind != KIND_TRACE_EVENT || pipeline_redacts_trace_events(run->pipeline));
+}
+
 /* Takes over a message, and returns it as all sinks are to see it, or NULL if none is. */
-static const struct tw_message *apply_shared(struct run *run, const struct tw_message *message)
+static const struct tw_message *apply_shared(struct run *run, const struct tw_message *message,
+                                             unsigned kind)
 {
     const struct tw_message *before = message;
 
-    if (run->redactor) {
+    if (is_searched(run, kind)) {
         if (!(message = tw_redactor_apply(run->redactor, before)))
             note_no_memory(run);
+        if (message != before && !run->pipeline->shows_secrets && !run->has_hidden)
+            run->has_hidden = true;
         tw_message_unref(before);
     }
     if (message && run->pipeline->transforms.count) {
         message = transforms_apply(run, NULL, before = message);
+        run->filtered |= message ? 0 : kind;
         tw_message_unref(before);
     }
     return message;
@@ -68,7 +90,7 @@ static void deliver_built(struct run *run, struct stream *stream)
     if (stream)
         streams_stamp(stream, message);
 
-    const struct tw_message *shared = apply_shared(run, message);
+    const struct tw_message *shared = apply_shared(run, message, 0);
     if (shared)
         fan_out(run, shared, 0);
     tw_message_unref(shared);
@@ -156,12 +178,20 @@ static void take_recorded_end(struct run *run, const struct tw_message *end)
     run->cut_short |= message_flag(end, TW_FIELD_INTERRUPTED);
     run_unlock(run);
     run->is_excerpt |= message_flag(end, TW_FIELD_EXCERPT);
+    selecting_note_end(run, end);
     if (run->recorded_end && !message_flag(run->recorded_end, TW_FIELD_CONTINUED)) {
         tw_message_unref(end);
         return;
     }
     tw_message_unref(run->recorded_end);
     run->recorded_end = end;
+}
+
+static bool is_for_the_core(struct source *source, const struct tw_message *message)
+{
+    if (message->message_class == TW_CLASS_STATE)
+        return time_limit_takes_answer(source, message);
+    return message->message_class == TW_CLASS_REQUEST || streams_absorb_seam(source, message);
 }
 
 void dispatch_message(struct source *source, struct tw_message *message)
@@ -175,8 +205,7 @@ void dispatch_message(struct source *source, struct tw_message *message)
         take_recorded_end(run, message);
         return;
     }
-    if (message &&
-        (message->message_class == TW_CLASS_REQUEST || streams_absorb_seam(source, message))) {
+    if (message && is_for_the_core(source, message)) {
         tw_message_unref(message);
         return;
     }
@@ -187,7 +216,7 @@ void dispatch_message(struct source *source, struct tw_message *message)
     if (message && linker_apply(linker, &message, kind, &run->last_id) < 0)
         note_no_memory(run);
     if (message)
-        deliver(run, apply_shared(run, message), kind);
+        deliver(run, apply_shared(run, message, kind), kind);
     else
         note_no_memory(run);
 }
@@ -286,7 +315,7 @@ static void build_ending(struct run *run)
         if (strcmp(field->key, TW_FIELD_LOST) != 0 &&
             strcmp(field->key, TW_FIELD_INTERRUPTED) != 0 &&
             strcmp(field->key, TW_FIELD_CONTINUED) != 0 &&
-            strcmp(field->key, TW_FIELD_EXCERPT) != 0)
+            strcmp(field->key, TW_FIELD_FILTERED) != 0 && strcmp(field->key, TW_FIELD_EXCERPT) != 0)
             tw_build_copy(run->builder, field->key, field);
     }
 }
@@ -301,6 +330,26 @@ static bool replays_one_trace(const struct run *run)
             return false;
     }
     return true;
+}
+
+static void deliver_end(struct run *run)
+{
+    const struct tw_message *end = tw_build_finish(run->builder);
+
+    if (!end)
+        note_no_memory(run);
+    else
+        end = apply_shared(run, end, 0);
+    for (size_t i = 0; end && i < run->sink_count; i++) {
+        const struct tw_message *own = selecting_mark_end(&run->sinks[i], end);
+
+        if (own)
+            offer(&run->sinks[i], own, 0);
+        else
+            note_no_memory(run);
+        tw_message_unref(own);
+    }
+    tw_message_unref(end);
 }
 
 void dispatch_end(struct run *run)
@@ -328,5 +377,7 @@ void dispatch_end(struct run *run)
     if (run->cut_short || signals_termination_is_pending(run))
         tw_build_bool(run->builder, TW_FIELD_INTERRUPTED, true);
     run_unlock(run);
-    deliver_built(run, NULL);
+    if (run->timed_out)
+        tw_build_bool(run->builder, TW_FIELD_TIMED_OUT, true);
+    deliver_end(run);
 }

@@ -2,6 +2,7 @@
 #include "runtime/control/report.h"
 #include "runtime/control/signals.h"
 #include "runtime/control/supervisor.h"
+#include "runtime/control/time_limit.h"
 #include "runtime/io/input.h"
 #include "runtime/io/privileges.h"
 #include "runtime/run/consumer.h"
@@ -17,6 +18,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 /* The steps return 0, or the exit status with the pipeline's error set. */
 static int fail(struct run *run, const char *text)
@@ -65,8 +67,10 @@ static int create_redactor(struct run *run)
     const struct strings *patterns = &run->pipeline->redact;
     int result = 0;
 
-    if (patterns->count && !(run->redactor = tw_redactor_create()))
+    if (pipeline_redacts(run->pipeline) && !(run->redactor = tw_redactor_create()))
         return -ENOMEM;
+    if (!run->pipeline->shows_secrets)
+        result = tw_redactor_add(run->redactor, TW_REDACT_SECRETS);
     for (size_t i = 0; i < patterns->count && !result; i++)
         result = tw_redactor_add(run->redactor, patterns->items[i]);
     return result;
@@ -266,6 +270,16 @@ static int drop_privileges(struct run *run)
     return result ? TW_EXIT_FAILURE : 0;
 }
 
+static bool uses_standard_output(const struct run *run)
+{
+    for (size_t i = 0; i < run->sink_count; i++) {
+        if (run->sinks[i].output.file.fd == STDOUT_FILENO ||
+            (run->sinks[i].host->plugin->flags & TW_SINK_OWNS_TERMINAL))
+            return true;
+    }
+    return false;
+}
+
 static int release(struct run *run)
 {
     run->awaits_exec = run->command.pid != 0;
@@ -292,6 +306,9 @@ static int release(struct run *run)
         if (wishes->ends_trace)
             supervisor_end_trace(run, wishes->end_signal);
     }
+    if (run->command.pid && run->pipeline->closes_pipes)
+        command_close_pipes(uses_standard_output(run));
+    time_limit_start(run);
     command_release(&run->command);
     return 0;
 }

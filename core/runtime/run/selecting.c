@@ -15,6 +15,7 @@ int selecting_attach(struct sink *sink)
     if (declared && kind_set_add(&sink->default_kinds, declared, &sink->host->error) < 0)
         return -ENOMEM;
     sink->kinds = filter_resolve(sink->filter, sink->default_kinds.bits);
+    sink->filtered = sink->default_kinds.bits & ~sink->kinds;
     for (uint32_t i = 0; i < run->filters.count; i++) {
         if (run->filters.items[i] == sink->filter)
             return 0;
@@ -25,8 +26,9 @@ int selecting_attach(struct sink *sink)
 /* A recording from a later release may have records that are neither events nor state updates. */
 static void note_type(struct run *run, const struct tw_message *message)
 {
-    static const char *const known[] = {TW_STREAM_SOURCE, TW_STREAM_SOURCE_END, TW_STREAM_LOSS,
-                                        TW_STREAM_END};
+    static const char *const known[] = {TW_STREAM_SOURCE,   TW_STREAM_SOURCE_END, TW_STREAM_LOSS,
+                                        TW_STREAM_END,      TW_STREAM_START,      TW_STREAM_STOP,
+                                        TW_STREAM_HEARTBEAT};
 
     for (size_t i = 0; i < TW_COUNT_OF(known); i++) {
         if (strcmp(message->kind, known[i]) == 0)
@@ -47,6 +49,37 @@ int selecting_apply(struct run *run, const struct tw_message *message, unsigned 
             result = -ENOMEM;
     }
     return result;
+}
+
+/* An answer can rest on the absence of these. */
+#define MARKED_KINDS (KIND_WARNING | KIND_ERROR | KIND_NEW_CHILD | KIND_EXEC | KIND_TOUCHES)
+
+void selecting_note_end(struct run *run, const struct tw_message *end)
+{
+    const char *kind;
+
+    for (const struct tw_value *item = tw_value_first(tw_message_get(end, TW_FIELD_FILTERED)); item;
+         item = tw_value_next(item)) {
+        if (tw_value_bytes(item, &kind, NULL) == TW_OK)
+            run->filtered |= filter_bit(kind);
+    }
+}
+
+const struct tw_message *selecting_mark_end(const struct sink *sink, const struct tw_message *end)
+{
+    unsigned kinds = (sink->filtered | sink->run->filtered) & MARKED_KINDS;
+    struct tw_builder *builder = sink->run->builder;
+
+    if (!kinds)
+        return tw_message_ref(end);
+    build_copy_without(builder, end, (const char *[]){NULL});
+    tw_build_list(builder, TW_FIELD_FILTERED);
+    for (unsigned i = 0; filter_name(i); i++) {
+        if (kinds & 1U << i)
+            tw_build_string(builder, NULL, filter_name(i));
+    }
+    tw_build_close(builder);
+    return tw_build_finish(builder);
 }
 
 /* A sink for programs that takes every kind, as json does, is one that copies all it is given. */
@@ -120,7 +153,7 @@ struct tw_preview *tw_preview_create(struct tw_host *host, const char *kind)
      * for the links, and a filter must see an event as it is after any changes.
      */
     if (!run || run->source_count > 1 || !(filter_bit(kind) & (KIND_TRACE_EVENT | KIND_OTHER)) ||
-        run->pipeline->redact.count)
+        pipeline_redacts_trace_events(run->pipeline))
         return NULL;
     for (size_t i = 0; i < run->pipeline->transforms.count; i++) {
         if (!run->pipeline->transforms.items[i]->owner)

@@ -20,6 +20,13 @@ static inline bool selecting_passes(const struct sink *sink, const struct tw_mes
     return !(kind & ~(KIND_WARNING | KIND_ERROR)) || !sink->filter->selection.hides;
 }
 
+/* Notes the kinds that a recording's end says were filtered out of it. */
+void selecting_note_end(struct run *run, const struct tw_message *end);
+
+/* A new reference to the end as that sink gets it, with the kinds that it missed. NULL without
+ * memory. */
+const struct tw_message *selecting_mark_end(const struct sink *sink, const struct tw_message *end);
+
 /* Warns of paths and kinds that no event had, and of records that no sink could use. */
 void selecting_report(struct run *run);
 

@@ -32,7 +32,7 @@ int tw_source_wants_field(const struct tw_host *host, const char *field)
     const struct hosts *sinks = &host->pipeline->sinks;
 
     /* Redaction learns the values to hide from the environment. */
-    if (host->pipeline->redact.count && strcmp(field, TW_FIELD_ENV) == 0)
+    if (pipeline_redacts(host->pipeline) && strcmp(field, TW_FIELD_ENV) == 0)
         return 1;
     for (size_t i = 0; i < host->pipeline->transforms.count; i++) {
         if (reads_field(host->pipeline->transforms.items[i], field))
@@ -162,22 +162,42 @@ static bool shows_acceptance(const struct tw_message *message)
             strcmp(message->kind, TW_EVENT_ERROR) != 0);
 }
 
+static void send_last_batch(struct source *source)
+{
+    struct batch *last = source->last_batch;
+
+    source->last_batch = NULL;
+    if (last)
+        channel_send_now(source->channel, last);
+}
+
+/* Whether a backend ends its stream here, and runs on only for the sake of its processes. */
+static bool leaves_processes_behind(const struct source *source, const struct tw_message *message)
+{
+    return source->stopping && (source->host->plugin->flags & TW_SOURCE_HOLDS_TRACEES) &&
+           strcmp(message->kind, TW_STREAM_SOURCE_END) == 0;
+}
+
 int tw_source_send(struct tw_host *host, struct tw_message *message)
 {
     int result;
 
-    if (!host->source) {
+    if (!host->source || host->source->has_left) {
         tw_message_unref(message);
-        return -EINVAL;
+        return host->source ? 0 : -EINVAL;
     }
+    if (message && message->message_class == TW_CLASS_STREAM)
+        host->source->has_left = leaves_processes_behind(host->source, message);
     if (host->source->permit == PERMIT_PENDING && message) {
         host->source->has_sent = true;
         if (shows_acceptance(message))
             host->source->permit = PERMIT_GIVEN;
     }
     result = add_to_batch(host->source, message);
-    if (!result && batch_is_full(host->source->batch))
+    if (host->source->has_left || (!result && batch_is_full(host->source->batch)))
         tw_source_flush(host);
+    if (host->source->has_left)
+        send_last_batch(host->source);
     return result;
 }
 
@@ -322,7 +342,6 @@ static bool has_accepted_by_ending(const struct source *source)
 static void *source_main(void *argument)
 {
     struct source *source = argument;
-    struct batch *last = source->last_batch;
 
     set_interruptible(source, true);
     source->result = source->host->plugin->run(source->host->instance);
@@ -330,9 +349,8 @@ static void *source_main(void *argument)
         source->permit = has_accepted_by_ending(source) ? PERMIT_GIVEN : PERMIT_REFUSED;
     channel_wake(&source->run->channel);
     hand_over(source);
-    source->last_batch = NULL;
     mark_ready(source, true);
-    channel_send_now(source->channel, last);
+    send_last_batch(source);
     return NULL;
 }
 

@@ -139,8 +139,10 @@ static int finish_instance(struct sink *sink)
         sink->is_started && host->plugin->finish ? host->plugin->finish(host->instance) : 0;
 
     sink->is_started = false;
-    if (result > 0)
-        sink->run->verdict = true;
+    if (result == TW_FINISH_UNKNOWN)
+        sink->run->verdict_is_unknown = true;
+    else if (result > 0)
+        sink->run->verdict_fails = true;
     return result;
 }
 
@@ -157,9 +159,22 @@ static void prune(struct sink *sink, uint32_t spare)
                     pipeline_output_of(sink->host), strerror(-result));
 }
 
+int sink_flush_output(struct sink *sink)
+{
+    int result = output_flush(&sink->output);
+
+    if (sink->output.has_mark)
+        report_hidden(sink->run);
+    return result;
+}
+
 static int close_output(struct sink *sink, bool complete)
 {
-    int result = sink->has_output ? output_finish(&sink->output, complete) : 0;
+    int result;
+
+    if (sink->has_output && complete && sink->output.seeks_mark)
+        sink_flush_output(sink);
+    result = sink->has_output ? output_finish(&sink->output, complete) : 0;
 
     if (sink->has_output && sink->piece_path && (result || !complete))
         pieces_remove_if_empty(sink->piece_path);
@@ -202,6 +217,8 @@ void sink_finish(struct sink *sink, int failure)
     if (existed && run->released && run->permit != PERMIT_GIVEN)
         note_kept(sink);
     report_ending(sink, result, output_error);
+    if (host->plugin->flags & TW_SINK_OWNS_TERMINAL)
+        report_hidden(run);
     if (!run->released)
         return;
     if ((result < 0 || output_error) && host->policy.exits_on_error &&
@@ -244,6 +261,11 @@ void sink_restart(struct sink *sink)
 
 void sink_write(struct sink *sink, const struct tw_message *message)
 {
+    const struct run *run = sink->run;
+
+    sink->output.seeks_mark =
+        run->has_hidden && !run->told_hidden &&
+        !(sink->host->plugin->flags & (TW_SINK_MACHINE_OUTPUT | TW_SINK_BINARY_OUTPUT));
     if (sink->working)
         sink_check(sink, sink->host->plugin->write(sink->host->instance, message));
 }

@@ -18,6 +18,9 @@ void sink_check(struct sink *sink, int result);
 /* Finishes it, if it is working, and closes its output. `failure` is 0 or why it must end. */
 void sink_finish(struct sink *sink, int failure);
 
+/* Returns 0, or the error of its output. */
+int sink_flush_output(struct sink *sink);
+
 const char *sink_explain_output(struct sink *sink, int code);
 
 /* Gives the sink one message, if it is working. */

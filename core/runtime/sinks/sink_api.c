@@ -31,8 +31,8 @@ const char *tw_sink_selection(const struct tw_host *host)
 /* Whether nothing between the source and the sinks must see, or count, each event by itself. */
 static bool may_pack(const struct tw_pipeline *pipeline)
 {
-    bool may =
-        pipeline->sources.count == 1 && !pipeline->transforms.count && !pipeline->redact.count;
+    bool may = pipeline->sources.count == 1 && !pipeline->transforms.count &&
+               !pipeline_redacts_trace_events(pipeline);
 
     for (size_t i = 0; may && i < pipeline->sinks.count; i++) {
         const struct tw_host *sink = pipeline->sinks.items[i];
@@ -64,6 +64,8 @@ int tw_host_query(const struct tw_host *host, int question)
         return TW_ABI_MINOR;
     case TW_QUERY_MAY_PACK:
         return may_pack(pipeline);
+    case TW_QUERY_HIDES_SECRETS:
+        return !pipeline->shows_secrets;
     default:
         return -EINVAL;
     }

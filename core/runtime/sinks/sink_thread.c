@@ -27,7 +27,7 @@ static void flush_sinks(struct sink_thread *thread)
         if (sink->working && host->plugin->flush)
             sink_check(sink, host->plugin->flush(host->instance));
         if (sink->working && sink->has_output)
-            sink_check(sink, output_flush(&sink->output));
+            sink_check(sink, sink_flush_output(sink));
     }
 }
 

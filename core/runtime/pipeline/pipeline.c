@@ -1,9 +1,8 @@
 /* Putting a pipeline together. */
-#include "pipeline/pipeline.h"
+#include "runtime/pipeline/pipeline.h"
 
-#include "pipeline/command.h"
-#include "plugin/option.h"
 #include "runtime/io/input.h"
+#include "runtime/pipeline/command.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -129,94 +128,6 @@ struct tw_host *tw_pipeline_add_transform(struct tw_host *sink, const char *name
     return host;
 }
 
-static int replace_string(struct tw_pipeline *pipeline, char **string, const char *text)
-{
-    free(*string);
-    *string = strdup(text);
-    return *string ? 0 : error_no_memory(&pipeline->error);
-}
-
-/* The index of the text among the words, or a negative errno. */
-static int choose(struct tw_pipeline *pipeline, const char *what, const char *text,
-                  const char *const *words)
-{
-    for (int i = 0; words[i]; i++) {
-        if (strcmp(text, words[i]) == 0)
-            return i;
-    }
-    return error_unknown(&pipeline->error, what, text, words);
-}
-
-static int set_until(struct tw_pipeline *pipeline, const char *text)
-{
-    int index =
-        choose(pipeline, "'until' value", text, (const char *[]){"all-exit", "root-exit", 0});
-
-    pipeline->until_root_exit = index == 1;
-    return index < 0 ? index : 0;
-}
-
-static int set_color(struct tw_pipeline *pipeline, const char *text)
-{
-    int index =
-        choose(pipeline, "'color' value", text, (const char *[]){"auto", "always", "never", 0});
-
-    if (index < 0)
-        return index;
-    pipeline->color = index;
-    return 0;
-}
-
-static int set_user(struct tw_pipeline *pipeline, const char *text)
-{
-    int result = user_find(&pipeline->user, text, &pipeline->error);
-
-    return result ? result : replace_string(pipeline, &pipeline->user_name, text);
-}
-
-static int set_channel_limit(struct tw_pipeline *pipeline, const char *text)
-{
-    int64_t size;
-
-    if (strcmp(text, "unlimited") == 0)
-        pipeline->channel_limit = SIZE_MAX;
-    else if (parse_size(text, &size) && size > 0)
-        pipeline->channel_limit = (uint64_t)size < SIZE_MAX ? (size_t)size : SIZE_MAX;
-    else
-        return error_set(&pipeline->error, -EINVAL,
-                         "'limit' takes a size such as 8M, or unlimited, not '%.100s'", text);
-    return 0;
-}
-
-static int add_redact(struct tw_pipeline *pipeline, const char *text)
-{
-    if (!*text || strchr(text, '=') || (*text == '@' && strcmp(text, TW_REDACT_SECRETS) != 0))
-        return error_set(&pipeline->error, -EINVAL,
-                         "'redact' takes a pattern for names, such as '*TOKEN*', or @secrets");
-    return strings_append(&pipeline->redact, text) < 0 ? error_no_memory(&pipeline->error) : 0;
-}
-
-int tw_pipeline_set(struct tw_pipeline *pipeline, const char *key, const char *text)
-{
-    if (strcmp(key, "until") == 0)
-        return set_until(pipeline, text);
-    if (strcmp(key, "color") == 0)
-        return set_color(pipeline, text);
-    if (strcmp(key, "user") == 0)
-        return set_user(pipeline, text);
-    if (strcmp(key, "cwd") == 0)
-        return replace_string(pipeline, &pipeline->cwd, text);
-    if (strcmp(key, "channel.limit") == 0)
-        return set_channel_limit(pipeline, text);
-    if (strcmp(key, "redact") == 0)
-        return add_redact(pipeline, text);
-    if (strcmp(key, "filter.only") == 0 || strcmp(key, "filter.include") == 0 ||
-        strcmp(key, "filter.exclude") == 0 || strcmp(key, "filter.where") == 0 ||
-        strcmp(key, "filter.under") == 0)
-        return filter_add(&pipeline->filter, strchr(key, '.') + 1, text, &pipeline->error);
-    return error_set(&pipeline->error, -EINVAL, "unknown setting '%s'", key);
-}
-
 int tw_pipeline_set_command(struct tw_pipeline *pipeline, const char *const *argv)
 {
     strings_finish(&pipeline->command);
@@ -225,6 +136,16 @@ int tw_pipeline_set_command(struct tw_pipeline *pipeline, const char *const *arg
             return error_no_memory(&pipeline->error);
     }
     return 0;
+}
+
+bool pipeline_redacts(const struct tw_pipeline *pipeline)
+{
+    return !pipeline->shows_secrets || pipeline->redact.count;
+}
+
+bool pipeline_redacts_trace_events(const struct tw_pipeline *pipeline)
+{
+    return pipeline->redact.count > 0;
 }
 
 bool pipeline_has_controller(const struct tw_pipeline *pipeline)

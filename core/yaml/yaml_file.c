@@ -1,11 +1,10 @@
-#include "config/yaml_file.h"
-
-#include "runtime/io/input.h"
+#include "yaml/yaml_file.h"
 
 #include <tracewire/sdk/base/array.h>
 
 #include <errno.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 
 #define MAX_FILE_SIZE (1 << 20)
@@ -17,7 +16,7 @@
 
 struct file {
     const char *path;
-    const char *text;
+    char *text;
     size_t size;
     struct error *error;
 };
@@ -155,34 +154,32 @@ static int parse(const struct file *file, yaml_document_t *document)
     return result;
 }
 
-static int read_text(struct file *file, struct tw_input *input)
+static int read_text(struct file *file)
 {
-    int64_t size = tw_input_peek(input, MAX_FILE_SIZE + 1, &file->text);
-    const char *rest;
+    FILE *stream = strcmp(file->path, "-") == 0 ? stdin : fopen(file->path, "re");
+    int error;
 
-    if (size > MAX_FILE_SIZE)
+    if (stream && (file->text = malloc(MAX_FILE_SIZE + 1)))
+        file->size = fread(file->text, 1, MAX_FILE_SIZE + 1, stream);
+    error = !file->text || ferror(stream) ? errno : 0;
+    if (stream && stream != stdin)
+        fclose(stream);
+    if (error)
+        return error_set(file->error, -error, "cannot read %s: %s", file->path, strerror(error));
+    if (file->size > MAX_FILE_SIZE)
         return fail(file, (yaml_mark_t){0}, "the file is over the limit of 1 MiB");
-    if (size > 0) {
-        file->size = size;
-        tw_input_consume(input, size);
-        size = tw_input_peek(input, 1, &rest); /* the input has ended: this only asks how */
-    }
-    if (size < 0)
-        return error_set(file->error, (int)size, "cannot read %s: %s", file->path,
-                         strerror((int)-size));
     return 0;
 }
 
 int yaml_file_read(const char *path, yaml_document_t *document, struct error *error)
 {
     struct file file = {.path = path, .error = error};
-    struct tw_input *input = input_create(path, error);
-    int result = input ? read_text(&file, input) : -EINVAL;
+    int result = read_text(&file);
 
     if (!result)
         result = parse(&file, NULL);
     if (!result)
         result = parse(&file, document);
-    input_destroy(input);
+    free(file.text);
     return result;
 }

@@ -1,5 +1,6 @@
-#include "pipeline/command.h"
+#include "runtime/pipeline/command.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -232,6 +233,35 @@ int command_spawn(struct command *command, struct tw_pipeline *pipeline,
         return explain(pipeline, (struct report){.step = STEP_SETUP, .value = error});
     command->pid = pid;
     return await_parking(command, pipeline);
+}
+
+/* Every descriptor that tracewire opens is close-on-exec. */
+static bool is_inherited_pipe(int fd)
+{
+    struct stat status;
+
+    return fcntl(fd, F_GETFD) == 0 && fstat(fd, &status) == 0 &&
+           (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)) &&
+           (fd < STDERR_FILENO || (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY);
+}
+
+void command_close_pipes(bool keeps_standard_output)
+{
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    DIR *descriptors = null < 0 ? NULL : opendir("/proc/self/fd");
+    const struct dirent *entry;
+
+    while (descriptors && (entry = readdir(descriptors))) {
+        int fd = entry->d_name[0] == '.' ? -1 : (int)strtol(entry->d_name, NULL, 10);
+
+        if (fd != STDERR_FILENO && !(fd == STDOUT_FILENO && keeps_standard_output) &&
+            is_inherited_pipe(fd))
+            dup2(null, fd);
+    }
+    if (descriptors)
+        closedir(descriptors);
+    if (null >= 0)
+        close(null);
 }
 
 void command_release(struct command *command)

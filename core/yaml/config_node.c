@@ -1,6 +1,6 @@
-#include "config/config_node.h"
+#include "yaml/config_node.h"
 
-#include "config/variables.h"
+#include "yaml/variables.h"
 
 #include <tracewire/sdk/base/base64.h>
 

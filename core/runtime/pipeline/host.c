@@ -1,7 +1,7 @@
 /* One instance of a plugin: its options, its creation and its errors. */
-#include "pipeline/pipeline.h"
 #include "plugin/option.h"
 #include "runtime/io/input.h"
+#include "runtime/pipeline/pipeline.h"
 
 #include <errno.h>
 #include <stdio.h>

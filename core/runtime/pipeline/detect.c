@@ -1,5 +1,5 @@
 /* Choosing a parser by an input's content. */
-#include "pipeline/pipeline.h"
+#include "runtime/pipeline/pipeline.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,11 +1,11 @@
-/* A pipeline as the user described it. run/control/state.h has what exists only while it runs. */
+/* A pipeline as the user described it. control/state.h has what exists only while it runs. */
 #ifndef TW_PIPELINE_H
 #define TW_PIPELINE_H
 
 #include "flow/filter.h"
-#include "pipeline/sink_policy.h"
 #include "plugin/loader.h"
 #include "runtime/io/user.h"
+#include "runtime/pipeline/sink_policy.h"
 
 #include <tracewire/pipeline.h>
 
@@ -73,6 +73,9 @@ struct tw_pipeline {
     struct strings command_env; /* from sinks: NAME=VALUE to set, or NAME to remove */
     struct filter filter;
     struct strings redact;
+    bool shows_secrets;
+    bool closes_pipes;
+    int64_t time_limit; /* 0 for none */
     bool until_root_exit;
     char *user_name;
     struct user user;
@@ -82,10 +85,20 @@ struct tw_pipeline {
     bool is_in_use; /* by a thread that is stuck in a sink, so it must never be freed */
 };
 
+/* Whether any message is searched for secrets, and whether kernel trace events are. */
+bool pipeline_redacts(const struct tw_pipeline *pipeline);
+bool pipeline_redacts_trace_events(const struct tw_pipeline *pipeline);
+
 bool pipeline_has_controller(const struct tw_pipeline *pipeline);
 
 /* A sink's own filter takes the place of the pipeline's. */
 struct filter *pipeline_filter_of(const struct tw_host *sink);
+
+/* settings.c */
+
+/* Reads a duration above zero, for the setting `key`. */
+int setting_read_duration(const char *key, const char *text, int64_t *duration,
+                          struct error *error);
 
 /* kind_check.c */
 

@@ -1,4 +1,4 @@
-#include "config/variables.h"
+#include "yaml/variables.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* What the keys of a pipeline file mean. */
-#include "config/config_node.h"
-#include "pipeline/pipeline.h"
 #include "plugin/option.h"
+#include "runtime/pipeline/pipeline.h"
+#include "yaml/config_node.h"
 
 #include <tracewire/sdk/base/words.h>
 
@@ -283,8 +283,9 @@ static int load_settings(struct config *config, yaml_node_t *root)
 
     if (!result)
         result = load_setting(config, config_get(config, channel, "limit"), "channel.limit");
-    for (const char *const *key = config->skips_sources ? KEYS("color")
-                                                        : KEYS("until", "user", "cwd", "color");
+    for (const char *const *key = config->skips_sources ? KEYS("color", "show-secrets")
+                                                        : KEYS("until", "user", "cwd", "time-limit",
+                                                               "color", "show-secrets");
          *key && !result; key++)
         result = load_setting(config, config_get(config, root, *key), *key);
     if (!result && redact && redact->type == YAML_MAPPING_NODE)
@@ -325,7 +326,8 @@ static int load_root(struct config *config, yaml_node_t *root)
     if (config_check_map(config, root, "a pipeline", NULL) < 0 || check_version(config, root) < 0 ||
         config_check_map(config, root, "a pipeline",
                          KEYS("version", "expand", "sources", "transforms", "sinks", "filter",
-                              "until", "user", "cwd", "redact", "channel", "color")) < 0 ||
+                              "until", "user", "cwd", "redact", "channel", "color", "time-limit",
+                              "show-secrets")) < 0 ||
         load_expand(config, config_get(config, root, "expand")) < 0 ||
         load_settings(config, root) < 0 ||
         load_filter(config, config_get(config, root, "filter"), &config->pipeline->filter) < 0 ||

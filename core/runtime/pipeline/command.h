@@ -2,7 +2,7 @@
 #ifndef TW_COMMAND_H
 #define TW_COMMAND_H
 
-#include "pipeline/pipeline.h"
+#include "runtime/pipeline/pipeline.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -30,6 +30,12 @@ int command_find_program(const char *name, char path[PATH_MAX]);
 /* Returns 0 once it is parked. Else the exit status for the failure, with the error set. */
 int command_spawn(struct command *command, struct tw_pipeline *pipeline,
                   const struct inheritance *inheritance);
+
+/*
+ * Closes our copies of the pipes and sockets that it has inherited, so that their other ends notice
+ * when it closes its own. Standard error stays, and so do pipes above it that may be read.
+ */
+void command_close_pipes(bool keeps_standard_output);
 
 void command_release(struct command *command);
 

@@ -1,5 +1,5 @@
 /* Checking the kinds that filters name against those that plugins declare. */
-#include "pipeline/pipeline.h"
+#include "runtime/pipeline/pipeline.h"
 
 #include <errno.h>
 

@@ -1,4 +1,4 @@
-#include "pipeline/group_probe.h"
+#include "runtime/pipeline/group_probe.h"
 
 #include <tracewire/sdk/base/clock.h>
 

@@ -2,7 +2,7 @@
 #ifndef TW_CONFIG_NODE_H
 #define TW_CONFIG_NODE_H
 
-#include "config/yaml_file.h"
+#include "yaml/yaml_file.h"
 
 #include <tracewire/sdk/base/intern.h>
 

@@ -1,5 +1,5 @@
 /* Finding the mistakes in a pipeline without running it or writing anything. */
-#include "pipeline/command.h"
+#include "runtime/pipeline/command.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -201,6 +201,9 @@ static int check_sources(struct tw_pipeline *pipeline)
     if (pipeline->command.count && !has_backend)
         return fail_at(pipeline->sources.items[0],
                        "there is a command, but no backend to trace it");
+    if (!has_backend && pipeline->time_limit)
+        return fail_at(pipeline->sources.items[0],
+                       "a time limit is for a live trace, not for an input");
     if (!has_backend && pipeline->cwd)
         return fail_at(pipeline->sources.items[0], "a cwd needs a command to run");
     return 0;

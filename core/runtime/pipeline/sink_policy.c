@@ -1,9 +1,9 @@
-#include "pipeline/sink_policy.h"
+#include "runtime/pipeline/sink_policy.h"
 
-#include "pipeline/pipeline.h"
 #include "plugin/option.h"
 #include "runtime/io/output_file.h"
 #include "runtime/io/pieces.h"
+#include "runtime/pipeline/pipeline.h"
 
 static int set_choice(struct error *error, const char *what, const char *text, const char *off,
                       const char *on, bool *value)
