@@ -9,12 +9,10 @@ endif
 
 plugin_sources = files(
   'load/cgroup.c',
-  'load/embedded.c',
   'load/hooks.c',
   'load/kernel_features.c',
   'load/kernel_types.c',
-  'load/maps.c',
-  'load/objects.c',
+  'load/object.c',
   'load/programs.c',
   'load/settings.c',
   'load/touch_table.c',
@@ -30,12 +28,12 @@ plugin_sources = files(
   'plugin.c',
   'tracer.c',
 )
-plugin_deps = [libbpf, libseccomp, linux_dep, dependency('threads')]
+plugin_deps = [libbpf, libseccomp, linux_dep]
 
 # The kernel's types are declared in bpf/kernel.h, so the building kernel plays no part. The UAPI
 # headers give only integer types and constants, which are the same on every architecture.
 multiarch = build_machine.cpu_family() + '-linux-gnu'
-foreach object : ['direct', 'hooks', 'touches']
+foreach object : ['hooks', 'touches']
   bpf_object = custom_target(
     input: 'bpf' / object + '.bpf.c',
     output: object + '.bpf.o',

@@ -7,8 +7,6 @@
 
 #include "touch.h"
 
-#define SHORT_NAME 32 /* a name of up to this length is kept inside its dentry */
-
 struct folder_walk {
     struct lookup *lookup;
     __u64 top; /* of the mount where the walk stands */
@@ -18,28 +16,6 @@ static __always_inline bool place_is_own_root(const struct place *place)
 {
     return place->dentry == shared.root_dentry && place->mount == shared.root_mount;
 }
-
-#ifdef DIRECT_READS
-
-static __always_inline struct dentry *dentry_view(struct lookup *lookup, __u64 address)
-{
-    return kernel_view((void *)address);
-}
-
-/* It may spoil up to SHORT_NAME bytes before `out`. */
-static __always_inline long name_copy(char *out, __u64 length, const void *name)
-{
-    __u64 *from, *to = (__u64 *)(out + length - SHORT_NAME);
-
-    if (length > SHORT_NAME)
-        return bpf_probe_read_kernel(out, length, name);
-    from = kernel_view(name + length - SHORT_NAME);
-    for (__u32 i = 0; i < SHORT_NAME / sizeof *to; i++)
-        to[i] = from[i];
-    return 0;
-}
-
-#else
 
 /* One read costs much less than one for each field. Only the name and the links are valid. */
 static __always_inline struct dentry *dentry_view(struct lookup *lookup, __u64 address)
@@ -53,10 +29,6 @@ static __always_inline struct dentry *dentry_view(struct lookup *lookup, __u64 a
                           (void *)address);
     return (struct dentry *)lookup->dentry_bytes;
 }
-
-#define name_copy bpf_probe_read_kernel
-
-#endif
 
 /* Puts the name of the folder where the walk stands before the path, and goes to its parent. */
 static long folder_step(__u32 index, struct folder_walk *walk)
@@ -78,13 +50,13 @@ static long folder_step(__u32 index, struct folder_walk *walk)
     folder = dentry_view(lookup, place->dentry);
     length = folder->d_name.len;
     if (!folder->d_hash.pprev || length >= NAME_SIZE ||
-        length + SHORT_NAME + sizeof(struct miss_record) > lookup->at)
+        length + 1 + sizeof(struct miss_record) > lookup->at)
         return LOOP_BREAK;
     lookup->at -= length + 1;
     at = lookup->at & (PATH_MAX - 1);
     /* Keeps the mask below, since Linux 6.12 has lost track of the check above by now. */
     barrier_var(length);
-    if (name_copy(&lookup->path[at + 1], length & (NAME_SIZE - 1), folder->d_name.name))
+    if (bpf_probe_read_kernel(&lookup->path[at + 1], length & (NAME_SIZE - 1), folder->d_name.name))
         return LOOP_BREAK;
     lookup->path[at] = '/';
     place->dentry = (__u64)folder->d_parent;

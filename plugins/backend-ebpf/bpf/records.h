@@ -8,13 +8,6 @@
 
 #define COMM_SIZE 16
 
-/*
- * The number of a helper that does not exist. The plugin turns calls of it into calls of the
- * kernel's bpf_rdonly_cast, which libbpf would find only by reading all of the kernel's types
- * again.
- */
-#define CAST_PLACEHOLDER 0x7ca57ca5
-
 enum lost_kind {
     LOST_FORKS,
     LOST_EXECS,

@@ -24,16 +24,6 @@ static __always_inline struct pt_regs *registers_current(void)
     return (struct pt_regs *)bpf_task_pt_regs(task_typed());
 }
 
-/* The same, at the tracepoint of the start or the end of a call. */
-static __always_inline struct pt_regs *registers_of(struct bpf_raw_tracepoint_args *context)
-{
-#ifdef DIRECT_READS
-    return kernel_view((void *)context->args[0]);
-#else
-    return registers_current();
-#endif
-}
-
 #ifdef __TARGET_ARCH_x86
 
 #define TS_COMPAT 0x2

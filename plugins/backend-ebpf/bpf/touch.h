@@ -37,10 +37,9 @@ static __always_inline const struct touch_call *touch_call_find(int number)
     return &shared.touch_calls[abi][index];
 }
 
-static __always_inline void touch_read(struct touch *touch, const struct touch_call *call,
-                                       struct bpf_raw_tracepoint_args *context)
+static __always_inline void touch_read(struct touch *touch, const struct touch_call *call)
 {
-    struct pt_regs *registers = registers_of(context);
+    struct pt_regs *registers = registers_current();
     bool is_compat = syscall_is_compat();
 
     touch->call = *call;

@@ -19,7 +19,7 @@ int touch_enter(struct bpf_raw_tracepoint_args *context)
     struct touch *touch;
 
     if (call && call_may_destroy(call) && (touch = touch_slot(0))) {
-        touch_read(touch, call, context);
+        touch_read(touch, call);
         file_call_entered(touch);
     }
     return 0;
@@ -27,7 +27,7 @@ int touch_enter(struct bpf_raw_tracepoint_args *context)
 
 static __always_inline int call_left(struct bpf_raw_tracepoint_args *context, bool sees_output)
 {
-    int number = syscall_number(registers_of(context)), result = context->args[1];
+    int number = syscall_number(registers_current()), result = context->args[1];
     const struct touch_call *call;
     struct writer *writer;
     struct touch *touch;
@@ -40,7 +40,7 @@ static __always_inline int call_left(struct bpf_raw_tracepoint_args *context, bo
         (result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK) ||
         !(pid = scope_test_current()) || pid == shared.own_pid || !(touch = touch_slot(1)))
         return 0;
-    touch_read(touch, call, context);
+    touch_read(touch, call);
     touch->facts.pid = pid;
     touch->facts.result = result;
     /* The plugin keeps state for the process from now on, and needs its exit to free that. */

@@ -1,17 +1,10 @@
-/* The compiled BPF programs, which the build embeds: one object for each file bpf/NAME.bpf.c. */
+/* The compiled programs, without and with those for touches. The script `embed` defines them. */
 #ifndef EBPF_EMBEDDED_H
 #define EBPF_EMBEDDED_H
 
-#include <bpf/libbpf.h>
+#include <stddef.h>
 
-extern const unsigned char direct_object[], hooks_object[], touches_object[];
-extern const size_t direct_object_size, hooks_object_size, touches_object_size;
-
-/*
- * Opens the object that suits the trace and the kernel, or returns NULL with errno set. `cast_id`
- * is as in struct kernel_features.
- */
-struct bpf_object *embedded_open(bool has_touches, int cast_id,
-                                 const struct bpf_object_open_opts *options);
+extern const unsigned char hooks_object[], touches_object[];
+extern const size_t hooks_object_size, touches_object_size;
 
 #endif

@@ -94,33 +94,32 @@ static int family_add(struct hooks *hooks, struct bpf_object *object,
     return error;
 }
 
-int hooks_choose(struct hooks *hooks, const struct objects *objects,
+int hooks_choose(struct hooks *hooks, struct bpf_object *object,
                  const struct kernel_features *features, const struct settings *settings)
 {
-    struct bpf_object *calls = objects->of[OBJECT_OF_CALLS], *object = objects->of[OBJECT_OF_REST];
     enum syscall_hooks wanted = settings->hooks;
     bool sees_output =
         settings->collected & (TW_COLLECTED_NETWORK | TW_COLLECTED_STDERR | TW_COLLECTED_STDOUT);
 
     hook_add(hooks, object, "on_exit");
-    hook_add(hooks, settings->collected ? object : calls, "on_fork");
-    hook_add(hooks, settings->collected ? object : calls, "on_first_wakeup")->is_optional = true;
+    hook_add(hooks, object, "on_fork");
+    hook_add(hooks, object, "on_first_wakeup")->is_optional = true;
     hook_add(hooks, object, "on_exec");
     hook_add(hooks, object, features->has_prepare_exec ? "on_prepare" : "on_rename");
     if (!features->exit_sees_memory && features->has_kprobes)
         hook_add(hooks, object, "on_exit_early")->is_optional = true;
     if (settings->collected)
-        hook_add(hooks, calls, sees_output ? "touch_exit" : "file_exit")->sees_touches = true;
+        hook_add(hooks, object, sees_output ? "touch_exit" : "file_exit")->sees_touches = true;
     if (settings->collected & TW_COLLECTED_FILE)
         hook_add(hooks, object, "touch_enter")->is_optional = true;
 
     enum syscall_hooks family = wanted == HOOKS_AUTO ? HOOKS_FENTRY : wanted;
     bool has_touches = settings->collected != 0;
-    int error = family_add(hooks, calls, features, family, has_touches);
+    int error = family_add(hooks, object, features, family, has_touches);
     /* touch_exit runs at every call anyway, and a second hook there would slow each one. */
     while (error && wanted == HOOKS_AUTO && family < HOOKS_RAW) {
         family = has_touches ? HOOKS_RAW : family + 1;
-        error = family_add(hooks, calls, features, family, has_touches);
+        error = family_add(hooks, object, features, family, has_touches);
     }
 
     for (size_t i = 0; i < hooks->count; i++)

@@ -2,7 +2,7 @@
 #ifndef EBPF_HOOKS_H
 #define EBPF_HOOKS_H
 
-#include "load/objects.h"
+#include "load/object.h"
 
 #define HOOK_LIMIT 16
 
@@ -21,7 +21,7 @@ struct hooks {
 };
 
 /* Marks the programs to load. A family that was asked for can fail. */
-int hooks_choose(struct hooks *hooks, const struct objects *objects,
+int hooks_choose(struct hooks *hooks, struct bpf_object *object,
                  const struct kernel_features *features, const struct settings *settings);
 
 /* Returns 0, or a negative errno and the program that could not be attached. */

@@ -1,7 +1,5 @@
 #include "load/kernel_features.h"
 
-#include <tracewire/sdk/base/array.h>
-
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -81,7 +79,7 @@ static int tracepoint_count_arguments(const struct btf *btf, const char *type_na
     return function ? btf_vlen(function) - 1 : -1;
 }
 
-int kernel_features_find(struct kernel_features *features, struct tw_host *host)
+static int features_find(struct kernel_features *features, struct tw_host *host)
 {
     const struct btf *btf = features->types;
     if (btf__find_by_name_kind(btf, "bpf_loop", BTF_KIND_FUNC) < 0) {
@@ -140,35 +138,13 @@ int kernel_features_read(struct kernel_features *features, struct tw_host *host)
                             "kernel built with CONFIG_DEBUG_INFO_BTF, or use --backend ptrace",
                             strerror(-error));
     }
-    return 0;
+    return features_find(features, host);
 }
 
 void kernel_features_finish(struct kernel_features *features)
 {
     btf__free(features->types);
     features->types = NULL;
-}
-
-/* The function is older than its cast to no type, so only the verifier can tell. */
-void kernel_features_find_cast(struct kernel_features *features)
-{
-    int id = btf__find_by_name_kind(features->types, "bpf_rdonly_cast", BTF_KIND_FUNC);
-    if (id < 0)
-        return;
-
-    const struct bpf_insn instructions[] = {
-        {.code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_1},
-        {.code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_2},
-        {.code = BPF_JMP | BPF_CALL, .src_reg = BPF_PSEUDO_KFUNC_CALL, .imm = id},
-        {.code = BPF_LDX | BPF_MEM | BPF_DW, .dst_reg = BPF_REG_0, .src_reg = BPF_REG_0},
-        {.code = BPF_JMP | BPF_EXIT},
-    };
-    int program = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "Dual MIT/GPL", instructions,
-                                TW_COUNT_OF(instructions), NULL);
-    if (program < 0)
-        return;
-    close(program);
-    features->cast_id = id;
 }
 
 int kernel_features_try_fentry(const struct kernel_features *features)

@@ -20,19 +20,11 @@ struct kernel_features {
     /* The syscalls' functions: execve, execveat, and their 32-bit forms. NULL for one it lacks. */
     const char *exec_functions[EXEC_FUNCTION_COUNT];
     int execve_type_id;
-    int cast_id; /* of bpf_rdonly_cast, once that is found to make any address readable; else 0 */
 };
 
-/*
- * The first reads `types`, and the second fills in the rest from them. Each fails, with the cause
- * and the cure, if the backend cannot work here.
- */
+/* Fails, with the cause and the cure, if the backend cannot work here. Finish frees `types`. */
 int kernel_features_read(struct kernel_features *features, struct tw_host *host);
-int kernel_features_find(struct kernel_features *features, struct tw_host *host);
 void kernel_features_finish(struct kernel_features *features);
-
-/* Fills in `cast_id`, while `types` are there. */
-void kernel_features_find_cast(struct kernel_features *features);
 
 /* 0 if an fexit program can be attached to execve; else a negative errno. */
 int kernel_features_try_fentry(const struct kernel_features *features);

@@ -21,34 +21,34 @@ __attribute__((format(printf, 2, 0))) static int libbpf_print(enum libbpf_print_
 static void *programs_mmap(const struct programs *programs, const char *name, size_t size)
 {
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
-                        objects_map_fd(&programs->objects, name), 0);
+                        object_map_fd(&programs->object, name), 0);
 
     return memory == MAP_FAILED ? NULL : memory;
 }
 
 static struct bpf_program *view_program(const struct programs *programs)
 {
-    return bpf_object__find_program_by_name(programs->objects.of[OBJECT_OF_CALLS], "adopt_view");
+    return bpf_object__find_program_by_name(programs->object.bpf, "adopt_view");
 }
 
 static int programs_load(struct programs *programs, const struct settings *settings,
                          const struct kernel_features *features, struct tw_host *host)
 {
-    int error = hooks_choose(&programs->hooks, &programs->objects, features, settings);
+    int error = hooks_choose(&programs->hooks, programs->object.bpf, features, settings);
     if (error)
         return tw_host_fail(host, error, "%s hooks are not available here (%s): use --hooks auto",
                             syscall_hooks_name(programs->hooks.family), strerror(-error));
     bpf_program__set_autoload(view_program(programs), true);
-    return objects_load(&programs->objects, host);
+    return object_load(&programs->object, host);
 }
 
 static int programs_configure(struct programs *programs, const struct settings *settings,
                               struct tw_host *host)
 {
-    programs->ring_fd = objects_map_fd(&programs->objects, "ring");
+    programs->ring_fd = object_map_fd(&programs->object, "ring");
     programs->shared = programs_mmap(programs, ".bss", sizeof *programs->shared);
     programs->pids = programs_mmap(programs, "pids", sizeof *programs->pids);
-    programs->output_gaps_fd = objects_map_fd(&programs->objects, "output_gaps");
+    programs->output_gaps_fd = object_map_fd(&programs->object, "output_gaps");
     if (!programs->shared || !programs->pids)
         return tw_host_fail(host, -errno, "cannot map the eBPF state: %s", strerror(errno));
 
@@ -88,8 +88,7 @@ static int programs_narrow_to_cgroup(struct programs *programs, const char *path
     int error = fd;
     if (fd >= 0) {
         uint32_t key = 0;
-        error =
-            bpf_map_update_elem(objects_map_fd(&programs->objects, "cgroup"), &key, &fd, BPF_ANY);
+        error = bpf_map_update_elem(object_map_fd(&programs->object, "cgroup"), &key, &fd, BPF_ANY);
         close(fd);
     }
     if (error)
@@ -118,7 +117,7 @@ int programs_init(struct programs *programs, const struct settings *settings, st
     libbpf_set_print(settings->verbose ? libbpf_print : NULL);
 
     struct kernel_features features = {0};
-    int error = objects_open(&programs->objects, settings, &features, host);
+    int error = object_open(&programs->object, settings, &features, host);
     if (!error)
         error = programs_load(programs, settings, &features, host);
     if (!error)
@@ -132,10 +131,9 @@ int programs_init(struct programs *programs, const struct settings *settings, st
     if (error)
         programs_finish(programs);
     else if (settings->verbose)
-        fprintf(stderr,
-                "tracewire: ebpf: syscall hooks: %s; sched_prepare_exec: %s; direct reads: %s\n",
+        fprintf(stderr, "tracewire: ebpf: syscall hooks: %s; sched_prepare_exec: %s\n",
                 syscall_hooks_name(programs->hooks.family),
-                features.has_prepare_exec ? "yes" : "no", features.cast_id ? "yes" : "no");
+                features.has_prepare_exec ? "yes" : "no");
     return error;
 }
 
@@ -146,7 +144,7 @@ void programs_finish(struct programs *programs)
         munmap((void *)programs->shared, sizeof *programs->shared);
     if (programs->pids)
         munmap(programs->pids, sizeof *programs->pids);
-    objects_finish(&programs->objects);
+    object_finish(&programs->object);
     *programs = (struct programs){0};
 }
 

@@ -7,7 +7,7 @@
 
 /* All zeros is safe to finish. */
 struct programs {
-    struct objects objects;
+    struct object object;
     struct hooks hooks;
     volatile struct shared *shared;
     struct pid_table *pids;

@@ -1,3 +1,4 @@
+libelf = dependency('libelf')
 linux_dep = declare_dependency(
   link_with: static_library(
     'linux',
@@ -17,7 +18,7 @@ linux_dep = declare_dependency(
     'touch_output.c',
     'touch_state.c',
     'touches.c',
-    dependencies: sdk_dep,
+    dependencies: [sdk_dep, libelf],
     gnu_symbol_visibility: 'hidden',
     pic: true,
   ),

@@ -5,9 +5,9 @@
 #include <tracewire/sdk/base/clock.h>
 #include <tracewire/sdk/base/hash.h>
 
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <gelf.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
@@ -46,33 +46,16 @@ static const char *read_link(int folder, const char *name, char out[PATH_MAX])
 /* Reads an ELF file's PT_INTERP into `out`, which stays empty for a static program. */
 static void read_loader(int fd, char out[PATH_MAX])
 {
-    union {
-        Elf32_Ehdr narrow;
-        Elf64_Ehdr wide;
-    } file;
-    union {
-        Elf32_Phdr narrow;
-        Elf64_Phdr wide;
-    } segment;
+    Elf *elf = elf_version(EV_CURRENT) == EV_NONE ? NULL : elf_begin(fd, ELF_C_READ, NULL);
+    GElf_Phdr segment;
 
-    if (pread(fd, &file, sizeof(file), 0) != sizeof(file) ||
-        memcmp(file.wide.e_ident, ELFMAG, SELFMAG) != 0)
-        return;
-#define MEMBER(of, name)                                                                           \
-    (file.wide.e_ident[EI_CLASS] == ELFCLASS64 ? (of).wide.name : (of).narrow.name)
-    for (uint64_t i = 0; i < MEMBER(file, e_phnum); i++) {
-        uint64_t place = MEMBER(file, e_phoff) + i * MEMBER(file, e_phentsize);
+    for (int i = 0; !*out && gelf_getphdr(elf, i, &segment); i++) {
+        ssize_t length =
+            segment.p_type == PT_INTERP ? pread(fd, out, PATH_MAX - 1, (off_t)segment.p_offset) : 0;
 
-        if (pread(fd, &segment, sizeof(segment), (off_t)place) != sizeof(segment))
-            return;
-        if (MEMBER(segment, p_type) == PT_INTERP) {
-            ssize_t length = pread(fd, out, PATH_MAX - 1, (off_t)MEMBER(segment, p_offset));
-
-            out[length > 0 ? length : 0] = '\0';
-            return;
-        }
+        out[length > 0 ? length : 0] = '\0';
     }
-#undef MEMBER
+    elf_end(elf);
 }
 
 /* The dynamic loader that a program names; "" if it has none, or cannot be read. */

@@ -27,7 +27,6 @@ from harness import (
     updates,
     wait_until,
 )
-from tracing import WITHOUT_CAST
 
 pytestmark = needs_root
 
@@ -234,13 +233,6 @@ def test_auto_takes_fentry_exactly_where_the_kernel_allows_it():
 def test_the_verifier_accepts_every_set_of_programs(hooks, options):
     command = ("json", "-o", "-", *EBPF, "--hooks", hooks, *options.split(), "--", "/bin/true")
     assert [e["argv"] for e in execs(parse_records(tracewire(*command).stdout))] == [["/bin/true"]]
-
-
-def test_direct_reads_are_used_where_the_kernel_has_them():
-    command = (TRACEWIRE, *EBPF, "--files", "--verbose", "--", "true")
-    expected = b"direct reads: yes" if KERNEL >= (6, 17) else b"direct reads: no"
-    assert expected in tracewire(*command[1:]).stderr
-    assert b"direct reads: no" in tracewire(*WITHOUT_CAST[1:], *command, program="unshare").stderr
 
 
 def test_a_scripts_longest_first_argument_is_whole(tmp_path):

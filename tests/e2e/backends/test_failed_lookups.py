@@ -6,7 +6,7 @@ import sys
 from harness import events
 from tracing import tracer_fixture
 
-tracer = tracer_fixture("ptrace-root", "ebpf-root", "ebpf-by-helpers")
+tracer = tracer_fixture("ptrace-root", "ebpf-root")
 
 PRELUDE = """if True:
     import contextlib, os

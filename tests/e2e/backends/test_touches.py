@@ -10,8 +10,8 @@ import pytest
 from harness import ENV, events, needs_tool
 from tracing import OTHER_SETUPS, SETUPS, USER, Tracer, raw, tracer_fixture
 
-EVERY_SETUP = SETUPS | {name: OTHER_SETUPS[name] for name in ("ptrace-for-user", "ebpf-by-helpers")}
-root_tracer = tracer_fixture("ptrace-root", "ebpf-root", "ebpf-by-helpers")
+EVERY_SETUP = SETUPS | {"ptrace-for-user": OTHER_SETUPS["ptrace-for-user"]}
+root_tracer = tracer_fixture("ptrace-root", "ebpf-root")
 
 ALL = ["--files", "--network", "--stderr"]
 OLD_NS = 1_000_000_000_123_456_789

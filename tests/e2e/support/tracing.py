@@ -136,11 +136,6 @@ class Setup:
     around: tuple = ()  # a command that runs tracewire
 
 
-# The eBPF backend then reads the kernel's memory as it must before Linux 6.17.
-HIDE_CAST = """types=/sys/kernel/btf/vmlinux && exec 9<$types && mount -t tmpfs none ${types%/*} &&
-    LC_ALL=C sed s/bpf_rdonly_cast/bpf_hidden_cast/g <&9 >$types && exec "$@" 9<&-"""
-WITHOUT_CAST = ("unshare", "--mount", "sh", "-c", HIDE_CAST, "sh")
-
 SETUPS = {
     "ptrace-root": Setup("ptrace", True),
     "ptrace-user": Setup("ptrace", False),
@@ -150,7 +145,6 @@ SETUPS = {
 }
 OTHER_SETUPS = {
     "ptrace-for-user": Setup("ptrace", True, ("-u", "nobody")),
-    "ebpf-by-helpers": Setup("ebpf", True, around=WITHOUT_CAST),
     "ebpf-network": Setup("ebpf", True, ("--network",)),  # execs come from other programs then
 }
 
