@@ -97,7 +97,7 @@ static void build_limits(struct tw_builder *builder, struct procfs *procfs, int 
     tw_build_close(builder);
 }
 
-void backend_send_start(struct tw_host *host, struct tw_builder *builder, struct procfs *procfs)
+void backend_build_source(struct tw_host *host, struct tw_builder *builder, struct procfs *procfs)
 {
     pid_t pid = tw_source_command_pid(host);
     tw_build_begin(builder, TW_CLASS_STREAM, TW_STREAM_SOURCE);
@@ -112,7 +112,12 @@ void backend_send_start(struct tw_host *host, struct tw_builder *builder, struct
         build_limits(builder, procfs, task, pid);
         procfs_close_task(task);
     }
-    tw_source_send(host, tw_build_finish(builder));
+}
+
+void backend_send_spawn(struct tw_host *host, struct tw_builder *builder)
+{
+    pid_t pid = tw_source_command_pid(host);
+
     if (!pid)
         return;
 
@@ -121,6 +126,13 @@ void backend_send_start(struct tw_host *host, struct tw_builder *builder, struct
     tw_build_pid(builder, pid);
     build_strings(builder, TW_FIELD_ARGV, tw_source_command_argv(host));
     tw_source_send(host, tw_build_finish(builder));
+}
+
+void backend_send_start(struct tw_host *host, struct tw_builder *builder, struct procfs *procfs)
+{
+    backend_build_source(host, builder, procfs);
+    tw_source_send(host, tw_build_finish(builder));
+    backend_send_spawn(host, builder);
 }
 
 void backend_send_command_exit(struct tw_host *host, struct tw_builder *builder, int64_t time_ns,

@@ -18,6 +18,10 @@ void backend_build_login(struct tw_builder *builder, int64_t loginuid, dev_t tty
  */
 void backend_send_start(struct tw_host *host, struct tw_builder *builder, struct procfs *procfs);
 
+/* Its two halves, for a backend that adds fields to the first message and sends that itself. */
+void backend_build_source(struct tw_host *host, struct tw_builder *builder, struct procfs *procfs);
+void backend_send_spawn(struct tw_host *host, struct tw_builder *builder);
+
 /* Sends TW_EVENT_TRACEE_EXIT. */
 void backend_send_command_exit(struct tw_host *host, struct tw_builder *builder, int64_t time_ns,
                                int wait_status);
