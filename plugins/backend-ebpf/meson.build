@@ -28,7 +28,7 @@ plugin_sources = files(
   'plugin.c',
   'tracer.c',
 )
-plugin_deps = [libbpf, libseccomp, linux_dep]
+plugin_deps = [libbpf, libseccomp, linux_dep, waiting_dep]
 
 # The kernel's types are declared in bpf/kernel.h, so the building kernel plays no part. The UAPI
 # headers give only integer types and constants, which are the same on every architecture.

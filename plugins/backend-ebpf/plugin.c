@@ -45,6 +45,7 @@ static int ebpf_create(struct tw_host *host, void **instance)
 static const struct tw_plugin plugin = {
     TW_PLUGIN_HEAD(BACKEND),
     .name = "ebpf",
+    .flags = TW_SOURCE_TAKES_REQUESTS,
     .summary = "Trace a command or the whole machine through eBPF, without stopping anything.",
     .options = options,
     .option_count = TW_COUNT_OF(options),

@@ -1,10 +1,12 @@
 #include "tracer.h"
 
 #include "command_events.h"
+#include "waiting/waiting.h"
 
 #include <tracewire/sdk/base/clock.h>
 
 #include <errno.h>
+#include <stdio.h>
 
 #define UPKEEP_MS       1000
 #define UPKEEP_NS       (UPKEEP_MS * TW_MILLISECOND)
@@ -90,13 +92,37 @@ static void keep_up(struct tracer *tracer, int64_t now_ns)
         name_remaining(tracer);
 }
 
+static void refuse(struct tracer *tracer, const struct tw_message *request)
+{
+    struct tw_builder *builder = tracer->reader.builder;
+    char kind[128];
+
+    snprintf(kind, sizeof(kind), "%.100s" TW_STATE_ERROR_SUFFIX, tw_message_kind(request));
+    tw_build_begin(builder, TW_CLASS_STATE, kind);
+    tw_build_uint(builder, TW_FIELD_REQUEST, tw_message_id(request));
+    tw_build_string(builder, TW_FIELD_MESSAGE, "the ebpf backend does not control processes");
+    tw_source_send(tracer->host, tw_build_finish(builder));
+}
+
+static void serve_requests(struct tracer *tracer)
+{
+    for (const struct tw_message *request; (request = tw_source_next_request(tracer->host));) {
+        take_records(tracer);
+        if (tw_message_is(request, TW_CLASS_REQUEST, TW_REQUEST_WAITING))
+            waiting_answer(tracer->host, tracer->reader.builder, request, &tracer->reader.alive);
+        else
+            refuse(tracer, request);
+        tw_message_unref(request);
+    }
+}
+
 int tracer_run(void *instance)
 {
     struct tracer *tracer = instance;
     struct reader *reader = &tracer->reader;
 
     for (int64_t kept_up_ns = tw_clock_now();;) {
-        tw_message_unref(tw_source_next_request(tracer->host));
+        serve_requests(tracer);
         bool is_busy = take_records(tracer);
         if (is_over(tracer))
             break;
