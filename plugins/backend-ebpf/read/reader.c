@@ -11,6 +11,9 @@
 
 #define BATCH_MS 20 /* how long records may wait while they keep coming */
 
+/* A temporary file must be hashed before it goes. */
+#define HASHING_BATCH_MS 1
+
 static bool has_records(const struct reader *reader)
 {
     return poll(&(struct pollfd){.fd = reader->programs->ring_fd, .events = POLLIN}, 1, 0) > 0;
@@ -28,7 +31,7 @@ void reader_end_root(struct reader *reader, int64_t time_ns, int wait_status)
 /* Without memory to note a process as alive, a lost exit of it is only counted. */
 static void take_fork(struct reader *reader, const struct fork_record *record)
 {
-    tw_source_send(reader->host, fork_build(reader->builder, record));
+    touches_send(reader->touches, fork_build(reader->builder, record));
     tw_idmap_put(&reader->alive, record->pid, 1);
     touches_fork(reader->touches, record->ppid, record->pid);
 }
@@ -82,9 +85,12 @@ static void end_touches(struct reader *reader, pid_t pid, int64_t time_ns)
 static void take_exit(struct reader *reader, const struct exit_record *record)
 {
     end_touches(reader, record->pid, (int64_t)record->time_ns);
-    tw_source_send(reader->host, exit_build(reader->builder, record));
+    touches_send(reader->touches, exit_build(reader->builder, record));
     tw_idmap_remove(&reader->alive, record->pid);
     if (record->pid == reader->root)
+        reader->root_exit = *record;
+    /* Hashes may hold messages back until the end of the drain, and this one follows them. */
+    if (record->pid == reader->root && !(reader->collected & TW_COLLECTED_CONTENT))
         reader_end_root(reader, (int64_t)record->time_ns, record->wait_status);
 }
 
@@ -107,15 +113,21 @@ static int take_record(void *context, void *record, size_t size)
 
 bool reader_drain(struct reader *reader)
 {
+    int taken;
+
     reader->drained = 0;
-    while (ring_buffer__consume(reader->ring) >= 0 && has_records(reader))
+    while ((taken = ring_buffer__consume(reader->ring)) >= 0 && has_records(reader))
         continue;
+    touches_caught_up(reader->touches, taken >= 0);
+    if (reader->root_exit.pid)
+        reader_end_root(reader, (int64_t)reader->root_exit.time_ns, reader->root_exit.wait_status);
     return reader->drained > 0;
 }
 
 void reader_wait(struct reader *reader, bool is_busy, int timeout_ms)
 {
     struct epoll_event event;
+    int batch_ms = reader->collected & TW_COLLECTED_CONTENT ? HASHING_BATCH_MS : BATCH_MS;
 
     if (!is_busy) {
         reader->programs->shared->reader_asleep = true;
@@ -123,7 +135,7 @@ void reader_wait(struct reader *reader, bool is_busy, int timeout_ms)
         if (has_records(reader))
             return;
     }
-    epoll_wait(ring_buffer__epoll_fd(reader->ring), &event, 1, is_busy ? BATCH_MS : timeout_ms);
+    epoll_wait(ring_buffer__epoll_fd(reader->ring), &event, 1, is_busy ? batch_ms : timeout_ms);
 }
 
 bool reader_send_lost_exit(struct reader *reader, pid_t pid)
@@ -131,6 +143,7 @@ bool reader_send_lost_exit(struct reader *reader, pid_t pid)
     if (!tw_idmap_remove(&reader->alive, pid))
         return false;
     end_touches(reader, pid, tw_clock_now());
+    touches_caught_up(reader->touches, false);
     tw_source_send(reader->host, lost_exit_build(reader->builder, pid));
     return true;
 }
@@ -151,7 +164,7 @@ int reader_init(struct reader *reader, struct tw_host *host, struct programs *pr
     reader->decoder.wants_interpreters = tw_source_wants_field(host, TW_FIELD_INTERPRETERS) ||
                                          (reader->collected & TW_COLLECTED_FILE);
     reader->ring = ring_buffer__new(programs->ring_fd, take_record, reader, NULL);
-    return reader->ring ? 0
+    return reader->ring ? touches_prepare_hashes(reader->touches, HASHES_BEHIND)
                         : tw_host_fail(host, -errno, "cannot map the ring: %s", strerror(errno));
 }
 

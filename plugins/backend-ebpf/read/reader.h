@@ -22,9 +22,10 @@ struct reader {
     struct procfs *procfs;
     struct tw_builder *builder;
 
-    struct tw_idmap alive; /* the pids that sinks have heard of, and are owed an exit for */
-    pid_t root;            /* the command or --pid; 0 if there is neither */
-    int64_t root_end_ns;   /* when that was seen to have ended; else 0 */
+    struct tw_idmap alive;        /* the pids that sinks have heard of, and are owed an exit for */
+    pid_t root;                   /* the command or --pid; 0 if there is neither */
+    int64_t root_end_ns;          /* when that was seen to have ended; else 0 */
+    struct exit_record root_exit; /* all zeros until it has come */
 };
 
 /* On a reader that is all zeros. It fails with a message, and finish follows either way. */

@@ -18,9 +18,9 @@ linux_dep = declare_dependency(
     'touch_output.c',
     'touch_state.c',
     'touches.c',
-    dependencies: [sdk_dep, libelf],
+    dependencies: [sdk_dep, hashes_dep, libelf],
     gnu_symbol_visibility: 'hidden',
     pic: true,
   ),
-  include_directories: '.',
+  include_directories: ['.', '..'],
 )

@@ -81,8 +81,10 @@ static bool is_repeat(struct touches *touches, struct program *program, const st
     uint64_t key = tw_hash_add(path, access->op * 2U + wanted_to_write);
     uint32_t state = (uint32_t)tw_hash_number(real ^ pack_before(name)) | 1;
     uint64_t earlier = tw_idmap_get(&program->reported, key);
+    /* Each write may leave other content, also within one tick of the clock of file times. */
+    bool is_hashed = touches->hashes && access->op == FILE_WRITE && !is_special(name->mode);
 
-    if (earlier >> 32 == state && !changed_since(touches, real, (uint32_t)earlier))
+    if (!is_hashed && earlier >> 32 == state && !changed_since(touches, real, (uint32_t)earlier))
         return true;
     if ((access->op == FILE_WRITE && access->fd < 0) || access->op == FILE_TOUCH)
         note_change(touches, name, access->path);

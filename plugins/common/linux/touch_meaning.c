@@ -1,9 +1,11 @@
 /* What a file call and its result mean. Both backends come here, so they cannot disagree. */
+#include "lexical_path.h"
 #include "touch_state.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 static bool wants_to_write(const struct file_call *call)
 {
@@ -82,6 +84,30 @@ static enum file_op op_of(const struct file_call *call, struct file_touch *touch
     default:
         return FILE_PROBE;
     }
+}
+
+static void before_replace(struct touches *touches, const struct file_name *name)
+{
+    if (name->before != FILE_PRESENT || !S_ISREG(name->mode))
+        return;
+
+    const char *real =
+        name->real ? name->real : lexical_path(&touches->path, NULL, name->base, name->name);
+    if (real)
+        hashes_before_replace(touches->hashes, real);
+}
+
+void touches_before_call(struct touches *touches, enum touch_call_kind kind, int flags,
+                         const struct file_name *path, const struct file_name *to)
+{
+    if (!touches->hashes)
+        return;
+    if (kind == TOUCH_CALL_RENAME)
+        before_replace(touches, to);
+    if (touch_call_opens(kind) ? flags & O_TRUNC
+                               : kind == TOUCH_CALL_TRUNCATE || kind == TOUCH_CALL_REMOVE ||
+                                     (kind == TOUCH_CALL_RENAME && (flags & RENAME_EXCHANGE)))
+        before_replace(touches, path);
 }
 
 void touches_call(struct touches *touches, const struct file_call *call,

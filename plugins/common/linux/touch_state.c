@@ -54,7 +54,13 @@ void touch_begin(struct touches *touches, const char *kind, pid_t pid, int64_t t
 
 void touch_send(struct touches *touches)
 {
-    tw_source_send(touches->host, tw_build_finish(touches->builder));
+    touches_send(touches, tw_build_finish(touches->builder));
+}
+
+int touches_send(struct touches *touches, struct tw_message *message)
+{
+    return touches->hashes ? hashes_send(touches->hashes, message)
+                           : tw_source_send(touches->host, message);
 }
 
 static bool is_collected(const struct touches *touches, const char *kind)

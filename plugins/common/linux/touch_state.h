@@ -34,6 +34,7 @@ struct file_change {
 struct touches {
     struct tw_host *host;
     struct tw_builder *builder;
+    struct hashes *hashes;    /* NULL unless they are collected */
     unsigned collected;       /* TW_COLLECTED_* */
     struct tw_idmap programs; /* by pid */
     struct tw_idmap origins;  /* by pid: where its descriptors came from */

@@ -13,7 +13,9 @@ unsigned touches_wanted(const struct tw_host *host)
         if (tw_host_option_int(host, row->flag + strlen("--")) || tw_source_needed(host, row->name))
             bits |= row->bit;
     }
-    return bits & TW_COLLECTED_PROBE ? bits | TW_COLLECTED_FILE : bits;
+    if (tw_host_option(host, HASHES_OPTION_KEEP))
+        bits |= TW_COLLECTED_CONTENT;
+    return bits & (TW_COLLECTED_PROBE | TW_COLLECTED_CONTENT) ? bits | TW_COLLECTED_FILE : bits;
 }
 
 struct touches *touches_create(struct tw_host *host)
@@ -29,6 +31,19 @@ struct touches *touches_create(struct tw_host *host)
     return touches;
 }
 
+int touches_prepare_hashes(struct touches *touches, enum hashes_timing timing)
+{
+    return touches->collected & TW_COLLECTED_CONTENT
+               ? hashes_create(touches->host, timing, &touches->hashes)
+               : 0;
+}
+
+void touches_caught_up(struct touches *touches, bool is_current)
+{
+    if (touches->hashes)
+        hashes_caught_up(touches->hashes, is_current);
+}
+
 void touches_destroy(struct touches *touches)
 {
     struct program *program;
@@ -37,6 +52,7 @@ void touches_destroy(struct touches *touches)
         return;
     for (size_t cursor = 0; (program = tw_idmap_next_ptr(&touches->programs, &cursor, NULL));)
         program_leave(program);
+    hashes_destroy(touches->hashes);
     tw_idmap_finish(&touches->programs);
     tw_idmap_finish(&touches->origins);
     tw_idmap_finish(&touches->known_listeners);
@@ -90,7 +106,7 @@ int touches_send_exec(struct touches *touches, struct tw_message *exec, int task
         touch_origins_exec(touches, pid);
     }
     tw_message_ref(exec);
-    error = tw_source_send(touches->host, exec);
+    error = touches_send(touches, exec);
     if (touches->collected & TW_COLLECTED_FILE)
         touch_exec_files(touches, exec, previous, task);
     tw_message_unref(exec);
@@ -100,6 +116,8 @@ int touches_send_exec(struct touches *touches, struct tw_message *exec, int task
 
 void touches_exit(struct touches *touches, pid_t pid, int64_t time_ns)
 {
+    if (touches->hashes)
+        hashes_exit(touches->hashes, pid, time_ns);
     program_leave(take_program(touches, pid, time_ns));
     tw_idmap_remove(&touches->origins, (uint32_t)pid);
 }
@@ -109,6 +127,8 @@ void touches_flush(struct touches *touches, int64_t time_ns)
     struct program *program;
     uint64_t pid;
 
+    if (touches->hashes)
+        hashes_flush(touches->hashes, time_ns);
     for (size_t cursor = 0; (program = tw_idmap_next_ptr(&touches->programs, &cursor, &pid));)
         touch_send_output(touches, program, (pid_t)pid, time_ns);
 }

@@ -7,6 +7,7 @@
 #ifndef LINUX_TOUCHES_H
 #define LINUX_TOUCHES_H
 
+#include "hashes/hashes.h"
 #include "touch_calls.h"
 
 #include <tracewire/plugin.h>
@@ -27,7 +28,8 @@
         TW_OPTION(BOOL, "stderr", NULL, NULL,                                                      \
                   "Record the start and the end of each program's error output."),                 \
         TW_OPTION(BOOL, "stdout", NULL, NULL,                                                      \
-                  "Record the start and the end of each program's standard output.")
+                  "Record the start and the end of each program's standard output."),              \
+        HASHES_OPTIONS
 
 /*
  * What to collect, as TW_COLLECTED_* bits: what the options ask for or a sink needs. It may be
@@ -41,6 +43,13 @@ struct touches;
 /* NULL without memory. Destroy takes NULL. */
 struct touches *touches_create(struct tw_host *host);
 void touches_destroy(struct touches *touches);
+
+/* Gets ready for hashes, if they are wanted. Returns 0, or a negative errno after tw_host_fail. */
+int touches_prepare_hashes(struct touches *touches, enum hashes_timing timing);
+
+/* With HASHES_BEHIND, send forks and exits through the first. The second is hashes_caught_up. */
+int touches_send(struct touches *touches, struct tw_message *message);
+void touches_caught_up(struct touches *touches, bool is_current);
 
 /* The life of a process. These cost next to nothing when nothing is collected. */
 
@@ -114,6 +123,10 @@ struct file_call {
     int result;                /* the kernel's */
     bool gave_first_name;      /* a link to a file that had no name, as after O_TMPFILE */
 };
+
+/* With HASHES_IN_STEP: a call is about to be made, with these flags and paths. */
+void touches_before_call(struct touches *touches, enum touch_call_kind kind, int flags,
+                         const struct file_name *path, const struct file_name *to);
 
 /*
  * Sends the events that a finished call means, if any. After a failure only `name` and `base` are
