@@ -4,7 +4,15 @@
 
 #include <tracewire/sdk/report/file_report.h>
 
-enum role { ROLE_INPUT, ROLE_LISTED, ROLE_OUTPUT, ROLE_REMOVED, ROLE_TEMPORARY, ROLE_COUNT };
+enum role {
+    ROLE_INPUT,
+    ROLE_LISTED,
+    ROLE_OUTPUT,
+    ROLE_REMOVED,
+    ROLE_TEMPORARY,
+    ROLE_REFUSED,
+    ROLE_COUNT
+};
 
 /* A file in one of its roles. One that was read and then rewritten has two. */
 struct entry {
@@ -13,7 +21,10 @@ struct entry {
     uint8_t role;
     uint8_t place; /* a tw_place */
     bool is_folder;
+    bool is_writing; /* for ROLE_REFUSED: the program wanted to change it */
     bool is_forbidden;
+    bool is_known;        /* it is forbidden, but the baseline has it */
+    uint32_t fingerprint; /* a text, if it is forbidden */
 };
 
 /* One op on one address. The texts are in the exec tree's store. */
@@ -26,6 +37,8 @@ struct peer {
     int32_t result; /* the best of any attempt */
     bool is_bind;
     bool is_forbidden;
+    bool is_known;
+    uint32_t fingerprint;
 };
 
 /* All zeros is empty. */
@@ -34,8 +47,9 @@ struct footprint {
     TW_ARRAY(struct peer) peers;    /* in the order of their first use */
     struct tw_idmap peer_by_key;
     struct tw_buffer name;
-    uint32_t forbidden; /* entries and peers */
-    bool has_network;   /* whether network events were recorded */
+    uint32_t forbidden, known; /* entries and peers; the first leaves out the second */
+    uint32_t unreadable_peers;
+    bool has_network; /* whether network events were recorded */
 };
 
 void footprint_finish(struct footprint *footprint);
@@ -46,6 +60,12 @@ int footprint_add_peer(struct footprint *footprint, struct tw_exec_tree *tree,
 
 /* Fills in the entries, once the report has begun. Returns 0 or -ENOMEM. */
 int footprint_add_files(struct footprint *footprint, const struct tw_file_report *report);
+
+/* Whether a forbidden entry or peer fails the gate. */
+#define IS_NEW_FINDING(item) ((item)->is_forbidden && !(item)->is_known)
+
+/* What follows the home folder in a path; NULL if the path is not below it. */
+const char *below_home(const struct tw_places *places, const char *path);
 
 /* The name of a role's list in JSON. */
 const char *role_key(enum role role);

@@ -3,14 +3,16 @@
 #define FILES_GATE_H
 
 #include "footprint.h"
+#include "gate/baseline.h"
 
 struct gate {
     unsigned places; /* a bit for each tw_place */
     bool network;
     const struct tw_value *allowed; /* the list of globs */
+    struct baseline baseline;
 };
 
-/* Reads the options. It fails with a message. */
+/* Reads the options. It fails with a message. Finish the baseline either way. */
 int gate_init(struct gate *gate, struct tw_host *host);
 
 static inline bool gate_is_set(const struct gate *gate)
@@ -19,12 +21,11 @@ static inline bool gate_is_set(const struct gate *gate)
 }
 
 /* Marks and counts what is forbidden. Returns 0 or -ENOMEM. */
-int gate_apply(const struct gate *gate, struct footprint *footprint,
-               const struct tw_file_report *report);
+int gate_apply(const struct gate *gate, struct footprint *footprint, struct tw_file_report *report);
 
-/* Whether the run fails: it touched something forbidden, or lost events that could have shown so.
- */
-bool gate_fails(const struct gate *gate, const struct footprint *footprint,
-                const struct tw_file_report *report);
+/* Whether the trace has a hole that could hide something forbidden. It adds the caveats for its
+ * own. */
+bool gate_is_unsure(const struct gate *gate, const struct footprint *footprint,
+                    struct tw_file_report *report);
 
 #endif

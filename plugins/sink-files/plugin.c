@@ -13,31 +13,29 @@ static const struct tw_option options[] = {
               "other, system, kernel."),
     TW_OPTION(LIST, "allow", "GLOB", NULL,
               "Exempt from --fail-on the paths, folders or ADDRESS:PORT pairs that match."),
+    BASELINE_OPTION,
     TW_REPORT_OPTION_FORMAT,
     TW_REPORT_OPTION_TOP,
 };
-
-static int files_create(struct tw_host *host, void **instance)
-{
-    struct gate gate;
-    int error = gate_init(&gate, host);
-
-    if (error < 0)
-        return error;
-    if (tw_sink_need(host, TW_EVENT_FILE) < 0 || tw_sink_need(host, TW_EVENT_NETWORK) < 0)
-        return tw_host_fail(host, -ENOMEM, "out of memory");
-    error = tw_report_create(host, sizeof(struct files), 0, instance);
-    if (error == 0)
-        ((struct files *)*instance)->gate = gate;
-    return error;
-}
 
 static void files_destroy(void *instance)
 {
     struct files *files = instance;
 
+    baseline_finish(&files->gate.baseline);
     footprint_finish(&files->footprint);
     tw_file_report_destroy(files);
+}
+
+static int files_create(struct tw_host *host, void **instance)
+{
+    if (tw_sink_need(host, TW_EVENT_FILE) < 0 || tw_sink_need(host, TW_EVENT_NETWORK) < 0)
+        return tw_host_fail(host, -ENOMEM, "out of memory");
+
+    int error = tw_report_create(host, sizeof(struct files), 0, instance);
+    if (error == 0 && (error = gate_init(&((struct files *)*instance)->gate, host)) < 0)
+        files_destroy(*instance);
+    return error;
 }
 
 static int files_write(void *instance, const struct tw_message *message)
@@ -51,40 +49,42 @@ static int files_write(void *instance, const struct tw_message *message)
     return error;
 }
 
-/* A gate must not pass for want of the events that could fail it. */
-static int require_events(struct files *files)
+static void add_caveats(struct files *files)
 {
     static const char caveat[] = "connections were not recorded (trace with --network)";
     struct tw_report *report = &files->report.report;
 
-    if (!files->footprint.has_network && files->gate.network)
-        return tw_host_fail(report->host, -ENODATA,
-                            "the trace has no network events: record it with --files --network");
     if (!files->footprint.has_network)
         tw_buffer_add(&report->caveats, caveat, sizeof(caveat));
-    /* A trace of the network alone is enough for a gate on the network alone. */
-    if (files->report.has_files || !files->gate.network || files->gate.places)
-        return tw_file_report_require(&files->report);
-    tw_report_caveat(report, 1, "trace", "without file events (trace with --files)");
-    return 0;
+    tw_report_caveat(report, !files->report.has_files, "trace",
+                     "without file events (trace with --files)");
+    tw_report_caveat(report, files->footprint.unreadable_peers, "network event",
+                     "left out, as the address is not known");
 }
 
 static int files_finish(void *instance)
 {
     struct files *files = instance;
+    struct footprint *footprint = &files->footprint;
     struct tw_report *report = &files->report.report;
+    enum tw_verdict verdict = TW_VERDICT_PASS;
 
+    /* No argument counts here, so a hidden one changes nothing. */
+    report->tree.gaps.redacted = 0;
     tw_file_report_begin(&files->report, "files");
-    if (footprint_add_files(&files->footprint, &files->report) < 0 ||
-        gate_apply(&files->gate, &files->footprint, &files->report) < 0)
+    if (!gate_is_set(&files->gate) && !files->report.has_files)
+        return tw_file_report_require(&files->report);
+    if (footprint_add_files(footprint, &files->report) < 0 ||
+        gate_apply(&files->gate, footprint, &files->report) < 0)
         return tw_report_end(report, -ENOMEM);
+    add_caveats(files);
+    if (gate_is_set(&files->gate))
+        verdict = tw_report_verdict(report, footprint->forbidden > 0,
+                                    gate_is_unsure(&files->gate, footprint, &files->report));
+    (report->json ? print_json : print_text)(&files->report, footprint, &files->gate, verdict);
 
-    int error = require_events(files);
-    if (error < 0)
-        return error;
-    (report->json ? print_json : print_text)(&files->report, &files->footprint, &files->gate);
-    error = tw_report_end(report, 0);
-    return error < 0 ? error : gate_fails(&files->gate, &files->footprint, &files->report);
+    int error = tw_report_end(report, 0);
+    return error < 0 ? error : (int)verdict;
 }
 
 const struct tw_plugin *tw_plugin_entry(uint32_t index)

@@ -1,7 +1,5 @@
 #include "print.h"
 
-#include <tracewire/sdk/text/text.h>
-
 #include <inttypes.h>
 #include <sys/param.h>
 
@@ -20,6 +18,7 @@ static const struct {
     [ROLE_OUTPUT] = {"Written", "written"},
     [ROLE_REMOVED] = {"Removed", "removed"},
     [ROLE_TEMPORARY] = {"Temporary", "made and removed"},
+    [ROLE_REFUSED] = {"Tried without success", "write tried"},
 };
 
 /* A run of entries with one role and one place. */
@@ -36,10 +35,10 @@ static void print_path(struct tw_file_report *report, const struct entry *entry,
 
     tw_buffer_add(&part, entry->path, length);
 
-    const char *path = tw_buffer_string(&part), *rest = tw_place_below(report->places.home, path);
+    const char *path = tw_buffer_string(&part), *rest = below_home(&report->places, path);
     if (entry->place == TW_PLACE_HOME && rest && *rest) {
         tw_buffer_add_string(out, "~/");
-        tw_text_quote(out, rest, strlen(rest));
+        tw_report_quoted(&report->report, rest, strlen(rest));
     } else {
         tw_file_report_path(report, path);
     }
@@ -129,11 +128,12 @@ static void print_rows(struct tw_file_report *file_report, struct group group, u
 /* What any build does is only counted, unless the user asks for rows with --top. */
 static bool is_routine(const struct entry *entry)
 {
-    bool only_looks = entry->role == ROLE_INPUT || entry->role == ROLE_LISTED;
+    bool only_looks = entry->role == ROLE_INPUT || entry->role == ROLE_LISTED ||
+                      (entry->role == ROLE_REFUSED && !entry->is_writing);
 
     if (entry->place == TW_PLACE_SYSTEM || entry->place == TW_PLACE_KERNEL)
         return only_looks;
-    if (entry->role == ROLE_TEMPORARY || entry->role == ROLE_LISTED)
+    if (entry->role == ROLE_TEMPORARY || entry->role == ROLE_LISTED || entry->role == ROLE_REFUSED)
         return entry->place == TW_PLACE_PROJECT || entry->place == TW_PLACE_TEMP;
     return false;
 }
@@ -176,7 +176,7 @@ static void print_entries(struct tw_file_report *file_report, const struct footp
     for (struct group group = group_at(footprint, entries); group.first != group.end;
          group = group_at(footprint, group.end)) {
         if (group.first == entries || group.first[-1].role != group.first->role)
-            tw_report_say(report, TW_STYLE_STRONG, "\n%s\n", roles[group.first->role].heading);
+            tw_report_heading(report, "%s", roles[group.first->role].heading);
         tw_report_say(report, TW_STYLE_PLAIN, "  %s: ", tw_place_name(group.first->place));
         tw_report_count(report, (uint32_t)(group.end - group.first), noun_of(group));
         tw_buffer_add_char(&report->out, '\n');
@@ -210,7 +210,7 @@ static void print_peers(struct tw_report *report, const struct footprint *footpr
         if (was_never_there(&footprint->peers.items[i]))
             continue;
         if (rows++ == 0)
-            tw_report_say(report, TW_STYLE_STRONG, "\nNetwork\n");
+            tw_report_heading(report, "Network");
         if (rows <= report->top)
             print_peer(report, &footprint->peers.items[i]);
     }
@@ -223,7 +223,7 @@ static void print_forbidden(struct tw_file_report *file_report, const struct foo
     uint32_t rows = 0;
 
     for (uint32_t i = 0; i < footprint->peers.count; i++) {
-        if (footprint->peers.items[i].is_forbidden && rows++ < report->top)
+        if (IS_NEW_FINDING(&footprint->peers.items[i]) && rows++ < report->top)
             print_peer(report, &footprint->peers.items[i]);
     }
     tw_report_more(report, 2, rows);
@@ -231,7 +231,7 @@ static void print_forbidden(struct tw_file_report *file_report, const struct foo
     for (uint32_t i = 0; i < footprint->entries.count; i++) {
         const struct entry *entry = &footprint->entries.items[i];
 
-        if (!entry->is_forbidden || rows++ >= report->top)
+        if (!IS_NEW_FINDING(entry) || rows++ >= report->top)
             continue;
         tw_report_say(report, TW_STYLE_PLAIN, "  %s ", tw_place_name(entry->place));
         print_path(file_report, entry, strlen(entry->path));
@@ -240,25 +240,25 @@ static void print_forbidden(struct tw_file_report *file_report, const struct foo
     tw_report_more(report, 2, rows);
 }
 
+/* Ends the line that tw_report_verdict began. */
 static void print_verdict(struct tw_file_report *file_report, const struct footprint *footprint,
-                          const struct gate *gate)
+                          enum tw_verdict verdict)
 {
     struct tw_report *report = &file_report->report;
 
-    if (footprint->forbidden) {
-        tw_report_say(report, TW_STYLE_REMOVED, "Failed: ");
+    if (verdict == TW_VERDICT_FAIL) {
         tw_report_count(report, footprint->forbidden, "access");
         tw_report_say(report, TW_STYLE_PLAIN, " that --fail-on forbids (--allow GLOB exempts):\n");
         print_forbidden(file_report, footprint);
         tw_buffer_add_char(&report->out, '\n');
-    } else if (gate_fails(gate, footprint, file_report)) {
-        tw_report_say(report, TW_STYLE_REMOVED, "Failed: ");
+    } else if (verdict == TW_VERDICT_UNKNOWN) {
         tw_report_say(report, TW_STYLE_PLAIN,
-                      "events were lost, so --fail-on cannot be checked.\n");
-    } else if (gate_is_set(gate)) {
-        tw_report_say(report, TW_STYLE_ADDED, "Passed: ");
-        tw_report_say(report, TW_STYLE_PLAIN, "the trace has nothing that --fail-on forbids.\n");
+                      "nothing forbidden was seen, but the trace could hide it; see the end.\n");
+    } else {
+        tw_report_say(report, TW_STYLE_PLAIN, "the trace has nothing %sthat --fail-on forbids.\n",
+                      footprint->known ? "new " : "");
     }
+    baseline_print_known(report, footprint->known);
 }
 
 static void print_totals(struct tw_report *report, const struct footprint *footprint)
@@ -276,7 +276,9 @@ static void print_totals(struct tw_report *report, const struct footprint *footp
     tw_report_say(report, TW_STYLE_PLAIN, "The run read ");
     tw_report_count(report, counts[ROLE_INPUT], "file");
     tw_report_say(report, TW_STYLE_PLAIN, " and wrote %" PRIu32 ". It ", counts[ROLE_OUTPUT]);
-    if (outside) {
+    if (!outside && report->holes & TW_HOLE_FILES) {
+        tw_report_say(report, TW_STYLE_PLAIN, "was seen only in the project and the system");
+    } else if (outside) {
         tw_report_say(report, TW_STYLE_WARNING, "used %" PRIu32 " outside the project", outside);
     } else {
         tw_report_say(report, TW_STYLE_PLAIN, "kept to the project and the system");
@@ -284,17 +286,20 @@ static void print_totals(struct tw_report *report, const struct footprint *footp
     if (contacted) {
         tw_report_say(report, TW_STYLE_PLAIN, ", and contacted ");
         tw_report_count(report, contacted, "address");
-    } else if (footprint->has_network) {
+    } else if (footprint->has_network && !footprint->unreadable_peers &&
+               !(report->holes & TW_HOLE_NETWORK)) {
         tw_report_say(report, TW_STYLE_PLAIN, ", and contacted no address");
     }
     tw_buffer_add_string(&report->out, ".\n");
 }
 
 void print_text(struct tw_file_report *report, const struct footprint *footprint,
-                const struct gate *gate)
+                const struct gate *gate, enum tw_verdict verdict)
 {
-    print_verdict(report, footprint, gate);
-    print_totals(&report->report, footprint);
+    if (gate_is_set(gate))
+        print_verdict(report, footprint, verdict);
+    if (report->has_files)
+        print_totals(&report->report, footprint);
     print_entries(report, footprint, gate_is_set(gate));
     print_peers(&report->report, footprint);
 }

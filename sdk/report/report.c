@@ -2,6 +2,7 @@
 
 #include "layout.h"
 
+#include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/text/text.h>
 
 #include <errno.h>
@@ -74,6 +75,15 @@ int tw_report_out_of_memory(struct tw_report *report)
     return tw_host_fail(report->host, -ENOMEM, "out of memory");
 }
 
+static unsigned holes_of_kind(const char *kind)
+{
+    if (strcmp(kind, TW_EVENT_FILE) == 0)
+        return TW_HOLE_FILES;
+    if (strcmp(kind, TW_EVENT_NETWORK) == 0)
+        return TW_HOLE_NETWORK;
+    return tw_word_is_in(kind, TW_EVENT_STDERR " " TW_EVENT_STDOUT) ? TW_HOLE_OUTPUT : TW_HOLE_ANY;
+}
+
 /* What a loss, or a warning that something is hidden, leaves the trace without. */
 static unsigned holes_of(const struct tw_message *message)
 {
@@ -83,15 +93,36 @@ static unsigned holes_of(const struct tw_message *message)
     if (!is_loss && !(tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_WARNING) &&
                       tw_message_get(message, TW_FIELD_HIDDEN_BY)))
         return 0;
-    if (tw_value_bytes(tw_message_get(message, TW_FIELD_LOST_KIND), &kind, NULL) != TW_OK)
-        return is_loss ? TW_HOLE_ANY : TW_HOLE_FILES | TW_HOLE_NETWORK | TW_HOLE_OUTPUT;
-    if (strcmp(kind, TW_EVENT_FILE) == 0)
-        return TW_HOLE_FILES;
-    if (strcmp(kind, TW_EVENT_NETWORK) == 0)
-        return TW_HOLE_NETWORK;
-    if (strcmp(kind, TW_EVENT_STDERR) == 0 || strcmp(kind, TW_EVENT_STDOUT) == 0)
-        return TW_HOLE_OUTPUT;
-    return TW_HOLE_ANY;
+    if (tw_value_bytes(tw_message_get(message, TW_FIELD_LOST_KIND), &kind, NULL) == TW_OK)
+        return holes_of_kind(kind);
+    return is_loss ? TW_HOLE_ANY : TW_HOLE_FILES | TW_HOLE_NETWORK | TW_HOLE_OUTPUT;
+}
+
+static bool lists(const struct tw_message *message, const char *key, const char *word)
+{
+    const char *text;
+
+    for (const struct tw_value *item = tw_value_first(tw_message_get(message, key)); item;
+         item = tw_value_next(item)) {
+        if (tw_value_bytes(item, &text, NULL) == TW_OK && strcmp(text, word) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* What the user selects in this run is the question, and no hole. Warnings hold the other marks. */
+static void note_filters(struct tw_report *report, const struct tw_message *end)
+{
+    static const char *const kinds[] = {TW_EVENT_WARNING, TW_EVENT_EXEC, TW_EVENT_FILE,
+                                        TW_EVENT_NETWORK};
+
+    for (size_t i = 0; i < TW_COUNT_OF(kinds); i++) {
+        if (!lists(end, TW_FIELD_FILTERED, kinds[i]) ||
+            lists(end, TW_FIELD_FILTERED_HERE, kinds[i]))
+            continue;
+        report->holes |= holes_of_kind(kinds[i]);
+        tw_buffer_printf(&report->caveats, "%s events were filtered out%c", kinds[i], '\0');
+    }
 }
 
 static bool is_set(const struct tw_message *message, const char *key)
@@ -110,6 +141,8 @@ static void note_marks(struct tw_report *report, const struct tw_message *messag
     if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_START))
         report->trail_gaps +=
             report->trail_starts++ > 0 && tw_message_get(message, TW_FIELD_GAP_NS);
+    if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END))
+        note_filters(report, message);
     report->timed_out |= is_set(message, TW_FIELD_TIMED_OUT);
 }
 

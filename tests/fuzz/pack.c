@@ -1,7 +1,7 @@
 /* Reads any bytes as a pack of trace events, as a recording may hold one. The first two cut them.
  */
 #include "fuzz.h"
-#include "packed_line.h"
+#include "trace_line.h"
 
 #include <stdlib.h>
 
@@ -27,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         tw_trace_event_number(&events.current, "id", &number);
         if (tw_trace_event_field_count(&events.current) > size || (text && strlen(text) > texts))
             abort();
-        packed_line_add(&line, &events.current, true, &needs_nanoseconds);
+        trace_line_add_packed(&line, &events.current, true, &needs_nanoseconds);
     }
     if (strpbrk(tw_buffer_string(&line.text), "\n\033"))
         abort();

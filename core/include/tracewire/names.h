@@ -169,7 +169,9 @@
  * command) and lost (the total). Since 1.1, interrupted is there and true if a signal or a sink
  * ended this trace, or a recording that it replays, so that what came after is missing. Likewise,
  * excerpt is true if the inputs are only some of the pieces of a rotated trace, and timed_out if
- * the time limit ended the command.
+ * the time limit ended the command. The list filtered has the kinds of event that a filter, a
+ * selection or a transform kept from this sink, now or when the trace was recorded. Those that only
+ * this run's selection kept out are also in filtered_here.
  */
 #define TW_STREAM_END "end"
 
@@ -233,6 +235,8 @@
 #define TW_FIELD_FIELDS           "fields"
 #define TW_FIELD_FILENAME         "filename"
 #define TW_FIELD_FILE_TYPE        "file_type"
+#define TW_FIELD_FILTERED         "filtered"
+#define TW_FIELD_FILTERED_HERE    "filtered_here"
 #define TW_FIELD_FLAGS            "flags"
 #define TW_FIELD_FORCE            "force"
 #define TW_FIELD_GAP_NS           "gap_ns"
@@ -263,10 +267,10 @@
 #define TW_FIELD_OP               "op"
 #define TW_FIELD_PATH             "path"
 #define TW_FIELD_PIECE            "piece"
-#define TW_FIELD_PREVIOUS_SHA256  "previous_sha256"
 #define TW_FIELD_PLUGIN           "plugin"
 #define TW_FIELD_PORT             "port"
 #define TW_FIELD_PPID             "ppid"
+#define TW_FIELD_PREVIOUS_SHA256  "previous_sha256"
 #define TW_FIELD_PROTOCOL         "protocol"
 #define TW_FIELD_REAL             "real"
 #define TW_FIELD_REASON           "reason"

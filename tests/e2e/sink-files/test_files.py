@@ -114,17 +114,119 @@ def test_a_gate_does_not_pass_for_want_of_events(tmp_path):
     execs_only.step(None, "make")
     assert "--files" in refusal(execs_only)
     files_only = made_up(collected=["file"])
-    assert "--network" in refusal(files_only, "--fail-on", "network")
+    assert "--network" in files_only.text("files", "--fail-on", "network", status=125)
+    assert "--files" in execs_only.text("files", "--fail-on", "home", status=125)
     assert "--network" in files_only.answer("files")["caveats"][0]
     assert "did you mean 'home'" in refusal(files_only, "--fail-on", "network,hom")
     assert "unknown place" in refusal(files_only, "--fail-on", "")
 
-    lossy = made_up()
-    lossy.records.append(
-        {"type": "loss", "source": 0, "count": 5, "reason": "full", "lost_kind": "file"}
+
+def loss(**fields):
+    return {"type": "loss", "source": 0, "count": 5, "reason": "full"} | fields
+
+
+def hidden(**fields):
+    return event(99, "warning", time_ns=1, message="unseen", hidden_by="x", **fields)
+
+
+UNREADABLE = {"$error": "EFAULT"}
+
+
+@pytest.mark.parametrize(
+    ("mark", "home", "network"),
+    [
+        (loss(), 125, 125),
+        (loss(count=None), 125, 125),
+        (loss(lost_kind="file"), 125, 0),
+        (loss(lost_kind="network"), 0, 125),
+        (loss(lost_kind="stderr"), 0, 0),
+        (hidden(), 125, 125),
+        (hidden(lost_kind="network"), 0, 125),
+        (hidden(lost_kind="exec"), 125, 125),
+        (event(99, "file", pid=100, by=2, op="read", path=UNREADABLE), 125, 0),
+        (event(99, "network", pid=100, by=2, op="connect", address=UNREADABLE), 0, 125),
+    ],
+)
+def test_a_hole_makes_unknown_only_the_gate_that_it_could_fool(mark, home, network):
+    run = made_up()
+    run.records.append(mark)
+    for place, status in ("home", home), ("network", network):
+        answer = json.loads(
+            run.text("files", "--fail-on", place, "--format", "json", status=status)
+        )
+        assert answer["verdict"] == ("unknown" if status else "pass")
+        assert answer["caveats"] or not status
+
+
+def test_a_finding_fails_the_gate_in_spite_of_a_hole():
+    run = made_up(("file", {"op": "read", "path": "/home/me/.toolrc"}))
+    run.records.append(loss())
+    assert run.text("files", "--fail-on", "home", status=1).startswith("Failed: 1 access")
+
+
+@pytest.mark.parametrize(
+    "narrowing", [("--filter", "exec,warning"), ("--where", "not path ~ toolrc")]
+)
+def test_a_recording_that_was_filtered_does_not_pass(build, narrowing):
+    recording = build("json", "--files", *narrowing, command=("sh", "-c", "cat ~/.toolrc"))
+    assert (
+        b"filtered out"
+        in tracewire("files", "--fail-on", "home", "-i", recording, status=125).stdout
     )
-    assert "events were lost" in lossy.text("files", "--fail-on", "home", status=1)
-    assert lossy.answer("summary")["caveats"] != ["5 records lost"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "echo x > ~/no/such/folder",
+        "touch -c ~/.toolrc",
+        "mkdir ~/no/deep",
+        "cat ~/.linked",
+    ],
+)
+def test_a_try_to_write_a_touch_and_a_link_use_the_home_folder(build, tmp_path, script):
+    (tmp_path / "home/.linked").symlink_to(tmp_path / "sibling.txt")
+    text = build(
+        "files", "--fail-on", "home", command=("sh", "-c", script + "; :"), status=1
+    ).read_text()
+    assert text.startswith("Failed: ") and "  home ~/" in text
+
+
+def test_a_home_folder_behind_a_link_is_still_home(tmp_path):
+    write(tmp_path, {"disk/.toolrc": "x", "project/Makefile": ""})
+    (tmp_path / "home").symlink_to("disk")
+    where = {"cwd": tmp_path / "project", "env": ENV | {"HOME": str(tmp_path / "home")}}
+    tracewire("json", "--files", "-o", "r", "--", "cat", tmp_path / "disk/.toolrc", **where)
+    (tmp_path / "home").unlink()
+    gate = ("files", "--fail-on", "home", "-i", "r")
+    assert b"home ~/.toolrc" in tracewire(*gate, status=1, **where).stdout
+    tracewire(*gate, "--allow", "~/.toolrc", **where)
+
+
+def test_a_baseline_accepts_what_it_has_and_nothing_else(build, tmp_path):
+    gate = ("files", "--fail-on", "home")
+    known = tmp_path / "known.json"
+    saved = build(*gate, "--format", "json", status=1).read_bytes()
+    known.write_bytes(b"\xef\xbb\xbf" + json.dumps(json.loads(saved), indent=1).encode())
+    assert "accepts 2 known findings" in build(*gate, "--baseline", known).read_text()
+    more = ("sh", "-c", "cat ~/.toolrc > ~/copy")
+    lines = build(*gate, "--baseline", known, command=more, status=1).read_text().splitlines()
+    assert lines[0].startswith("Failed: 1 access") and lines[1].startswith("  home ~/copy")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("Failed: 1 access", "not JSON"),
+        ("", "not JSON"),
+        ('{"report": "fds", "verdict": "pass"}', "not a verdict of 'files'"),
+    ],
+)
+def test_a_wrong_baseline_is_refused_before_the_command_runs(tmp_path, content, cause):
+    (tmp_path / "b").write_text(content)
+    gate = ("files", "--fail-on", "home", "--baseline", "b", "--", "touch", "ran")
+    assert cause in tracewire(*gate, cwd=tmp_path, status=125).stderr.decode()
+    assert not (tmp_path / "ran").exists()
 
 
 def test_many_files_fold_into_folders_and_names_are_escaped():

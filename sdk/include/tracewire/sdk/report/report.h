@@ -50,7 +50,11 @@ extern "C" {
 #define TW_HOLE_ANY     (~0U)
 
 /* What a gate concludes. Return it from finish, and the status is 0, 1 or 125. */
-enum tw_verdict { TW_VERDICT_PASS = 0, TW_VERDICT_FAIL = 1, TW_VERDICT_UNKNOWN = INT32_MAX };
+enum tw_verdict {
+    TW_VERDICT_PASS = 0,
+    TW_VERDICT_FAIL = 1,
+    TW_VERDICT_UNKNOWN = TW_FINISH_UNKNOWN
+};
 
 /* A report's instance is this struct, or a larger one that has this as its first member. */
 struct tw_report {
