@@ -20,7 +20,6 @@ plugin_sources = files(
   'sys/waiter.c',
   'model/breakpoints.c',
   'model/held.c',
-  'model/lane.c',
   'model/state.c',
   'model/tasks.c',
   'emit/answers.c',
@@ -31,10 +30,9 @@ plugin_sources = files(
   'control/handoff.c',
   'control/hits.c',
   'control/step_aside.c',
-  'control/transfer.c',
-  'touch/error_output.c',
+  'touch/order.c',
+  'touch/output.c',
   'touch/files.c',
-  'touch/prediction.c',
   'touch/sockets.c',
   'touch/touch_call.c',
   'events/exec_call.c',
@@ -42,10 +40,9 @@ plugin_sources = files(
   'events/exits.c',
   'events/forks.c',
   'events/own_filter.c',
-  'lanes.c',
   'plugin.c',
   'requests.c',
   'stops.c',
   'tracer.c',
 )
-plugin_deps = [linux_dep, libseccomp, dependency('threads')]
+plugin_deps = [linux_dep, waiting_dep, libseccomp]

@@ -2,6 +2,7 @@
 #include "tracer.h"
 
 #include "sys/filter.h"
+#include "sys/memory.h"
 
 #include <errno.h>
 #include <linux/capability.h>
@@ -94,6 +95,8 @@ static void destroy(void *instance)
     breakpoints_finish(&tracer->breakpoints);
     touches_destroy(tracer->touches);
     tw_builder_destroy(tracer->builder);
+    hook_streams_finish(&tracer->hook_streams);
+    memory_destroy(tracer->memory);
     free(tracer);
 }
 
@@ -104,8 +107,9 @@ static int create(struct tw_host *host, void **instance)
         return tw_host_fail(host, -ENOMEM, "out of memory");
     tracer->host = host;
     tracer->builder = tw_builder_create();
-    int error =
-        tracer->builder ? read_settings(tracer) : tw_host_fail(host, -ENOMEM, "out of memory");
+    tracer->memory = memory_create();
+    int error = tracer->builder && tracer->memory ? read_settings(tracer)
+                                                  : tw_host_fail(host, -ENOMEM, "out of memory");
     if (error) {
         destroy(tracer);
         return error;
@@ -119,8 +123,11 @@ static int prepare(void *instance)
 {
     struct tracer *tracer = instance;
     tracer->settings.collected = touches_wanted(tracer->host);
+    if (tracer->settings.on_hit)
+        hook_streams_init(&tracer->hook_streams);
     tracer->touches = touches_create(tracer->host);
-    return tracer->touches ? 0 : tw_host_fail(tracer->host, -ENOMEM, "out of memory");
+    return tracer->touches ? touches_prepare_hashes(tracer->touches, HASHES_IN_STEP)
+                           : tw_host_fail(tracer->host, -ENOMEM, "out of memory");
 }
 
 static int setup_command(void *instance)
@@ -128,7 +135,6 @@ static int setup_command(void *instance)
     const struct tracer *tracer = instance;
     const struct filter_choices choices = {
         .collected = tracer->settings.collected,
-        .changes_user = tw_source_user(tracer->host, NULL, NULL) != NULL,
         .may_lose_privileges = !tracer->settings.honours_setuid,
     };
     return tracer->settings.seccomp == SECCOMP_OFF ? 0 : filter_install(&choices);

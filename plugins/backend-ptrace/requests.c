@@ -5,6 +5,7 @@
 #include "control/hits.h"
 #include "emit/answers.h"
 #include "emit/send.h"
+#include "waiting/waiting.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -157,6 +158,11 @@ static void terminate(struct tracer *tracer, const struct tw_message *request)
     tracer_send(tracer);
 }
 
+static void report_waiting(struct tracer *tracer, const struct tw_message *request)
+{
+    waiting_answer(tracer->host, tracer->builder, request, &tracer->tasks.processes);
+}
+
 void requests_serve(struct tracer *tracer, const struct tw_message *request)
 {
     static const struct {
@@ -168,6 +174,7 @@ void requests_serve(struct tracer *tracer, const struct tw_message *request)
         {TW_REQUEST_RESUME, resume},
         {TW_REQUEST_DETACH, detach},
         {TW_REQUEST_TERMINATE, terminate},
+        {TW_REQUEST_WAITING, report_waiting},
     };
     for (size_t i = 0; i < sizeof services / sizeof *services; i++) {
         if (strcmp(tw_message_kind(request), services[i].kind) == 0) {

@@ -3,7 +3,6 @@
 #include "control/detach.h"
 #include "control/handoff.h"
 #include "control/step_aside.h"
-#include "control/transfer.h"
 #include "emit/notices.h"
 #include "emit/send.h"
 #include "events/exec_call.h"
@@ -11,7 +10,6 @@
 #include "events/forks.h"
 #include "events/own_filter.h"
 #include "sys/filter.h"
-#include "touch/prediction.h"
 #include "touch/touch_call.h"
 
 #include <errno.h>
@@ -23,29 +21,20 @@
 #define SYSCALL_TRAP (SIGTRAP | 0x80)
 
 /* The kernel's own codes for a call that it makes again once a signal has been handled. */
-#define FIRST_RESTART_CODE 512
-#define LAST_RESTART_CODE  516
 
 static void on_call_start(struct tracer *tracer, struct thread *thread, const struct call *call)
 {
     switch (call->type->kind) {
     case CALL_EXEC:
         if (call_arg(call, call->type->flags) & TOUCH_AT_EXECVE_CHECK) /* it runs nothing */
-            touch_enter(tracer, thread, call);
-        else
-            exec_enter(tracer, thread, call);
+            break;
+        exec_enter(tracer, thread, call);
         return;
     case CALL_OTHER:
-        touch_enter(tracer, thread, call);
-        return;
+    case CALL_SOCKET_ERROR:
+        break;
     case CALL_ISOLATE:
         thread->process->isolated = true;
-        break;
-    case CALL_SET_IDS:
-        prediction_forget_permissions(thread->process);
-        break;
-    case CALL_CLOSE:
-        thread->stdout_is_stderr &= (int)call->args[0] != STDOUT_FILENO;
         break;
     case CALL_CLONE:
     case CALL_CLONE3:
@@ -60,32 +49,34 @@ static void on_call_start(struct tracer *tracer, struct thread *thread, const st
         own_filter_watch(tracer, thread, call);
         break;
     }
+    /* A departing thread is detached now, since the call might never return. */
+    if (thread->process->departure == STAYING)
+        touch_enter(tracer, thread, call);
     thread_resume(tracer, thread, 0);
 }
 
 static void on_call_return(struct tracer *tracer, struct thread *thread, int result)
 {
-    if (-result >= FIRST_RESTART_CODE && -result <= LAST_RESTART_CODE) {
+    if (call_is_restarted(result))
         pending_exec_finish(&thread->exec);
-        touch_abandon(tracer, thread);
-    }
-    if (thread->exec.passed)
+    if (thread->exec.passed) {
         exec_return(tracer, thread, result);
-    else if (thread->touch)
+        return;
+    }
+    if (thread->clone_unread && result > 0)
+        notice_process(tracer, thread->process->pid, "untraced",
+                       " started a child that is not traced");
+    thread->clone_unread = false;
+    if (thread->touch)
         touch_return(tracer, thread, result);
-    else
-        thread_resume(tracer, thread, 0);
+    thread_resume(tracer, thread, 0);
 }
 
 static void on_call(struct tracer *tracer, struct thread *thread)
 {
     struct __ptrace_syscall_info info = {0};
     struct call call;
-    struct lane *lane = tracer_unlock(tracer);
-    bool unsupported =
-        ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info) < 0 && errno != ESRCH;
-    tracer_lock(tracer, lane);
-    if (unsupported) {
+    if (ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info) < 0 && errno != ESRCH) {
         tracer->error = tw_host_fail(tracer->host, -ENOSYS,
                                      "needs PTRACE_GET_SYSCALL_INFO, which this kernel lacks");
         pending_exec_finish(&thread->exec);
@@ -176,11 +167,8 @@ static void on_stop(struct tracer *tracer, struct thread *thread, int event, int
         return;
     }
     thread->process->signal_for_children = 0;
-    thread->predicted_name = 0;
-    bool at_call = event == PTRACE_EVENT_SECCOMP || signal_number == SYSCALL_TRAP;
-    transfer_restore(thread, at_call);
     forks_restore_flags(thread);
-    if (at_call)
+    if (event == PTRACE_EVENT_SECCOMP || signal_number == SYSCALL_TRAP)
         on_call(tracer, thread);
     else if (event == PTRACE_EVENT_EXEC)
         exec_return(tracer, thread, 0);

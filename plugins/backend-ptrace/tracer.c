@@ -9,17 +9,20 @@
 #include "emit/notices.h"
 #include "emit/send.h"
 #include "events/forks.h"
-#include "lanes.h"
 #include "requests.h"
+#include "stops.h"
 
 #include <tracewire/sdk/base/clock.h>
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/wait.h>
 
 #define ROOT_POLL       (20 * TW_MILLISECOND)
 #define DETACH_PATIENCE (5000 * TW_MILLISECOND)
+/* After a task has had no stop at its turn, this many are taken in the kernel's order. */
+#define STOPS_BEFORE_TURN 8
 
 /* Once detached, the command is a child of another thread, which the loop's wait leaves out. */
 static void poll_detached_root(struct tracer *tracer)
@@ -39,8 +42,8 @@ static void root_tick(struct tracer *tracer)
     struct root *root = &tracer->root;
     if (!root->ended && !tasks_process(&tracer->tasks, root->pid))
         poll_detached_root(tracer);
-    if (root->name_survivors_at <= tracer->now && !tracer->stopping)
-        notice_processes(tracer, "the command has ended; still waiting for ",
+    if (root->name_survivors_at <= tracer->now && !tracer->stopping && !tracer->lingering)
+        notice_processes(tracer, NULL, "the command has ended; still waiting for ",
                          " (--until root-exit returns without them)");
     if (root->name_survivors_at <= tracer->now)
         root->name_survivors_at = TW_NEVER;
@@ -54,10 +57,32 @@ static void tick(struct tracer *tracer)
     handoff_tick(tracer);
     hits_tick(tracer);
     root_tick(tracer);
-    lanes_tick(tracer);
     tracer_tick_by(tracer, tracer->give_up_at);
     tw_source_flush(tracer->host);
     tracer->flush_at = TW_NEVER;
+}
+
+/* Without a tracer, the filter would fail the calls of a process that is still cleaning up. */
+static bool must_linger(const struct tracer *tracer)
+{
+    int reason = tw_source_stop_reason(tracer->host);
+    return tracer->filtered && !tracer->error &&
+           (reason == TW_STOP_SIGNAL || reason == TW_STOP_SINK) &&
+           (tracer->lingering || tracer->tasks.processes.count);
+}
+
+/* Ends the trace, so that the outputs are whole even if tracewire is killed while it waits. */
+static void begin_lingering(struct tracer *tracer)
+{
+    notice_processes(tracer, HIDDEN_BY_DETACH, "the trace ends here, but tracewire waits for ",
+                     "; another signal ends the wait, and then their execs fail with ENOSYS");
+    touches_flush(tracer->touches, tracer->now);
+    tracer_begin(tracer, TW_CLASS_STREAM, TW_STREAM_SOURCE_END, 0);
+    tracer_send(tracer);
+    tracer->lingering = true;
+    breakpoints_finish(&tracer->breakpoints);
+    while (tracer->held.count)
+        hits_resume(tracer, tracer->held.items[0]->process->pid, 0);
 }
 
 static void serve_requests_and_timers(struct tracer *tracer, bool interrupted)
@@ -66,7 +91,10 @@ static void serve_requests_and_timers(struct tracer *tracer, bool interrupted)
         requests_serve(tracer, request);
         tw_message_unref(request);
     }
-    if (!tracer->stopping && (tracer->error || tw_source_stopping(tracer->host))) {
+    if (!tracer->stopping && must_linger(tracer)) {
+        if (!tracer->lingering)
+            begin_lingering(tracer);
+    } else if (!tracer->stopping && (tracer->error || tw_source_stopping(tracer->host))) {
         tracer->stopping = true;
         tracer->give_up_at = tracer->now + DETACH_PATIENCE;
         detach_everything(tracer);
@@ -84,24 +112,46 @@ static bool is_done(const struct tracer *tracer, bool has_children)
         return true;
     if (tracer->handoffs)
         return false;
-    if (!has_children && !tracer->lanes->next)
+    if (!has_children)
         return tracer->root.ended || tracer->stopping;
     /* A leader that ended before its threads cannot be detached, and remains a child. */
     return tracer->stopping && tracer->tasks.processes.count == 0 && !forks_hold_early(tracer);
 }
 
+/*
+ * Of the tasks that have stopped, the kernel reports the newest, so a few busy ones could keep an
+ * older one waiting for ever. The tracer therefore also goes round the tasks, asking for each by
+ * id.
+ */
+static bool take_in_turn(struct tracer *tracer, struct stop *stop)
+{
+    if (tracer->stops_before_turn) {
+        tracer->stops_before_turn--;
+        return false;
+    }
+    const struct thread *thread = tasks_next_thread(&tracer->tasks, &tracer->turn);
+    if (!thread)
+        tracer->turn = 0;
+    else if (waiter_take(thread->tid, stop) == 0)
+        return true;
+    tracer->stops_before_turn = STOPS_BEFORE_TURN;
+    return false;
+}
+
 static void follow(struct tracer *tracer)
 {
     for (bool has_children = true; !is_done(tracer, has_children);) {
-        int error = lanes_serve(tracer);
+        struct stop stop;
+        bool taken = forks_take_claimed(tracer, &stop) || take_in_turn(tracer, &stop);
+        int error = taken ? 0 : waiter_next(&tracer->waiter, &stop);
         has_children = error != -ECHILD;
-        if (!has_children)
-            lanes_tick(tracer);
         if (!has_children && !is_done(tracer, false))
-            tracer_sleep(tracer, ROOT_POLL);
+            poll(NULL, 0, (int)(ROOT_POLL / TW_MILLISECOND));
+        tracer->now = tw_clock_now();
+        if (!error)
+            stops_dispatch(tracer, &stop);
         serve_requests_and_timers(tracer, error < 0);
     }
-    lanes_join(tracer);
 }
 
 static struct wanted ask_sinks(const struct tw_host *host, unsigned collected)
@@ -160,10 +210,7 @@ int tracer_run(struct tracer *tracer)
     tracer->wanted = ask_sinks(tracer->host, tracer->settings.collected);
     tracer->had_controller = tw_host_query(tracer->host, TW_QUERY_HAS_CONTROLLER) > 0;
     procfs_init(&tracer->procfs);
-    if (lanes_init(tracer) < 0) {
-        procfs_finish(&tracer->procfs);
-        return tw_host_fail(tracer->host, -ENOMEM, "out of memory");
-    }
+    waiter_init(&tracer->waiter, &tracer->procfs);
 
     tracer->error = attach_root(tracer);
     if (!tracer->error) {
@@ -172,14 +219,14 @@ int tracer_run(struct tracer *tracer)
         follow(tracer);
         touches_flush(tracer->touches, tracer->now);
         name_list_warn(
-            tracer, &tracer->left_filtered,
-            tracer->settings.collected
-                ? "left running under the seccomp filter, where every exec and every other call "
-                  "that was being recorded fails with ENOSYS: "
-                : "left running under the seccomp filter, where every exec fails with ENOSYS: ",
-            " (--seccomp off avoids this)");
+            tracer, &tracer->left_running, HIDDEN_BY_DETACH, "left running untraced: ",
+            tracer->filtered
+                ? "; under the seccomp filter, execs and the other calls that were being "
+                  "recorded fail with ENOSYS (--seccomp off avoids this)"
+                : "");
         if (tracer->now >= tracer->give_up_at)
-            notice_processes(tracer, "could not be detached, and will be killed: ", "");
+            notice_processes(tracer, HIDDEN_BY_DETACH,
+                             "could not be detached, and will be killed: ", "");
     }
     size_t cursor = 0;
     for (struct process *process; (process = tasks_next_process(&tracer->tasks, &cursor));)
@@ -189,7 +236,7 @@ int tracer_run(struct tracer *tracer)
     calls_finish(&tracer->calls);
     forks_finish(tracer);
     tasks_finish(&tracer->tasks);
-    lanes_finish(tracer);
+    waiter_finish(&tracer->waiter);
     procfs_finish(&tracer->procfs);
     return tracer->error;
 }

@@ -77,10 +77,8 @@ int attach_root(struct tracer *tracer)
                             strerror(-filter_error));
     tracer->filtered = tracer->settings.seccomp != SECCOMP_OFF && !filter_error;
 
-    struct thread *root = tasks_add_process(&tracer->tasks, tracer->lane, tracer->root.pid);
-    if (!root)
+    if (!tasks_add_process(&tracer->tasks, tracer->root.pid))
         return tw_host_fail(tracer->host, -ENOMEM, "out of memory");
-    root->process->isolated = tw_source_user(tracer->host, NULL, NULL) != NULL;
     int error = attach_thread(tracer, tracer->root.pid);
     if (!error)
         return 0;

@@ -1,7 +1,6 @@
 #include "control/detach.h"
 
 #include "control/handoff.h"
-#include "control/transfer.h"
 #include "emit/answers.h"
 #include "emit/notices.h"
 #include "model/held.h"
@@ -12,16 +11,14 @@
 
 static void complete(struct tracer *tracer, struct process *process)
 {
-    if (tracer->filtered && tracer->stopping) {
-        name_list_add(tracer, &tracer->left_filtered, process->pid);
-    } else if (tracer->filtered) {
-        notice_process(
-            tracer, process->pid,
-            tracer->settings.collected
-                ? " was detached under the seccomp filter, so its execs and the other calls that "
-                  "were being recorded fail with ENOSYS"
-                : " was detached under the seccomp filter, so its execs fail with ENOSYS");
-    }
+    if (tracer->stopping)
+        name_list_add(tracer, &tracer->left_running, process->pid);
+    else
+        notice_process(tracer, process->pid, HIDDEN_BY_DETACH,
+                       tracer->filtered
+                           ? " was detached under the seccomp filter, so its execs and the other "
+                             "calls that were being recorded fail with ENOSYS"
+                           : " was detached, so what it does next is not in the trace");
     touches_exit(tracer->touches, process->pid, tracer->now);
     if (process->departure == DEPART_STOPPED)
         handoff_begin(tracer, process);
@@ -46,7 +43,6 @@ void detach_progress(struct tracer *tracer, struct process *process)
 static void detach_thread(struct tracer *tracer, struct thread *thread, int signal_number)
 {
     struct process *process = thread->process;
-    transfer_restore(thread, true);
     if (process->departure == DEPART_STOPPED && !process->partly_detached)
         handoff_prepare(tracer, thread);
     if (ptrace(PTRACE_DETACH, thread->tid, 0, (long)signal_number) < 0)
@@ -56,20 +52,11 @@ static void detach_thread(struct tracer *tracer, struct thread *thread, int sign
     detach_progress(tracer, process);
 }
 
-/* Whether the process is in another lane. If so, that is called, and runs detach_catch_up. */
-static bool leave_to_its_lane(struct tracer *tracer, const struct process *process)
-{
-    if (process->lane == tracer->lane)
-        return false;
-    process->lane->called = true;
-    tracer_tick_by(tracer, tracer->now);
-    return true;
-}
-
 static enum __ptrace_request choose_next_stop(const struct tracer *tracer, struct thread *thread)
 {
     /* Only a failed exec needs the stop at its return: a successful one has an event. */
-    bool to_return = thread->exec.passed || thread->touch || thread->changed_flags_at;
+    bool to_return =
+        thread->exec.passed || thread->touch || thread->changed_flags_at || thread->clone_unread;
     bool every_call = tracer_sees_every_call(tracer, thread) || thread->search.context;
     bool to_next_call = to_return || (every_call && !thread->exiting);
     thread->entry_seen &= to_next_call;
@@ -78,27 +65,10 @@ static enum __ptrace_request choose_next_stop(const struct tracer *tracer, struc
 
 void thread_resume(struct tracer *tracer, struct thread *thread, int signal_number)
 {
-    thread->resume_due = leave_to_its_lane(tracer, thread->process);
-    if (thread->resume_due)
-        return;
     if (thread->process->departure != STAYING && !thread->exec.passed && !thread->exiting)
         detach_thread(tracer, thread, signal_number);
     else
         ptrace(choose_next_stop(tracer, thread), thread->tid, 0, (long)signal_number);
-}
-
-void thread_resume_unlocked(struct tracer *tracer, struct thread *thread)
-{
-    if (thread->process->departure != STAYING) {
-        thread_resume(tracer, thread, 0);
-        return;
-    }
-    enum __ptrace_request request = choose_next_stop(tracer, thread);
-    tracer->lane->resuming = true;
-    struct lane *lane = tracer_unlock(tracer);
-    ptrace(request, thread->tid, 0, 0);
-    lane->resuming = false;
-    tracer_lock(tracer, lane);
 }
 
 void detach_release_checker(struct tracer *tracer, struct process *process)
@@ -115,9 +85,6 @@ void detach_begin(struct tracer *tracer, struct process *process, enum departure
 {
     pid_t pid = process->pid;
     process->departure = departure;
-    process->detach_due = leave_to_its_lane(tracer, process);
-    if (process->detach_due)
-        return;
     for (const struct thread *thread = process->threads; thread; thread = thread->next)
         if (!thread->exec.passed) /* else it stops soon, and an interrupt would restart the exec */
             ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
@@ -152,27 +119,4 @@ void detach_everything(struct tracer *tracer)
             detach_begin(tracer, process, DEPART_RUNNING);
     }
     free(pids);
-}
-
-/* Whether there was anything to do, in which case the process may have been freed. */
-static bool catch_up(struct tracer *tracer, struct process *process)
-{
-    for (struct thread *thread = process->threads; thread; thread = thread->next) {
-        if (thread->resume_due) {
-            thread_resume(tracer, thread, 0);
-            return true;
-        }
-    }
-    if (!process->detach_due)
-        return false;
-    detach_begin(tracer, process, process->departure);
-    return true;
-}
-
-void detach_catch_up(struct tracer *tracer)
-{
-    size_t cursor = 0;
-    for (struct process *process; (process = tasks_next_process(&tracer->tasks, &cursor));)
-        if (process->lane == tracer->lane && catch_up(tracer, process))
-            cursor = 0;
 }

@@ -9,20 +9,12 @@
 
 /* Lets a stopped thread go on, or detaches it if its process is departing. */
 void thread_resume(struct tracer *tracer, struct thread *thread, int signal_number);
-/*
- * The same for one of the lane's own, while other lanes go on. The thread often takes over the
- * processor at once, and would hold them all up.
- */
-void thread_resume_unlocked(struct tracer *tracer, struct thread *thread);
 
 /* Detaches each thread at its next stop, and then says so. */
 void detach_begin(struct tracer *tracer, struct process *process, enum departure departure);
 /* Completes the departure, if the process has begun one and no thread is left to detach. */
 void detach_progress(struct tracer *tracer, struct process *process);
 void detach_everything(struct tracer *tracer);
-
-/* Does what thread_resume and detach_begin were asked in another lane to do in this one. */
-void detach_catch_up(struct tracer *tracer);
 
 /* Lets the process's leak checker go on, now that the process is detached or dead. */
 void detach_release_checker(struct tracer *tracer, struct process *process);

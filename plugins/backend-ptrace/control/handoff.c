@@ -205,7 +205,7 @@ static bool announce(struct tracer *tracer, struct handoff *handoff)
     answer_detached(tracer, pid, handoff->request, true);
     tw_source_flush(tracer->host);
     if (handoff->for_hook) {
-        pid_t hook = hook_spawn(tracer->settings.on_hit, pid);
+        pid_t hook = hook_spawn(tracer->settings.on_hit, &tracer->hook_streams, pid);
         if (hook < 0)
             notice_warn(tracer, pid, "cannot run the on-hit command: %s", strerror(-hook));
         else

@@ -61,8 +61,6 @@ static bool is_told_to_end(struct tracer *tracer, pid_t pid)
 static bool dispose(struct tracer *tracer, struct process *process)
 {
     bool has_hook = tracer->settings.on_hit != NULL;
-    if (process->detach_due)
-        return false;
     if (is_told_to_end(tracer, process->pid))
         return hits_resume(tracer, process->pid, 0);
     if (!has_hook && tracer->had_controller)

@@ -2,6 +2,7 @@
 
 #include "control/attach.h"
 #include "control/detach.h"
+#include "emit/notices.h"
 
 void aside_begin(struct tracer *tracer, struct process *process, struct process *checker)
 {
@@ -9,6 +10,9 @@ void aside_begin(struct tracer *tracer, struct process *process, struct process 
         return;
     process->checker = checker->pid;
     checker->checks = process->pid;
+    if (process->threads->next && !tracer->filtered)
+        notice_process(tracer, process->pid, HIDDEN_BY_DETACH,
+                       " has threads that run untraced for a moment before its leak check");
     detach_begin(tracer, process, DEPART_ASIDE);
 }
 

@@ -14,6 +14,15 @@
 
 #define MOST_NAMES 5
 
+static void send_warning(struct tracer *tracer, pid_t pid, const char *hidden_by, const char *text)
+{
+    tracer_begin(tracer, TW_CLASS_EVENT, TW_EVENT_WARNING, pid);
+    tw_build_string(tracer->builder, TW_FIELD_MESSAGE, text);
+    if (hidden_by)
+        tw_build_string(tracer->builder, TW_FIELD_HIDDEN_BY, hidden_by);
+    tracer_send(tracer);
+}
+
 void notice_warn(struct tracer *tracer, pid_t pid, const char *format, ...)
 {
     char text[PATH_MAX + 256];
@@ -21,9 +30,7 @@ void notice_warn(struct tracer *tracer, pid_t pid, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    tracer_begin(tracer, TW_CLASS_EVENT, TW_EVENT_WARNING, pid);
-    tw_build_string(tracer->builder, TW_FIELD_MESSAGE, text);
-    tracer_send(tracer);
+    send_warning(tracer, pid, NULL, text);
 }
 
 /* What the file would have given an untraced caller; NULL if nothing. */
@@ -71,7 +78,7 @@ void notice_nested_tracer(struct tracer *tracer, const struct process *process)
         return;
     tracer->warned_of_nesting = true;
     notice_process(
-        tracer, process->pid,
+        tracer, process->pid, NULL,
         " uses ptrace, which fails on a process that tracewire traces (--backend ebpf does "
         "not get in its way)");
 }
@@ -89,28 +96,30 @@ void name_list_add(struct tracer *tracer, struct name_list *names, pid_t pid)
              comm, pid);
 }
 
-void name_list_warn(struct tracer *tracer, const struct name_list *names, const char *before,
-                    const char *after)
+void name_list_warn(struct tracer *tracer, const struct name_list *names, const char *hidden_by,
+                    const char *before, const char *after)
 {
+    char more[40] = "", text[2 * sizeof names->text];
     if (names->count > MOST_NAMES)
-        notice_warn(tracer, 0, "%s%s and %zu more%s", before, names->text,
-                    names->count - MOST_NAMES, after);
-    else if (names->count)
-        notice_warn(tracer, 0, "%s%s%s", before, names->text, after);
+        snprintf(more, sizeof more, " and %zu more", names->count - MOST_NAMES);
+    snprintf(text, sizeof text, "%s%s%s%s", before, names->text, more, after);
+    if (names->count)
+        send_warning(tracer, 0, hidden_by, text);
 }
 
-void notice_process(struct tracer *tracer, pid_t pid, const char *after)
+void notice_process(struct tracer *tracer, pid_t pid, const char *hidden_by, const char *after)
 {
     struct name_list names = {0};
     name_list_add(tracer, &names, pid);
-    name_list_warn(tracer, &names, "", after);
+    name_list_warn(tracer, &names, hidden_by, "", after);
 }
 
-void notice_processes(struct tracer *tracer, const char *before, const char *after)
+void notice_processes(struct tracer *tracer, const char *hidden_by, const char *before,
+                      const char *after)
 {
     struct name_list names = {0};
     size_t cursor = 0;
     for (const struct process *each; (each = tasks_next_process(&tracer->tasks, &cursor));)
         name_list_add(tracer, &names, each->pid);
-    name_list_warn(tracer, &names, before, after);
+    name_list_warn(tracer, &names, hidden_by, before, after);
 }

@@ -34,12 +34,12 @@ static struct tw_message *capture_passed(struct tracer *tracer, const struct thr
     proc_build_comm(builder, &tracer->procfs, tracer_file(tracer, thread, TASK_COMM));
 
     unsigned width = call->abi->pointer_size;
-    memory_begin(tracer->lane->memory, thread->tid, task);
-    memory_build_string(tracer->lane->memory, builder, TW_FIELD_FILENAME, args[0]);
-    memory_build_strings(tracer->lane->memory, builder, TW_FIELD_ARGV, args[1], width);
+    memory_begin(tracer->memory, thread->tid, task);
+    memory_build_string(tracer->memory, builder, TW_FIELD_FILENAME, args[0]);
+    memory_build_strings(tracer->memory, builder, TW_FIELD_ARGV, args[1], width);
     if (tracer->wanted.env)
-        memory_build_strings(tracer->lane->memory, builder, TW_FIELD_ENV, args[2], width);
-    memory_end(tracer->lane->memory);
+        memory_build_strings(tracer->memory, builder, TW_FIELD_ENV, args[2], width);
+    memory_end(tracer->memory);
     return tw_build_finish(builder);
 }
 
@@ -143,6 +143,8 @@ static void capture_unseen(struct tracer *tracer, struct thread *thread)
         tw_build_error(tracer->builder, lost[i], "the start of the call was not seen");
     thread->exec.passed = tw_build_finish(tracer->builder);
     thread->stops_at_every_call = true;
+    touches_skipped(tracer->touches, thread->process->pid, tracer->now, NULL, "seccomp",
+                    "a seccomp filter has kept this program's calls from the tracer");
 }
 
 /*
@@ -170,8 +172,6 @@ void exec_return(struct tracer *tracer, struct thread *thread, int result)
     complete_context(tracer, thread, result);
     struct pending_exec exec = thread->exec;
     if (result == 0) {
-        thread->permissions = PERMISSIONS_UNKNOWN;
-        thread->stdout_is_stderr = false;
         process->leader_exited = false;
         process->usage = (struct usage){0};
     }

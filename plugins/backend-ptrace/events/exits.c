@@ -4,11 +4,13 @@
 #include "control/detach.h"
 #include "control/step_aside.h"
 #include "emit/answers.h"
+#include "emit/notices.h"
 #include "emit/send.h"
 #include "events/exec_call.h"
 #include "events/forks.h"
 #include "model/held.h"
 #include "sys/arch.h"
+#include "touch/sockets.h"
 #include "touch/touch_call.h"
 
 #include <tracewire/sdk/base/clock.h>
@@ -60,17 +62,21 @@ static void sample_usage(struct tracer *tracer, const struct thread *thread)
 static void end_leak_check(struct tracer *tracer, struct process *checker)
 {
     struct process *lost = checker->checks ? aside_end(tracer, checker) : NULL;
-    if (lost)
-        exits_process_gone(tracer, lost, STATUS_UNKNOWN, NULL);
+    if (!lost)
+        return;
+    notice_process(tracer, lost->pid, HIDDEN_BY_DETACH,
+                   " could not be traced again after its leak check");
+    exits_process_gone(tracer, lost, STATUS_UNKNOWN, NULL);
 }
 
 void exits_stop(struct tracer *tracer, struct thread *thread)
 {
     struct process *process = thread->process;
-    thread_note_exiting(thread);
+    thread->exiting = true;
     held_forget(tracer, thread);
     exec_abandon(tracer, thread);
-    touch_abandon(tracer, thread);
+    touch_thread_ends(tracer, thread, true);
+    sockets_report_connected(tracer, process);
     if (!arch_called_exit(thread->tid))
         forks_recover(tracer, thread);
     if (thread->tid == process->pid)
@@ -86,6 +92,7 @@ void exits_thread_gone(struct tracer *tracer, struct thread *thread)
 {
     held_forget(tracer, thread);
     exec_abandon(tracer, thread);
+    touch_thread_ends(tracer, thread, false);
     tasks_remove_thread(&tracer->tasks, thread);
 }
 

@@ -39,7 +39,7 @@ static bool early_is_held(const struct early_stop *early)
 /* The caller frees it. */
 static struct early_stop *early_take(struct tracer *tracer, pid_t tid)
 {
-    struct early_stop **link = &tracer->lane->early_stops;
+    struct early_stop **link = &tracer->early_stops;
     while (*link && (*link)->stop.tid != tid)
         link = &(*link)->next;
     struct early_stop *early = *link;
@@ -60,9 +60,8 @@ void forks_keep_early(struct tracer *tracer, const struct stop *stop)
         tracer_out_of_memory(tracer);
         return;
     }
-    *early =
-        (struct early_stop){tracer->lane->early_stops, *stop, tracer->now + EARLY_PATIENCE, false};
-    tracer->lane->early_stops = early;
+    *early = (struct early_stop){tracer->early_stops, *stop, tracer->now + EARLY_PATIENCE, false};
+    tracer->early_stops = early;
     tracer_tick_by(tracer, early->expires_at);
 }
 
@@ -89,7 +88,7 @@ static void send_new_child(struct tracer *tracer, const struct thread *child, pi
 static struct thread *add_process(struct tracer *tracer, pid_t pid, pid_t ppid,
                                   struct thread *creator)
 {
-    struct thread *child = tasks_add_process(&tracer->tasks, tracer->lane, pid);
+    struct thread *child = tasks_add_process(&tracer->tasks, pid);
     if (!child)
         return NULL;
     if (tracer->stopping)
@@ -98,7 +97,6 @@ static struct thread *add_process(struct tracer *tracer, pid_t pid, pid_t ppid,
     touches_fork(tracer->touches, ppid, pid);
 
     struct process *parent = tasks_process(&tracer->tasks, ppid);
-    child->process->ppid = ppid;
     child->process->has_own_filter = !parent || parent->has_own_filter;
     child->process->isolated = !parent || parent->isolated;
     if (parent)
@@ -118,11 +116,11 @@ static void settle(struct tracer *tracer, pid_t tid, struct thread *thread,
         ptrace(PTRACE_DETACH, tid, 0, 0);
         tracer_out_of_memory(tracer);
     } else if (early && is_exit_stop(early->stop.status)) {
-        thread_note_exiting(thread);
+        thread->exiting = true;
     } else if (early) {
         early->claimed = true;
-        early->next = tracer->lane->early_stops;
-        tracer->lane->early_stops = early;
+        early->next = tracer->early_stops;
+        tracer->early_stops = early;
         return;
     }
     free(early);
@@ -149,11 +147,8 @@ static void claim(struct tracer *tracer, struct thread *creator, pid_t tid, int 
     bool is_thread = !reaped && (tgkill(process->pid, tid, 0) == 0 || errno == EPERM);
     struct thread *child = is_thread ? tasks_add_thread(&tracer->tasks, process, tid)
                                      : add_process(tracer, tid, process->pid, creator);
-    if (child) {
+    if (child)
         child->stops_at_every_call = creator->stops_at_every_call;
-        child->stdout_is_stderr = creator->stdout_is_stderr;
-        child->permissions = creator->permissions;
-    }
     if (child && !creator->clone_shares_memory)
         child->changed_flags_at = creator->changed_flags_at;
     settle(tracer, tid, child, early);
@@ -171,13 +166,15 @@ void forks_watch_clone(struct thread *thread, const struct call *call)
 {
     /* clone3 has its flags in memory, as the first member of a struct. */
     uint64_t flags = call->args[0];
-    if (call->type->kind == CALL_CLONE3 && peek(thread->tid, call->args[0], &flags) < 0)
+    if (call->type->kind == CALL_CLONE3 && peek(thread->tid, call->args[0], &flags) < 0) {
+        thread->clone_unread = thread->process->isolated = true;
         return;
+    }
     thread->cloning_tracer =
         (flags & (CLONE_UNTRACED | CLONE_VM | CLONE_THREAD)) == (CLONE_UNTRACED | CLONE_VM);
     thread->clone_shares_memory = flags & CLONE_VM;
     /* The child inherits this. Processes that share a root can change it for each other. */
-    if ((flags & (CLONE_NEWNS | CLONE_NEWUSER)) || (flags & (CLONE_FS | CLONE_THREAD)) == CLONE_FS)
+    if ((flags & (CLONE_NEWNS | CLONE_NEWTIME)) || (flags & (CLONE_FS | CLONE_THREAD)) == CLONE_FS)
         thread->process->isolated = true;
     if (!(flags & CLONE_UNTRACED))
         return;
@@ -205,7 +202,7 @@ void forks_event(struct tracer *tracer, struct thread *parent, int event)
         ptrace(PTRACE_GETSIGINFO, parent->tid, 0, &info) < 0 || info.si_code >> 8 != event)
         return;
     claim(tracer, parent, (pid_t)tid, event);
-    parent->cloning_tracer = false;
+    parent->cloning_tracer = parent->clone_unread = false;
     forks_restore_flags(parent);
     thread_resume(tracer, parent, 0);
 }
@@ -264,14 +261,14 @@ static void adopt(struct tracer *tracer, struct early_stop *early)
         settle(tracer, early->stop.tid, add_process(tracer, early->stop.tid, parent, NULL), early);
     } else { /* a thread that only its creator's event can place */
         early->expires_at = tracer->now + EARLY_PATIENCE;
-        early->next = tracer->lane->early_stops;
-        tracer->lane->early_stops = early;
+        early->next = tracer->early_stops;
+        tracer->early_stops = early;
     }
 }
 
 void forks_tick(struct tracer *tracer)
 {
-    for (struct early_stop **link = &tracer->lane->early_stops; *link;) {
+    for (struct early_stop **link = &tracer->early_stops; *link;) {
         struct early_stop *early = *link;
         if (early->claimed || early->expires_at > tracer->now) {
             tracer_tick_by(tracer, early->expires_at);
@@ -281,7 +278,7 @@ void forks_tick(struct tracer *tracer)
         *link = early->next;
         if (early_is_held(early)) {
             adopt(tracer, early);
-            link = &tracer->lane->early_stops;
+            link = &tracer->early_stops;
         } else {
             free(early);
         }
@@ -290,7 +287,7 @@ void forks_tick(struct tracer *tracer)
 
 bool forks_take_claimed(struct tracer *tracer, struct stop *stop)
 {
-    struct early_stop *early = tracer->lane->early_stops;
+    struct early_stop *early = tracer->early_stops;
     while (early && !early->claimed)
         early = early->next;
     if (!early)
@@ -302,24 +299,14 @@ bool forks_take_claimed(struct tracer *tracer, struct stop *stop)
 
 bool forks_hold_early(const struct tracer *tracer)
 {
-    for (const struct lane *lane = tracer->lanes; lane; lane = lane->next)
-        for (const struct early_stop *early = lane->early_stops; early; early = early->next)
-            if (early_is_held(early))
-                return true;
+    for (const struct early_stop *early = tracer->early_stops; early; early = early->next)
+        if (early_is_held(early))
+            return true;
     return false;
-}
-
-int64_t forks_due(const struct lane *lane)
-{
-    int64_t due = TW_NEVER;
-    for (const struct early_stop *early = lane->early_stops; early; early = early->next)
-        if (early->expires_at < due)
-            due = early->expires_at;
-    return due;
 }
 
 void forks_finish(struct tracer *tracer)
 {
-    while (tracer->lane->early_stops)
-        free(early_take(tracer, tracer->lane->early_stops->stop.tid));
+    while (tracer->early_stops)
+        free(early_take(tracer, tracer->early_stops->stop.tid));
 }

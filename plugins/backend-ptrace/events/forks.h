@@ -32,10 +32,6 @@ bool forks_hold_early(const struct tracer *tracer);
 /* Takes in a child of a thread that was killed before it could report the fork. */
 void forks_recover(struct tracer *tracer, struct thread *parent);
 
-/* When forks_tick next has work in that lane. */
-int64_t forks_due(const struct lane *lane);
-
-/* These are for the calling lane alone. */
 void forks_tick(struct tracer *tracer);
 void forks_finish(struct tracer *tracer);
 

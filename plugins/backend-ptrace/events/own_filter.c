@@ -29,7 +29,7 @@ void own_filter_watch(struct tracer *tracer, struct thread *thread, const struct
     thread->process->has_own_filter |= !is_prctl || operation == PR_SET_SECCOMP;
     if (is_prctl ? operation == PR_SET_SECCOMP && flags == SECCOMP_MODE_STRICT
                  : operation == SECCOMP_SET_MODE_STRICT && !flags)
-        notice_process(tracer, thread->process->pid,
+        notice_process(tracer, thread->process->pid, NULL,
                        " asks for seccomp's strict mode, which fails with EINVAL under "
                        "tracewire's filter (--seccomp off avoids this)");
     else if (!is_prctl && operation == SECCOMP_SET_MODE_FILTER &&

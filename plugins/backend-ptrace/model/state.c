@@ -3,40 +3,10 @@
 #include <tracewire/sdk/base/clock.h>
 
 #include <errno.h>
-#include <poll.h>
+#include <string.h>
+#include <unistd.h>
 
-#define SPIN_TIME (20 * TW_MICROSECOND)
-
-/* The lock is mostly held for less time than it takes to wake a sleeper. */
-static void await_lock(pthread_mutex_t *lock)
-{
-    for (int64_t until = tw_clock_now() + SPIN_TIME; tw_clock_now() < until;)
-        if (pthread_mutex_trylock(lock) == 0)
-            return;
-    pthread_mutex_lock(lock);
-}
-
-void tracer_lock(struct tracer *tracer, struct lane *lane)
-{
-    if (pthread_mutex_trylock(&tracer->lock) != 0)
-        await_lock(&tracer->lock);
-    tracer->lane = lane;
-}
-
-struct lane *tracer_unlock(struct tracer *tracer)
-{
-    struct lane *lane = tracer->lane;
-    pthread_mutex_unlock(&tracer->lock);
-    return lane;
-}
-
-void tracer_sleep(struct tracer *tracer, int64_t duration)
-{
-    struct lane *lane = tracer_unlock(tracer);
-    poll(NULL, 0, (int)(duration / TW_MILLISECOND));
-    tracer_lock(tracer, lane);
-    tracer->now = tw_clock_now();
-}
+#define AWAIT_STEP_US 20
 
 void tracer_tick_by(struct tracer *tracer, int64_t time)
 {
@@ -49,13 +19,35 @@ void tracer_tick_by(struct tracer *tracer, int64_t time)
 
 int tracer_file(struct tracer *tracer, const struct thread *thread, enum task_file file)
 {
-    return task_files_get(&tracer->lane->files, &tracer->procfs, thread->process->pid, thread->tid,
+    return task_files_get(&tracer->tasks.files, &tracer->procfs, thread->process->pid, thread->tid,
                           file);
+}
+
+struct view tracer_view(struct tracer *tracer, const struct thread *thread, char root[PATH_MAX])
+{
+    struct view view = {tracer->procfs.fd, tracer_file(tracer, thread, TASK_FOLDER),
+                        .isolated = thread->process->isolated};
+    if (view.isolated && read_link(view.task, "root", root) && strcmp(root, "/") != 0)
+        view.root = root;
+    return view;
+}
+
+bool tracer_await_progress(struct tracer *tracer, const struct thread *thread, int64_t until)
+{
+    struct procfs *procfs = &tracer->procfs;
+    if (tracer->traces_fuse_server || tw_clock_now() >= until ||
+        procfs_read(procfs, tracer_file(tracer, thread, TASK_FOLDER), "stat") <= 0)
+        return false;
+    const char *state = procfs_stat_field(procfs->text, PROCFS_STAT_STATE);
+    if (!state || !strchr("RDt", *state))
+        return false;
+    usleep(AWAIT_STEP_US);
+    return true;
 }
 
 bool tracer_sees_every_call(const struct tracer *tracer, const struct thread *thread)
 {
-    return !tracer->filtered || thread->stops_at_every_call || thread->stdout_is_stderr;
+    return !tracer->filtered || thread->stops_at_every_call;
 }
 
 void tracer_out_of_memory(struct tracer *tracer)

@@ -1,7 +1,4 @@
-/*
- * The backend's state. One lock guards all of it. A lane holds that except while it waits, and for
- * the system calls that it makes for every open.
- */
+/* The backend's state, which only the thread of the plugin's run uses. */
 #ifndef PTRACE_STATE_H
 #define PTRACE_STATE_H
 
@@ -9,6 +6,8 @@
 #include "model/tasks.h"
 #include "procfs.h"
 #include "sys/calls.h"
+#include "sys/hook.h"
+#include "sys/waiter.h"
 
 #include <tracewire/plugin.h>
 #include <tracewire/sdk/base/array.h>
@@ -56,20 +55,20 @@ struct tracer {
     struct breakpoints breakpoints;
     TW_ARRAY(struct thread *) held; /* threads at a breakpoint, oldest first */
     struct handoff *handoffs;       /* processes left stopped for a debugger */
-    struct name_list left_filtered;
-
-    pthread_mutex_t lock;
-    struct lane *lane;    /* the one that holds the lock */
-    struct lane *lanes;   /* the first, and then the others */
-    unsigned spare_lanes; /* how many more there may be */
-    bool lanes_must_end;
+    struct hook_streams hook_streams;
+    struct name_list left_running;
+    struct early_stop *early_stops; /* of tasks seen before the fork that made them */
+    struct waiter waiter;
+    struct memory *memory;
+    size_t turn; /* a cursor over the threads, at the next to be asked for a stop */
+    unsigned stops_before_turn;
 
     bool filtered;       /* the tracees are under the seccomp filter */
     bool had_controller; /* a sink answered hits when the trace began */
+    bool lingering;      /* the trace has ended, but not all processes under the filter have */
     bool stopping;       /* every process is being detached */
     bool warned_of_nesting;
-    bool traces_fuse_server;  /* a look-up could wait for a process that waits for the tracer */
-    uint64_t own_permissions; /* a hash; 0 until it is needed */
+    bool traces_fuse_server; /* a look-up could wait for a process that waits for the tracer */
     int error;
     int64_t now;      /* when the present stop was seen */
     int64_t tick_at;  /* when the timed work is next due */
@@ -77,21 +76,17 @@ struct tracer {
     int64_t give_up_at;
 };
 
-/*
- * Without the lock, a lane may use its own buffers and the ids of its own tasks, which no other
- * lane frees. Unlocking returns the lane.
- */
-void tracer_lock(struct tracer *tracer, struct lane *lane);
-struct lane *tracer_unlock(struct tracer *tracer);
-
-/* Sleeps without the lock, until a signal at most. */
-void tracer_sleep(struct tracer *tracer, int64_t duration);
-
 /* Has every *_tick function called at that time, if not earlier. A tick forgets the request. */
 void tracer_tick_by(struct tracer *tracer, int64_t time);
 
 /* One of the thread's files in /proc, as task_files_get gives it. */
 int tracer_file(struct tracer *tracer, const struct thread *thread, enum task_file file);
+
+/* How the thread sees the file system. `root` is room for its root's path. */
+struct view tracer_view(struct tracer *tracer, const struct thread *thread, char root[PATH_MAX]);
+
+/* Gives the thread a moment to run. Returns false instead if it sleeps, or the time has come. */
+bool tracer_await_progress(struct tracer *tracer, const struct thread *thread, int64_t until);
 
 /* Whether the thread's calls are taken up at their entry, without the help of the filter. */
 bool tracer_sees_every_call(const struct tracer *tracer, const struct thread *thread);

@@ -50,14 +50,14 @@ struct thread *tasks_add_thread(struct tasks *tasks, struct process *process, pi
     return thread;
 }
 
-struct thread *tasks_add_process(struct tasks *tasks, struct lane *lane, pid_t pid)
+struct thread *tasks_add_process(struct tasks *tasks, pid_t pid)
 {
     struct process *process = calloc(1, sizeof *process);
     if (!process || tw_idmap_put_ptr(&tasks->processes, (uint64_t)pid, process) < 0) {
         free(process);
         return NULL;
     }
-    *process = (struct process){.pid = pid, .serial = ++tasks->last_serial, .lane = lane};
+    *process = (struct process){.pid = pid};
     struct thread *thread = tasks_add_thread(tasks, process, pid);
     if (!thread)
         tasks_remove_process(tasks, process);
@@ -66,44 +66,41 @@ struct thread *tasks_add_process(struct tasks *tasks, struct lane *lane, pid_t p
 
 void tasks_drop_touch(struct tasks *tasks, struct thread *thread)
 {
-    struct lane *lane = thread->process->lane;
-    if (thread->touch && thread->touch->changes_names) {
-        tasks->name_changes--;
-        tasks->names_changed++;
-    }
-    if (lane->spare_touch)
+    if (!thread->touch)
+        return;
+    *thread->touch->link = thread->touch->next;
+    if (thread->touch->next)
+        thread->touch->next->link = thread->touch->link;
+    if (tasks->spare_touch)
         free(thread->touch);
     else
-        lane->spare_touch = thread->touch;
+        tasks->spare_touch = thread->touch;
     thread->touch = NULL;
 }
 
-struct pending_touch *tasks_spare_touch(struct lane *lane)
+struct pending_touch *tasks_spare_touch(struct tasks *tasks)
 {
-    if (!lane->spare_touch)
-        lane->spare_touch = malloc(sizeof *lane->spare_touch);
-    return lane->spare_touch;
+    if (!tasks->spare_touch)
+        tasks->spare_touch = malloc(sizeof *tasks->spare_touch);
+    return tasks->spare_touch;
 }
 
 void tasks_keep_touch(struct tasks *tasks, struct thread *thread)
 {
+    struct pending_touch *touch = tasks->spare_touch;
+    tasks->spare_touch = NULL;
     tasks_drop_touch(tasks, thread);
-    thread->touch = thread->process->lane->spare_touch;
-    thread->process->lane->spare_touch = NULL;
-    tasks->name_changes += thread->touch->changes_names;
-}
-
-void thread_note_exiting(struct thread *thread)
-{
-    thread->process->lane->exiting += !thread->exiting;
-    thread->exiting = true;
+    touch->next = tasks->touches;
+    touch->link = &tasks->touches;
+    if (touch->next)
+        touch->next->link = &touch->next;
+    tasks->touches = thread->touch = touch;
 }
 
 static void thread_destroy(struct tasks *tasks, struct thread *thread)
 {
-    thread->process->lane->exiting -= thread->exiting;
     tw_idmap_remove(&tasks->threads, (uint64_t)thread->tid);
-    task_files_forget(&thread->process->lane->files, thread->tid);
+    task_files_forget(&tasks->files, thread->tid);
     pending_exec_finish(&thread->exec);
     exec_search_finish(&thread->search);
     tasks_drop_touch(tasks, thread);
@@ -128,6 +125,7 @@ static void process_destroy(struct tasks *tasks, struct process *process)
         thread_destroy(tasks, thread);
     }
     anchor_finish(&process->anchor);
+    TW_ARRAY_FINISH(&process->connecting);
     free(process);
 }
 
@@ -142,7 +140,7 @@ int tasks_make_leader(struct tasks *tasks, struct thread *thread)
     if (tw_idmap_put_ptr(&tasks->threads, (uint64_t)thread->process->pid, thread) < 0)
         return -ENOMEM;
     tw_idmap_remove(&tasks->threads, (uint64_t)thread->tid);
-    task_files_forget(&thread->process->lane->files, thread->tid);
+    task_files_forget(&tasks->files, thread->tid);
     thread->tid = thread->process->pid;
     return 0;
 }
@@ -152,6 +150,8 @@ void tasks_finish(struct tasks *tasks)
     size_t cursor = 0;
     for (struct process *process; (process = tasks_next_process(tasks, &cursor));)
         process_destroy(tasks, process);
+    task_files_finish(&tasks->files);
+    free(tasks->spare_touch);
     tw_idmap_finish(&tasks->threads);
     tw_idmap_finish(&tasks->processes);
 }

@@ -2,15 +2,17 @@
 #ifndef PTRACE_TASKS_H
 #define PTRACE_TASKS_H
 
-#include "model/lane.h"
 #include "sys/anchor.h"
 #include "sys/calls.h"
 #include "sys/look_up.h"
+#include "sys/task_files.h"
 
 #include <tracewire/message.h>
+#include <tracewire/sdk/base/array.h>
 #include <tracewire/sdk/base/idmap.h>
 
 #include <stdbool.h>
+#include <sys/socket.h>
 #include <sys/types.h>
 
 /* An exec between its start and its result. */
@@ -28,23 +30,18 @@ struct exec_search {
 
 /* A call of touch_calls between its start and its result. */
 struct pending_touch {
+    struct pending_touch *next, **link; /* among all that are under way */
+    struct thread *thread;
     struct call call;
+    enum touch_call_kind kind;
     int64_t time_ns;
     int flags;
-    bool changes_names; /* it may make or remove a name */
+    bool changes;       /* it may make, remove or alter a file */
+    bool reported;      /* its file events have been sent */
+    enum stream stream; /* that it writes to */
     const char *root;   /* as in struct view */
     struct path_argument path, to;
     char root_text[PATH_MAX];
-};
-
-/* Whether a thread may open just what the tracer may. */
-enum permissions { PERMISSIONS_UNKNOWN, PERMISSIONS_SAME, PERMISSIONS_DIFFER };
-
-/* What a move to another lane has changed in a thread. */
-struct transfer {
-    enum { TRANSFER_NONE, TRANSFER_PARKED, TRANSFER_MASKED } stage;
-    uint64_t mask;
-    struct user_regs_struct registers;
 };
 
 struct thread {
@@ -54,20 +51,24 @@ struct thread {
     struct pending_exec exec;
     struct exec_search search;
     struct pending_touch *touch; /* NULL unless the thread is to stop when that call returns */
-    uint64_t predicted_name; /* a hash, if its last stop was at a call whose result was foreseen */
-    enum permissions permissions;
-    bool stdout_is_stderr;    /* it has copied descriptor 2 to 1, as a shell does for `echo >&2` */
-    bool exiting;             /* past its exit stop, so it never stops again */
-    bool listening;           /* stopped by job control */
-    bool stops_at_every_call; /* a seccomp listener could hide its calls from the filter */
-    bool entry_seen;          /* its present call began with a stop that came before any filter */
-    bool resume_due;          /* another lane wants it resumed */
-    unsigned waits;           /* how many of its stops were not served at once */
-    struct transfer transfer;
+    bool exiting;                /* past its exit stop, so it never stops again */
+    bool listening;              /* stopped by job control */
+    bool stops_at_every_call;    /* a seccomp listener could hide its calls from the filter */
+    bool entry_seen; /* its present call began with a stop that came before any filter */
 
     bool cloning_tracer; /* in the clone that makes a sanitizer's leak checker */
     bool clone_shares_memory;
+    bool clone_unread; /* in a clone3 whose flags could not be read, and no child has come of it */
     uint64_t changed_flags_at; /* where CLONE_UNTRACED was taken out of a clone3; 0 if nowhere */
+};
+
+/* A connect that has returned before its outcome was known. */
+struct connecting {
+    int fd;
+    ino_t inode;
+    int type;
+    size_t length;
+    struct sockaddr_storage address;
 };
 
 enum departure {
@@ -85,20 +86,17 @@ struct usage {
 
 struct process {
     pid_t pid;
-    pid_t ppid;      /* at its start */
-    uint64_t serial; /* greater in a later process */
-    struct lane *lane;
     struct thread *threads;
     bool has_own_filter; /* a seccomp filter besides the tracer's may judge its calls */
-    bool isolated;       /* its root, mounts, sandbox or user may differ from the tracer's */
+    bool isolated;       /* its root or its namespaces may differ from the tracer's */
     bool has_forked;
     bool leader_exited;
     bool job_stopped;
     int signal_for_children; /* a terminate request's, in case it crossed a fork */
     struct usage usage;
+    TW_ARRAY(struct connecting) connecting;
 
     enum departure departure;
-    bool detach_due; /* another lane has decided on that */
     bool partly_detached;
     uint64_t detach_request; /* 0 if no sink asked */
     struct anchor anchor;    /* lets SIGTSTP stop it for the debugger */
@@ -113,9 +111,9 @@ struct process {
 struct tasks {
     struct tw_idmap threads;
     struct tw_idmap processes;
-    uint64_t last_serial;
-    unsigned name_changes;  /* how many pending touches have `changes_names` */
-    uint64_t names_changed; /* how many such touches are over */
+    struct task_files files;
+    struct pending_touch *touches; /* the first of those under way */
+    struct pending_touch *spare_touch;
 };
 
 void tasks_finish(struct tasks *tasks);
@@ -128,18 +126,17 @@ struct thread *tasks_next_thread(const struct tasks *tasks, size_t *cursor);
 struct process *tasks_next_process(const struct tasks *tasks, size_t *cursor);
 
 /* Both return the new thread, or NULL without memory. */
-struct thread *tasks_add_process(struct tasks *tasks, struct lane *lane, pid_t pid);
+struct thread *tasks_add_process(struct tasks *tasks, pid_t pid);
 struct thread *tasks_add_thread(struct tasks *tasks, struct process *process, pid_t tid);
 
-void thread_note_exiting(struct thread *thread);
 void tasks_remove_thread(struct tasks *tasks, struct thread *thread);
 void tasks_remove_process(struct tasks *tasks, struct process *process);
 
 /* Gives a thread its process's pid, which no other may have. Returns 0 or -ENOMEM. */
 int tasks_make_leader(struct tasks *tasks, struct thread *thread);
 
-/* Room for a pending touch, which stays the lane's until a thread takes it. NULL without memory. */
-struct pending_touch *tasks_spare_touch(struct lane *lane);
+/* Room for a pending touch, which stays spare until a thread takes it. NULL without memory. */
+struct pending_touch *tasks_spare_touch(struct tasks *tasks);
 void tasks_keep_touch(struct tasks *tasks, struct thread *thread);
 
 /* Frees the thread's pending touch, if it has one. */

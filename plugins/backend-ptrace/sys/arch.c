@@ -1,6 +1,7 @@
 #include "sys/arch.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <linux/audit.h>
 #include <seccomp.h>
 #include <sys/ptrace.h>
@@ -50,9 +51,14 @@ void arch_rewind_call(pid_t tid)
     set_register(tid, REGISTER(rip), regs.rip - 2); /* syscall and int $0x80 are both that long */
 }
 
-static void call_sleep(pid_t tid)
+bool arch_last_result(pid_t tid, uint64_t first_arg, int *result)
 {
-    set_register(tid, REGISTER(orig_rax), SYS_pause);
+    struct user_regs_struct regs;
+    (void)first_arg;
+    if (ptrace(PTRACE_GETREGS, tid, 0, &regs) < 0)
+        return false;
+    *result = (int)regs.rax;
+    return true;
 }
 
 static long call_number(pid_t tid)
@@ -137,19 +143,15 @@ void arch_rewind_call(pid_t tid)
     skip_call(tid);
 }
 
-/*
- * There is no pause, so this polls nothing for ever. It must be a new call: a restart of the
- * present one would bring back its first argument.
- */
-static void call_sleep(pid_t tid)
+/* The result takes the first argument's register, and a restart puts the argument back. */
+bool arch_last_result(pid_t tid, uint64_t first_arg, int *result)
 {
     struct registers regs;
     if (!registers_get(&regs, tid))
-        return;
-    regs.wide.regs[0] = regs.wide.regs[1] = regs.wide.regs[2] = regs.wide.regs[3] = 0;
-    regs.wide.regs[8] = SYS_ppoll;
-    ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &regs.span);
-    arch_rewind_call(tid);
+        return false;
+    uint64_t value = registers_are_wide(&regs) ? regs.wide.regs[0] : regs.narrow[0];
+    *result = value == first_arg ? -ENOSYS : (int)value;
+    return true;
 }
 
 static long call_number(pid_t tid)
@@ -164,20 +166,6 @@ static long call_number(pid_t tid)
 #endif
 
 const size_t arch_abi_count = sizeof arch_abis / sizeof *arch_abis;
-
-bool arch_park(pid_t tid, struct user_regs_struct *saved)
-{
-    if (ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &(struct iovec){saved, sizeof *saved}) < 0)
-        return false;
-    call_sleep(tid);
-    return true;
-}
-
-void arch_unpark(pid_t tid, struct user_regs_struct *saved)
-{
-    ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &(struct iovec){saved, sizeof *saved});
-    arch_rewind_call(tid);
-}
 
 bool arch_called_exit(pid_t tid)
 {

@@ -30,12 +30,10 @@ void arch_fail_call(pid_t tid, int error);
 void arch_rewind_call(pid_t tid);
 
 /*
- * For a thread at the start of a native call: makes it sleep in a call that has no effect instead,
- * however often that is restarted. From any later stop, arch_unpark has it make the first call
- * again. Returns false if it has been killed.
+ * The result of the call that a thread at its exit stop was killed in, whose first argument that
+ * was. It is -ENOSYS if the call was never made. Returns false if the thread is gone.
  */
-bool arch_park(pid_t tid, struct user_regs_struct *saved);
-void arch_unpark(pid_t tid, struct user_regs_struct *saved);
+bool arch_last_result(pid_t tid, uint64_t first_arg, int *result);
 
 /* Whether a thread at its exit stop got there through exit or exit_group. */
 bool arch_called_exit(pid_t tid);

@@ -1,19 +1,17 @@
 #include "sys/calls.h"
 
 #include <tracewire/sdk/base/array.h>
-#include <tracewire/sdk/exec/collected.h>
 
 #include <linux/net.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/resource.h>
+#include <sys/socket.h>
 
 #define IS(arg, value) .only_if = {arg, UINT32_MAX, value}
 #define HAS(arg, bits) .only_if = {arg, bits, bits}
 #define FOR_FILES      .only_for = TW_COLLECTED_FILE
-#define NOT_STOPPED    .only_for = 1U << 31
 
 const struct call_type call_types[] = {
     {"execve", CALL_EXEC, .path = 1},
@@ -26,34 +24,11 @@ const struct call_type call_types[] = {
     {"prctl", CALL_PRCTL, IS(1, PR_SET_SECCOMP)},
 
     {"clone", CALL_CLONE, HAS(1, CLONE_NEWNS), FOR_FILES},
-    {"clone", CALL_CLONE, HAS(1, CLONE_NEWUSER), FOR_FILES},
     {"clone", CALL_CLONE, .only_if = {1, CLONE_FS | CLONE_THREAD, CLONE_FS}, FOR_FILES},
     {"chroot", CALL_ISOLATE, FOR_FILES},
     {"unshare", CALL_ISOLATE, FOR_FILES},
     {"setns", CALL_ISOLATE, FOR_FILES},
-    {"landlock_restrict_self", CALL_ISOLATE, FOR_FILES},
-    {"setuid", CALL_SET_IDS, FOR_FILES},
-    {"setuid32", CALL_SET_IDS, FOR_FILES},
-    {"setgid", CALL_SET_IDS, FOR_FILES},
-    {"setgid32", CALL_SET_IDS, FOR_FILES},
-    {"setreuid", CALL_SET_IDS, FOR_FILES},
-    {"setreuid32", CALL_SET_IDS, FOR_FILES},
-    {"setregid", CALL_SET_IDS, FOR_FILES},
-    {"setregid32", CALL_SET_IDS, FOR_FILES},
-    {"setresuid", CALL_SET_IDS, FOR_FILES},
-    {"setresuid32", CALL_SET_IDS, FOR_FILES},
-    {"setresgid", CALL_SET_IDS, FOR_FILES},
-    {"setresgid32", CALL_SET_IDS, FOR_FILES},
-    {"setfsuid", CALL_SET_IDS, FOR_FILES},
-    {"setfsuid32", CALL_SET_IDS, FOR_FILES},
-    {"setfsgid", CALL_SET_IDS, FOR_FILES},
-    {"setfsgid32", CALL_SET_IDS, FOR_FILES},
-    {"setgroups", CALL_SET_IDS, FOR_FILES},
-    {"setgroups32", CALL_SET_IDS, FOR_FILES},
-    {"capset", CALL_SET_IDS, FOR_FILES},
-    {"setrlimit", CALL_SET_IDS, IS(1, RLIMIT_NOFILE), FOR_FILES},
-    {"prlimit64", CALL_SET_IDS, IS(2, RLIMIT_NOFILE), FOR_FILES},
-    {"close", CALL_CLOSE, NOT_STOPPED},
+    {"getsockopt", CALL_SOCKET_ERROR, IS(3, SO_ERROR), .only_for = TW_COLLECTED_NETWORK},
 };
 
 const size_t call_type_count = TW_COUNT_OF(call_types);

@@ -6,6 +6,7 @@
 #include "touch_calls.h"
 
 #include <tracewire/sdk/base/idmap.h>
+#include <tracewire/sdk/exec/collected.h>
 
 #include <fcntl.h>
 
@@ -18,8 +19,7 @@ enum call_kind {
     CALL_SECCOMP,
     CALL_PRCTL,
     CALL_ISOLATE, /* after it, a path may mean something else to the process than to the tracer */
-    CALL_SET_IDS, /* it changes what the process is allowed to open */
-    CALL_CLOSE,
+    CALL_SOCKET_ERROR, /* the getsockopt that fetches the outcome of a connect */
 };
 
 /* Arguments are counted from 1 here, so that 0 can stand for one that a call does not have. */
@@ -64,6 +64,12 @@ void call_unwrap_socketcall(struct call *call, const uint32_t args[6]);
 
 /* How many arguments a socketcall has in memory; 0 if it is of no interest. */
 unsigned call_socketcall_arg_count(const struct call *call);
+
+/* Whether that is one of the kernel's own results, for a call that a signal has cut short. */
+static inline bool call_is_restarted(int result)
+{
+    return result <= -512 && result >= -516;
+}
 
 static inline uint64_t call_arg(const struct call *call, uint8_t position)
 {

@@ -1,8 +1,7 @@
 #include "sys/filter.h"
 
 #include "sys/calls.h"
-
-#include <tracewire/sdk/exec/collected.h>
+#include "touches.h"
 
 #include <errno.h>
 #include <linux/filter.h>
@@ -33,53 +32,59 @@ static int stop_if(scmp_filter_ctx filter, const char *name, unsigned count,
                                   seccomp_syscall_resolve_name(name), count, tests);
 }
 
-static struct scmp_arg_cmp compare(struct call_test test)
+static int stop_if_test(scmp_filter_ctx filter, const char *name, struct call_test test)
 {
-    return (struct scmp_arg_cmp){test.arg - 1U, SCMP_CMP_MASKED_EQ, test.mask, test.value};
+    struct scmp_arg_cmp compare = {test.arg - 1U, SCMP_CMP_MASKED_EQ, test.mask, test.value};
+    return stop_if(filter, name, test.arg != 0, &compare);
 }
 
-static int add_call(scmp_filter_ctx filter, const struct call_type *type,
-                    const struct filter_choices *choices)
+static int add_call(scmp_filter_ctx filter, const struct call_type *type, unsigned collected)
 {
-    struct scmp_arg_cmp test = compare(type->only_if);
-    if ((type->only_for && !(type->only_for & choices->collected)) ||
-        (type->kind == CALL_SET_IDS && choices->changes_user))
+    if (type->only_for && !(type->only_for & collected))
         return 0;
-    return stop_if(filter, type->name, type->only_if.arg != 0, &test);
+    return stop_if_test(filter, type->name, type->only_if);
+}
+
+/* Stops the call if that argument has any of those bits. */
+static int stop_if_any(scmp_filter_ctx filter, const char *name, uint8_t arg, uint32_t bits)
+{
+    int error = 0;
+    for (; bits && !error; bits &= bits - 1)
+        error = stop_if_test(filter, name, (struct call_test){arg, bits & -bits, bits & -bits});
+    return error;
 }
 
 static int add_touch(scmp_filter_ctx filter, const struct touch_call_row *row, unsigned collected)
 {
-    enum touch_call_kind kind = row->call.kind;
-    uint8_t output = kind == TOUCH_CALL_TRANSFER ? row->call.to_dirfd : 1;
-    const struct scmp_arg_cmp descriptors[] = {
-        compare((struct call_test){output, UINT32_MAX, STDERR_FILENO}),
-        compare((struct call_test){2, UINT32_MAX, STDOUT_FILENO}),
-    };
+    /* A socket is a stream only as one of the first descriptors. */
+    const struct call_test is_low = {1, ~3U, 0};
     const struct scmp_arg_cmp has_peer = {4, SCMP_CMP_NE, 0, 0};
     unsigned reasons = row->wanted_by & collected;
     int error = 0;
 
     if (!reasons)
         return 0;
-    switch (kind) {
+    switch (row->call.kind) {
+    case TOUCH_CALL_OPEN:
+        if (!(reasons & TW_COLLECTED_FILE))
+            return stop_if_any(filter, row->name, row->call.flags, O_ACCMODE);
+        break;
     case TOUCH_CALL_SENDTO:
         if (reasons & TW_COLLECTED_NETWORK)
             error = stop_if(filter, row->name, 1, &has_peer);
-        if (!error && (reasons & TW_COLLECTED_STDERR))
-            error = stop_if(filter, row->name, 1, descriptors);
-        return error;
+        return error || !(reasons & COLLECTED_OUTPUT) ? error
+                                                      : stop_if_test(filter, row->name, is_low);
     case TOUCH_CALL_SENDMSG:
-        return stop_if(filter, row->name, reasons == TW_COLLECTED_STDERR, descriptors);
-    case TOUCH_CALL_WRITE:
-    case TOUCH_CALL_WRITEV:
-    case TOUCH_CALL_TRANSFER:
-        return stop_if(filter, row->name, 1, descriptors);
-    case TOUCH_CALL_DUP:
-        return stop_if(filter, row->name, 2, descriptors);
-    default:
-        return stop_if(filter, row->name, 0, NULL);
+        if (!(reasons & TW_COLLECTED_NETWORK))
+            return stop_if_test(filter, row->name, is_low);
+        break;
+    case TOUCH_CALL_FCNTL:
+        error = stop_if_test(filter, row->name, (struct call_test){2, UINT32_MAX, F_DUPFD});
+        return error ? error
+                     : stop_if_test(filter, row->name,
+                                    (struct call_test){2, UINT32_MAX, F_DUPFD_CLOEXEC});
     }
+    return stop_if(filter, row->name, 0, NULL);
 }
 
 static int describe(scmp_filter_ctx filter, const struct filter_choices *choices)
@@ -93,7 +98,7 @@ static int describe(scmp_filter_ctx filter, const struct filter_choices *choices
         if (arch_abis[i].token != seccomp_arch_native())
             error = seccomp_arch_add(filter, arch_abis[i].token);
     for (size_t i = 0; !error && i < call_type_count; i++)
-        error = add_call(filter, &call_types[i], choices);
+        error = add_call(filter, &call_types[i], choices->collected);
     for (const struct touch_call_row *row = touch_calls; !error && row->name; row++)
         error = add_touch(filter, row, choices->collected);
     return error;

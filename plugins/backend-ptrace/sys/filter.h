@@ -9,7 +9,6 @@
 
 struct filter_choices {
     unsigned collected; /* TW_COLLECTED_* */
-    bool changes_user;  /* the process will set its ids before it has a tracer */
     bool may_lose_privileges;
 };
 

@@ -12,8 +12,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define DELETED " (deleted)"
-
 const char *read_link(int folder, const char *name, char out[PATH_MAX])
 {
     ssize_t length = folder < 0 ? -1 : readlinkat(folder, name, out, PATH_MAX);
@@ -33,40 +31,13 @@ void look_up_base(const struct view *view, struct path_argument *path)
     path->file.base = read_link(view->task, link, path->base);
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
-/* The path from the task's root, with the name as it was passed; NULL if there is none. */
-static const char *from_root(const struct view *view, const struct file_name *file,
-                             char out[PATH_MAX])
-{
-    const char *base = file->base;
-    if (*file->name == '/')
-        return file->name;
-    if (!base || *base != '/' || !*file->name || strstr(base, DELETED))
-        return NULL;
-    if (view->root) {
-        if (!starts_with(base, view->root))
-            return NULL;
-        base += strlen(view->root);
-        if (*base && *base != '/')
-            return NULL;
-    }
-    if (strlen(base) + 1 + strlen(file->name) >= PATH_MAX)
-        return NULL;
-    stpcpy(stpcpy(stpcpy(out, base), "/"), file->name);
-    return out;
-}
-
-static int find_here(const char *path, bool follow, uint64_t restrictions)
+static int find_at(int folder, const char *path, bool follow, uint64_t restrictions)
 {
     struct open_how how = {
         .flags = O_PATH | O_CLOEXEC | (follow ? 0 : O_NOFOLLOW),
         .resolve = restrictions,
     };
-    int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+    int fd = (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
     return fd < 0 ? -errno : fd;
 }
 
@@ -75,59 +46,64 @@ static bool is_absence(int error)
     return error == -ENOENT || error == -ENOTDIR;
 }
 
-static void note_status(struct path_argument *path)
+/* Only a path from the task's root keeps absolute links inside that root and its mounts. */
+static int find_isolated(const struct view *view, const struct path_argument *path, bool follow)
 {
-    struct timespec time = path->status.st_mtim;
+    const struct file_name *file = &path->file;
+    int folder = task_path_locate(view->task, path->dirfd, "", true);
+    int found = folder < 0 ? folder : find_at(folder, file->name, follow, RESOLVE_BENEATH);
+    if (folder >= 0)
+        close(folder);
+    if (found >= 0 || is_absence(found))
+        return found;
+    char whole[2 * PATH_MAX];
+    size_t root = view->root ? strlen(view->root) : 0;
+    if (!file->base || (root && strncmp(file->base, view->root, root) != 0))
+        return -EXDEV;
+    snprintf(whole, sizeof whole, "/%s/%s", file->base + root, file->name);
+    return task_path_locate(view->task, AT_FDCWD, whole, follow);
+}
+
+void path_note_status(struct path_argument *path)
+{
     path->file.before = FILE_PRESENT;
     path->file.mode = path->status.st_mode;
-    path->file.mtime_ns = tw_clock_from_timespec(time);
+    path->file.mtime_ns = tw_clock_from_timespec(path->status.st_mtim);
 }
 
-/* The kernel's own files have rules for opening that their modes do not show. */
-static bool is_kernel_file(const char *path)
-{
-    return starts_with(path, "/proc/") || starts_with(path, "/sys/");
-}
-
-bool look_up(const struct view *view, struct path_argument *path, bool follow, int access)
+void look_up(const struct view *view, struct path_argument *path, bool follow)
 {
     struct file_name *file = &path->file;
-    char joined[PATH_MAX], link[32];
     if (!file->name)
-        return false;
-    const char *whole = from_root(view, file, joined);
+        return;
+    /* Most paths have no link in them, and need nothing from the task's folder in /proc. */
+    int found = *file->name == '/' && !view->isolated
+                    ? find_at(AT_FDCWD, file->name, follow, RESOLVE_NO_SYMLINKS)
+                    : -EXDEV;
+    bool is_plain = found >= 0 || is_absence(found);
+    if (!is_plain && view->isolated && *file->name && *file->name != '/')
+        found = find_isolated(view, path, follow);
+    else if (!is_plain)
+        found = task_path_locate(view->task, path->dirfd, file->name, follow);
+    file->before = is_absence(found) ? FILE_ABSENT : FILE_UNKNOWN;
+    if (found < 0)
+        return;
 
-    /*
-     * A symbolic link may lead to /proc/self, which is not the same for the tracer. It cannot do
-     * that without crossing into another mount.
-     */
-    int found = view->is_ours && whole ? find_here(whole, follow, RESOLVE_NO_SYMLINKS) : -EXDEV;
-    bool has_links = found < 0;
-    if (found == -ELOOP)
-        found = find_here(whole, follow, RESOLVE_NO_XDEV);
-    bool certain = found >= 0 || is_absence(found);
-    if (!certain) {
-        /* Only a path from the root keeps absolute links inside the task's root. */
-        const char *name = whole && !view->is_ours ? whole : file->name;
-        found = task_path_locate(view->task, path->dirfd, name, follow);
-        has_links = true;
-    }
-    if (found < 0) {
-        file->before = is_absence(found) ? FILE_ABSENT : FILE_UNKNOWN;
-        return certain;
-    }
-
+    char link[32];
+    snprintf(link, sizeof link, "self/fd/%d", found);
     if (fstat(found, &path->status) == 0)
-        note_status(path);
-    if (has_links) {
-        snprintf(link, sizeof link, "self/fd/%d", found);
+        path_note_status(path);
+    if (!is_plain)
         file->real = read_link(view->proc, link, path->real);
-    }
-    certain =
-        certain && file->before == FILE_PRESENT && !is_kernel_file(whole) &&
-        (!access || syscall(SYS_faccessat2, found, "", access, AT_EMPTY_PATH | AT_EACCESS) == 0);
     close(found);
-    return certain;
+}
+
+int look_up_status(int task, int fd, struct stat *status)
+{
+    char link[24];
+    snprintf(link, sizeof link, "fd/%d", fd);
+    /* Fresh attributes could mean waiting for a FUSE server that is itself traced. */
+    return fstatat(task, link, status, AT_STATX_DONT_SYNC) < 0 ? -errno : 0;
 }
 
 int look_up_descriptor(const struct view *view, struct path_argument *path, int fd)
@@ -135,10 +111,8 @@ int look_up_descriptor(const struct view *view, struct path_argument *path, int 
     char link[24];
     snprintf(link, sizeof link, "fd/%d", fd);
     path->file.real = read_link(view->task, link, path->real);
-    /* Asking a file system for fresh attributes could mean waiting for a FUSE server that is itself
-     * traced. */
-    if (fstatat(view->task, link, &path->status, AT_STATX_DONT_SYNC) < 0)
-        return -errno;
-    note_status(path);
-    return 0;
+    int error = look_up_status(view->task, fd, &path->status);
+    if (!error)
+        path_note_status(path);
+    return error;
 }

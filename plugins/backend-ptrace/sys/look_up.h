@@ -21,7 +21,7 @@ struct view {
     int proc;         /* /proc */
     int task;         /* its folder there */
     const char *root; /* NULL if that is the tracer's */
-    bool is_ours;     /* it has the tracer's root, mounts and permissions */
+    bool isolated;    /* its root or its mounts may differ from the tracer's */
 };
 
 /* One of the links in a folder of /proc; NULL if it cannot be read. */
@@ -30,13 +30,16 @@ const char *read_link(int folder, const char *name, char out[PATH_MAX]);
 /* Fills in `file.base`, if the name is relative. */
 void look_up_base(const struct view *view, struct path_argument *path);
 
-/*
- * Fills in `file` with what is at the path now. Returns whether the task is certain to find the
- * same, and to be allowed the R_OK, W_OK and X_OK in `access`.
- */
-bool look_up(const struct view *view, struct path_argument *path, bool follow, int access);
+/* Fills in `file` with what is at the path now. */
+void look_up(const struct view *view, struct path_argument *path, bool follow);
 
 /* The same for what one of the task's descriptors has open. Returns 0 or a negative errno. */
 int look_up_descriptor(const struct view *view, struct path_argument *path, int fd);
+
+/* The status of that alone. */
+int look_up_status(int task, int fd, struct stat *status);
+
+/* Fills in `file` from `status`. */
+void path_note_status(struct path_argument *path);
 
 #endif

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/resource.h>
 
-/* A slot has up to four descriptors, and most of the limit is left to others. */
+/* A slot has up to three descriptors, and most of the limit is left to others. */
 #define LIMIT_PER_SLOT 16
 
 static struct task_slot *slot_for(struct task_files *files, pid_t tid)
@@ -29,8 +29,7 @@ static void slot_assign(struct task_slot *slot, pid_t tid)
 int task_files_get(struct task_files *files, struct procfs *procfs, pid_t pid, pid_t tid,
                    enum task_file file)
 {
-    static const char *const names[] = {
-        [TASK_COMM] = "comm", [TASK_STATUS] = "status", [TASK_STAT] = "stat"};
+    static const char *const names[] = {[TASK_COMM] = "comm", [TASK_STATUS] = "status"};
     struct task_slot *slot = slot_for(files, tid);
     int *fds = slot->fds;
     if (slot->tid != tid)

@@ -9,7 +9,7 @@
 
 #define TASK_FILE_SLOTS 64
 
-enum task_file { TASK_FOLDER, TASK_COMM, TASK_STATUS, TASK_STAT, TASK_FILE_COUNT };
+enum task_file { TASK_FOLDER, TASK_COMM, TASK_STATUS, TASK_FILE_COUNT };
 
 struct task_files {
     unsigned slot_count; /* 0 until the first use */

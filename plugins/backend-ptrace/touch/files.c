@@ -1,55 +1,34 @@
 #include "touch/files.h"
 
+#include "emit/send.h"
 #include "sys/memory.h"
-#include "touch/prediction.h"
 
 #include <errno.h>
 #include <linux/openat2.h>
-#include <stdio.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-/* The C library defines O_LARGEFILE as 0 on 64-bit machines, where callers may still pass it. */
-#if defined(__x86_64__)
-#define KERNEL_O_LARGEFILE 0100000
-#else
-#define KERNEL_O_LARGEFILE 0400000
-#endif
-
-/* An open with only these flags succeeds on any file that may be read. */
-#define PLAIN_FLAGS                                                                                \
-    (O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_NOFOLLOW | O_DIRECTORY | KERNEL_O_LARGEFILE)
-
 #define FUSE_DEVICE makedev(10, 229)
 
-static enum touch_call_kind kind_of(const struct pending_touch *pending)
+bool files_is_file_call(const struct pending_touch *pending)
 {
-    return pending->call.touch->call.kind;
+    return pending->kind != TOUCH_CALL_NONE && pending->kind <= TOUCH_CALL_LIST;
 }
 
-static bool is_open(enum touch_call_kind kind)
+bool files_needs_free_name(const struct pending_touch *pending)
 {
-    return kind == TOUCH_CALL_OPEN || kind == TOUCH_CALL_OPEN_HOW ||
-           kind == TOUCH_CALL_OPEN_HANDLE || kind == TOUCH_CALL_CREAT;
-}
-
-static bool is_probe(enum touch_call_kind kind)
-{
-    return kind == TOUCH_CALL_PROBE || kind == TOUCH_CALL_PROBE_LINK ||
-           kind == TOUCH_CALL_EXEC_CHECK;
+    enum touch_call_kind kind = pending->kind;
+    if (touch_call_opens(kind))
+        return (pending->flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
+    return kind == TOUCH_CALL_MAKE || kind == TOUCH_CALL_LINK || kind == TOUCH_CALL_SYMLINK;
 }
 
 /* Whether the call follows a symbolic link at the end of its first path. */
 static bool follows_link(const struct pending_touch *pending)
 {
-    enum touch_call_kind kind = kind_of(pending);
-    if (is_open(kind))
-        return !(pending->flags & O_NOFOLLOW);
-    if (kind == TOUCH_CALL_LINK)
-        return pending->flags & AT_SYMLINK_FOLLOW;
-    if (kind == TOUCH_CALL_PROBE || kind == TOUCH_CALL_EXEC_CHECK)
-        return !(pending->flags & AT_SYMLINK_NOFOLLOW);
-    return kind == TOUCH_CALL_TRUNCATE;
+    return touch_call_opens(pending->kind)
+               ? !(pending->flags & O_NOFOLLOW)
+               : touch_call_follows(pending->kind, (unsigned)pending->flags);
 }
 
 static void read_path(struct memory *memory, const struct call *call, uint8_t dirfd, uint8_t name,
@@ -57,9 +36,10 @@ static void read_path(struct memory *memory, const struct call *call, uint8_t di
 {
     path->dirfd = call_dirfd(call, dirfd);
     path->file = (struct file_name){0};
-    if (name && !call_arg(call, name)) /* with AT_EMPTY_PATH, newer kernels take it for "" */
-        path->file.name = "";
-    else if (name && memory_read_string(memory, call_arg(call, name), path->name, PATH_MAX) == 0)
+    *path->name = '\0';
+    /* With AT_EMPTY_PATH, newer kernels take a null pointer for "". */
+    if (name && (!call_arg(call, name) ||
+                 memory_read_string(memory, call_arg(call, name), path->name, PATH_MAX) == 0))
         path->file.name = path->name;
 }
 
@@ -67,58 +47,14 @@ static void read_path(struct memory *memory, const struct call *call, uint8_t di
 static void read_open_how(struct memory *memory, struct pending_touch *pending, uint64_t address)
 {
     struct open_how how = {0};
-    memory_read(memory, address, &how, sizeof how);
+    if (memory_read(memory, address, &how, sizeof how) < 0)
+        how.flags = O_RDWR; /* it may have been either */
     pending->flags = (int)how.flags;
     if ((how.resolve & RESOLVE_IN_ROOT) && pending->path.file.name) {
-        const char *name = pending->path.file.name + strspn(pending->path.file.name, "/");
-        pending->path.file.name = *name ? name : ".";
+        char *name = pending->path.name;
+        const char *rest = name + strspn(name, "/");
+        memmove(name, *rest ? rest : ".", *rest ? strlen(rest) + 1 : 2);
     }
-}
-
-static bool predict_open(const struct view *view, struct pending_touch *pending, int *result)
-{
-    int flags = pending->flags;
-    const struct file_name *file = &pending->path.file;
-    bool is_plain = !(flags & ~PLAIN_FLAGS);
-    if (is_plain && !view->is_ours) /* the descriptor that it returns will tell all */
-        return false;
-    bool certain = look_up(view, &pending->path, follows_link(pending), is_plain ? R_OK : 0);
-    pending->changes_names = (flags & O_CREAT) && file->before != FILE_PRESENT;
-    if (!certain || kind_of(pending) != TOUCH_CALL_OPEN || (flags & O_CREAT))
-        return false;
-    *result = file->before == FILE_PRESENT ? 0 : -ENOENT;
-    return *result ||
-           (is_plain && (S_ISDIR(file->mode) || (S_ISREG(file->mode) && !(flags & O_DIRECTORY))));
-}
-
-static bool predict_probe(const struct view *view, struct pending_touch *pending, int *result)
-{
-    const struct touch_call_row *row = pending->call.touch;
-    int access =
-        strstr(row->name, "access") ? (int)call_arg(&pending->call, row->call.path + 1) : 0;
-    bool certain = look_up(view, &pending->path, follows_link(pending), access);
-    *result = pending->path.file.before == FILE_PRESENT ? 0 : -ENOENT;
-    return certain && (*result || row->call.kind != TOUCH_CALL_EXEC_CHECK);
-}
-
-static void look_before_change(const struct view *view, struct pending_touch *pending)
-{
-    enum touch_call_kind kind = kind_of(pending);
-    if (kind != TOUCH_CALL_SYMLINK)
-        look_up(view, &pending->path, follows_link(pending), 0);
-    look_up(view, &pending->to, false, 0);
-    pending->changes_names = kind != TOUCH_CALL_TRUNCATE;
-}
-
-/* What can be read through a descriptor can be listed. */
-static bool predict_list(const struct view *view, struct pending_touch *pending, int *result)
-{
-    struct path_argument *path = &pending->path;
-    int error = look_up_descriptor(view, path, (int)pending->call.args[0]);
-    path->file.name = "";
-    path->file.base = path->file.real;
-    *result = error ? -EBADF : S_ISDIR(path->file.mode) ? 0 : -EINVAL;
-    return !error;
 }
 
 static void read_arguments(struct memory *memory, struct pending_touch *pending)
@@ -133,55 +69,34 @@ static void read_arguments(struct memory *memory, struct pending_touch *pending)
         read_open_how(memory, pending, call_arg(call, layout->flags));
 }
 
-enum foresight { UNCERTAIN, CERTAIN, CERTAIN_IF_NAMES_STAY };
-
-static enum foresight foresee(const struct view *view, struct pending_touch *pending,
-                              bool may_look_up, int *result)
+/* The answer may have to come from a FUSE server that is waiting for the tracer. */
+static void look(const struct tracer *tracer, const struct view *view, struct path_argument *path,
+                 bool follow)
 {
-    enum touch_call_kind kind = kind_of(pending);
-    if (is_probe(kind) && pending->path.file.name && !*pending->path.file.name) {
-        *result = -EINVAL; /* this is fstat, which looks nothing up */
-        return CERTAIN;
-    }
-    if (kind == TOUCH_CALL_LIST)
-        return predict_list(view, pending, result) ? CERTAIN : UNCERTAIN;
-    look_up_base(view, &pending->path);
-    look_up_base(view, &pending->to);
-    if (!may_look_up)
-        return UNCERTAIN;
-
-    bool certain = false;
-    if (is_open(kind))
-        certain = predict_open(view, pending, result);
-    else if (is_probe(kind))
-        certain = predict_probe(view, pending, result);
-    else
-        look_before_change(view, pending);
-    return certain ? CERTAIN_IF_NAMES_STAY : UNCERTAIN;
+    if (!tracer->traces_fuse_server)
+        look_up(view, path, follow);
 }
 
-bool files_enter(struct tracer *tracer, struct thread *thread, struct pending_touch *pending,
-                 int *result)
+bool files_enter(struct tracer *tracer, struct pending_touch *pending)
 {
-    struct view view = prediction_view(tracer, thread, pending->root_text);
-    uint64_t names_changed = tracer->tasks.names_changed;
-    bool may_look_up = !tracer->traces_fuse_server;
+    enum touch_call_kind kind = pending->kind;
+    read_arguments(tracer->memory, pending);
+    if (touch_call_probes(kind) && pending->path.file.name && !*pending->path.file.name)
+        return false; /* this is fstat, which looks nothing up */
+    if (!(tracer->settings.collected & TW_COLLECTED_FILE))
+        return true;
+
+    struct view view = tracer_view(tracer, pending->thread, pending->root_text);
     pending->root = view.root;
-
-    struct lane *lane = tracer_unlock(tracer);
-    read_arguments(lane->memory, pending);
-    enum foresight foresight = foresee(&view, pending, may_look_up, result);
-    tracer_lock(tracer, lane);
-
-    if (pending->changes_names) {
-        prediction_await(tracer, &pending->path);
-        prediction_await(tracer, &pending->to);
-    }
-    if (foresight != CERTAIN_IF_NAMES_STAY)
-        return foresight == CERTAIN;
-    if (tracer->tasks.name_changes || tracer->tasks.names_changed != names_changed)
-        return false;
-    prediction_note(thread, &pending->path);
+    look_up_base(&view, &pending->path);
+    look_up_base(&view, &pending->to);
+    pending->changes =
+        touch_call_opens(kind) ? pending->flags & (O_CREAT | O_TRUNC) : kind <= TOUCH_CALL_SYMLINK;
+    if (pending->changes && kind != TOUCH_CALL_SYMLINK)
+        look(tracer, &view, &pending->path, follows_link(pending));
+    look(tracer, &view, &pending->to, false);
+    touches_before_call(tracer->touches, kind, pending->flags, &pending->path.file,
+                        &pending->to.file);
     return true;
 }
 
@@ -197,94 +112,76 @@ static void look_after_open(struct tracer *tracer, const struct view *view,
     if (S_ISCHR(path->status.st_mode) && path->status.st_rdev == FUSE_DEVICE)
         tracer->traces_fuse_server = true;
 
-    if (before.before == FILE_PRESENT && seen.st_dev == path->status.st_dev &&
-        seen.st_ino == path->status.st_ino)
-        path->file.mtime_ns = before.mtime_ns;
-    else if ((pending->flags & O_CREAT) &&
-             (before.before == FILE_ABSENT || (pending->flags & O_EXCL)))
+    if (files_needs_free_name(pending) ||
+        ((pending->flags & O_CREAT) && before.before == FILE_ABSENT))
         path->file.before = FILE_ABSENT;
-    else if (pending->flags & (O_CREAT | O_TRUNC))
+    else if (before.before == FILE_PRESENT && seen.st_dev == path->status.st_dev &&
+             seen.st_ino == path->status.st_ino)
+        path->file.mtime_ns = before.mtime_ns;
+    else if (pending->changes)
         path->file.before = FILE_UNKNOWN;
 }
 
 /* Only now does a new name have a real path and a type. */
-static void look_after_making(const struct view *view, struct path_argument *path)
+static void look_after_making(const struct tracer *tracer, const struct view *view,
+                              struct path_argument *path)
 {
-    look_up(view, path, false, 0);
+    look(tracer, view, path, false);
     path->file.before = FILE_ABSENT;
 }
 
-void files_return(struct tracer *tracer, struct thread *thread, struct pending_touch *pending,
-                  int result)
+/* ENOTDIR is also said of a file that is there, if its name ends as a folder's does. */
+static void look_after_not_a_folder(const struct tracer *tracer, const struct view *view,
+                                    struct path_argument *path)
 {
-    enum touch_call_kind kind = kind_of(pending);
-    if (result < 0)
+    if (!path->file.name)
         return;
-    struct view view = prediction_view(tracer, thread, pending->root_text);
-    if (is_open(kind))
+    char *end = path->name + strlen(path->name);
+    while (end > path->name + 1 && (end[-1] == '/' || (end[-1] == '.' && end[-2] == '/')))
+        *--end = '\0';
+    look(tracer, view, path, false);
+}
+
+void files_return(struct tracer *tracer, struct pending_touch *pending, int result)
+{
+    enum touch_call_kind kind = pending->kind;
+    struct path_argument *path = &pending->path;
+    bool is_done = touch_call_outcome(kind, result) == TOUCH_DONE;
+    if (!(tracer->settings.collected & TW_COLLECTED_FILE) || (!is_done && result != -ENOTDIR))
+        return;
+    struct view view = tracer_view(tracer, pending->thread, pending->root_text);
+    if (!is_done) {
+        if (kind != TOUCH_CALL_SYMLINK)
+            look_after_not_a_folder(tracer, &view, path);
+        look_after_not_a_folder(tracer, &view, &pending->to);
+    } else if (touch_call_opens(kind)) {
         look_after_open(tracer, &view, pending, result);
-    else if (tracer->traces_fuse_server)
-        return;
-    else if (kind == TOUCH_CALL_MAKE)
-        look_after_making(&view, &pending->path);
-    else if (pending->to.file.before == FILE_ABSENT)
-        look_after_making(&view, &pending->to);
-    else if (is_probe(kind) && pending->path.file.before == FILE_ABSENT) /* it has just appeared */
-        look_up(&view, &pending->path, follows_link(pending), 0);
-}
-
-static enum file_op op_of(const struct pending_touch *pending)
-{
-    switch (kind_of(pending)) {
-    case TOUCH_CALL_TRUNCATE:
-    case TOUCH_CALL_MAKE:
-        return FILE_WRITE;
-    case TOUCH_CALL_REMOVE:
-        return FILE_REMOVE;
-    case TOUCH_CALL_RENAME:
-        return pending->flags & RENAME_EXCHANGE ? FILE_EXCHANGE : FILE_RENAME;
-    case TOUCH_CALL_LINK:
-        return FILE_LINK;
-    case TOUCH_CALL_SYMLINK:
-        return FILE_SYMLINK;
-    case TOUCH_CALL_LIST:
-        return FILE_LIST;
-    default:
-        return FILE_PROBE;
+    } else if (kind == TOUCH_CALL_LIST) {
+        look_up_descriptor(&view, path, (int)pending->call.args[0]);
+        path->file.name = "";
+        path->file.base = path->file.real;
+    } else if (kind == TOUCH_CALL_MAKE) {
+        look_after_making(tracer, &view, path);
+    } else if (touch_call_probes(kind)) {
+        look(tracer, &view, path, follows_link(pending));
+        if (path->file.before == FILE_ABSENT) /* it has gone since */
+            path->file.before = FILE_UNKNOWN;
+    } else if (pending->to.file.before == FILE_ABSENT) {
+        look_after_making(tracer, &view, &pending->to);
     }
 }
 
-static void report_missing(struct tracer *tracer, const struct pending_touch *pending,
-                           struct file_touch *touch, int result)
+void files_report(struct tracer *tracer, const struct pending_touch *pending, int result)
 {
-    bool has_second = pending->call.touch->call.to_path;
-    if (has_second &&
-        (touch->path.before == FILE_PRESENT || kind_of(pending) == TOUCH_CALL_SYMLINK))
-        touch->path = touch->to;
-    /* ENOTDIR is also what a call that needs a folder says of a file that is there. */
-    if (kind_of(pending) == TOUCH_CALL_LIST ||
-        (result == -ENOTDIR && touch->path.before == FILE_PRESENT))
-        return;
-    touch->path = (struct file_name){touch->path.name, touch->path.base, .before = FILE_ABSENT};
-    touches_file(tracer->touches, FILE_MISSING, touch);
-}
-
-void files_report(struct tracer *tracer, pid_t pid, const struct pending_touch *pending, int result)
-{
-    struct file_touch touch = {pid, pending->time_ns, pending->root, pending->path.file,
-                               pending->to.file};
-    enum touch_call_kind kind = kind_of(pending);
-    if (result == -ENOENT || result == -ENOTDIR) {
-        report_missing(tracer, pending, &touch, result);
-    } else if (result < 0) {
-        return;
-    } else if (is_open(kind)) {
-        touches_open(tracer->touches, pending->flags, &touch);
-    } else if (kind == TOUCH_CALL_LINK && touch.path.before == FILE_PRESENT &&
-               pending->path.status.st_nlink == 0) { /* an O_TMPFILE gets its name */
-        touch.path = touch.to;
-        touches_file(tracer->touches, FILE_WRITE, &touch);
-    } else {
-        touches_file(tracer->touches, op_of(pending), &touch);
-    }
+    const struct path_argument *path = &pending->path;
+    struct file_call call = {
+        .kind = pending->kind,
+        .flags = pending->flags,
+        .result = result,
+        .gave_first_name = path->file.before == FILE_PRESENT && path->status.st_nlink == 0,
+    };
+    struct file_touch touch = {pending->thread->process->pid, pending->time_ns, pending->root,
+                               path->file, pending->to.file};
+    touches_call(tracer->touches, &call, &touch);
+    tracer_flush_soon(tracer);
 }

@@ -1,21 +1,23 @@
-/* The calls that give file events. The tracee's memory must be open for reading. */
+/* The calls that give file events. */
 #ifndef PTRACE_FILES_H
 #define PTRACE_FILES_H
 
 #include "model/state.h"
 
+bool files_is_file_call(const struct pending_touch *pending);
+
+/* Whether the call fails if the name that it makes is taken. */
+bool files_needs_free_name(const struct pending_touch *pending);
+
 /*
- * Looks at a call at its start. Returns whether its result is certain, in which case files_report
- * can be given that at once, even after the thread has been resumed.
+ * Reads a call at its start, and notes what it is about to change. The tracee's memory must be open
+ * for reading. Returns whether the call can give an event.
  */
-bool files_enter(struct tracer *tracer, struct thread *thread, struct pending_touch *pending,
-                 int *result);
+bool files_enter(struct tracer *tracer, struct pending_touch *pending);
 
-/* Looks at what the call has done, at the stop where it returns. */
-void files_return(struct tracer *tracer, struct thread *thread, struct pending_touch *pending,
-                  int result);
+/* Looks at what the call has done, while its thread is stopped at the return. */
+void files_return(struct tracer *tracer, struct pending_touch *pending, int result);
 
-void files_report(struct tracer *tracer, pid_t pid, const struct pending_touch *pending,
-                  int result);
+void files_report(struct tracer *tracer, const struct pending_touch *pending, int result);
 
 #endif

@@ -4,11 +4,13 @@
 
 #include "model/state.h"
 
-/* Whether the call, which is at its start, names an address. */
-bool sockets_has_address(struct tracer *tracer, const struct call *call);
+/* Whether the call, which is at its start, may name an address or fetch a connect's outcome. */
+bool sockets_matter(struct tracer *tracer, const struct pending_touch *pending);
 
 /* Reports such a call, at the stop where it returns. */
-void sockets_report(struct tracer *tracer, struct thread *thread, struct pending_touch *pending,
-                    int result);
+void sockets_report(struct tracer *tracer, struct pending_touch *pending, int result);
+
+/* Reports those of the process's connects that have turned out to succeed. */
+void sockets_report_connected(struct tracer *tracer, struct process *process);
 
 #endif

@@ -1,125 +1,126 @@
 #include "touch/touch_call.h"
 
-#include "control/detach.h"
 #include "emit/send.h"
 #include "sys/memory.h"
-#include "touch/error_output.h"
 #include "touch/files.h"
+#include "touch/order.h"
+#include "touch/output.h"
 #include "touch/sockets.h"
 
 #include <errno.h>
+#include <string.h>
 
-static bool is_file_call(const struct call *call)
+static void unwrap_socketcall(struct tracer *tracer, struct pending_touch *pending)
 {
-    return call->touch->call.kind <= TOUCH_CALL_LIST;
-}
-
-static bool is_socket_call(const struct tracer *tracer, const struct call *call)
-{
-    enum touch_call_kind kind = call->touch->call.kind;
-    bool sends =
-        kind == TOUCH_CALL_SENDTO || kind == TOUCH_CALL_SENDMSG || kind == TOUCH_CALL_SENDMMSG;
-    return kind == TOUCH_CALL_CONNECT || kind == TOUCH_CALL_BIND ||
-           (sends && (tracer->settings.collected & TW_COLLECTED_NETWORK));
-}
-
-static bool writes_errors(const struct tracer *tracer, const struct thread *thread,
-                          const struct call *call)
-{
-    return (tracer->settings.collected & TW_COLLECTED_STDERR) &&
-           error_output_is_target(thread, call);
-}
-
-static void unwrap_socketcall(struct tracer *tracer, struct call *call)
-{
+    struct call *call = &pending->call;
     uint32_t args[6] = {0};
-    memory_read(tracer->lane->memory, call->args[1], args,
-                call_socketcall_arg_count(call) * sizeof *args);
+    int error = memory_read(tracer->memory, call->args[1], args,
+                            call_socketcall_arg_count(call) * sizeof *args);
+    if (error && error != -EFAULT)
+        touches_skipped(tracer->touches, pending->thread->process->pid, tracer->now, NULL,
+                        "unreadable", "this program made a socket call that could not be read");
     call_unwrap_socketcall(call, args);
 }
 
-enum outcome { OF_NO_INTEREST, NEEDS_RESULT, RESULT_KNOWN };
-
-static enum outcome examine(struct tracer *tracer, struct thread *thread,
-                            struct pending_touch *pending, int *result)
+static bool copies_descriptor(const struct pending_touch *pending)
 {
-    struct call *call = &pending->call;
-    if (call->touch->call.kind == TOUCH_CALL_SOCKETCALL)
-        unwrap_socketcall(tracer, call);
-    if (!(call->touch->wanted_by & tracer->settings.collected))
-        return OF_NO_INTEREST;
-    if (is_file_call(call))
-        return files_enter(tracer, thread, pending, result) ? RESULT_KNOWN : NEEDS_RESULT;
-    if (call->touch->call.kind == TOUCH_CALL_DUP)
-        error_output_watch_dup(thread, call);
-    bool matters = call->touch->call.kind == TOUCH_CALL_IO_URING ||
-                   writes_errors(tracer, thread, call) ||
-                   (is_socket_call(tracer, call) && sockets_has_address(tracer, call));
-    return matters ? NEEDS_RESULT : OF_NO_INTEREST;
+    int command = (int)pending->call.args[1];
+    return pending->kind == TOUCH_CALL_DUP || (pending->kind == TOUCH_CALL_FCNTL &&
+                                               (command == F_DUPFD || command == F_DUPFD_CLOEXEC));
+}
+
+static bool is_wanted(const struct tracer *tracer, const struct call *call)
+{
+    unsigned reasons =
+        call->type->kind == CALL_SOCKET_ERROR ? call->type->only_for : call->touch->wanted_by;
+    return reasons & tracer->settings.collected;
+}
+
+/* Reads what the call's return would be too late for. Returns whether its result is needed. */
+static bool examine(struct tracer *tracer, struct pending_touch *pending)
+{
+    if (pending->call.touch->call.kind == TOUCH_CALL_SOCKETCALL)
+        unwrap_socketcall(tracer, pending);
+    pending->kind = pending->call.touch->call.kind;
+    if (!is_wanted(tracer, &pending->call))
+        return false;
+    if (files_is_file_call(pending))
+        return files_enter(tracer, pending);
+    pending->stream = output_stream_of(tracer, pending);
+    return pending->stream != STREAM_NONE || pending->kind == TOUCH_CALL_IO_URING ||
+           copies_descriptor(pending) || sockets_matter(tracer, pending);
 }
 
 void touch_enter(struct tracer *tracer, struct thread *thread, const struct call *call)
 {
-    /* A departing thread is detached now, since the call might never return. */
-    bool wanted = (call->touch->wanted_by & tracer->settings.collected) &&
-                  thread->process->departure == STAYING;
-    struct pending_touch *pending = wanted ? tasks_spare_touch(tracer->lane) : NULL;
+    if (!is_wanted(tracer, call))
+        return;
+    struct pending_touch *pending = tasks_spare_touch(&tracer->tasks);
     if (!pending) {
-        if (wanted)
-            tracer_out_of_memory(tracer);
-        thread_resume(tracer, thread, 0);
+        tracer_out_of_memory(tracer);
         return;
     }
+    memset(pending, 0, offsetof(struct pending_touch, path));
+    pending->thread = thread;
     pending->call = *call;
     pending->time_ns = tracer->now;
-    pending->changes_names = false;
-    pending->root = NULL;
 
-    int result = 0;
-    memory_begin(tracer->lane->memory, thread->tid, tracer_file(tracer, thread, TASK_FOLDER));
-    enum outcome outcome = examine(tracer, thread, pending, &result);
-    memory_end(tracer->lane->memory);
-    if (outcome == NEEDS_RESULT)
+    memory_begin(tracer->memory, thread->tid, tracer_file(tracer, thread, TASK_FOLDER));
+    if (examine(tracer, pending))
         tasks_keep_touch(&tracer->tasks, thread);
-    if (outcome == RESULT_KNOWN) {
-        files_report(tracer, thread->process->pid, pending, result);
-        tracer_flush_soon(tracer);
-    }
-    thread_resume_unlocked(tracer, thread);
+    memory_end(tracer->memory);
 }
 
-static void complete(struct tracer *tracer, struct thread *thread, int result)
+static void complete_file_call(struct tracer *tracer, struct pending_touch *pending, int result)
 {
-    struct pending_touch *pending = thread->touch;
-    const struct call *call = &pending->call;
-    pid_t pid = thread->process->pid;
+    /* A look-up is timed by its end, so that it is never earlier than a change which it saw. */
+    if (!pending->changes)
+        pending->time_ns = tracer->now;
+    else if (!pending->reported)
+        order_report_overtaken(tracer, pending);
+    order_report(tracer, pending, result);
+}
 
-    memory_begin(tracer->lane->memory, thread->tid, tracer_file(tracer, thread, TASK_FOLDER));
-    if (is_file_call(call)) {
-        files_return(tracer, thread, pending, result);
-        files_report(tracer, pid, pending, result);
-    } else if (call->touch->call.kind == TOUCH_CALL_IO_URING && result >= 0) {
+static void complete_other(struct tracer *tracer, struct pending_touch *pending, int result)
+{
+    struct thread *thread = pending->thread;
+    pid_t pid = thread->process->pid;
+    if (pending->kind == TOUCH_CALL_IO_URING && result >= 0)
         touches_io_uring(tracer->touches, pid, pending->time_ns);
-    }
-    if (is_socket_call(tracer, call))
-        sockets_report(tracer, thread, pending, result);
-    if (result > 0 && writes_errors(tracer, thread, call))
-        error_output_collect(tracer, pid, call, (size_t)result);
-    memory_end(tracer->lane->memory);
+    if (copies_descriptor(pending) && result >= 0)
+        touches_dup(tracer->touches, pid, (int)pending->call.args[0], result);
+
+    memory_begin(tracer->memory, thread->tid, tracer_file(tracer, thread, TASK_FOLDER));
+    if (sockets_matter(tracer, pending))
+        sockets_report(tracer, pending, result);
+    if (result > 0 && pending->stream != STREAM_NONE)
+        output_collect(tracer, pending, (size_t)result);
+    memory_end(tracer->memory);
     tracer_flush_soon(tracer);
 }
 
 void touch_return(struct tracer *tracer, struct thread *thread, int result)
 {
-    complete(tracer, thread, result);
+    struct pending_touch *pending = thread->touch;
+    /* A connect has contacted its peer even if it never got an answer. */
+    if (call_is_restarted(result) && pending->kind == TOUCH_CALL_CONNECT)
+        result = -EINTR;
+    if (!call_is_restarted(result) && files_is_file_call(pending))
+        complete_file_call(tracer, pending, result);
+    else if (!call_is_restarted(result))
+        complete_other(tracer, pending, result);
     tasks_drop_touch(&tracer->tasks, thread);
-    thread_resume(tracer, thread, 0);
 }
 
-void touch_abandon(struct tracer *tracer, struct thread *thread)
+void touch_thread_ends(struct tracer *tracer, struct thread *thread, bool is_stopped)
 {
-    /* A connect has contacted its peer even if it never got an answer. */
-    if (thread->touch && thread->touch->call.touch->call.kind == TOUCH_CALL_CONNECT)
-        complete(tracer, thread, -EINTR);
+    int result;
+    if (!thread->touch)
+        return;
+    if (is_stopped && arch_last_result(thread->tid, thread->touch->call.args[0], &result))
+        touch_return(tracer, thread, result);
+    else if (!thread->touch->reported)
+        touches_skipped(tracer->touches, thread->process->pid, tracer->now, NULL, "killed",
+                        "this program was killed during a call, whose result is not known");
     tasks_drop_touch(&tracer->tasks, thread);
 }

@@ -4,11 +4,12 @@
 
 #include "model/state.h"
 
-/* Both resume the thread. */
+/* If the call's result is needed, this gives the thread a pending touch. */
 void touch_enter(struct tracer *tracer, struct thread *thread, const struct call *call);
 void touch_return(struct tracer *tracer, struct thread *thread, int result);
 
-/* The thread's call was cut short by a signal, and may be made again. */
-void touch_abandon(struct tracer *tracer, struct thread *thread);
+/* Accounts for the call, if any, in which the thread was killed. It is at its exit stop, or gone.
+ */
+void touch_thread_ends(struct tracer *tracer, struct thread *thread, bool is_stopped);
 
 #endif

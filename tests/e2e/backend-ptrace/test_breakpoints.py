@@ -5,7 +5,7 @@ import shlex
 import signal
 
 import pytest
-from harness import needs_tool, tracewire, updates, wait_until
+from harness import events, needs_tool, tracewire, updates, wait_until
 from remote import Remote
 from tracing import IS_ROOT, state_of, tracer_fixture
 
@@ -66,13 +66,15 @@ def test_hits_take_turns_and_stay_able_to_exec(tracer):
     hook = "mkdir turn && grep State /proc/{{PID}}/status && rmdir turn"
     command = ["sh", "-c", "for i in 1 2 3; do env /bin/echo ran >&2 & done; wait"]
     trace = tracer.run(command, on_hit("sysexit:argv-regex:^env .*ran$", hook))
-    assert (trace.stdout, trace.stderr) == (b"State:\tT (stopped)\n" * 3, b"ran\n" * 3)
+    assert trace.stdout == b"State:\tT (stopped)\n" * 3
+    assert trace.stderr.splitlines().count(b"ran") == len(trace.warnings) == 3
 
 
 def test_detached_command_still_gives_its_status(tracer):
     options = on_hit("sysexit:exact-filename:/bin/sh", "exit 3")
     trace = tracer.run(["/bin/sh", "-c", "exit 9"], options, status=9)
-    assert trace.warnings == ["the on-hit command exited with status 3"]
+    assert trace.warnings[1:] == ["the on-hit command exited with status 3"]
+    assert events(trace.records, "warning")[0]["hidden_by"] == "detach"
 
 
 def test_on_hit_command_gets_ordinary_signals(tracer):
@@ -97,7 +99,7 @@ def test_failed_exec_is_no_sysexit_hit(tracer):
 
 def test_without_on_hit_it_says_how_to_go_on(tracer):
     trace = tracer.start(PIPELINE, ["--break", "sysexit:in-filename:/tr"])
-    (warning,) = wait_until(lambda: trace.warnings)
+    (warning,) = wait_until(lambda: trace.warnings[1:])
     pid = trace.exec_named("/usr/bin/tr")["pid"]
     assert f"gdb -p {pid}" in warning
     assert state_of(pid) == "T"

@@ -155,16 +155,29 @@ def test_tracees_die_with_a_killed_tracer(tracer):
     assert trace.finish(-signal.SIGKILL).stdout == b""
 
 
-def test_survivor_of_a_termination_is_let_go(tracer):
+def terminate_with_survivor(tracer):
     trace = tracer.start(DAEMON, stdin=subprocess.PIPE)
     pid = daemon_pid(tracer)
     wait_until(lambda: events(trace.records, "tracee-exit"))
     trace.process.terminate()
+    wait_until(lambda: trace.records[-1]["type"] == "end")
+    (mark,) = (e for e in events(trace.records, "warning") if "hidden_by" in e)
+    assert f"pid {pid}" in mark["message"]
+    return trace, pid
+
+
+def test_survivor_of_a_termination_can_still_exec(tracer):
+    trace, _ = terminate_with_survivor(tracer)
+    assert trace.finish(None).stdout == b"alive\n"
+    assert trace.records[-1]["type"] == "end"
+
+
+def test_second_signal_ends_the_wait_for_a_survivor(user_tracer):
+    trace, pid = terminate_with_survivor(user_tracer)
+    assert trace.process.poll() is None
+    trace.process.terminate()
     trace.process.wait(60)
     assert state_of(pid) in "RS"
-    trace.finish(None)
-    warned = any("ENOSYS" in text and f"pid {pid}" in text for text in trace.warnings)
-    assert (warned, trace.stdout) == ((False, b"alive\n") if tracer.setup.options else (True, b""))
 
 
 def test_filter_forced_on_a_daemon_is_warned_of(user_tracer):

@@ -2,7 +2,7 @@ if 'backend-ptrace' not in plugins
   subdir_done()
 endif
 
-foreach name : ['breakpoints', 'calls', 'look_up', 'memory']
+foreach name : ['breakpoints', 'calls', 'memory']
   test(
     'ptrace-' + name,
     executable(
