@@ -2,7 +2,6 @@
 #include "why.h"
 
 #include <tracewire/sdk/exec/exec_env.h>
-#include <tracewire/sdk/text/text.h>
 
 #define ENTRY_LIMIT 90
 
@@ -30,7 +29,7 @@ static void print_change(struct tw_report *report, struct tw_exec_env_change cha
         const char *entry = tw_exec_tree_text(&report->tree, change.before);
 
         tw_report_say(report, TW_STYLE_REMOVED, "      unsets ");
-        tw_text_quote(&report->out, entry, tw_exec_env_name_length(entry));
+        tw_report_quoted(report, entry, tw_exec_env_name_length(entry));
     }
     tw_buffer_add_char(&report->out, '\n');
 }
@@ -58,14 +57,26 @@ static void print_changes(struct tw_report *report, const struct tw_exec_env_del
     tw_report_more(report, 6, shown);
 }
 
+static const struct tw_wait *find_wait(const struct tw_report *report, uint32_t node,
+                                       struct chain_view view)
+{
+    return view.evidence && tw_exec_tree_process(&report->tree, node)->running == node
+               ? tw_evidence_wait(view.evidence, tw_exec_tree_node(&report->tree, node)->process)
+               : NULL;
+}
+
 static void print_step(struct tw_report *report, uint32_t node, struct chain_view view)
 {
     const struct tw_exec_process *process = tw_exec_tree_process(&report->tree, node);
     const struct tw_exec_node *exec = tw_exec_tree_node(&report->tree, node);
+    const struct tw_wait *wait = find_wait(report, node, view);
 
     tw_report_say(report, TW_STYLE_WARNING, node == view.blamed ? "> " : "  ");
     tw_report_exec(report, node);
-    if (view.outcomes && (process->running == node || exec->result != 0)) {
+    if (wait) {
+        tw_buffer_add_char(&report->out, ' ');
+        print_wait(report, wait);
+    } else if (view.outcomes && (process->running == node || exec->result != 0)) {
         tw_buffer_add_char(&report->out, ' ');
         tw_report_outcome(report, node, process);
     }
@@ -116,6 +127,8 @@ int chain_print(struct tw_report *report, uint32_t node, struct chain_view view)
     const uint32_t *chain = is_cut ? end : whole;
     int error = chain ? 0 : -ENOMEM;
 
+    if (!report->json)
+        tw_report_block(report);
     if (is_cut && report->json)
         tw_json_write_bool(&report->out, "chain_is_cut", true);
     else if (is_cut)
@@ -134,6 +147,8 @@ int chain_print(struct tw_report *report, uint32_t node, struct chain_view view)
         error = tw_exec_env_compare(&delta, &report->tree.store, step->env, next->env);
         if (report->json) {
             write_step(report, chain[i]);
+            if (find_wait(report, chain[i], view))
+                print_wait(report, find_wait(report, chain[i], view));
             if (next != step)
                 write_changes(report, &delta, cwd);
             tw_json_write_close(&report->out, '}');
@@ -145,6 +160,8 @@ int chain_print(struct tw_report *report, uint32_t node, struct chain_view view)
     }
     if (report->json)
         tw_json_write_close(&report->out, ']');
+    else
+        tw_report_close(report);
     TW_ARRAY_FINISH(&delta.changes);
     free(whole);
     return error;

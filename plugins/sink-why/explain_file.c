@@ -5,14 +5,13 @@
 
 #include <tracewire/sdk/base/hash.h>
 #include <tracewire/sdk/base/words.h>
-#include <tracewire/sdk/text/text.h>
 
 #include <inttypes.h>
 
 /* When several files match, text shows so many execs of each unless --top is given. */
 #define BRIEF_ROWS 3
 
-enum role { WRITER, READER, REMOVER, MISSED, ROLES };
+enum role { WRITER, READER, REMOVER, REFUSED, MISSED, ROLES };
 
 /* An access that the answer lists. */
 struct use {
@@ -70,10 +69,11 @@ static int add_reader(struct finder *finder, uint32_t path, uint32_t index)
     for (uint32_t at = finder->previous[index]; error == 0 && at; at = finder->previous[at]) {
         if (list[at].is_via_link || list[at].op == TW_ACCESS_PROBE)
             continue;
-        if (list[at].op != TW_ACCESS_MISSING)
+        if (list[at].op != TW_ACCESS_MISSING && list[at].op != TW_ACCESS_DENIED)
             break;
         if (is_same_search(name_of(finder, index), name_of(finder, at)))
-            error = add_use(finder, MISSED, list[at].path, at);
+            error = add_use(finder, list[at].op == TW_ACCESS_DENIED ? REFUSED : MISSED,
+                            list[at].path, at);
     }
     return error;
 }
@@ -106,10 +106,15 @@ static int add_access(struct finder *finder, uint32_t index)
     case TW_ACCESS_REMOVE:
     case TW_ACCESS_MOVE:
         return add_use(finder, REMOVER, real, index);
-    case TW_ACCESS_PROBE:
-        return 0;
-    default:
+    case TW_ACCESS_TOUCH:
+        return add_use(finder, WRITER, real, index);
+    case TW_ACCESS_DENIED:
+        return add_use(finder, REFUSED, access->path, index);
+    case TW_ACCESS_READ:
+    case TW_ACCESS_LIST:
         return add_reader(finder, real, index);
+    default:
+        return 0;
     }
 }
 
@@ -144,7 +149,7 @@ static int find_uses(struct finder *finder)
 
 static void write_uses(struct finder *finder)
 {
-    static const char *const keys[ROLES] = {"writers", "readers", "removers", "missed"};
+    static const char *const keys[ROLES] = {"writers", "readers", "removers", "refused", "missed"};
     struct tw_report *report = finder->report;
 
     tw_json_write_string(&report->out, "file", finder->query.text);
@@ -164,6 +169,12 @@ static void write_uses(struct finder *finder)
             tw_report_json_text(report, "path", use->path);
             if (access->path != use->path)
                 tw_report_json_text(report, "as", access->path);
+            if (role == REFUSED)
+                tw_json_write_string(&report->out, "error", tw_describe_errno(access->result).text);
+            if (access->is_writing)
+                tw_json_write_bool(&report->out, "writing", true);
+            if (access->op == TW_ACCESS_TOUCH)
+                tw_json_write_bool(&report->out, "touched", true);
             tw_json_write_close(&report->out, '}');
         }
         tw_json_write_close(&report->out, ']');
@@ -190,6 +201,8 @@ static void print_use(struct finder *finder, const struct use *use)
                        : access->op == TW_ACCESS_LIST                               ? "listed"
                        : access->op == TW_ACCESS_REMOVE                             ? "removed"
                        : access->op == TW_ACCESS_MOVE                               ? "renamed"
+                       : access->op == TW_ACCESS_TOUCH                              ? "touched"
+                       : access->op == TW_ACCESS_DENIED                             ? "tried"
                        : finder->accesses->versions.items[access->version].is_moved ? "put there"
                                                                                     : "written";
 
@@ -199,6 +212,10 @@ static void print_use(struct finder *finder, const struct use *use)
         tw_report_say(finder->report, TW_STYLE_FAINT, " as ");
         print_path(finder, access->path);
     }
+    if (use->role == REFUSED)
+        tw_report_say(finder->report, TW_STYLE_REMOVED, ", which was not allowed to %s it (%s)",
+                      access->is_writing ? "change" : "use",
+                      tw_describe_errno(access->result).text);
     tw_buffer_add_char(&finder->report->out, '\n');
 }
 
@@ -217,7 +234,9 @@ static void print_file(struct finder *finder, const struct use *uses, uint32_t c
     if (counts[READER])
         tw_report_count(report, counts[READER], "exec");
     tw_buffer_add_string(&report->out, counts[WRITER] ? ", and the run wrote it\n"
-                                                      : ", and is from before the run\n");
+                                       : counts[REFUSED] == count
+                                           ? "\n"
+                                           : ", and is from before the run\n");
     for (uint32_t i = 0, shown = 0; i < count; i++) {
         shown = i > 0 && uses[i].role == uses[i - 1].role ? shown + 1 : 0;
         if (shown < limit)
@@ -234,6 +253,8 @@ static void print_missed(struct finder *finder, const struct use *uses, uint32_t
     print_path(finder, uses->path);
     tw_report_say(finder->report, TW_STYLE_FAINT, " by ");
     print_exec(finder->report, finder->accesses->list.items[uses->access].node);
+    if (finder->accesses->list.items[uses->access].is_writing)
+        tw_report_say(finder->report, TW_STYLE_PLAIN, " (to change it)");
     if (count > 1)
         tw_report_say(finder->report, TW_STYLE_PLAIN, " and %" PRIu32 " more", count - 1);
     tw_buffer_add_char(&finder->report->out, '\n');
@@ -250,7 +271,7 @@ static void print_uses(struct finder *finder)
     if (found == 0) {
         tw_report_say(report, TW_STYLE_PLAIN,
                       finder->uses.count ? "No program found " : "No program used or looked for ");
-        tw_text_quote(&report->out, finder->query.text, strlen(finder->query.text));
+        tw_report_quoted(report, finder->query.text, strlen(finder->query.text));
         tw_buffer_add_string(&report->out, ".\n");
     }
     for (uint32_t i = 0, end = 0; i < finder->uses.count; i = end) {
@@ -265,7 +286,7 @@ static void print_uses(struct finder *finder)
         if (end == found)
             tw_report_more(report, 0, files);
         if (i == found)
-            tw_report_say(report, TW_STYLE_STRONG, "\nLooked for and not found, in this order:\n");
+            tw_report_heading(report, "Looked for and not found, in this order:");
         if (i >= found && places++ < report->top)
             print_missed(finder, &uses[i], end - i);
     }

@@ -4,7 +4,6 @@
 #include "origin.h"
 
 #include <tracewire/sdk/exec/exec_env.h>
-#include <tracewire/sdk/text/text.h>
 
 #define ARGUMENT_LIMIT 120
 
@@ -27,7 +26,7 @@ static int print_chain(struct why *why, const struct origin *origin)
 
 static void print_name(struct tw_report *report, const char *entry)
 {
-    tw_text_quote(&report->out, entry, tw_exec_env_name_length(entry));
+    tw_report_quoted(report, entry, tw_exec_env_name_length(entry));
 }
 
 static void print_headline(struct why *why, const struct origin *origin)
@@ -39,7 +38,7 @@ static void print_headline(struct why *why, const struct origin *origin)
                                         : "set";
 
     if (!why->variable)
-        tw_text_quote(&report->out, why->argument, strlen(why->argument));
+        tw_report_quoted(report, why->argument, strlen(why->argument));
     else if (origin->after)
         tw_report_word(report, origin->after, 0);
     else
@@ -56,22 +55,45 @@ static void print_headline(struct why *why, const struct origin *origin)
     tw_buffer_add_char(&report->out, '\n');
 }
 
-static void print_hint(struct tw_report *report, const struct origin *origin)
+static void print_variables(struct why *why, const struct origins *origins,
+                            const struct origin *origin)
 {
-    if (origin->hint == HINT_ARGUMENTS) {
-        tw_report_say(report, TW_STYLE_PLAIN, "  Its arguments have the assignment, ");
-    } else {
-        tw_report_say(report, TW_STYLE_PLAIN, "  Its variable ");
-        print_name(report, tw_exec_tree_text(&report->tree, origin->hint_entry));
-        tw_report_say(report, TW_STYLE_PLAIN, " has it, ");
+    struct tw_report *report = &why->files.report;
+    uint32_t entries[MAX_HINTS];
+    uint32_t count = origin_find_variables(origins, origin, &report->tree, why->argument, entries);
+
+    if (report->json) {
+        tw_report_json_text(report, "variable", count == 1 ? entries[0] : 0);
+        if (count > 1)
+            tw_json_write_open(&report->out, "variables", '[');
+        for (uint32_t i = 0; count > 1 && i < count; i++)
+            tw_report_json_text(report, NULL, entries[i]);
+        tw_buffer_add_string(&report->out, count > 1 ? "]" : "");
+        return;
     }
+    tw_report_say(report, TW_STYLE_PLAIN, count == 1 ? "  Its variable " : "  Its variables ");
+    for (uint32_t i = 0; i < count; i++) {
+        tw_buffer_add_string(&report->out, i == 0 ? "" : i + 1 < count ? ", " : " and ");
+        print_name(report, tw_exec_tree_text(&report->tree, entries[i]));
+    }
+    tw_report_say(report, TW_STYLE_PLAIN, count == 1 ? " has it, " : " all have it, ");
+}
+
+static void print_hint(struct why *why, const struct origins *origins, const struct origin *origin)
+{
+    struct tw_report *report = &why->files.report;
+
+    if (origin->hint == HINT_ARGUMENTS)
+        tw_report_say(report, TW_STYLE_PLAIN, "  Its arguments have the assignment, ");
+    else
+        print_variables(why, origins, origin);
     tw_report_say(report, TW_STYLE_PLAIN, origin->hint_by ? "from " : "from outside the trace");
     if (origin->hint_by)
         tw_report_exec(report, origin->hint_by);
     tw_buffer_add_string(&report->out, ".\n");
 }
 
-static int print_origin(struct why *why, const struct origin *origin)
+static int print_origin(struct why *why, const struct origins *origins, const struct origin *origin)
 {
     struct tw_report *report = &why->files.report;
 
@@ -90,7 +112,7 @@ static int print_origin(struct why *why, const struct origin *origin)
     if (origin->in_response_file)
         tw_report_say(report, TW_STYLE_PLAIN, "  It was passed in a response file.\n");
     if (origin->hint != HINT_NONE)
-        print_hint(report, origin);
+        print_hint(why, origins, origin);
     tw_report_say(report, TW_STYLE_PLAIN, "  That happened ");
     if (origin->times == 1)
         tw_report_say(report, TW_STYLE_PLAIN, "once");
@@ -102,7 +124,7 @@ static int print_origin(struct why *why, const struct origin *origin)
     return origin->by ? print_chain(why, origin) : 0;
 }
 
-static int write_origin(struct why *why, const struct origin *origin)
+static int write_origin(struct why *why, const struct origins *origins, const struct origin *origin)
 {
     struct tw_report *report = &why->files.report;
     struct tw_buffer *out = &report->out;
@@ -120,7 +142,8 @@ static int write_origin(struct why *why, const struct origin *origin)
     if (origin->hint != HINT_NONE) {
         tw_json_write_open(out, "hint", '{');
         tw_json_write_string(out, "in", origin->hint == HINT_ARGUMENTS ? "argv" : "env");
-        tw_report_json_text(report, "variable", origin->hint_entry);
+        if (origin->hint == HINT_VARIABLE)
+            print_variables(why, origins, origin);
         tw_report_json_exec(report, "by", origin->hint_by);
         tw_json_write_close(out, '}');
     }
@@ -143,14 +166,14 @@ int explain_origins(struct why *why)
         tw_json_write_open(&report->out, "origins", '[');
     } else if (origins.list.count == 0) {
         tw_report_say(report, TW_STYLE_PLAIN, "No exec has ");
-        tw_text_quote(&report->out, query, strlen(query));
+        tw_report_quoted(report, query, strlen(query));
         tw_report_say(report, TW_STYLE_PLAIN, " in its %s.\n",
                       why->variable ? "environment" : "arguments");
     }
     for (uint32_t i = 0; error == 0 && i < tw_report_limit(report, origins.list.count); i++) {
         if (i > 0 && !report->json)
             tw_buffer_add_char(&report->out, '\n');
-        error = (report->json ? write_origin : print_origin)(why, &origins.list.items[i]);
+        error = (report->json ? write_origin : print_origin)(why, &origins, &origins.list.items[i]);
     }
     if (report->json)
         tw_json_write_close(&report->out, ']');
@@ -158,6 +181,8 @@ int explain_origins(struct why *why)
         tw_report_more(report, 0, origins.list.count);
     tw_report_caveat(report, why->cut_chains, "chain",
                      "cut to the last two steps; --id shows one whole");
+    tw_report_caveat(report, origins.hidden, "exec",
+                     "with a hidden value that could not be compared (see --show-secrets)");
     if (why->argument)
         tw_report_unread_response_files(report, report->tree.gaps.unexpanded);
     TW_ARRAY_FINISH(&origins.list);

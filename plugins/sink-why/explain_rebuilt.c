@@ -4,8 +4,6 @@
 #include "path_query.h"
 #include "rebuild.h"
 
-#include <tracewire/sdk/text/text.h>
-
 #include <inttypes.h>
 
 #define ROWS_PER_TOP 2
@@ -108,7 +106,7 @@ static void print_rebuild(struct why *why, const struct rebuild *rebuild)
 
     if (count == 0) {
         tw_report_say(report, TW_STYLE_PLAIN, "The run did not write ");
-        tw_text_quote(&report->out, why->rebuilt, strlen(why->rebuilt));
+        tw_report_quoted(report, why->rebuilt, strlen(why->rebuilt));
         tw_buffer_add_string(&report->out, ".\n");
     }
     for (; shown < count && shown / ROWS_PER_TOP < report->top; shown++) {

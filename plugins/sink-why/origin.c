@@ -3,7 +3,9 @@
 #include <tracewire/sdk/base/hash.h>
 #include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/exec/exec_env.h>
-#include <tracewire/sdk/exec/exec_name.h>
+#include <tracewire/sdk/exec/tools.h>
+
+#include <stdio.h>
 
 /* What may stand on either side of a word within a shell script or a compound option. */
 #define WORD_BREAKS " \t\n'\"`=,;:()|&<>\\"
@@ -65,8 +67,7 @@ static uint64_t program_key(const struct tw_exec_tree *tree, uint32_t index)
     const struct tw_exec_node *node = tw_exec_tree_node(tree, index);
     const char *program = tw_exec_tree_text(tree, node->program);
     struct tw_exec_name name = tw_exec_tree_name(tree, index);
-    bool runs_script = tw_exec_name_is_shell(program) || tw_word_starts_with(program, "python") ||
-                       tw_word_is_in(program, "perl ruby node");
+    bool runs_script = tw_tool_is(program, TW_TOOL_INTERPRETER);
     bool by_name = runs_script && !tw_word_starts_with(name.text + name.program_length, " -c");
 
     return tw_hash_bytes(name.text, by_name ? name.length : name.program_length);
@@ -123,12 +124,14 @@ static int mark_variable(struct search *search, uint32_t index, const char *assi
                         : remember(search, node->env,
                                    tw_exec_store_getenv(&tree->store, node->env, search->text));
     mark->unknown = !mark->entry && !tw_exec_env_is_whole(tw_exec_tree_list(tree, node->env));
+    search->origins->hidden += tw_exec_store_state(&tree->store, mark->entry) == TW_REDACTED;
     if (mark->unknown || mark->entry == parent.entry) {
         mark->entry = parent.entry;
         mark->origin = parent.origin;
         return 0;
     }
-    if (only && strcmp(tw_exec_tree_text(tree, mark->entry), only) != 0)
+    if (only && (tw_exec_store_state(&tree->store, mark->entry) == TW_REDACTED ||
+                 strcmp(tw_exec_tree_text(tree, mark->entry), only) != 0))
         return 0;
 
     struct origin origin = {
@@ -165,26 +168,70 @@ int origins_find_variable(struct origins *origins, const struct tw_exec_tree *tr
     return error;
 }
 
-/* The variable whose value has the text, preferring one that people set to a tool's own copy. */
+static bool value_has_text(const struct tw_exec_tree *tree, uint32_t entry, const char *text,
+                           bool inside_words)
+{
+    return has_text(tw_exec_env_value(tw_exec_tree_text(tree, entry)), text, inside_words);
+}
+
 static uint32_t find_variable_with_text(struct search *search, uint32_t env)
 {
     uint64_t known = tw_idmap_get(&search->answers, env);
     struct tw_exec_list entries = tw_exec_tree_list(search->tree, env);
-    uint32_t found = 0;
 
-    if (known)
-        return known - 1;
-    for (uint32_t i = 0; i < entries.count; i++) {
-        const char *entry = tw_exec_tree_text(search->tree, entries.items[i]);
-
-        if (!has_text(tw_exec_env_value(entry), search->text, search->origins->inside_words))
-            continue;
-        found = entries.items[i];
-        if (!tw_word_starts_with(entry, "MAKEFLAGS=") &&
-            !tw_word_starts_with(entry, "COLLECT_GCC_"))
-            break;
+    for (uint32_t i = 0; !known && i < entries.count; i++) {
+        if (value_has_text(search->tree, entries.items[i], search->text,
+                           search->origins->inside_words))
+            return remember(search, env, entries.items[i]);
     }
-    return remember(search, env, found);
+    return known ? known - 1 : remember(search, env, 0);
+}
+
+/* Whether each word of a variable's value is in the arguments, as after `cc $CFLAGS`. */
+static bool was_passed_whole(const struct tw_exec_tree *tree, const char *value, uint32_t args)
+{
+    for (size_t length; *(value += strspn(value, " \t")); value += length) {
+        char word[256];
+
+        length = strcspn(value, " \t");
+        snprintf(word, sizeof(word), "%.*s", (int)length, value);
+        if (!find_text(tree, args, word, length >= sizeof(word)))
+            return false;
+    }
+    return true;
+}
+
+/* One that people set beats a tool's own copy, and one that was passed whole beats both. */
+static int rank_variable(const struct tw_exec_tree *tree, const struct origin *origin,
+                         uint32_t entry)
+{
+    const char *text = tw_exec_tree_text(tree, entry);
+
+    if (tw_word_starts_with(text, "MAKEFLAGS=") || tw_word_starts_with(text, "COLLECT_GCC_"))
+        return 1;
+    return 2 + was_passed_whole(tree, tw_exec_env_value(text),
+                                tw_exec_tree_node(tree, origin->seen_in)->args);
+}
+
+uint32_t origin_find_variables(const struct origins *origins, const struct origin *origin,
+                               const struct tw_exec_tree *tree, const char *text,
+                               uint32_t entries[MAX_HINTS])
+{
+    struct tw_exec_list env = tw_exec_tree_list(tree, tw_exec_tree_node(tree, origin->by)->env);
+    uint32_t count = 0;
+    int best = 1;
+
+    for (uint32_t i = 0; i < env.count; i++) {
+        int rank = value_has_text(tree, env.items[i], text, origins->inside_words)
+                       ? rank_variable(tree, origin, env.items[i])
+                       : 0;
+
+        count = rank > best ? 0 : count;
+        best = rank > best ? rank : best;
+        if (rank == best && count < MAX_HINTS)
+            entries[count++] = env.items[i];
+    }
+    return count;
 }
 
 static int mark_argument(struct search *search, uint32_t index)
@@ -198,6 +245,8 @@ static int mark_argument(struct search *search, uint32_t index)
     mark_hint(search, index, find_variable_with_text(search, node->env));
     mark->entry = find_text(tree, node->args, search->text, inside_words);
     mark->unknown = !mark->entry && tw_exec_tree_list(tree, node->args).state != TW_OK;
+    search->origins->hidden +=
+        !mark->entry && tw_exec_tree_list(tree, node->args).state == TW_REDACTED;
     if (!mark->entry || parent.entry) {
         mark->origin = mark->entry ? parent.origin : 0;
         return 0;
@@ -208,12 +257,12 @@ static int mark_argument(struct search *search, uint32_t index)
         .seen_in = index,
         .after = mark->entry,
         .hint = parent.hint ? HINT_VARIABLE : HINT_NONE,
-        .hint_entry = find_variable_with_text(search, by->env),
         .hint_by = tw_exec_tree_node(tree, parent.hint)->parent,
         .in_response_file = !find_text(tree, node->argv, search->text, inside_words),
         .uncertain = parent.unknown,
     };
-    return add_origin(search, origin, tw_idmap_key(by->cwd, origin.hint_entry));
+    return add_origin(search, origin,
+                      tw_idmap_key(by->cwd, find_variable_with_text(search, by->env)));
 }
 
 int origins_find_argument(struct origins *origins, const struct tw_exec_tree *tree,

@@ -24,14 +24,14 @@ struct origin {
     uint32_t reached; /* execs that have it from this change */
 
     enum hint hint;
-    uint32_t hint_entry; /* with HINT_VARIABLE */
-    uint32_t hint_by;    /* who put it there; 0 if it came from outside the trace */
+    uint32_t hint_by; /* who put it there; 0 if it came from outside the trace */
     bool in_response_file;
     bool uncertain; /* what `by` itself received is unknown, so it may only have passed it on */
 };
 
 struct origins {
     TW_ARRAY(struct origin) list; /* in order of first appearance */
+    uint32_t hidden;              /* execs in which a hidden value may be what was asked for */
     bool inside_words; /* no argument has the text as a word, so any part of one counts */
 };
 
@@ -43,5 +43,12 @@ int origins_find_variable(struct origins *origins, const struct tw_exec_tree *tr
                           const char *query);
 int origins_find_argument(struct origins *origins, const struct tw_exec_tree *tree,
                           const char *text);
+
+#define MAX_HINTS 32
+
+/* With HINT_VARIABLE: the entries that are the likeliest to have given the argument. */
+uint32_t origin_find_variables(const struct origins *origins, const struct origin *origin,
+                               const struct tw_exec_tree *tree, const char *text,
+                               uint32_t entries[MAX_HINTS]);
 
 #endif

@@ -49,7 +49,7 @@ static int why_create(struct tw_host *host, void **instance)
 {
     bool of_origins = tw_host_option(host, "env") || tw_host_option(host, "arg");
     bool of_files = tw_host_option(host, "file") || tw_host_option(host, "rebuilt");
-    unsigned keep = of_files ? 0 : TW_EXEC_KEEP_CWD | TW_EXEC_KEEP_ENV;
+    unsigned keep = tw_host_option(host, "file") ? 0 : TW_EXEC_KEEP_CWD | TW_EXEC_KEEP_ENV;
     int error = check_options(host);
 
     if (error == 0)
@@ -68,7 +68,12 @@ static int why_create(struct tw_host *host, void **instance)
     why->id = tw_host_option_int(host, "id");
     if (of_origins)
         return 0;
-    return tw_file_report_need(&why->files, of_files ? TW_EVENT_FILE : TW_EVENT_STDERR);
+    if (of_files)
+        return tw_file_report_need(&why->files, why->rebuilt ? TW_OP_PROBE : TW_EVENT_FILE);
+    if ((error = tw_file_report_need(&why->files, TW_EVENT_STDERR)) < 0 ||
+        (error = tw_file_report_need(&why->files, TW_EVENT_STDOUT)) < 0)
+        return error;
+    return tw_file_report_need(&why->files, TW_EVENT_FILE);
 }
 
 static void release_messages(struct tw_idmap *messages)
@@ -86,7 +91,7 @@ static void why_destroy(void *instance)
 
     release_messages(&why->sources);
     release_messages(&why->execs);
-    messages_finish(&why->messages);
+    tw_evidence_finish(&why->evidence);
     tw_file_report_destroy(why);
 }
 
@@ -102,7 +107,7 @@ static int keep_message(struct why *why, struct tw_idmap *messages, uint64_t key
     return 0;
 }
 
-/* Drops the events of a process that succeeded, or the exec event of the oldest failure. */
+/* Drops the exec event of a process that succeeded, or that of the oldest failure. */
 static void settle_process(struct why *why, uint32_t process)
 {
     const struct tw_exec_process *ended = &why->files.report.tree.processes.items[process];
@@ -113,8 +118,6 @@ static void settle_process(struct why *why, uint32_t process)
 
         dropped = *slot;
         *slot = process;
-    } else if (ended->running != ended->inherited) {
-        messages_drop(&why->messages, ended->running);
     }
     tw_message_unref(tw_idmap_remove_ptr(&why->execs, dropped));
 }
@@ -122,14 +125,13 @@ static void settle_process(struct why *why, uint32_t process)
 static int why_write(void *instance, const struct tw_message *message)
 {
     struct why *why = instance;
-    const struct tw_exec_tree *tree = &why->files.report.tree;
+    struct tw_exec_tree *tree = &why->files.report.tree;
     bool of_origins = why->variable || why->argument;
     int error = (of_origins ? tw_report_write : tw_file_report_write)(why, message);
 
     if (error < 0 || of_origins || why->file || why->rebuilt)
         return error;
-    if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_STDERR) &&
-        messages_add(&why->messages, tree, message) < 0)
+    if (tw_evidence_add(&why->evidence, tree, message) < 0)
         return tw_report_out_of_memory(&why->files.report);
     if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE))
         return keep_message(why, &why->sources, tw_message_source(message), message);
@@ -145,11 +147,19 @@ static int why_write(void *instance, const struct tw_message *message)
 static int why_finish(void *instance)
 {
     struct why *why = instance;
+    const struct tw_exec_tree *tree = &why->files.report.tree;
 
     if (why->id && !why->chosen)
         return tw_host_fail(why->files.report.host, -ENOENT, "no exec has the id %" PRIu64,
                             why->id);
-    tw_file_report_begin(&why->files, "why");
+    if (why->file || why->rebuilt) {
+        tw_file_report_begin(&why->files, "why");
+    } else {
+        /* A hole in the file events can only hide a remark, and not the answer. */
+        tw_report_begin(&why->files.report, "why");
+        why->files.places = tw_places_of(tree, tree->sources.count ? tree->sources.items : NULL);
+        why->files.has_files = why->files.accesses.list.count > 0;
+    }
     if ((why->file || why->rebuilt) && !why->files.has_files)
         return tw_file_report_require(&why->files);
 
@@ -170,7 +180,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .flags = TW_SINK_ANY_THREAD,
         .options = options,
         .option_count = TW_COUNT_OF(options),
-        .default_filter = TW_FILE_REPORT_FILTER "," TW_EVENT_STDERR,
+        .default_filter = TW_FILE_REPORT_FILTER "," TW_EVIDENCE_FILTER,
         .create = why_create,
         .destroy = why_destroy,
         .write = why_write,

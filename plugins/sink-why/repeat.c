@@ -153,7 +153,10 @@ static void print_command(struct tw_report *report, uint32_t node, struct tw_buf
     if (!report->json) {
         tw_report_say(report, TW_STYLE_PLAIN, "\nTo repeat ");
         tw_report_exec(report, node);
-        tw_buffer_printf(&report->out, ":\n  %s\n", tw_buffer_string(command));
+        tw_buffer_add_string(&report->out, ":\n");
+        tw_report_block(report);
+        tw_buffer_printf(&report->out, "  %s\n", tw_buffer_string(command));
+        tw_report_close(report);
         return;
     }
     tw_json_write_bytes(&report->out, "repeat", tw_buffer_string(command), command->length);

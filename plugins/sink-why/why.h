@@ -2,7 +2,7 @@
 #ifndef WHY_WHY_H
 #define WHY_WHY_H
 
-#include "messages.h"
+#include "answers/failure/evidence.h"
 
 #include <tracewire/sdk/report/file_report.h>
 
@@ -17,7 +17,7 @@ struct why {
     const char *rebuilt;
     uint64_t id;
 
-    struct messages messages;
+    struct tw_evidence evidence;
 
     /* Messages, each with a reference. */
     struct tw_idmap sources; /* by source number */
@@ -36,15 +36,34 @@ int explain_failures(struct why *why);
 int explain_file(struct why *why);
 int explain_rebuilt(struct why *why);
 
+/* "#4 sh", or "a subshell of #4 sh"; and the same with how it ended. */
+void print_process(struct tw_report *report, uint32_t node, const struct tw_exec_process *process);
+void print_ending(struct tw_report *report, uint32_t node, const struct tw_exec_process *process);
+
+/* An exec's command: as lines, or as members with the outcome and the words of `speaker`. */
+void print_details(struct tw_report *report, uint32_t node);
+void write_details(struct why *why, uint32_t node, const struct tw_exec_process *process,
+                   uint32_t speaker);
+
+/* Up to `lines` lines of an exec's words, from its first error on; in JSON, all as "message". */
+void print_message(struct why *why, uint32_t node, uint32_t lines);
+
+/* "was waiting for ...", or the member "waiting". */
+void print_wait(struct tw_report *report, const struct tw_wait *wait);
+
+/* Lines on what the holders that a process waited for were waiting for. */
+void print_holders(struct why *why, uint32_t process);
+
 /* Prints the command that repeats an exec, if its message was kept. */
 int repeat_print(struct why *why, uint32_t node);
 
 /* What a chain shows of each step. */
 struct chain_view {
-    uint32_t blamed;      /* a step to point at; 0 for none */
-    const char *variable; /* one that is never left out; may be NULL */
-    bool outcomes;        /* how each step ended, in place of what it changed */
-    bool only_end;        /* only the exec and its parent */
+    uint32_t blamed;                    /* a step to point at; 0 for none */
+    const char *variable;               /* one that is never left out; may be NULL */
+    const struct tw_evidence *evidence; /* for what each step waited for; may be NULL */
+    bool outcomes;                      /* how each step ended, in place of what it changed */
+    bool only_end;                      /* only the exec and its parent */
 };
 
 /* Prints the execs from the root down to `node`, as text or as the JSON member "chain". */

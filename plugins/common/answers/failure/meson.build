@@ -1,0 +1,1 @@
+answers_sources += files('blame.c', 'evidence.c', 'failure.c', 'lack.c', 'stall.c')

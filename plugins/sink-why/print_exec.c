@@ -1,0 +1,88 @@
+/* One exec in full, and the answer to --id. */
+#include "why.h"
+
+#include <tracewire/sdk/base/words.h>
+#include <tracewire/sdk/exec/tools.h>
+
+#include <inttypes.h>
+
+void print_details(struct tw_report *report, uint32_t node)
+{
+    const struct tw_exec_node *exec = tw_exec_tree_node(&report->tree, node);
+
+    tw_report_say(report, TW_STYLE_FAINT, "  command   ");
+    tw_report_words(report, exec->argv, 0);
+    if (exec->args != exec->argv) {
+        tw_report_say(report, TW_STYLE_FAINT, "\n  expanded  ");
+        tw_report_words(report, exec->args, 0);
+    }
+    tw_report_say(report, TW_STYLE_FAINT, "\n  file      ");
+    tw_report_word(report, exec->filename, 0);
+    tw_report_say(report, TW_STYLE_FAINT, "\n  in        ");
+    tw_report_word(report, exec->cwd, 0);
+    tw_buffer_add_char(&report->out, '\n');
+}
+
+void write_details(struct why *why, uint32_t node, const struct tw_exec_process *process,
+                   uint32_t speaker)
+{
+    struct tw_report *report = &why->files.report;
+    const struct tw_exec_node *exec = tw_exec_tree_node(&report->tree, node);
+
+    tw_report_json_exec_members(report, node);
+    tw_report_json_text(report, "filename", exec->filename);
+    tw_report_json_list(report, "argv", exec->argv);
+    if (exec->args != exec->argv)
+        tw_report_json_list(report, "expanded_argv", exec->args);
+    tw_report_json_text(report, "cwd", exec->cwd);
+    if (!process->attempt)
+        tw_json_write_bool(&report->out, "in_subshell", true);
+    tw_report_json_outcome(report, node, process);
+    print_message(why, speaker, UINT32_MAX);
+    if (speaker != node)
+        tw_report_json_exec(report, "message_from", speaker);
+}
+
+void print_process(struct tw_report *report, uint32_t node, const struct tw_exec_process *process)
+{
+    const char *program = tw_word_basename(
+        tw_exec_tree_text(&report->tree, tw_exec_tree_node(&report->tree, node)->exe));
+
+    if (!process->attempt)
+        tw_report_say(report, TW_STYLE_PLAIN, "a %s of ",
+                      tw_tool_is(program, TW_TOOL_SHELL) ? "subshell" : "fork");
+    tw_report_exec(report, node);
+}
+
+void print_ending(struct tw_report *report, uint32_t node, const struct tw_exec_process *process)
+{
+    print_process(report, node, process);
+    tw_buffer_add_char(&report->out, ' ');
+    tw_report_outcome(report, node, process);
+}
+
+int explain_chosen(struct why *why)
+{
+    struct tw_report *report = &why->files.report;
+    const struct tw_exec_node *exec = tw_exec_tree_node(&report->tree, why->chosen);
+    const struct tw_exec_process *process = tw_exec_tree_process(&report->tree, why->chosen);
+
+    if (report->json) {
+        tw_json_write_open(&report->out, "exec", '{');
+        write_details(why, why->chosen, process, why->chosen);
+        tw_json_write_close(&report->out, '}');
+    } else {
+        if (exec->result == 0 && process->running != why->chosen) {
+            tw_report_exec(report, why->chosen);
+            tw_report_say(report, TW_STYLE_PLAIN, " became ");
+        }
+        print_ending(report, exec->result == 0 ? process->running : why->chosen, process);
+        tw_report_say(report, TW_STYLE_PLAIN, " (pid %" PRId32 ")\n", process->pid);
+        print_message(why, why->chosen, report->top);
+        print_details(report, why->chosen);
+        tw_buffer_add_char(&report->out, '\n');
+    }
+    return chain_print(report, why->chosen, (struct chain_view){.blamed = why->chosen}) < 0
+               ? -ENOMEM
+               : repeat_print(why, why->chosen);
+}
