@@ -310,6 +310,38 @@ void tw_build_string(struct tw_builder *builder, const char *key, const char *st
         fail(builder, EINVAL);
 }
 
+/* Extends the last value, which has no reason yet, and returns the place for its text. */
+static char *add_redacted_text(struct tw_builder *builder, size_t length, const char *variables)
+{
+    size_t size = ALIGN8(sizeof(struct redacted_text) + length + strlen(variables) + 2);
+    struct redacted_text *redacted = append(builder, size);
+
+    if (!redacted)
+        return NULL;
+    redacted->length = length;
+    redacted->text[length] = '\0';
+    memcpy(redacted->text + length + 1, variables, strlen(variables) + 1);
+    value_at(builder, builder->last)->size = builder->size - builder->last;
+    value_at(builder, builder->last)->state = TW_REDACTED;
+    return redacted->text;
+}
+
+void tw_build_redacted(struct tw_builder *builder, const char *key, const char *text, size_t length,
+                       const char *variables)
+{
+    const char *mark = memmem(text, length, TW_REDACTED_MARK, strlen(TW_REDACTED_MARK));
+    char *place;
+
+    if (!mark) {
+        fail(builder, EINVAL);
+        return;
+    }
+    tw_build_bytes(builder, key, text, mark - text);
+    place = add_redacted_text(builder, length, variables ? variables : "");
+    if (place)
+        memcpy(place, text, length);
+}
+
 void tw_build_error(struct tw_builder *builder, const char *key, const char *reason)
 {
     tw_build_null(builder, key);
@@ -385,6 +417,17 @@ void tw_build_close(struct tw_builder *builder)
     close_value(builder);
 }
 
+/* Bytes that are only marked as redacted are all that came before the secret. */
+static void end_with_mark(struct tw_builder *builder)
+{
+    size_t length = value_at(builder, builder->last)->length;
+    char *text = add_redacted_text(builder, length + strlen(TW_REDACTED_MARK), "");
+
+    if (text)
+        memcpy(mempcpy(text, value_content(value_at(builder, builder->last)), length),
+               TW_REDACTED_MARK, sizeof(TW_REDACTED_MARK));
+}
+
 void tw_build_mark(struct tw_builder *builder, int state, const char *reason)
 {
     size_t length = reason ? strnlen(reason, MAX_REASON) : 0;
@@ -396,7 +439,10 @@ void tw_build_mark(struct tw_builder *builder, int state, const char *reason)
     if (builder->error)
         return;
     /* The value ends where the buffer does, so its reason can be replaced in place. */
-    builder->size -= value_at(builder, builder->last)->reason_size;
+    value = value_at(builder, builder->last);
+    builder->size -= value->reason_size;
+    if (state == TW_REDACTED && value->type == TW_TYPE_BYTES && !value_redacted_text(value))
+        end_with_mark(builder);
     if (length) {
         char *place = append(builder, reason_size);
 

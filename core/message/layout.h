@@ -26,6 +26,27 @@ struct tw_value {
 #define END_MARK               8
 #define VALUE_HEAD(key_length) ALIGN8(offsetof(struct tw_value, key) + (key_length) + 1)
 
+/* Follows the bytes of a redacted value: its text, a NUL, its variables and a NUL. */
+struct redacted_text {
+    uint32_t length;
+    char text[];
+};
+
+static inline const char *value_content(const struct tw_value *value)
+{
+    return (const char *)value + VALUE_HEAD(value->key_length);
+}
+
+/* NULL unless the value is bytes that have one. */
+static inline const struct redacted_text *value_redacted_text(const struct tw_value *value)
+{
+    size_t offset = VALUE_HEAD(value->key_length) + ALIGN8((size_t)value->length + 1);
+
+    if (value->type != TW_TYPE_BYTES || offset + value->reason_size == value->size)
+        return NULL;
+    return (const struct redacted_text *)((const char *)value + offset);
+}
+
 /* A message is this envelope, its kind, the map of fields, an end mark and the settled ids. */
 struct tw_message {
     atomic_uint references;

@@ -5,11 +5,6 @@
 
 #include <string.h>
 
-static const char *content_of(const struct tw_value *value)
-{
-    return (const char *)value + VALUE_HEAD(value->key_length);
-}
-
 /* The item that starts there, or NULL if an end mark does. */
 static const struct tw_value *item_at(const char *place)
 {
@@ -39,7 +34,7 @@ static int read_word(const struct tw_value *value, int type, void *out)
     int state = state_as(value, type);
 
     if (state < TW_ERROR)
-        memcpy(out, content_of(value), sizeof(uint64_t));
+        memcpy(out, value_content(value), sizeof(uint64_t));
     return state;
 }
 
@@ -97,11 +92,31 @@ int tw_value_bytes(const struct tw_value *value, const char **data, size_t *leng
     int state = state_as(value, TW_TYPE_BYTES);
 
     if (state < TW_ERROR) {
-        *data = content_of(value);
+        *data = value_content(value);
         if (length)
             *length = value->length;
     }
     return state;
+}
+
+int tw_value_text(const struct tw_value *value, const char **data, size_t *length)
+{
+    int state = tw_value_bytes(value, data, length);
+
+    if (state == TW_REDACTED) {
+        *data = value_redacted_text(value)->text;
+        if (length)
+            *length = value_redacted_text(value)->length;
+    }
+    return state;
+}
+
+const char *tw_value_variables(const struct tw_value *value)
+{
+    const char *text;
+    size_t length;
+
+    return tw_value_text(value, &text, &length) == TW_REDACTED ? text + length + 1 : "";
 }
 
 size_t tw_value_count(const struct tw_value *value)
@@ -111,7 +126,7 @@ size_t tw_value_count(const struct tw_value *value)
 
 const struct tw_value *tw_value_first(const struct tw_value *value)
 {
-    return has_items(value) ? item_at(content_of(value)) : NULL;
+    return has_items(value) ? item_at(value_content(value)) : NULL;
 }
 
 const struct tw_value *tw_value_next(const struct tw_value *item)

@@ -215,7 +215,9 @@ bool comparison_holds(const struct comparison *comparison, const struct operand 
     if (comparison->op == OP_EXISTS)
         return operand->state != TW_ABSENT &&
                (operand->type != TW_TYPE_NULL || operand->state != TW_OK);
-    if (operand->state >= TW_REDACTED)
+    /* A pattern can match what is left of a redacted text, but its value is not known. */
+    if (operand->state > TW_REDACTED ||
+        (operand->state == TW_REDACTED && comparison->op != OP_GLOB && comparison->op != OP_REGEX))
         return false;
     switch (operand->type) {
     case TW_TYPE_INT:

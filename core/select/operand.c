@@ -41,7 +41,7 @@ struct operand operand_of_value(const struct tw_value *value, const struct tw_va
         break;
     default:
         operand.text = "";
-        tw_value_bytes(value, &operand.text, &operand.length);
+        tw_value_text(value, &operand.text, &operand.length);
     }
     return operand;
 }

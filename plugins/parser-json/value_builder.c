@@ -1,11 +1,14 @@
 #include "value_builder.h"
 
+#include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/text/json_writer.h>
 
 #include <errno.h>
 #include <stdlib.h>
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"
+
+#define MAX_FORM_MEMBERS 4
 
 static int build_value(struct tw_builder *builder, const char *key, const struct token *token);
 
@@ -37,30 +40,28 @@ static int digit_value(char digit)
     return digit <= '9' ? digit - '0' : (digit | 0x20) - 'a' + 10;
 }
 
-/* The bytes, with a NUL after them, to be freed; NULL without memory. */
-static char *decode_hex(const char *text, size_t *length)
+static void add_decoded(struct tw_buffer *out, const char *hex)
 {
-    *length = strlen(text) / 2;
-
-    char *bytes = malloc(*length + 1);
-    if (!bytes)
-        return NULL;
-    for (size_t i = 0; i < *length; i++)
-        bytes[i] = (char)(digit_value(text[2 * i]) << 4 | digit_value(text[2 * i + 1]));
-    bytes[*length] = '\0';
-    return bytes;
+    for (; *hex; hex += 2)
+        tw_buffer_add_char(out, (char)(digit_value(hex[0]) << 4 | digit_value(hex[1])));
 }
 
-static int build_hex(struct tw_builder *builder, const char *key, const char *text)
+/* Frees a buffer, and returns whether it had enough memory. */
+static int finish_text(struct tw_buffer *text)
 {
-    size_t length;
-    char *bytes = decode_hex(text, &length);
+    int result = text->failed ? -ENOMEM : 0;
 
-    if (!bytes)
-        return -ENOMEM;
-    tw_build_bytes(builder, key, bytes, length);
-    free(bytes);
-    return 0;
+    tw_buffer_finish(text);
+    return result;
+}
+
+static int build_hex(struct tw_builder *builder, const char *key, const char *hex)
+{
+    struct tw_buffer bytes = {0};
+
+    add_decoded(&bytes, hex);
+    tw_build_bytes(builder, key, bytes.data, bytes.length);
+    return finish_text(&bytes);
 }
 
 /* Returns -EINVAL, and adds nothing, unless the text is like "0x1f" or "-0x1f" and fits. */
@@ -93,24 +94,37 @@ static const char *hex_of(const struct token *token)
     return is_hex(text) && token->length == 1 ? text : NULL;
 }
 
-static bool is_reason(const struct token *token)
+static bool is_text(const struct token *token)
 {
     return token_is(token, TOKEN_STRING) || hex_of(token);
 }
 
-/* Adds `inner`, or a null, with a state. `reason` is a string, the form for bytes, or NULL. */
+/* Adds the bytes of a string or of the form for bytes. */
+static void add_text(struct tw_buffer *out, const struct token *token)
+{
+    if (token_is(token, TOKEN_STRING))
+        tw_buffer_add(out, token->string, token->length);
+    else if (token)
+        add_decoded(out, hex_of(token));
+}
+
+/* `reason` is a text, or NULL. */
+static int mark(struct tw_builder *builder, int state, const struct token *reason)
+{
+    struct tw_buffer text = {0};
+
+    add_text(&text, reason);
+    tw_build_mark(builder, state, reason ? tw_buffer_string(&text) : NULL);
+    return finish_text(&text);
+}
+
+/* Adds `inner`, or a null, with a state. */
 static int build_marked(struct tw_builder *builder, const char *key, const struct token *inner,
                         int state, const struct token *reason)
 {
     int result = build_value(builder, key, inner ? inner : &(struct token){.type = TOKEN_NULL});
-    size_t length;
-    char *bytes = NULL;
 
-    if (result || (hex_of(reason) && !(bytes = decode_hex(hex_of(reason), &length))))
-        return -ENOMEM;
-    tw_build_mark(builder, state, bytes ? bytes : reason ? reason->string : "");
-    free(bytes);
-    return 0;
+    return result ? result : mark(builder, state, reason);
 }
 
 static int build_items(struct tw_builder *builder, const char *key, const struct token *token)
@@ -125,25 +139,62 @@ static int build_items(struct tw_builder *builder, const char *key, const struct
     return result;
 }
 
+static bool is_redacted_text(const struct token *object)
+{
+    for (const struct token *item = token_first(object); item; item = token_next(item)) {
+        if (!is_text(item) ||
+            !tw_word_is_in(item->key, TW_JSON_FORM_REDACTED " " TW_JSON_REST " " TW_JSON_VARIABLES
+                                                            " " TW_JSON_REASON))
+            return false;
+    }
+    return token_get(object, TW_JSON_FORM_REDACTED);
+}
+
+static int build_redacted(struct tw_builder *builder, const char *key, const struct token *object)
+{
+    struct tw_buffer text = {0};
+
+    add_text(&text, token_get(object, TW_JSON_FORM_REDACTED));
+    tw_buffer_add_string(&text, TW_REDACTED_MARK);
+    add_text(&text, token_get(object, TW_JSON_REST));
+    if (!text.failed)
+        tw_build_redacted(builder, key, text.data, text.length,
+                          value_read_name(token_get(object, TW_JSON_VARIABLES)));
+
+    int result = finish_text(&text);
+    return result ? result : mark(builder, TW_REDACTED, token_get(object, TW_JSON_REASON));
+}
+
+static bool may_be_form(const struct token *object)
+{
+    const struct token *item = object->length <= MAX_FORM_MEMBERS ? token_first(object) : NULL;
+
+    while (item && item->key[0] != '$')
+        item = token_next(item);
+    return item;
+}
+
 static int build_object(struct tw_builder *builder, const char *key, const struct token *object)
 {
-    const struct token *first = token_first(object), *second = token_next(first), *reason, *inner;
+    const struct token *reason, *inner;
+    bool is_alone = object->length == 1;
 
-    if (!first || object->length > 2 ||
-        (first->key[0] != '$' && (!second || second->key[0] != '$')))
+    if (!may_be_form(object))
         return build_items(builder, key, object);
-    reason = token_get(object, "reason");
-    if (!second || is_reason(reason)) {
+    if (is_redacted_text(object))
+        return build_redacted(builder, key, object);
+    reason = token_get(object, TW_JSON_REASON);
+    if (is_alone || (object->length == 2 && is_text(reason))) {
         if ((inner = token_get(object, TW_JSON_FORM_PARTIAL)))
             return build_marked(builder, key, inner, TW_PARTIAL, reason);
         if ((inner = token_get(object, TW_JSON_FORM_REDACTED)))
             return build_marked(builder, key, inner, TW_REDACTED, reason);
     }
-    if (!second && is_reason(reason = token_get(object, TW_JSON_FORM_ERROR)))
+    if (is_alone && is_text(reason = token_get(object, TW_JSON_FORM_ERROR)))
         return build_marked(builder, key, NULL, TW_ERROR, reason);
     if (hex_of(object))
         return build_hex(builder, key, hex_of(object));
-    if (!second &&
+    if (is_alone &&
         build_large_int(builder, key, value_read_name(token_get(object, TW_JSON_FORM_INT))) == 0)
         return 0;
     return build_items(builder, key, object);
@@ -178,16 +229,16 @@ int value_build_member(struct tw_builder *builder, const struct token *member)
 {
     const size_t prefix_length = strlen(TW_JSON_HEX_KEY);
     const char *key = member->key;
-    size_t length;
+    struct tw_buffer decoded = {0};
 
     if (key[0] != '$' || strncmp(key, TW_JSON_HEX_KEY, prefix_length) != 0 ||
         !is_hex(key + prefix_length))
         return build_value(builder, key, member);
 
-    char *decoded = decode_hex(key + prefix_length, &length);
-    int result =
-        decoded ? build_value(builder, strlen(decoded) == length ? decoded : key, member) : -ENOMEM;
+    add_decoded(&decoded, key + prefix_length);
+    if (strlen(tw_buffer_string(&decoded)) == decoded.length)
+        key = tw_buffer_string(&decoded);
 
-    free(decoded);
-    return result;
+    int result = build_value(builder, key, member);
+    return finish_text(&decoded) < 0 ? -ENOMEM : result;
 }

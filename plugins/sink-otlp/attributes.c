@@ -78,9 +78,9 @@ static void add_value_text(struct tw_buffer *out, uint32_t field, const struct t
     size_t mark = tw_proto_open(out, field), length;
     const char *text;
 
-    if (tw_value_bytes(value, &text, &length) < TW_ERROR && skip < length)
+    if (tw_value_text(value, &text, &length) < TW_ERROR && skip < length)
         add_safe_text(out, text + skip, length - skip);
-    tw_describe_state(out, value);
+    tw_describe_flaw(out, value);
     tw_proto_close(out, mark);
 }
 

@@ -124,21 +124,50 @@ struct tw_description tw_describe_ending(const struct tw_message *message)
     return describe("ended");
 }
 
-void tw_describe_state(struct tw_buffer *out, const struct tw_value *value)
+static void describe_flaw(struct tw_buffer *out, const char *label, const char *reason)
+{
+    tw_buffer_printf(out, "<%s%s", label, *reason ? ": " : "");
+    tw_text_escape(out, reason, strlen(reason));
+    tw_buffer_add_char(out, '>');
+}
+
+void tw_describe_flaw(struct tw_buffer *out, const struct tw_value *value)
 {
     int state = tw_value_state(value);
+    const char *reason = tw_value_reason(value);
 
-    if (state == TW_OK)
-        return;
-    if (state == TW_PARTIAL || state == TW_ERROR) {
-        const char *reason = tw_value_reason(value);
+    if (state == TW_REDACTED && tw_value_type(value) != TW_TYPE_BYTES)
+        tw_buffer_add_string(out, TW_REDACTED_MARK);
+    if (state == TW_PARTIAL || (state == TW_REDACTED && *reason))
+        describe_flaw(out, "partial", reason);
+    else if (state == TW_ERROR)
+        describe_flaw(out, "unreadable", reason);
+    else if (state == TW_ABSENT)
+        describe_flaw(out, "not collected", "");
+}
 
-        tw_buffer_add_string(out, state == TW_PARTIAL ? "<partial" : "<unreadable");
-        tw_buffer_add_string(out, *reason ? ": " : "");
-        tw_text_escape(out, reason, strlen(reason));
-        tw_buffer_add_char(out, '>');
-    } else {
-        tw_buffer_add_string(out, state == TW_REDACTED ? "<redacted>" : "<not collected>");
+void tw_describe_state(struct tw_buffer *out, const struct tw_value *value)
+{
+    const char *text;
+    size_t before, length;
+
+    if (tw_value_bytes(value, &text, &before) == TW_REDACTED) {
+        tw_value_text(value, &text, &length);
+        tw_text_escape(out, text + before, length - before);
+    }
+    tw_describe_flaw(out, value);
+}
+
+void tw_describe_redacted_word(struct tw_buffer *out, const char *text, size_t length)
+{
+    for (const char *end = text + length, *mark; text < end;) {
+        mark = memmem(text, end - text, TW_REDACTED_MARK, strlen(TW_REDACTED_MARK));
+        if (mark != text)
+            tw_text_quote(out, text, (mark ? mark : end) - text);
+        if (!mark)
+            return;
+        tw_buffer_add_string(out, TW_REDACTED_MARK);
+        text = mark + strlen(TW_REDACTED_MARK);
     }
 }
 
@@ -203,7 +232,9 @@ static int describe_content(struct tw_buffer *out, const struct tw_value *value,
             tw_buffer_add_real(out, real);
         break;
     case TW_TYPE_BYTES:
-        if ((state = tw_value_bytes(value, &data, &length)) < TW_ERROR)
+        if ((state = tw_value_text(value, &data, &length)) == TW_REDACTED)
+            tw_describe_redacted_word(out, data, length);
+        else if (state < TW_ERROR)
             tw_text_quote(out, data, length);
         break;
     case TW_TYPE_LIST:
@@ -222,7 +253,7 @@ void tw_describe_value_in_hex(struct tw_buffer *out, const struct tw_value *valu
                               uint64_t first_hex)
 {
     if (describe_content(out, value, first_hex) != TW_OK)
-        tw_describe_state(out, value);
+        tw_describe_flaw(out, value);
 }
 
 void tw_describe_value(struct tw_buffer *out, const struct tw_value *value)

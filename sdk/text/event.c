@@ -128,12 +128,13 @@ bool tw_event_next_output_line(struct tw_buffer *out, const struct tw_message *e
     const struct tw_value *value = tw_message_get(event, TW_FIELD_TEXT);
     const char *text = "", *end;
     size_t length = 0;
-    int state = tw_value_bytes(value, &text, &length);
+    int state = tw_value_text(value, &text, &length);
 
     if (*cursor >= length) {
-        if (state == TW_OK || *cursor == SIZE_MAX)
+        if (state == TW_OK || (state == TW_REDACTED && !*tw_value_reason(value)) ||
+            *cursor == SIZE_MAX)
             return false;
-        (state == TW_WRONG_TYPE ? tw_describe_value : tw_describe_state)(out, value);
+        (state == TW_WRONG_TYPE ? tw_describe_value : tw_describe_flaw)(out, value);
         *cursor = SIZE_MAX;
         return true;
     }

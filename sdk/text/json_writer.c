@@ -162,6 +162,26 @@ void tw_json_write_string(struct tw_buffer *out, const char *key, const char *st
     tw_json_write_bytes(out, key, string, strlen(string));
 }
 
+/* Leaves the object open. */
+static void add_redacted(struct tw_buffer *out, const char *text, size_t length)
+{
+    const char *mark = memmem(text, length, TW_REDACTED_MARK, strlen(TW_REDACTED_MARK));
+    size_t before = mark ? (size_t)(mark - text) : length;
+    size_t after = before + strlen(TW_REDACTED_MARK);
+
+    tw_buffer_add_char(out, '{');
+    tw_json_write_bytes(out, TW_JSON_FORM_REDACTED, text, before);
+    if (after < length)
+        tw_json_write_bytes(out, TW_JSON_REST, text + after, length - after);
+}
+
+void tw_json_write_redacted(struct tw_buffer *out, const char *key, const char *text, size_t length)
+{
+    start_member(out, key);
+    add_redacted(out, text, length);
+    tw_buffer_add_char(out, '}');
+}
+
 void tw_json_write_open(struct tw_buffer *out, const char *key, char bracket)
 {
     start_member(out, key);
@@ -304,6 +324,24 @@ static void add_content(struct tw_buffer *out, const struct tw_value *value)
     }
 }
 
+/* Leaves the object open. */
+static void add_redacted_value(struct tw_buffer *out, const struct tw_value *value)
+{
+    const char *text;
+    size_t length;
+
+    if (tw_value_text(value, &text, &length) == TW_REDACTED) {
+        add_redacted(out, text, length);
+    } else {
+        tw_buffer_add_string(out, "{\"" TW_JSON_FORM_REDACTED "\":");
+        add_content(out, value);
+    }
+    if (*tw_value_variables(value))
+        tw_json_write_string(out, TW_JSON_VARIABLES, tw_value_variables(value));
+    if (*tw_value_reason(value))
+        tw_json_write_string(out, TW_JSON_REASON, tw_value_reason(value));
+}
+
 static void add_value(struct tw_buffer *out, const struct tw_value *value, int state)
 {
     switch (state) {
@@ -313,11 +351,10 @@ static void add_value(struct tw_buffer *out, const struct tw_value *value, int s
     case TW_PARTIAL:
         tw_buffer_add_string(out, "{\"" TW_JSON_FORM_PARTIAL "\":");
         add_content(out, value);
-        tw_json_write_string(out, "reason", tw_value_reason(value));
+        tw_json_write_string(out, TW_JSON_REASON, tw_value_reason(value));
         break;
     case TW_REDACTED:
-        tw_buffer_add_string(out, "{\"" TW_JSON_FORM_REDACTED "\":");
-        add_content(out, value);
+        add_redacted_value(out, value);
         break;
     case TW_ERROR:
         tw_buffer_add_char(out, '{');

@@ -115,6 +115,13 @@ void tw_build_real(struct tw_builder *builder, const char *key, double value);
 void tw_build_bytes(struct tw_builder *builder, const char *key, const void *data, size_t length);
 void tw_build_string(struct tw_builder *builder, const char *key, const char *string);
 
+/*
+ * Since 1.2. Adds a redacted value, as tw_value_text and tw_value_variables will give it. The text
+ * must have a mark. `variables` may be NULL.
+ */
+void tw_build_redacted(struct tw_builder *builder, const char *key, const char *text, size_t length,
+                       const char *variables);
+
 /* Adds a value that could not be read. */
 void tw_build_error(struct tw_builder *builder, const char *key, const char *reason);
 

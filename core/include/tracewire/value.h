@@ -29,7 +29,7 @@ struct tw_value;
 /* States. A getter fills in its output only when it returns one of the first three. */
 #define TW_OK         0
 #define TW_PARTIAL    1 /* some of it was recovered; the reason says what is missing */
-#define TW_REDACTED   2 /* hidden on request; the bytes are the prefix that may be shown */
+#define TW_REDACTED   2 /* it held a secret; the bytes are those before it. See tw_value_text */
 #define TW_ERROR      3 /* it could not be read; the reason says why, such as "EFAULT" */
 #define TW_ABSENT     4 /* it was not collected */
 #define TW_WRONG_TYPE 5 /* from getters only: it has another type, or does not fit the output */
@@ -54,6 +54,21 @@ int tw_value_real(const struct tw_value *value, double *out);
 
 /* The bytes may contain NULs. A NUL, not counted, always follows them. `length` may be NULL. */
 int tw_value_bytes(const struct tw_value *value, const char **data, size_t *length);
+
+/* What stands in a text in the place of a secret. */
+#define TW_REDACTED_MARK "<redacted>"
+
+/*
+ * Since 1.2. The same as tw_value_bytes, but a redacted value gives all its text, with a mark in
+ * place of each secret. Such a value has a reason only if it is partial as well.
+ */
+int tw_value_text(const struct tw_value *value, const char **data, size_t *length);
+
+/*
+ * Since 1.2. For each mark in turn, the name of an environment variable that held exactly that
+ * secret, or nothing, with commas between them: "TOKEN,,KEY". It may end early. Never NULL.
+ */
+const char *tw_value_variables(const struct tw_value *value);
 
 /* The number of items in a list or map; 0 for anything else. */
 size_t tw_value_count(const struct tw_value *value);

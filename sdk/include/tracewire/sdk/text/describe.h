@@ -42,7 +42,14 @@ void tw_describe_value(struct tw_buffer *out, const struct tw_value *value);
 void tw_describe_value_in_hex(struct tw_buffer *out, const struct tw_value *value,
                               uint64_t first_hex);
 
-/* Adds "<partial: why>", "<redacted>", "<unreadable: why>" or "<not collected>"; nothing if ok. */
+/* Adds a redacted text as a shell word, with its marks outside the quotes. */
+void tw_describe_redacted_word(struct tw_buffer *out, const char *text, size_t length);
+
+/* To follow tw_value_text: adds "<partial: why>", "<unreadable: why>", "<not collected>" or
+ * nothing. */
+void tw_describe_flaw(struct tw_buffer *out, const struct tw_value *value);
+
+/* To follow tw_value_bytes: the same, after the rest of a redacted text from its first mark on. */
 void tw_describe_state(struct tw_buffer *out, const struct tw_value *value);
 
 #ifdef __cplusplus

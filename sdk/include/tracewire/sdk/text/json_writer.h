@@ -16,6 +16,11 @@ extern "C" {
 #define TW_JSON_FORM_ERROR    "$error"
 #define TW_JSON_FORM_REDACTED "$redacted"
 
+/* The members that may stand beside those. */
+#define TW_JSON_REASON    "reason"
+#define TW_JSON_REST      "rest"
+#define TW_JSON_VARIABLES "variables"
+
 /* Starts a key that is given in hexadecimal. */
 #define TW_JSON_HEX_KEY "$hex:"
 
@@ -33,6 +38,10 @@ void tw_json_write_real(struct tw_buffer *out, const char *key, double value);
 /* A string, or {"$hex": ...} if the bytes are not UTF-8. */
 void tw_json_write_bytes(struct tw_buffer *out, const char *key, const char *data, size_t length);
 void tw_json_write_string(struct tw_buffer *out, const char *key, const char *string);
+
+/* The form for a redacted value, from a text as tw_value_text gives it. */
+void tw_json_write_redacted(struct tw_buffer *out, const char *key, const char *text,
+                            size_t length);
 
 /* Opens an object with '{' or an array with '['; closes it with '}' or ']'. */
 void tw_json_write_open(struct tw_buffer *out, const char *key, char bracket);
