@@ -1,5 +1,7 @@
 #include "select/expression.h"
 
+#include <tracewire/sdk/base/utf8.h>
+
 #include <errno.h>
 #include <stdio.h>
 #include <strings.h>
@@ -175,7 +177,7 @@ static void add_excerpt(struct tw_buffer *out, const char *text, size_t offset)
     for (size_t length; *at && at - place < CONTEXT_BYTES; at += length ? length : 1) {
         unsigned char lead = *at;
 
-        length = utf8_length(at);
+        length = tw_text_decode(at, strnlen(at, 4), &(uint32_t){0});
         column += at < place;
         if (!length || lead < ' ' || lead == 0x7f || (lead == 0xc2 && (unsigned char)at[1] < 0xa0))
             tw_buffer_add_char(out, strchr("\t\r\n", lead) ? ' ' : '?');

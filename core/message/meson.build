@@ -1,0 +1,6 @@
+message_sources = files(
+  'builder.c',
+  'message.c',
+  'slab.c',
+  'value.c',
+)
