@@ -13,7 +13,7 @@
 
 /* A receiver that takes no batch for this long has stalled. */
 #define STALL_TIME (250 * TW_MILLISECOND)
-#define DOZE_BYTES ((size_t)256 << 10)
+#define WAKE_BYTES ((size_t)256 << 10)
 #define AWAKE      SIZE_MAX
 
 static void init_with(struct channel *channel, int wake_fd)
@@ -244,14 +244,14 @@ int channel_receive(struct channel *channel, struct batch **batch)
     return marker ? receive_spilled(channel, marker, batch) : 0;
 }
 
-bool channel_arm(struct channel *channel, bool dozing)
+bool channel_arm(struct channel *channel, bool waits_briefly)
 {
     bool empty;
 
     pthread_mutex_lock(&channel->lock);
     empty = !channel->head;
     if (empty)
-        channel->wake_above = dozing ? DOZE_BYTES : 0;
+        channel->wake_above = waits_briefly ? WAKE_BYTES : 0;
     pthread_mutex_unlock(&channel->lock);
     return empty;
 }

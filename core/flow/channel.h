@@ -56,10 +56,10 @@ bool channel_has_room(struct channel *channel, size_t bytes, bool wait);
 int channel_receive(struct channel *channel, struct batch **batch);
 
 /*
- * Asks for wake_fd to become readable when a batch comes or, if `dozing`, only when many have.
- * Returns false if that is so already. The receiver then polls wake_fd, and reads it.
+ * Asks for wake_fd to become readable when a batch comes or, if `waits_briefly`, only when many
+ * have. Returns false if that is so already. The receiver then polls wake_fd, and reads it.
  */
-bool channel_arm(struct channel *channel, bool dozing);
+bool channel_arm(struct channel *channel, bool waits_briefly);
 
 /* Makes wake_fd readable, from any thread. */
 void channel_wake(struct channel *channel);

@@ -10,50 +10,50 @@
 /* The time of what has none that can be compared, which therefore goes first. */
 #define AT_ONCE INT64_MIN
 
-struct lane {
+struct merged_input {
     struct channel channel;
     struct batch *batch; /* NULL while its next message has not come */
     size_t next;         /* in the batch, which owns the messages from there on */
     bool has_ended;
 
-    struct lane *leader; /* the first of its group */
+    struct merged_input *leader; /* the first of its group */
     struct piece piece;
-    const struct lane *after; /* the piece before it, which must end first; NULL if none */
-    struct source_clock clock;
+    const struct merged_input *after; /* the piece before it, which must end first; NULL if none */
+    struct tw_source_clock clock;
     bool is_comparable; /* with the leader's clock, after `shift` */
     int64_t shift;
     int64_t time; /* of the next message, on the leader's clock */
 };
 
 struct merger {
-    struct lane *lanes;
+    struct merged_input *inputs;
     size_t count;
-    size_t grouped;       /* how many lanes have a leader */
-    struct lane *awaited; /* NULL if none is */
+    size_t grouped;               /* how many inputs have a leader */
+    struct merged_input *awaited; /* NULL if none is */
 };
 
 struct merger *merger_create(const struct channel *main, size_t count)
 {
     struct merger *merger = calloc(1, sizeof(*merger));
 
-    if (!merger || !(merger->lanes = calloc(count, sizeof(*merger->lanes)))) {
+    if (!merger || !(merger->inputs = calloc(count, sizeof(*merger->inputs)))) {
         free(merger);
         return NULL;
     }
     for (; merger->count < count; merger->count++)
-        channel_init_beside(&merger->lanes[merger->count].channel, main);
+        channel_init_beside(&merger->inputs[merger->count].channel, main);
     return merger;
 }
 
-static void drop_batch(struct lane *lane)
+static void drop_batch(struct merged_input *input)
 {
-    for (; lane->batch && lane->next < lane->batch->count; lane->next++)
-        tw_message_unref(lane->batch->messages[lane->next]);
-    if (lane->batch)
-        lane->batch->count = 0;
-    batch_destroy(lane->batch);
-    lane->batch = NULL;
-    lane->next = 0;
+    for (; input->batch && input->next < input->batch->count; input->next++)
+        tw_message_unref(input->batch->messages[input->next]);
+    if (input->batch)
+        input->batch->count = 0;
+    batch_destroy(input->batch);
+    input->batch = NULL;
+    input->next = 0;
 }
 
 void merger_destroy(struct merger *merger)
@@ -61,134 +61,136 @@ void merger_destroy(struct merger *merger)
     if (!merger)
         return;
     for (size_t i = 0; i < merger->count; i++) {
-        drop_batch(&merger->lanes[i]);
-        channel_finish(&merger->lanes[i].channel);
+        drop_batch(&merger->inputs[i]);
+        channel_finish(&merger->inputs[i].channel);
     }
-    free(merger->lanes);
+    free(merger->inputs);
     free(merger);
 }
 
 struct channel *merger_channel(struct merger *merger, size_t index)
 {
-    return &merger->lanes[index].channel;
+    return &merger->inputs[index].channel;
 }
 
 void merger_set_limit(struct merger *merger, size_t limit)
 {
     for (size_t i = 0; i < merger->count; i++)
-        channel_set_limit(&merger->lanes[i].channel, limit / merger->count);
+        channel_set_limit(&merger->inputs[i].channel, limit / merger->count);
 }
 
-/* The lane's next message; NULL at its end. */
-static struct tw_message *head_of(const struct lane *lane)
+/* The input's next message; NULL at its end. */
+static struct tw_message *head_of(const struct merged_input *input)
 {
-    return lane->next < lane->batch->count ? lane->batch->messages[lane->next] : NULL;
+    return input->next < input->batch->count ? input->batch->messages[input->next] : NULL;
 }
 
 /* Looks at a new next message. A recording may begin a further source, with another clock. */
-static void read_head(struct lane *lane)
+static void read_head(struct merged_input *input)
 {
-    const struct tw_message *head = head_of(lane);
+    const struct tw_message *head = head_of(input);
 
     if (head && tw_message_is(head, TW_CLASS_STREAM, TW_STREAM_SOURCE)) {
-        struct source_clock clock = source_clock_of(head);
+        struct tw_source_clock clock = source_clock_of(head);
 
-        if (lane->leader)
-            lane->is_comparable = source_clocks_compare(&clock, &lane->leader->clock, &lane->shift);
+        if (input->leader)
+            input->is_comparable =
+                tw_source_clocks_convert(&clock, &input->leader->clock, &input->shift);
         else
-            lane->clock = clock;
-        if (!lane->leader)
-            lane->piece = piece_of(head);
+            input->clock = clock;
+        if (!input->leader)
+            input->piece = piece_of(head);
     }
-    lane->time = head && head->has_time && lane->is_comparable
-                     ? time_since(lane->shift, head->time_ns)
-                     : AT_ONCE;
+    input->time = head && head->has_time && input->is_comparable
+                      ? time_since(input->shift, head->time_ns)
+                      : AT_ONCE;
 }
 
-/* Returns false if the lane's next message has not come. */
-static bool fill(struct merger *merger, struct lane *lane)
+/* Returns false if the input's next message has not come. */
+static bool fill(struct merger *merger, struct merged_input *input)
 {
-    while (!lane->batch) {
-        channel_receive(&lane->channel, &lane->batch);
-        if (!lane->batch) {
-            merger->awaited = lane;
+    while (!input->batch) {
+        channel_receive(&input->channel, &input->batch);
+        if (!input->batch) {
+            merger->awaited = input;
             return false;
         }
-        if (lane->batch->count || lane->batch->is_last)
-            read_head(lane);
+        if (input->batch->count || input->batch->is_last)
+            read_head(input);
         else
-            drop_batch(lane);
+            drop_batch(input);
     }
     return true;
 }
 
-static void join_group(struct merger *merger, struct lane *lane)
+static void join_group(struct merger *merger, struct merged_input *input)
 {
-    struct lane *leader = merger->lanes;
+    struct merged_input *leader = merger->inputs;
 
-    while (leader != lane && !(leader->leader == leader &&
-                               source_clocks_compare(&lane->clock, &leader->clock, &lane->shift)))
+    while (leader != input &&
+           !(leader->leader == leader &&
+             tw_source_clocks_convert(&input->clock, &leader->clock, &input->shift)))
         leader++;
-    for (struct lane *other = merger->lanes; other < lane; other++) {
-        if (piece_is_before(&other->piece, &lane->piece) &&
-            (!lane->after || piece_is_before(&lane->after->piece, &other->piece)))
-            lane->after = other;
-        if (piece_is_before(&lane->piece, &other->piece) &&
-            (!other->after || piece_is_before(&other->after->piece, &lane->piece)))
-            other->after = lane;
-        if (lane->after == other || other->after == lane)
+    for (struct merged_input *other = merger->inputs; other < input; other++) {
+        if (piece_is_before(&other->piece, &input->piece) &&
+            (!input->after || piece_is_before(&input->after->piece, &other->piece)))
+            input->after = other;
+        if (piece_is_before(&input->piece, &other->piece) &&
+            (!other->after || piece_is_before(&other->after->piece, &input->piece)))
+            other->after = input;
+        if (input->after == other || other->after == input)
             leader = other->leader;
     }
-    lane->leader = leader;
-    lane->is_comparable = true;
-    read_head(lane);
+    input->leader = leader;
+    input->is_comparable = true;
+    read_head(input);
 }
 
-/* The lane whose message is next; NULL if that is not known yet. */
-static struct lane *choose(struct merger *merger)
+/* The input whose message is next; NULL if that is not known yet. */
+static struct merged_input *choose(struct merger *merger)
 {
-    struct lane *best = NULL, *end = merger->lanes + merger->count;
-    const struct lane *leader = end;
+    struct merged_input *best = NULL, *end = merger->inputs + merger->count;
+    const struct merged_input *leader = end;
 
     for (; merger->grouped < merger->count; merger->grouped++) {
-        if (!fill(merger, &merger->lanes[merger->grouped]))
+        if (!fill(merger, &merger->inputs[merger->grouped]))
             return NULL;
-        join_group(merger, &merger->lanes[merger->grouped]);
+        join_group(merger, &merger->inputs[merger->grouped]);
     }
-    for (struct lane *lane = merger->lanes; lane < end; lane++) {
-        if (!lane->has_ended && lane->leader < leader)
-            leader = lane->leader;
+    for (struct merged_input *input = merger->inputs; input < end; input++) {
+        if (!input->has_ended && input->leader < leader)
+            leader = input->leader;
     }
-    for (struct lane *lane = merger->lanes; lane < end; lane++) {
-        if (lane->has_ended || lane->leader != leader ||
-            (lane->after && !lane->after->has_ended && lane->after->leader == leader))
+    for (struct merged_input *input = merger->inputs; input < end; input++) {
+        if (input->has_ended || input->leader != leader ||
+            (input->after && !input->after->has_ended && input->after->leader == leader))
             continue;
-        if (!fill(merger, lane))
+        if (!fill(merger, input))
             return NULL;
-        if (lane->time == AT_ONCE)
-            return lane;
-        if (!best || lane->time < best->time)
-            best = lane;
+        if (input->time == AT_ONCE)
+            return input;
+        if (!best || input->time < best->time)
+            best = input;
     }
     return best;
 }
 
 bool merger_next(struct merger *merger, void **sender, struct tw_message **message)
 {
-    struct lane *lane;
+    struct merged_input *input;
 
     merger->awaited = NULL;
-    lane = choose(merger);
-    if (!lane)
+    input = choose(merger);
+    if (!input)
         return false;
-    *sender = lane->batch->sender;
-    *message = head_of(lane);
-    lane->has_ended = !*message;
-    lane->next += *message != NULL;
-    if (head_of(lane) || (*message && lane->batch->is_last))
-        read_head(lane);
+    *sender = input->batch->sender;
+    *message = head_of(input);
+    input->has_ended = !*message;
+    input->next += *message != NULL;
+    if (head_of(input) || (*message && input->batch->is_last))
+        read_head(input);
     else
-        drop_batch(lane);
+        drop_batch(input);
     return true;
 }
 

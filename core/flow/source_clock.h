@@ -1,26 +1,18 @@
-/* The clock of a source, and whether its times can be compared with another's. */
+/* The core's reading of a source's clock. */
 #ifndef TW_SOURCE_CLOCK_H
 #define TW_SOURCE_CLOCK_H
 
 #include <tracewire/message.h>
-
-#include <stdbool.h>
-
-/* All zeros is the clock of a source that says nothing about it. */
-struct source_clock {
-    char name[32];
-    bool has_wall_offset;
-    int64_t wall_offset_ns;
-};
+#include <tracewire/sdk/base/source_clock.h>
 
 /* The clock that a TW_STREAM_SOURCE message describes. */
-struct source_clock source_clock_of(const struct tw_message *source);
+struct tw_source_clock source_clock_of(const struct tw_message *source);
 
-/*
- * Whether the two can be compared: both know the time of day, or they have the same name. If so,
- * `shift` is what to take from a time on `from` to get the same moment on `to`.
- */
-bool source_clocks_compare(const struct source_clock *from, const struct source_clock *to,
-                           int64_t *shift);
+/* A time on that clock as one since 1970; 0 if the clock does not know the time of day. */
+static inline int64_t source_clock_time_of_day(const struct tw_source_clock *clock, int64_t time_ns)
+{
+    return clock->has_wall_offset ? (int64_t)((uint64_t)time_ns + (uint64_t)clock->wall_offset_ns)
+                                  : 0;
+}
 
 #endif

@@ -13,8 +13,8 @@
 
 #define FIRST_FLAGS                                                                                \
     (TW_SOURCE_HOLDS_TRACEES | TW_SOURCE_TAKES_REQUESTS | TW_SOURCE_COMPANION |                    \
-     TW_SINK_MACHINE_OUTPUT | TW_SINK_BINARY_OUTPUT | TW_SINK_REPLACES_OUTPUT |                    \
-     TW_SINK_OWNS_TERMINAL | TW_SINK_SHOWS_NOTICES | TW_SINK_CONTROLS)
+     TW_SOURCE_READS_PIECES | TW_SINK_MACHINE_OUTPUT | TW_SINK_BINARY_OUTPUT |                     \
+     TW_SINK_REPLACES_OUTPUT | TW_SINK_OWNS_TERMINAL | TW_SINK_SHOWS_NOTICES | TW_SINK_CONTROLS)
 #define KNOWN_FLAGS (FIRST_FLAGS | TW_SINK_NO_OUTPUT | TW_SINK_ANY_THREAD)
 
 /* The sizes in ABI 1. Members are only appended, so nothing smaller was ever valid. */
@@ -37,10 +37,11 @@ bool descriptor_is_name(const char *name)
 static bool offers(const char *name, size_t length)
 {
     static const char *const features[] = {
-        TW_FEATURE_SINK_TIMER,  TW_FEATURE_SINK_NOTICE, TW_FEATURE_SINK_NEED,
-        TW_FEATURE_NO_OUTPUT,   TW_FEATURE_COMMAND_ENV, TW_FEATURE_STOP_REASON,
-        TW_FEATURE_USER,        TW_FEATURE_INPUT_FILES, TW_FEATURE_SELECT,
-        TW_FEATURE_COMPRESSION, TW_FEATURE_TRANSFORM,   TW_FEATURE_REDACTOR,
+        TW_FEATURE_SINK_TIMER,     TW_FEATURE_SINK_NOTICE,   TW_FEATURE_SINK_NEED,
+        TW_FEATURE_NO_OUTPUT,      TW_FEATURE_COMMAND_ENV,   TW_FEATURE_STOP_REASON,
+        TW_FEATURE_USER,           TW_FEATURE_INPUT_FILES,   TW_FEATURE_SELECT,
+        TW_FEATURE_COMPRESSION,    TW_FEATURE_TRANSFORM,     TW_FEATURE_REDACTOR,
+        TW_FEATURE_FINISH_UNKNOWN, TW_FEATURE_STOP_INSISTED, TW_FEATURE_VALUE_TEXT,
     };
 
     for (size_t i = 0; i < TW_COUNT_OF(features); i++) {
@@ -200,9 +201,8 @@ int descriptor_copy(struct tw_plugin *copy, const struct tw_plugin *found, const
     if (result == -ENOMEM)
         return error_no_memory(error);
     if (result == -ENOTSUP)
-        return error_set(error, -ENOEXEC,
-                         "%s is for a later tracewire than this one (ABI %d.%d): %s", origin,
-                         TW_ABI_VERSION, TW_ABI_MINOR, flaw.text);
+        return error_set(error, -ENOEXEC, "%s is for a later tracewire than this one (%s): %s",
+                         origin, TRACEWIRE_VERSION, flaw.text);
     return result ? error_set(error, -ENOEXEC, "%s is a broken plugin: %s", origin, flaw.text) : 0;
 }
 

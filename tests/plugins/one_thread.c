@@ -1,12 +1,8 @@
-/* A sink for ABI 1.0 that holds the core to its promise of one thread, and can get stuck. */
+/* A sink for ABI 1.0 that holds the core to its promise of one thread. */
 #include <tracewire/plugin.h>
 
 #include <stdlib.h>
 #include <unistd.h>
-
-static const struct tw_option options[] = {
-    TW_OPTION(STRING, "stall-until", "PATH", NULL, "Take no message until that file exists."),
-};
 
 static int check_thread(void *instance)
 {
@@ -29,11 +25,8 @@ static void one_destroy(void *instance)
 
 static int one_write(void *instance, const struct tw_message *message)
 {
-    const char *gate = tw_host_option_string(instance, "stall-until");
     uint64_t count = 1;
 
-    while (gate && access(gate, F_OK) < 0)
-        usleep(10000);
     tw_value_uint(tw_message_get(message, TW_FIELD_COUNT), &count);
     tw_output_printf(tw_sink_output(instance), "%s %llu\n", tw_message_kind(message),
                      (unsigned long long)count);
@@ -43,9 +36,8 @@ static int one_write(void *instance, const struct tw_message *message)
 const struct tw_plugin *tw_plugin_entry(uint32_t index)
 {
     static const struct tw_plugin plugin = {
-        TW_PLUGIN_HEAD(SINK),  .name = "one-thread",   .options = options,    .option_count = 1,
-        .create = one_create,  .destroy = one_destroy, .start = check_thread, .write = one_write,
-        .flush = check_thread, .finish = check_thread,
+        TW_PLUGIN_HEAD(SINK),  .name = "one-thread", .create = one_create,  .destroy = one_destroy,
+        .start = check_thread, .write = one_write,   .flush = check_thread, .finish = check_thread,
     };
 
     return index == 0 ? &plugin : NULL;

@@ -86,7 +86,10 @@ int tw_pipeline_set_option(struct tw_host *host, const char *name, const char *t
  */
 int tw_pipeline_set(struct tw_pipeline *pipeline, const char *key, const char *text);
 
-/* Since 1.1. Sets a sink's "rotate.size", "rotate.keep", "on-full" or "on-error". */
+/*
+ * Since 1.1. Sets a sink's "rotate.size", "rotate.keep", "on-full" or "on-error" and, since 1.2,
+ * its "rotate.every" or "rotate.keep-for".
+ */
 int tw_pipeline_set_sink(struct tw_host *sink, const char *key, const char *text);
 
 /* Sets the command, in place of any that a file gave. `argv` ends in NULL, and is copied. */

@@ -19,11 +19,11 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 /*
- * A plugin built for ABI 1 loads in every later release. The minor version rises with each release
- * that adds to the ABI. What is marked "Since 1.1" here does not exist in tracewire 1.0.
+ * A plugin built for ABI 1 loads in every later release. What is marked "Since 1.1" here does not
+ * exist in tracewire 1.0, and so on. To learn what a core has, ask tw_core_offers.
  */
 #define TW_ABI_VERSION 1
-#define TW_ABI_MINOR   1
+#define TW_ABI_MINOR   1 /* obsolete: it no longer rises */
 
 /* The core's side of one instance of a plugin. It stays valid until after the instance is gone. */
 struct tw_host;
@@ -69,6 +69,11 @@ struct tw_option {
 #define TW_SOURCE_TAKES_REQUESTS 0x2U
 /* On the command line, giving one of this backend's options adds it beside the main source. */
 #define TW_SOURCE_COMPANION 0x4U
+/*
+ * Since 1.2. The parser's input may be the pieces of a rotated output. Its run is then called again
+ * and again, each time with one piece as its input, and may be told to stop before that one ends.
+ */
+#define TW_SOURCE_READS_PIECES 0x8U
 
 /* The sink's output is for programs to read. Beside a command, the user must name an output. */
 #define TW_SINK_MACHINE_OUTPUT 0x100U
@@ -103,6 +108,10 @@ struct tw_option {
 #define TW_FEATURE_INPUT_FILES "input-files" /* tw_source_open and tw_source_reads */
 #define TW_FEATURE_SELECT      "select"      /* all of select.h */
 #define TW_FEATURE_COMPRESSION "compression" /* tw_input_compression */
+/* Since 1.2. */
+#define TW_FEATURE_FINISH_UNKNOWN "finish-unknown" /* TW_FINISH_UNKNOWN */
+#define TW_FEATURE_STOP_INSISTED  "stop-insisted"  /* TW_STOP_INSISTED */
+#define TW_FEATURE_VALUE_TEXT     "value-text"     /* tw_value_text and tw_build_redacted */
 
 /*
  * A plugin's descriptor. Later releases only append members to it. A core that is older than the
@@ -271,7 +280,7 @@ const char *tw_nearest_name(const char *name, const char *const *valid);
 #define TW_QUERY_COLOR           4 /* whether this sink should use colour; ask in start or later */
 #define TW_QUERY_HAS_CONTROLLER  5 /* whether a sink with TW_SINK_CONTROLS is still working */
 #define TW_QUERY_SHARES_STDERR   6 /* whether this sink's output goes where the core's errors do */
-#define TW_QUERY_ABI_MINOR       7 /* the core's TW_ABI_MINOR; tracewire 1.0 answers -EINVAL */
+#define TW_QUERY_ABI_MINOR       7 /* obsolete: ask tw_core_offers */
 #define TW_QUERY_MAY_PACK        8 /* since 1.1: whether a source may pack its trace events */
 #define TW_QUERY_HIDES_SECRETS   9 /* since 1.2: whether the core hides credentials */
 int tw_host_query(const struct tw_host *host, int question);

@@ -224,13 +224,18 @@ static int load_policy(struct config *config, struct tw_host *sink, yaml_node_t 
 {
     yaml_node_t *rotate = config_get(config, map, "rotate");
 
-    if (config_check_map(config, rotate, "'rotate'", KEYS("size", "keep")) < 0 ||
+    if (config_check_map(config, rotate, "'rotate'", KEYS("size", "every", "keep", "keep-for")) <
+            0 ||
         load_sink_setting(config, sink, config_get(config, rotate, "size"), "rotate.size") < 0 ||
         load_sink_setting(config, sink, config_get(config, rotate, "keep"), "rotate.keep") < 0 ||
+        load_sink_setting(config, sink, config_get(config, rotate, "every"), "rotate.every") < 0 ||
+        load_sink_setting(config, sink, config_get(config, rotate, "keep-for"), "rotate.keep-for") <
+            0 ||
         load_sink_setting(config, sink, config_get(config, map, "on-full"), "on-full") < 0)
         return -EINVAL;
     if (rotate && !sink_policy_rotates(&sink->policy))
-        return error_set(config_at(config, rotate), -EINVAL, "'rotate' needs 'size' or 'keep'");
+        return error_set(config_at(config, rotate), -EINVAL,
+                         "'rotate' needs 'size', 'every', 'keep' or 'keep-for'");
     return load_sink_setting(config, sink, config_get(config, map, "on-error"), "on-error");
 }
 

@@ -196,8 +196,10 @@ static void print_policy(struct yaml_writer *writer, const struct sink_policy *p
 {
     if (sink_policy_rotates(policy)) {
         yaml_writer_open(writer, "rotate", YAML_WRITER_ONE_LINE_MAP);
-        print_number(writer, "size", policy->rotate_size);
-        print_number(writer, "keep", policy->rotate_keep);
+        print_number(writer, "size", policy->rotate.size);
+        print_duration(writer, "every", policy->rotate.every);
+        print_number(writer, "keep", policy->rotate.keep);
+        print_duration(writer, "keep-for", policy->rotate.keep_for);
         yaml_writer_close_map(writer);
     }
     print_setting(writer, "on-full", policy->drops ? "drop" : NULL);

@@ -102,6 +102,7 @@ static void act_on(struct run *run, const struct signalfd_siginfo *info)
     struct supervisor *supervisor = &run->supervisor;
     int number = (int)info->ssi_signo;
     bool for_sinks = number == SIGWINCH || number == SIGCONT;
+    bool rotates = number == SIGUSR1 && !run->command.pid;
     bool reached_group;
 
     if (number == SIGCHLD)
@@ -115,7 +116,7 @@ static void act_on(struct run *run, const struct signalfd_siginfo *info)
     if (is_job_stop(number)) {
         supervisor->job_stop = number;
         supervisor->job_stop_end = tw_clock_now() + JOB_STOP_PATIENCE;
-    } else if (is_termination(number) || (!for_sinks && !run->command.pid)) {
+    } else if (is_termination(number) || (!for_sinks && !rotates && !run->command.pid)) {
         run->interrupted = true;
         run_insist(run);
         run_begin_ending(run, TW_STOP_SIGNAL, is_termination(number) ? number : SIGTERM);
@@ -123,7 +124,7 @@ static void act_on(struct run *run, const struct signalfd_siginfo *info)
     if (number == SIGCONT)
         supervisor->job_stop = run->command_stop = 0;
     run_unlock(run);
-    run_wake_sinks(run, for_sinks ? 1U << number : 0);
+    run_wake_sinks(run, for_sinks || rotates ? 1U << number : 0);
 }
 
 void signals_handle(struct run *run)

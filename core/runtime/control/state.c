@@ -96,6 +96,15 @@ bool source_is_backend(const struct source *source)
     return source->host->plugin->role == TW_ROLE_BACKEND;
 }
 
+struct source *run_backend(const struct run *run)
+{
+    for (size_t i = 0; i < run->source_count; i++) {
+        if (source_is_backend(&run->sources[i]))
+            return &run->sources[i];
+    }
+    return NULL;
+}
+
 void source_wake(struct source *source)
 {
     assert(run_is_locked());

@@ -13,6 +13,7 @@
 #include "flow/piece.h"
 #include "flow/source_clock.h"
 #include "runtime/io/output.h"
+#include "runtime/io/pieces.h"
 #include "runtime/pipeline/command.h"
 #include "runtime/pipeline/group_probe.h"
 #include "select/preview.h"
@@ -77,7 +78,7 @@ struct stream {
     struct linker *linker; /* that of the source that it began in */
     struct piece piece;    /* the latest that it has been in */
     bool awaits_piece;     /* that has ended, and it goes on in the next */
-    struct source_clock clock;
+    struct tw_source_clock clock;
     struct time_origin beginning; /* of the whole trace, on that clock */
 };
 
@@ -111,11 +112,12 @@ struct sink {
     size_t polled_end;   /* where its watches end in the list that is being polled */
     bool is_started;     /* its instance is owed a call of finish */
     bool has_output;
-    char *piece_path;          /* of the output, if that is rotated */
-    struct rotation *rotation; /* NULL if it is not */
+    bool appends;              /* to what an earlier sink of this run wrote */
+    struct pieces *pieces;     /* NULL unless its output is rotated */
+    struct rotation *rotation; /* NULL unless it is that, or may be continued after a reload */
     struct sink_thread *thread;
     struct sink_queue *queue; /* NULL unless it has on-full: drop */
-    pthread_t joinable;       /* with a queue, unless the main thread serves it */
+    pthread_t joinable;       /* with a queue */
     bool has_thread;
     atomic_bool was_given_up; /* at the end, since nothing read its output */
     bool shares_stderr;
@@ -212,7 +214,6 @@ struct run {
     bool is_excerpt;   /* the inputs are only some pieces of a rotated trace */
     bool released;     /* all has started, and the command may exec */
     bool awaits_exec;
-    bool main_is_stuck; /* in a sink that it serves while another thread is the consumer */
     bool ran_out_of_memory;
     unsigned echoed_kinds; /* notices to print, as no sink shows them to the user */
     bool echoes_loss;
@@ -242,6 +243,9 @@ void run_wake_supervisor(struct run *run);
 void run_begin_ending(struct run *run, int reason, int signal_number);
 
 bool source_is_backend(const struct source *source);
+
+/* The first source that is a backend; NULL if all read inputs. */
+struct source *run_backend(const struct run *run);
 
 /* Has the source's blocking call interrupted until it calls tw_source_next_request. */
 void source_wake(struct source *source);

@@ -29,15 +29,15 @@ struct format {
     size_t magic_length;
     unsigned char free_bits; /* of the first byte */
     int (*begin)(struct decompressor *decompressor);
-    int (*step)(struct decompressor *decompressor, struct span *in, struct span *out);
+    int (*step)(struct decompressor *decompressor, struct byte_range *in, struct byte_range *out);
 };
 
-static void advance_to(struct span *span, const void *place)
+static void advance_to(struct byte_range *range, const void *place)
 {
-    size_t count = (const char *)place - span->data;
+    size_t count = (const char *)place - range->data;
 
-    span->data += count;
-    span->length -= count;
+    range->data += count;
+    range->length -= count;
 }
 
 static int begin_gzip(struct decompressor *decompressor)
@@ -48,7 +48,8 @@ static int begin_gzip(struct decompressor *decompressor)
     return result == Z_OK ? 0 : -ENOMEM;
 }
 
-static int step_gzip(struct decompressor *decompressor, struct span *in, struct span *out)
+static int step_gzip(struct decompressor *decompressor, struct byte_range *in,
+                     struct byte_range *out)
 {
     z_stream *gzip = &decompressor->gzip;
     int result;
@@ -70,7 +71,7 @@ static int begin_xz(struct decompressor *decompressor)
     return lzma_stream_decoder(&decompressor->xz, UINT64_MAX, 0) == LZMA_OK ? 0 : -ENOMEM;
 }
 
-static int step_xz(struct decompressor *decompressor, struct span *in, struct span *out)
+static int step_xz(struct decompressor *decompressor, struct byte_range *in, struct byte_range *out)
 {
     lzma_stream *xz = &decompressor->xz;
     lzma_ret result;
@@ -97,7 +98,8 @@ static int begin_zstd(struct decompressor *decompressor)
     return 0;
 }
 
-static int step_zstd(struct decompressor *decompressor, struct span *in, struct span *out)
+static int step_zstd(struct decompressor *decompressor, struct byte_range *in,
+                     struct byte_range *out)
 {
     ZSTD_inBuffer from = {in->data, in->length, 0};
     ZSTD_outBuffer to = {out->data, out->length, 0};
@@ -154,7 +156,7 @@ void decompressor_destroy(struct decompressor *decompressor)
 }
 
 /* Starts the next member, once enough of it has come. */
-static int begin_member(struct decompressor *decompressor, struct span *in)
+static int begin_member(struct decompressor *decompressor, struct byte_range *in)
 {
     int result;
 
@@ -169,7 +171,8 @@ static int begin_member(struct decompressor *decompressor, struct span *in)
     return decompressor->format->begin(decompressor);
 }
 
-int decompressor_run(struct decompressor *decompressor, struct span *in, struct span *out)
+int decompressor_run(struct decompressor *decompressor, struct byte_range *in,
+                     struct byte_range *out)
 {
     int result = decompressor->format ? 0 : begin_member(decompressor, in);
 

@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 /* Bytes to be read, or room to be written. */
-struct span {
+struct byte_range {
     char *data;
     size_t length;
 };
@@ -21,10 +21,11 @@ struct decompressor *decompressor_create(void);
 void decompressor_destroy(struct decompressor *decompressor);
 
 /*
- * Decompresses what it can and advances both spans. If neither moves, it needs more input. Returns
+ * Decompresses what it can and advances both ranges. If neither moves, it needs more input. Returns
  * 0, -EBADMSG or -ENOMEM; what it wrote before a failure is sound as far as the format can tell.
  */
-int decompressor_run(struct decompressor *decompressor, struct span *in, struct span *out);
+int decompressor_run(struct decompressor *decompressor, struct byte_range *in,
+                     struct byte_range *out);
 
 /* Whether a member has begun and not ended, so that the input may not end here. */
 bool decompressor_is_busy(const struct decompressor *decompressor);

@@ -134,8 +134,8 @@ static ssize_t unpack_more(struct tw_input *input)
     if (window_make_room(plain) < 0)
         return -ENOMEM;
     while (!input->error) {
-        struct span in = {packed->data + packed->start, packed->end - packed->start};
-        struct span out = {plain->data + plain->end, plain->capacity - plain->end};
+        struct byte_range in = {packed->data + packed->start, packed->end - packed->start};
+        struct byte_range out = {plain->data + plain->end, plain->capacity - plain->end};
         size_t unread = in.length;
         ssize_t count;
 

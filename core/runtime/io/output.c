@@ -189,8 +189,8 @@ int output_finish(struct tw_output *output, bool complete)
     if (output->claimed)
         drain(output, ZSTD_e_end);
     result = output->error;
-    if (output->claimed && complete && !result)
-        result = output_file_commit(&output->file);
+    if (output->claimed && (complete || (!output->file.temporary && output->emitted)) && !result)
+        result = output_file_commit(&output->file, output->emitted);
     output_file_discard(&output->file);
     if (output->held_fd >= 0)
         close(output->held_fd);

@@ -1,5 +1,7 @@
 #include "runtime/io/output_file.h"
 
+#include "runtime/io/restore.h"
+
 #include <tracewire/sdk/base/clock.h>
 
 #include <errno.h>
@@ -36,10 +38,32 @@ static int open_replacement(struct output_file *file)
     return 0;
 }
 
+static bool is_own_file(const struct output_file *file)
+{
+    return file->path && S_ISREG(file->status.st_mode) && !output_file_names_a_stream(file->path);
+}
+
+/* A file system without locks is let be. */
+static int lock(struct output_file *file)
+{
+    if (fcntl(file->fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0 ||
+        (errno != EAGAIN && errno != EACCES))
+        return 0;
+    file->created = false; /* it is the other run's now */
+    return -EBUSY;
+}
+
+bool output_file_is_in_use(int fd)
+{
+    struct flock range = {.l_type = F_RDLCK};
+
+    return fcntl(fd, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+}
+
 int output_file_open(struct output_file *file, const char *path, const struct user *owner,
                      unsigned how)
 {
-    *file = (struct output_file){.path = path, .owner = owner, .fd = -1};
+    *file = (struct output_file){.path = path, .owner = owner, .how = how, .fd = -1};
     file->existed = stat(path, &file->status) == 0;
     if ((how & OUTPUT_MAY_LACK_READER) && file->existed && S_ISFIFO(file->status.st_mode) &&
         !output_file_names_a_stream(path))
@@ -48,17 +72,14 @@ int output_file_open(struct output_file *file, const char *path, const struct us
         (!file->existed || S_ISREG(file->status.st_mode)))
         return open_replacement(file);
 
-    file->fd = open(path, OPEN_FLAGS | O_CREAT | O_EXCL, 0600);
+    file->fd = open(path, OPEN_FLAGS | O_CREAT | O_EXCL | O_APPEND, 0600);
     file->created = file->fd >= 0;
     if (file->fd < 0 && errno == EEXIST && !(how & OUTPUT_IS_NEW))
-        file->fd = open(
-            path, OPEN_FLAGS | O_CREAT | (output_file_names_a_stream(path) ? O_APPEND : 0), 0600);
-    return file->fd < 0 || fstat(file->fd, &file->status) < 0 ? -errno : 0;
-}
-
-static bool is_own_file(const struct output_file *file)
-{
-    return file->path && S_ISREG(file->status.st_mode) && !output_file_names_a_stream(file->path);
+        file->fd =
+            open(path, OPEN_FLAGS | O_CREAT | (S_ISBLK(file->status.st_mode) ? 0 : O_APPEND), 0600);
+    if (file->fd < 0 || fstat(file->fd, &file->status) < 0)
+        return -errno;
+    return is_own_file(file) ? lock(file) : 0;
 }
 
 bool output_file_would_be_emptied(const struct output_file *file)
@@ -120,17 +141,42 @@ int output_file_claim(struct output_file *file, struct stall *stall)
 
     if (result)
         return result;
-    if (is_own_file(file) && !file->created && !file->temporary && ftruncate(file->fd, 0) < 0)
+    if (is_own_file(file) && !file->created && !file->temporary && !(file->how & OUTPUT_APPENDS) &&
+        ftruncate(file->fd, 0) < 0)
         return -errno;
     file->created = false;
     return 0;
 }
 
-int output_file_commit(struct output_file *file)
+/* Gives the file a name again if it has lost that, as to `make clean`. */
+static int verify(struct output_file *file, uint64_t size)
 {
-    int result = 0;
+    const char *name = file->temporary ? file->temporary : file->path;
+    bool is_guarded = file->how & OUTPUT_IS_GUARDED;
+    struct stat own, named;
+    int fd;
 
-    if (file->temporary && fsync(file->fd) < 0)
+    if (!is_own_file(file) || fstat(file->fd, &own) < 0)
+        return 0;
+    if (is_guarded && (uint64_t)own.st_size != size)
+        return -ESTALE;
+    if (own.st_nlink && !is_guarded)
+        return 0;
+    if (stat(name, &named) == 0)
+        return named.st_dev == own.st_dev && named.st_ino == own.st_ino ? 0 : -ESTALE;
+    fd = errno == ENOENT ? restore_file(file->fd, name, file->owner) : -errno;
+    if (fd < 0)
+        return fd;
+    close(file->fd);
+    file->fd = fd;
+    return 0;
+}
+
+int output_file_commit(struct output_file *file, uint64_t size)
+{
+    int result = verify(file, size);
+
+    if (!result && file->temporary && fsync(file->fd) < 0)
         result = -errno;
     if (file->path && close(file->fd) < 0 && !result)
         result = -errno;

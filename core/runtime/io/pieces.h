@@ -1,24 +1,60 @@
 /*
- * The files of an output that is rotated. The pieces of DIR/NAME.EXT are DIR/NAME.00000001.EXT and
- * so on. A piece is written under its final name and never renamed, so a crash can harm only the
- * one that is being written.
+ * The files of an output that one run rotates. A piece is written under its final name and never
+ * renamed, so a crash can harm only the one that is being written.
  */
 #ifndef TW_PIECES_H
 #define TW_PIECES_H
 
-#include <stdbool.h>
+#include "runtime/io/output_file.h"
+
 #include <stdint.h>
 
-/* Gives the path of the piece after the newest, to be freed. Returns 0 or a negative errno. */
-int pieces_next_path(const char *output, char **path);
+/* 0 is no limit in each of these. */
+struct rotation_limits {
+    int64_t size;
+    int64_t every;
+    uint32_t keep;
+    int64_t keep_for;
+};
+
+struct pieces;
+
+/*
+ * Finds the pieces that earlier runs made, and keeps other runs away until it is destroyed. Returns
+ * 0, -EBUSY if one is there already, or another negative errno. Destroy takes NULL.
+ */
+int pieces_create(struct pieces **pieces, const char *output, const struct rotation_limits *limits);
+void pieces_destroy(struct pieces *pieces);
+
+/* Opens the next piece, as output_file_open does. */
+int pieces_open_next(struct pieces *pieces, struct output_file *file, const struct user *owner,
+                     unsigned how);
+
+/* The path of the piece that was opened last. */
+const char *pieces_current(const struct pieces *pieces);
+
+/* How many bytes that may have; 0 for any number. After a restart it only fills up the one before.
+ */
+uint64_t pieces_room(const struct pieces *pieces);
+
+/* When an earlier run last wrote, as a time since 1970; 0 if none has. */
+int64_t pieces_last_written(const struct pieces *pieces);
+
+/* When the period of `every` ends that holds this time since 1970. Periods follow the local clock.
+ */
+int64_t pieces_period_end(int64_t every, int64_t time);
+
+/* Removes the pieces beyond `keep`, of which `spare` are yet to be made. These return 0 or a
+ * negative errno. */
+int pieces_remove_surplus(struct pieces *pieces, uint32_t spare);
+
+/* Removes those, but for the current one, that were last written more than `keep_for` ago. */
+int pieces_remove_expired(struct pieces *pieces);
+
+/* Whether every piece that this run made, and did not remove, is still there. */
+bool pieces_are_all_there(const struct pieces *pieces);
 
 /* A crash or a full disk can leave a piece empty, and an empty file is no recording. */
 bool pieces_remove_if_empty(const char *path);
-
-/* Removes all but the newest `keep`. Returns 0 or a negative errno. */
-int pieces_prune(const char *output, uint32_t keep);
-
-/* Whether the file at that path is one of them, under any name. */
-bool pieces_include(const char *output, const char *path);
 
 #endif

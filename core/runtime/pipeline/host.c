@@ -37,7 +37,7 @@ void host_destroy(struct tw_host *host)
     filter_finish(&host->filter);
     strings_finish(&host->skipped_fields);
     strings_finish(&host->needed_kinds);
-    free(host->wishes.watches.items);
+    free(host->schedule.watches.items);
     tw_message_unref(host->options);
     input_destroy(host->input);
     free(host->path);
@@ -161,8 +161,8 @@ int host_renew(struct tw_host *host)
 
     if (host->plugin->destroy)
         host->plugin->destroy(host->instance);
-    TW_ARRAY_FINISH(&host->wishes.watches);
-    host->wishes = (struct sink_wishes){0};
+    TW_ARRAY_FINISH(&host->schedule.watches);
+    host->schedule = (struct sink_schedule){0};
     if (host->plugin->create)
         result = host->plugin->create(host, &host->instance);
     host->created = result >= 0;

@@ -21,8 +21,9 @@ struct setting {
     struct place place;
 };
 
-/* What a sink has asked of the core. It may ask from create, before any run exists. */
-struct sink_wishes {
+/* When a sink wants to be called, and when it wants the end. It may ask from create, before any run
+ * exists. */
+struct sink_schedule {
     TW_ARRAY(struct pollfd) watches;
     int64_t wake_time; /* 0 for none */
     bool lingers;
@@ -40,7 +41,7 @@ struct tw_host {
     struct tw_host *owner;    /* the sink that a transform works for; NULL if it works for all */
     struct strings skipped_fields;
     struct strings needed_kinds;
-    struct sink_wishes wishes;
+    struct sink_schedule schedule;
     struct sink_policy policy;
     struct tw_input *input;
 

@@ -2,7 +2,7 @@
 
 #include "plugin/option.h"
 #include "runtime/io/output_file.h"
-#include "runtime/io/pieces.h"
+#include "runtime/io/piece_names.h"
 #include "runtime/pipeline/pipeline.h"
 
 static int set_choice(struct error *error, const char *what, const char *text, const char *off,
@@ -40,9 +40,13 @@ int tw_pipeline_set_sink(struct tw_host *sink, const char *key, const char *text
     if (sink->plugin->role != TW_ROLE_SINK)
         return error_set(error, -EINVAL, "only a sink has the setting '%s'", key);
     if (strcmp(key, "rotate.size") == 0)
-        return set_size(error, text, &policy->rotate_size);
+        return set_size(error, text, &policy->rotate.size);
     if (strcmp(key, "rotate.keep") == 0)
-        return set_keep(error, text, &policy->rotate_keep);
+        return set_keep(error, text, &policy->rotate.keep);
+    if (strcmp(key, "rotate.every") == 0)
+        return setting_read_duration("every", text, &policy->rotate.every, error);
+    if (strcmp(key, "rotate.keep-for") == 0)
+        return setting_read_duration("keep-for", text, &policy->rotate.keep_for, error);
     if (strcmp(key, "on-full") == 0)
         return set_choice(error, "'on-full' value", text, "wait", "drop", &policy->drops);
     if (strcmp(key, "on-error") == 0)
@@ -74,7 +78,7 @@ static int check_rotation(const struct tw_host *sink, const char *output, struct
     for (size_t i = 0; i < sources->count; i++) {
         const char *input = sources->items[i]->path;
 
-        if (input && pieces_include(output, strcmp(input, "-") == 0 ? "/dev/stdin" : input))
+        if (input && piece_paths_include(output, strcmp(input, "-") == 0 ? "/dev/stdin" : input))
             return error_set(error, -EINVAL, "%s is both an input and a piece of the output",
                              input);
     }
@@ -83,22 +87,15 @@ static int check_rotation(const struct tw_host *sink, const char *output, struct
 
 static int check_dropping(const struct tw_host *sink, struct error *error)
 {
-    const struct hosts *sinks = &sink->pipeline->sinks;
     const struct tw_plugin *plugin = sink->plugin;
 
     if (plugin->flags & (TW_SINK_OWNS_TERMINAL | TW_SINK_CONTROLS))
         return error_set(error, -EINVAL, "%s must see every event, so it cannot have on-full: drop",
                          plugin->name);
-    for (size_t i = 0; !(plugin->flags & TW_SINK_ANY_THREAD) && i < sinks->count; i++) {
-        const struct tw_plugin *other = sinks->items[i]->plugin;
-
-        if (sinks->items[i] != sink && !(other->flags & TW_SINK_ANY_THREAD))
-            return error_set(
-                error, -EINVAL,
-                "%s cannot have on-full: drop beside %s: both are written to share one "
-                "thread, so one that is stuck would hold up the other",
-                plugin->name, other->name);
-    }
+    if (!(plugin->flags & TW_SINK_ANY_THREAD))
+        return error_set(error, -EINVAL,
+                         "%s cannot have on-full: drop, as it does not declare TW_SINK_ANY_THREAD",
+                         plugin->name);
     return 0;
 }
 

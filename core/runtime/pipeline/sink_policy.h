@@ -3,21 +3,23 @@
 #ifndef TW_SINK_POLICY_H
 #define TW_SINK_POLICY_H
 
+#include "runtime/io/pieces.h"
+
 #include <tracewire/plugin.h>
 
 #include <stdbool.h>
 
 /* All zeros is the default. */
 struct sink_policy {
-    int64_t rotate_size;  /* 0 for no limit */
-    uint32_t rotate_keep; /* 0 for all */
-    bool drops;           /* on-full: drop */
-    bool exits_on_error;  /* on-error: exit */
+    struct rotation_limits rotate;
+    bool drops;          /* on-full: drop */
+    bool exits_on_error; /* on-error: exit */
 };
 
 static inline bool sink_policy_rotates(const struct sink_policy *policy)
 {
-    return policy->rotate_size || policy->rotate_keep;
+    return policy->rotate.size || policy->rotate.every || policy->rotate.keep ||
+           policy->rotate.keep_for;
 }
 
 /* Whether the sink's plugin and output allow its policy. The error is the pipeline's. */

@@ -9,8 +9,6 @@
 
 #include <tracewire/sdk/base/clock.h>
 
-#include <unistd.h>
-
 /* Returns false if the channel is dry. */
 static bool take_batch(struct run *run)
 {
@@ -123,26 +121,8 @@ static bool consume(struct run *run)
         else if (sink->has_thread)
             pthread_detach(sink->joinable);
         all_done &= is_done;
-        run->main_is_stuck |= !is_done && !sink->has_thread;
     }
     return all_done;
-}
-
-/* If the main thread is stuck in a sink, tw_pipeline_run can never return. */
-static void *consume_beside_main(void *argument)
-{
-    struct run *run = argument;
-    int status;
-
-    sink_thread_enter(&run->consumer);
-    run->pipeline->is_in_use = !consume(run);
-    if (!run->main_is_stuck) {
-        sink_thread_enter(NULL);
-        return NULL;
-    }
-    report_finish(run);
-    status = run_status(run);
-    _exit(status < 0 ? 128 - status : status);
 }
 
 /* Without a thread, the sink fails, and its queue is served here and now, which ends at once. */
@@ -156,42 +136,15 @@ static void fail_for_lack_of_thread(struct sink *sink, int error)
     sink_thread_enter(&sink->run->consumer);
 }
 
-/* Returns the sink that was promised the main thread and needs a thread to itself, if any. */
-static struct sink *launch_queues(struct run *run)
+void consumer_run(struct run *run)
 {
-    struct sink *on_main = NULL;
-
     for (size_t i = 0; i < run->sink_count; i++) {
         struct sink *sink = &run->sinks[i];
-        int error;
+        int error = sink->queue ? pthread_create(&sink->joinable, NULL, sink_queue_serve, sink) : 0;
 
-        if (!sink->queue)
-            continue;
-        if (!(sink->host->plugin->flags & TW_SINK_ANY_THREAD)) {
-            on_main = sink;
-            continue;
-        }
-        error = pthread_create(&sink->joinable, NULL, sink_queue_serve, sink);
-        sink->has_thread = !error;
+        sink->has_thread = sink->queue && !error;
         if (error)
             fail_for_lack_of_thread(sink, error);
     }
-    return on_main;
-}
-
-void consumer_run(struct run *run)
-{
-    struct sink *on_main = launch_queues(run);
-    pthread_t helper;
-    int error = on_main ? pthread_create(&helper, NULL, consume_beside_main, run) : 0;
-
-    if (error)
-        fail_for_lack_of_thread(on_main, error);
-    if (!on_main || error) {
-        run->pipeline->is_in_use = !consume(run);
-        return;
-    }
-    sink_queue_serve(on_main);
-    pthread_join(helper, NULL);
-    sink_thread_enter(&run->consumer);
+    run->pipeline->is_in_use = !consume(run);
 }

@@ -143,7 +143,7 @@ static int check_folders(struct run *run)
         int result = 0;
 
         if (path && strcmp(path, "-") != 0 && !output_file_names_a_stream(path) &&
-            (run->sinks[i].rotation || (host->plugin->flags & TW_SINK_REPLACES_OUTPUT)))
+            (sink_policy_rotates(&host->policy) || (host->plugin->flags & TW_SINK_REPLACES_OUTPUT)))
             result = privileges_check_folder(&pipeline->user, path);
         if (result) {
             error_set(&pipeline->error, 0, "%s cannot make files beside %s: %s",
@@ -301,10 +301,10 @@ static int release(struct run *run)
     }
     run->released = true;
     for (size_t i = 0; i < run->sink_count; i++) {
-        const struct sink_wishes *wishes = &run->sinks[i].host->wishes;
+        const struct sink_schedule *schedule = &run->sinks[i].host->schedule;
 
-        if (wishes->ends_trace)
-            supervisor_end_trace(run, wishes->end_signal);
+        if (schedule->ends_trace)
+            supervisor_end_trace(run, schedule->end_signal);
     }
     if (run->command.pid && run->pipeline->closes_pipes)
         command_close_pipes(uses_standard_output(run));
@@ -357,7 +357,7 @@ static void deallocate(struct run *run)
         run->sinks[i].host->sink = NULL;
         sink_queue_destroy(&run->sinks[i]);
         rotation_destroy(run->sinks[i].rotation);
-        free(run->sinks[i].piece_path);
+        pieces_destroy(run->sinks[i].pieces);
         kind_set_finish(&run->sinks[i].default_kinds);
     }
     free(run->filters.items);

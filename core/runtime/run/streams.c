@@ -13,7 +13,7 @@ static void find_beginning(struct stream *stream, int64_t first_time)
         const struct stream *other = &run->streams.items[i];
 
         if (other->beginning.is_known &&
-            source_clocks_compare(&other->clock, &stream->clock, &shift))
+            tw_source_clocks_convert(&other->clock, &stream->clock, &shift))
             stream->beginning =
                 (struct time_origin){true, time_since(shift, other->beginning.time_ns)};
     }

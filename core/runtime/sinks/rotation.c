@@ -3,14 +3,31 @@
 #include "flow/loss.h"
 #include "runtime/sinks/sink.h"
 
+#include <tracewire/sdk/base/clock.h>
+
 #include <inttypes.h>
+
+/* Old pieces are looked for at least this often. */
+#define EXPIRY_INTERVAL (60 * TW_SECOND)
+
+/* A source that has not ended. */
+struct open_source {
+    const struct tw_message *first;
+    struct tw_source_clock clock;
+};
 
 struct rotation {
     struct piece piece;
     struct tw_builder *builder;
-    TW_ARRAY(const struct tw_message *) sources; /* the first message of each that has not ended */
-    bool has_events;
-    struct loss loss; /* in this piece */
+    TW_ARRAY(struct open_source) sources;
+    bool is_continued; /* the sources that come now began in an earlier piece */
+    int64_t latest;    /* the time of day of the latest record so far; 0 for none */
+    int64_t expiry_due;
+
+    /* Of this piece. */
+    bool has_records;
+    int64_t period_end; /* 0 for none */
+    struct loss loss;
 };
 
 struct rotation *rotation_create(void)
@@ -34,7 +51,7 @@ void rotation_destroy(struct rotation *rotation)
     if (!rotation)
         return;
     for (size_t i = 0; i < rotation->sources.count; i++)
-        tw_message_unref(rotation->sources.items[i]);
+        tw_message_unref(rotation->sources.items[i].first);
     free(rotation->sources.items);
     tw_builder_destroy(rotation->builder);
     free(rotation);
@@ -56,11 +73,14 @@ static void write_source(struct sink *sink, const struct tw_message *source, boo
     struct rotation *rotation = sink->rotation;
 
     build_copy_without(rotation->builder, source,
-                       (const char *[]){TW_FIELD_SERIES, TW_FIELD_PIECE, TW_FIELD_CONTINUED, NULL});
+                       (const char *[]){TW_FIELD_SERIES, TW_FIELD_PIECE, TW_FIELD_CONTINUED,
+                                        TW_FIELD_EARLIER_UNTIL_NS, NULL});
     tw_build_string(rotation->builder, TW_FIELD_SERIES, rotation->piece.series);
     tw_build_uint(rotation->builder, TW_FIELD_PIECE, rotation->piece.number);
     if (continued || message_flag(source, TW_FIELD_CONTINUED))
         tw_build_bool(rotation->builder, TW_FIELD_CONTINUED, true);
+    if (rotation->latest)
+        tw_build_int(rotation->builder, TW_FIELD_EARLIER_UNTIL_NS, rotation->latest);
     write_built(sink);
 }
 
@@ -71,7 +91,7 @@ static void end_piece(struct sink *sink)
 
     for (size_t i = 0; i < rotation->sources.count; i++) {
         build_begin_beside(builder, TW_CLASS_STREAM, TW_STREAM_SOURCE_END,
-                           rotation->sources.items[i]);
+                           rotation->sources.items[i].first);
         tw_build_bool(builder, TW_FIELD_CONTINUED, true);
         write_built(sink);
     }
@@ -82,16 +102,30 @@ static void end_piece(struct sink *sink)
     write_built(sink);
 }
 
+static void count_piece(struct rotation *rotation)
+{
+    rotation->piece.number++;
+    rotation->has_records = false;
+    rotation->period_end = 0;
+    rotation->loss = (struct loss){0};
+}
+
+void rotation_continue(struct rotation *rotation)
+{
+    count_piece(rotation);
+    rotation->is_continued = true;
+    rotation->expiry_due = 0;
+}
+
 static void rotate(struct sink *sink)
 {
     struct rotation *rotation = sink->rotation;
 
     end_piece(sink);
     sink_restart(sink);
-    rotation->piece.number++;
-    rotation->loss = (struct loss){0};
+    count_piece(rotation);
     for (size_t i = 0; i < rotation->sources.count; i++)
-        write_source(sink, rotation->sources.items[i], true);
+        write_source(sink, rotation->sources.items[i].first, true);
     if (sink->working)
         sink_check(sink, output_flush(&sink->output));
 }
@@ -101,8 +135,8 @@ static void forget_source(struct rotation *rotation, uint32_t number)
     uint32_t kept = 0;
 
     for (size_t i = 0; i < rotation->sources.count; i++) {
-        if (rotation->sources.items[i]->source == number)
-            tw_message_unref(rotation->sources.items[i]);
+        if (rotation->sources.items[i].first->source == number)
+            tw_message_unref(rotation->sources.items[i].first);
         else
             rotation->sources.items[kept++] = rotation->sources.items[i];
     }
@@ -115,8 +149,10 @@ static void write_about_stream(struct sink *sink, const struct tw_message *messa
 
     if (strcmp(message->kind, TW_STREAM_SOURCE) == 0) {
         forget_source(rotation, message->source);
-        sink_check(sink, TW_ARRAY_ADD(&rotation->sources, tw_message_ref(message)));
-        write_source(sink, message, false);
+        sink_check(
+            sink, TW_ARRAY_ADD(&rotation->sources, (struct open_source){tw_message_ref(message),
+                                                                        source_clock_of(message)}));
+        write_source(sink, message, rotation->is_continued);
     } else if (strcmp(message->kind, TW_STREAM_END) == 0 && rotation->piece.number > 1) {
         build_copy_without(rotation->builder, message, (const char *[]){TW_FIELD_LOST, NULL});
         loss_build(&rotation->loss, rotation->builder);
@@ -130,16 +166,72 @@ static void write_about_stream(struct sink *sink, const struct tw_message *messa
     }
 }
 
+/* 0 if it has none. */
+static int64_t time_of_day(const struct rotation *rotation, const struct tw_message *message)
+{
+    for (size_t i = 0; message->has_time && i < rotation->sources.count; i++) {
+        const struct open_source *source = &rotation->sources.items[i];
+
+        if (source->first->source == message->source)
+            return source_clock_time_of_day(&source->clock, message->time_ns);
+    }
+    return 0;
+}
+
+/* A live trace is cut by the machine's clock, and a replay by the times in it. */
+static void begin_piece_if_due(struct sink *sink, int64_t time)
+{
+    struct rotation *rotation = sink->rotation;
+    int64_t every = sink->host->policy.rotate.every;
+    uint64_t room = pieces_room(sink->pieces);
+
+    if (every && run_backend(sink->run))
+        time = tw_clock_now() + tw_clock_wall_offset();
+    if (rotation->has_records && ((room && output_size(&sink->output) >= room) ||
+                                  (rotation->period_end && time >= rotation->period_end)))
+        rotate(sink);
+    rotation->has_records = true;
+    if (every && time > 0 && !rotation->period_end)
+        rotation->period_end = pieces_period_end(every, time);
+}
+
 void rotation_write(struct sink *sink, const struct tw_message *message)
 {
-    int64_t limit = sink->host->policy.rotate_size;
+    struct rotation *rotation = sink->rotation;
+    bool is_record = message->message_class != TW_CLASS_STREAM ||
+                     strcmp(message->kind, TW_STREAM_HEARTBEAT) == 0;
+    int64_t time = time_of_day(rotation, message);
 
-    if (message->message_class == TW_CLASS_STREAM) {
+    if (is_record && sink->pieces)
+        begin_piece_if_due(sink, time);
+    if (is_record)
+        sink_write(sink, message);
+    else
         write_about_stream(sink, message);
-        return;
-    }
-    if (limit && sink->rotation->has_events && output_size(&sink->output) >= (uint64_t)limit)
+    if (time > rotation->latest)
+        rotation->latest = time;
+}
+
+int64_t rotation_review(struct sink *sink, bool now)
+{
+    struct rotation *rotation = sink->rotation;
+    int64_t keep_for = sink->host->policy.rotate.keep_for, time, offset;
+    bool is_live = run_backend(sink->run);
+
+    if (!sink->pieces || !sink->working || !rotation->sources.count ||
+        !(now || keep_for || rotation->period_end))
+        return TW_NEVER;
+    time = tw_clock_now();
+    offset = tw_clock_wall_offset();
+    if (now || (is_live && rotation->period_end && time + offset >= rotation->period_end))
         rotate(sink);
-    sink->rotation->has_events = true;
-    sink_write(sink, message);
+    if (keep_for && (now || time >= rotation->expiry_due)) {
+        sink_remove_expired(sink);
+        rotation->expiry_due =
+            time + (keep_for / 8 < EXPIRY_INTERVAL ? keep_for / 8 : EXPIRY_INTERVAL);
+    }
+    time = keep_for ? rotation->expiry_due : TW_NEVER;
+    return is_live && rotation->period_end && rotation->period_end - offset < time
+               ? rotation->period_end - offset
+               : time;
 }

@@ -2,7 +2,6 @@
 
 #include "runtime/control/report.h"
 #include "runtime/control/supervisor.h"
-#include "runtime/io/pieces.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -11,16 +10,28 @@
 
 static const char *output_name(const struct sink *sink)
 {
-    const char *path = sink->piece_path ? sink->piece_path : pipeline_output_of(sink->host);
+    const char *path = sink->pieces ? pieces_current(sink->pieces) : pipeline_output_of(sink->host);
 
     return !path ? "standard error" : strcmp(path, "-") == 0 ? "standard output" : path;
 }
 
+static const char *explain(int code)
+{
+    switch (-code) {
+    case ETIMEDOUT:
+        return "nothing reads it, and the trace was told to end";
+    case EBUSY:
+        return "another run is writing it";
+    case ESTALE:
+        return "another process changed or replaced it during the trace";
+    default:
+        return strerror(-code);
+    }
+}
+
 const char *sink_explain_output(struct sink *sink, int code)
 {
-    error_set(&sink->host->error, code, "cannot write %s: %s", output_name(sink),
-              code == -ETIMEDOUT ? "nothing reads it, and the trace was told to end"
-                                 : strerror(-code));
+    error_set(&sink->host->error, code, "cannot write %s: %s", output_name(sink), explain(code));
     return sink->host->error.text;
 }
 
@@ -36,12 +47,13 @@ static int open_file(struct sink *sink)
         return output_file_borrow(&sink->output.file, path ? STDOUT_FILENO : STDERR_FILENO);
     if (host->plugin->flags & TW_SINK_REPLACES_OUTPUT)
         how |= OUTPUT_REPLACES;
-    if (!sink->rotation)
-        return output_file_open(&sink->output.file, path, owner, how);
-    free(sink->piece_path);
-    result = pieces_next_path(path, &sink->piece_path);
-    return result ? result
-                  : output_file_open(&sink->output.file, sink->piece_path, owner, OUTPUT_IS_NEW);
+    if (host->pipeline->command.count)
+        how |= OUTPUT_IS_GUARDED;
+    if (!sink_policy_rotates(&host->policy))
+        return output_file_open(&sink->output.file, path, owner,
+                                how | (sink->appends ? OUTPUT_APPENDS : 0));
+    result = sink->pieces ? 0 : pieces_create(&sink->pieces, path, &host->policy.rotate);
+    return result ? result : pieces_open_next(sink->pieces, &sink->output.file, owner, how);
 }
 
 static int open_output(struct sink *sink)
@@ -73,7 +85,7 @@ int sink_open_output(struct sink *sink)
     return TW_ARRAY_ADD(
         &sink->run->written,
         (struct written_file){own->st_dev, own->st_ino, sink->output.file.created,
-                              sink->rotation ? pipeline_output_of(sink->host) : output_name(sink)});
+                              sink->pieces ? pipeline_output_of(sink->host) : output_name(sink)});
 }
 
 int sink_start(struct sink *sink)
@@ -146,17 +158,31 @@ static int finish_instance(struct sink *sink)
     return result;
 }
 
-/* Old pieces go only once a newer one is whole. `spare` is how many more are about to be made. */
-static void prune(struct sink *sink, uint32_t spare)
+static void note_removal(struct sink *sink, int result)
 {
-    uint32_t keep = sink->host->policy.rotate_keep;
-    int result = 0;
-
-    if (keep && sink->run->permit == PERMIT_GIVEN)
-        result = pieces_prune(pipeline_output_of(sink->host), keep > spare ? keep - spare : 1);
     if (result)
         report_line(sink->run, "warning: cannot remove the old pieces of %s: %s",
                     pipeline_output_of(sink->host), strerror(-result));
+}
+
+void sink_remove_expired(struct sink *sink)
+{
+    if (sink->run->permit == PERMIT_GIVEN)
+        note_removal(sink, pieces_remove_expired(sink->pieces));
+}
+
+/* Surplus pieces go only once a newer one is whole. */
+static void settle_pieces(struct sink *sink)
+{
+    struct error gone = {0};
+
+    note_removal(sink, pieces_remove_surplus(sink->pieces, 0));
+    sink_remove_expired(sink);
+    if (!sink->run->command.pid || pieces_are_all_there(sink->pieces))
+        return;
+    error_set(&gone, 0, "earlier pieces of %s were removed during the trace",
+              pipeline_output_of(sink->host));
+    report_failure(sink->run, gone.text);
 }
 
 int sink_flush_output(struct sink *sink)
@@ -170,14 +196,15 @@ int sink_flush_output(struct sink *sink)
 
 static int close_output(struct sink *sink, bool complete)
 {
+    bool was_open = sink->has_output && sink->output.file.fd >= 0;
     int result;
 
     if (sink->has_output && complete && sink->output.seeks_mark)
         sink_flush_output(sink);
     result = sink->has_output ? output_finish(&sink->output, complete) : 0;
 
-    if (sink->has_output && sink->piece_path && (result || !complete))
-        pieces_remove_if_empty(sink->piece_path);
+    if (was_open && sink->pieces && (result || !complete))
+        pieces_remove_if_empty(pieces_current(sink->pieces));
     sink->has_output = false;
     return result;
 }
@@ -212,8 +239,8 @@ void sink_finish(struct sink *sink, int failure)
     /* After a source's failure the trace is not whole, and must not replace a file that is. */
     complete = result >= 0 && !run->source_failed && run->permit == PERMIT_GIVEN;
     output_error = close_output(sink, complete);
-    if (complete && !output_error)
-        prune(sink, 0);
+    if (complete && !output_error && sink->pieces)
+        settle_pieces(sink);
     if (existed && run->released && run->permit != PERMIT_GIVEN)
         note_kept(sink);
     report_ending(sink, result, output_error);
@@ -232,7 +259,8 @@ static int replace_output(struct sink *sink)
     int result = close_output(sink, true);
 
     if (!result) {
-        prune(sink, 1);
+        note_removal(
+            sink, sink->run->permit == PERMIT_GIVEN ? pieces_remove_surplus(sink->pieces, 1) : 0);
         result = open_output(sink);
     }
     if (!result)

@@ -18,6 +18,9 @@ void sink_check(struct sink *sink, int result);
 /* Finishes it, if it is working, and closes its output. `failure` is 0 or why it must end. */
 void sink_finish(struct sink *sink, int failure);
 
+/* Removes the pieces of its rotated output that are too old. */
+void sink_remove_expired(struct sink *sink);
+
 /* Returns 0, or the error of its output. */
 int sink_flush_output(struct sink *sink);
 

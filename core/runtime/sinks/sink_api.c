@@ -138,27 +138,28 @@ int tw_sink_lend_terminal(struct tw_host *host, int fd)
 
 int tw_sink_watch(struct tw_host *host, int fd, int events)
 {
-    struct sink_wishes *wishes = &host->wishes;
+    struct sink_schedule *schedule = &host->schedule;
     size_t i = 0;
 
-    while (i < wishes->watches.count && wishes->watches.items[i].fd != fd)
+    while (i < schedule->watches.count && schedule->watches.items[i].fd != fd)
         i++;
-    if (i == wishes->watches.count && TW_ARRAY_ADD(&wishes->watches, (struct pollfd){0}) < 0)
+    if (i == schedule->watches.count && TW_ARRAY_ADD(&schedule->watches, (struct pollfd){0}) < 0)
         return -ENOMEM;
-    wishes->watches.items[i] = (struct pollfd){.fd = fd, .events = (short)events};
+    schedule->watches.items[i] = (struct pollfd){.fd = fd, .events = (short)events};
     if (!events)
-        wishes->watches.items[i] = wishes->watches.items[--wishes->watches.count];
+        schedule->watches.items[i] = schedule->watches.items[--schedule->watches.count];
     return 0;
 }
 
 void tw_sink_wake_after(struct tw_host *host, int milliseconds)
 {
-    host->wishes.wake_time = milliseconds < 0 ? 0 : tw_clock_now() + milliseconds * TW_MILLISECOND;
+    host->schedule.wake_time =
+        milliseconds < 0 ? 0 : tw_clock_now() + milliseconds * TW_MILLISECOND;
 }
 
 void tw_sink_linger(struct tw_host *host, int linger)
 {
-    host->wishes.lingers = linger;
+    host->schedule.lingers = linger;
 }
 
 void tw_sink_end_trace(struct tw_host *host, int signal_number)
@@ -166,7 +167,7 @@ void tw_sink_end_trace(struct tw_host *host, int signal_number)
     if (host->sink && host->sink->run->released) {
         supervisor_end_trace(host->sink->run, signal_number);
     } else {
-        host->wishes.ends_trace = true;
-        host->wishes.end_signal = signal_number;
+        host->schedule.ends_trace = true;
+        host->schedule.end_signal = signal_number;
     }
 }

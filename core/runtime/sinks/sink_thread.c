@@ -1,5 +1,6 @@
 #include "runtime/sinks/sink_thread.h"
 
+#include "runtime/sinks/rotation.h"
 #include "runtime/sinks/sink.h"
 
 #include <tracewire/sdk/base/clock.h>
@@ -13,7 +14,7 @@
  * After the channel runs dry, the thread sleeps this long before it asks to be woken. A busy source
  * then hands over without a system call, and its lines are written together.
  */
-#define DOZE_MILLISECONDS 4
+#define IDLE_DELAY_MS 4
 
 /* The list to poll starts with the channel and the caller's descriptor. */
 #define FIRST_WATCH 2
@@ -39,7 +40,9 @@ static bool pass_signals(struct sink_thread *thread)
         for (size_t i = 0; (signals & 1U << number) && i < thread->sinks.count; i++) {
             struct sink *sink = thread->sinks.items[i];
 
-            if (sink->working && sink->host->plugin->signal)
+            if (number == SIGUSR1)
+                rotation_review(sink, true);
+            else if (sink->working && sink->host->plugin->signal)
                 sink_check(sink, sink->host->plugin->signal(sink->host->instance, number));
         }
     }
@@ -48,38 +51,43 @@ static bool pass_signals(struct sink_thread *thread)
 
 static bool is_watching(const struct sink *sink, int fd)
 {
-    const struct sink_wishes *wishes = &sink->host->wishes;
+    const struct sink_schedule *schedule = &sink->host->schedule;
 
-    for (size_t i = 0; sink->working && i < wishes->watches.count; i++) {
-        if (wishes->watches.items[i].fd == fd)
+    for (size_t i = 0; sink->working && i < schedule->watches.count; i++) {
+        if (schedule->watches.items[i].fd == fd)
             return true;
     }
     return false;
 }
 
-/* Adds a sink's watches to the list to poll, and shortens the timeout to its timer. */
-static void add_wishes(struct sink *sink, int *timeout)
+static void shorten_timeout(int *timeout, int64_t time)
 {
-    const struct sink_wishes *wishes = &sink->host->wishes;
+    int64_t left = time == TW_NEVER ? 0 : (time - tw_clock_now()) / TW_MILLISECOND + 1;
 
-    for (size_t i = 0; sink->working && i < wishes->watches.count; i++)
-        sink_check(sink, TW_ARRAY_ADD(&sink->thread->polled, wishes->watches.items[i]));
+    if (time != TW_NEVER && (*timeout < 0 || left < *timeout))
+        *timeout = left < 0 ? 0 : left < INT_MAX ? (int)left : INT_MAX;
+}
+
+/* Adds a sink's watches to the list to poll, and shortens the timeout to its timer. */
+static void add_watches(struct sink *sink, int *timeout)
+{
+    const struct sink_schedule *schedule = &sink->host->schedule;
+
+    shorten_timeout(timeout, rotation_review(sink, false));
+    for (size_t i = 0; sink->working && i < schedule->watches.count; i++)
+        sink_check(sink, TW_ARRAY_ADD(&sink->thread->polled, schedule->watches.items[i]));
     sink->polled_end = sink->thread->polled.count;
-    if (sink->working && wishes->wake_time) {
-        int64_t left = (wishes->wake_time - tw_clock_now() + TW_MILLISECOND - 1) / TW_MILLISECOND;
-
-        if (*timeout < 0 || left < *timeout)
-            *timeout = left > 0 ? (int)left : 0;
-    }
+    if (sink->working && schedule->wake_time)
+        shorten_timeout(timeout, schedule->wake_time);
 }
 
 static bool call_timer(struct sink *sink)
 {
     struct tw_host *host = sink->host;
 
-    if (!sink->working || !host->wishes.wake_time || tw_clock_now() < host->wishes.wake_time)
+    if (!sink->working || !host->schedule.wake_time || tw_clock_now() < host->schedule.wake_time)
         return false;
-    host->wishes.wake_time = 0;
+    host->schedule.wake_time = 0;
     if (host->plugin->timer)
         sink_check(sink, host->plugin->timer(host->instance));
     return true;
@@ -96,7 +104,7 @@ static bool poll_sinks(struct sink_thread *thread, int fd, int timeout)
     fds[1] = (struct pollfd){.fd = fd, .events = POLLIN};
     thread->polled.count = FIRST_WATCH;
     for (size_t i = 0; i < thread->sinks.count; i++)
-        add_wishes(thread->sinks.items[i], &timeout);
+        add_watches(thread->sinks.items[i], &timeout);
     fds = thread->polled.items;
     thread->busy_since = 0;
     if ((timeout || thread->polled.count > FIRST_WATCH) &&
@@ -138,7 +146,7 @@ void sink_thread_keep_up(struct sink_thread *thread, bool busy, int64_t now)
 
 void sink_thread_wait(struct sink_thread *thread, int fd)
 {
-    thread->unflushed = poll_sinks(thread, fd, thread->unflushed ? DOZE_MILLISECONDS : -1);
+    thread->unflushed = poll_sinks(thread, fd, thread->unflushed ? IDLE_DELAY_MS : -1);
 }
 
 /* Finishes the sinks that are done, and returns whether any is left. */
@@ -150,7 +158,7 @@ static bool finish_done_sinks(struct sink_thread *thread)
     for (size_t i = 0; i < thread->sinks.count; i++) {
         struct sink *sink = thread->sinks.items[i];
 
-        if (sink->working && (!sink->host->wishes.lingers || thread->run->interrupted))
+        if (sink->working && (!sink->host->schedule.lingers || thread->run->interrupted))
             sink_finish(sink, 0);
         left |= sink->working;
     }

@@ -12,7 +12,7 @@ void sink_thread_keep_up(struct sink_thread *thread, bool busy, int64_t now);
 
 /*
  * Waits for the channel, for `fd` (or -1), or for what a sink waits for. Arm the channel first,
- * with thread->unflushed for `dozing`.
+ * with thread->unflushed for `waits_briefly`.
  */
 void sink_thread_wait(struct sink_thread *thread, int fd);
 

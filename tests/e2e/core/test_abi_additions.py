@@ -32,7 +32,8 @@ def test_a_sink_asks_what_the_core_offers_and_warns_through_it():
 )
 def test_a_plugin_that_needs_a_later_core_is_refused(flaw, says):
     line = only_line(recent(env={"FLAW": flaw}, status=125))
-    assert line.endswith(f"sink-recent.so is for a later tracewire than this one (ABI 1.1): {says}")
+    assert "sink-recent.so is for a later tracewire than this one (1." in line
+    assert line.endswith(says)
 
 
 def test_a_sink_without_an_output_takes_none(tmp_path):

@@ -57,19 +57,6 @@ def lost_in(records):
     return sum(loss["count"] for loss in of_type(records, "loss"))
 
 
-def test_a_released_sink_keeps_its_one_thread(tmp_path):
-    old = {"sink": "one-thread", "output": "old", "on-full": "drop"}
-    old["options"] = {"stall-until": "gate"}
-    with start(tmp_path, flooding(old, WHOLE, wait=True)) as process:
-        wait_until(lambda: has_all(tmp_path / "whole"))
-        (tmp_path / "gate").touch()
-        process.terminate()
-        assert process.wait(60) == 0
-    rows = [line.split() for line in (tmp_path / "old").read_text().splitlines()]
-    assert sum(int(count) for kind, count in rows if kind in ("trace-event", "loss")) == COUNT
-    assert rows[0][0] == "source" and rows[-1][0] == "end" and len(rows) < COUNT
-
-
 def test_a_released_sink_stays_in_its_thread_beside_one_that_drops(tmp_path):
     sinks = {"sink": "one-thread", "output": "old"}, WHOLE | {"on-full": "drop"}
     run_pipeline(tmp_path, flooding(*sinks))
@@ -81,7 +68,6 @@ def test_a_released_sink_stays_in_its_thread_beside_one_that_drops(tmp_path):
     "stuck",
     [
         {"sink": "json", "output": "fifo"},
-        {"sink": "one-thread", "output": "old", "options": {"stall-until": "never"}},
         {"sink": "recent", "options": {"hang": True}},
     ],
 )
@@ -98,8 +84,8 @@ def test_a_sink_that_stays_stuck_does_not_keep_the_run_from_ending(tmp_path, stu
     [
         ([{"sink": "tui", "on-full": "drop"}], "tui must see every event"),
         (
-            [{"sink": "one-thread", "on-full": "drop"}, {"sink": "probe", "output": "x"}],
-            "one-thread cannot have on-full: drop beside probe",
+            [{"sink": "one-thread", "on-full": "drop"}],
+            "one-thread cannot have on-full: drop, as it does not declare TW_SINK_ANY_THREAD",
         ),
         ([WHOLE | {"on-full": "dorp"}], "did you mean 'drop'?"),
         ([WHOLE | {"on-error": "abort"}], "expected one of: continue, exit"),
@@ -130,7 +116,7 @@ def test_the_flags_stand_for_the_keys():
     args = [*WITH_TEST_PLUGINS, "-o", "out", "--backend", "flood", *flags, "--print-pipeline"]
     printed = tracewire("json", *args).stdout
     assert printed.endswith(
-        b"    rotate: {size: 1048576, keep: 3}\n    on-full: drop\n    on-error: exit\n"
+        b"  rotate: {size: 1048576, keep: 3}\n  on-full: drop\n  on-error: exit\n"
     )
     again = tracewire("run", "-", *WITH_TEST_PLUGINS, "--print-pipeline", input=printed)
     assert again.stdout == printed
