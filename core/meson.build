@@ -10,25 +10,17 @@ core_deps = [
 ]
 symbol_map = meson.current_source_dir() / 'tracewire.map'
 
+subdir('message')
+subdir('select')
+subdir('runtime/redact')
+
 libtracewire = shared_library(
   'tracewire',
   'support/error.c',
   'support/scratch_file.c',
   'support/strings.c',
-  'message/builder.c',
-  'message/message.c',
-  'message/slab.c',
-  'message/value.c',
-  'select/comparison.c',
-  'select/coverage.c',
-  'select/expression.c',
-  'select/operand.c',
-  'select/path.c',
-  'select/pattern.c',
-  'select/preview.c',
-  'select/scanner.c',
-  'select/selection.c',
-  'select/subtree.c',
+  message_sources,
+  select_sources,
   'flow/batch.c',
   'flow/channel.c',
   'flow/filter.c',
@@ -65,10 +57,7 @@ libtracewire = shared_library(
   'runtime/pipeline/sink_policy.c',
   'runtime/config/config_load.c',
   'runtime/config/config_print.c',
-  'runtime/redact/finder.c',
-  'runtime/redact/known_values.c',
-  'runtime/redact/redactor.c',
-  'runtime/redact/secret_name.c',
+  redact_sources,
   'runtime/control/mailbox.c',
   'runtime/control/progress.c',
   'runtime/control/report.c',

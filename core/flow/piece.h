@@ -9,10 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#ifndef TW_FIELD_FILTERED
-#define TW_FIELD_FILTERED "filtered"
-#endif
-
 /* All zeros is a recording that is no piece. */
 struct piece {
     char series[40]; /* names the run that wrote it */

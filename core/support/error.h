@@ -2,8 +2,6 @@
 #ifndef TW_ERROR_H
 #define TW_ERROR_H
 
-#include <tracewire/sdk/base/utf8.h>
-
 #include <stdarg.h>
 #include <stddef.h>
 
@@ -34,7 +32,5 @@ int error_no_memory(struct error *error);
  */
 int error_unknown(struct error *error, const char *what, const char *name,
                   const char *const *valid);
-
-#define utf8_length(text) tw_text_decode(text, strnlen(text, 4), &(uint32_t){0})
 
 #endif

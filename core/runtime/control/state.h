@@ -108,6 +108,7 @@ struct sink {
     struct kind_set default_kinds;
     unsigned kinds;    /* that pass the filter */
     unsigned filtered; /* kinds of which it would have got more, but for a filter or a transform */
+    unsigned unselected; /* and but for an expression or a range of time */
     atomic_bool working; /* started, and not yet finished */
     size_t polled_end;   /* where its watches end in the list that is being polled */
     bool is_started;     /* its instance is owed a call of finish */

@@ -10,6 +10,7 @@
 #include "runtime/sinks/sink_queue.h"
 
 #include <tracewire/sdk/base/clock.h>
+#include <tracewire/sdk/base/words.h>
 
 #include <errno.h>
 #include <stdio.h>
@@ -22,7 +23,7 @@ static void offer(struct sink *sink, const struct tw_message *message, unsigned 
     if (!sink->working)
         return;
     if (!selecting_passes(sink, message, kind)) {
-        sink->filtered |= kind & sink->kinds;
+        sink->unselected |= kind & sink->kinds;
         return;
     }
     if (sink->run->pipeline->transforms.count)
@@ -302,6 +303,9 @@ void dispatch_source_end(struct source *source)
 
 static void build_ending(struct run *run)
 {
+    static const char own_fields[] =
+        TW_FIELD_LOST " " TW_FIELD_INTERRUPTED " " TW_FIELD_CONTINUED " " TW_FIELD_EXCERPT
+                      " " TW_FIELD_FILTERED " " TW_FIELD_FILTERED_HERE;
     int status = run_status(run);
 
     if (!run->recorded_end || run->failed) {
@@ -312,10 +316,7 @@ static void build_ending(struct run *run)
     }
     for (const struct tw_value *field = tw_value_first(tw_message_fields(run->recorded_end)); field;
          field = tw_value_next(field)) {
-        if (strcmp(field->key, TW_FIELD_LOST) != 0 &&
-            strcmp(field->key, TW_FIELD_INTERRUPTED) != 0 &&
-            strcmp(field->key, TW_FIELD_CONTINUED) != 0 &&
-            strcmp(field->key, TW_FIELD_FILTERED) != 0 && strcmp(field->key, TW_FIELD_EXCERPT) != 0)
+        if (!tw_word_is_in(field->key, own_fields))
             tw_build_copy(run->builder, field->key, field);
     }
 }

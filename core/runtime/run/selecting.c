@@ -65,20 +65,28 @@ void selecting_note_end(struct run *run, const struct tw_message *end)
     }
 }
 
-const struct tw_message *selecting_mark_end(const struct sink *sink, const struct tw_message *end)
+static void build_kinds(struct tw_builder *builder, const char *key, unsigned kinds)
 {
-    unsigned kinds = (sink->filtered | sink->run->filtered) & MARKED_KINDS;
-    struct tw_builder *builder = sink->run->builder;
-
     if (!kinds)
-        return tw_message_ref(end);
-    build_copy_without(builder, end, (const char *[]){NULL});
-    tw_build_list(builder, TW_FIELD_FILTERED);
+        return;
+    tw_build_list(builder, key);
     for (unsigned i = 0; filter_name(i); i++) {
         if (kinds & 1U << i)
             tw_build_string(builder, NULL, filter_name(i));
     }
     tw_build_close(builder);
+}
+
+const struct tw_message *selecting_mark_end(const struct sink *sink, const struct tw_message *end)
+{
+    unsigned filtered = (sink->filtered | sink->run->filtered) & MARKED_KINDS;
+    unsigned unselected = sink->unselected & MARKED_KINDS;
+    struct tw_builder *builder = sink->run->builder;
+
+    build_copy_without(builder, end, (const char *[]){NULL});
+    build_kinds(builder, TW_FIELD_FILTERED, filtered | unselected);
+    if (!(sink->host->plugin->flags & TW_SINK_MACHINE_OUTPUT))
+        build_kinds(builder, TW_FIELD_FILTERED_HERE, unselected & ~filtered);
     return tw_build_finish(builder);
 }
 
