@@ -7,6 +7,7 @@
 
 #include <linux/major.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/sysmacros.h>
@@ -72,6 +73,28 @@ static void build_strings(struct tw_builder *builder, const char *key, const cha
 }
 
 /* The soft limits, of which an unlimited one is left out. */
+/* File events give real paths, and a report must place those on another machine too. */
+static void build_real_folders(struct tw_builder *builder)
+{
+    static const char *const names[] = {"HOME", "TMPDIR", "PWD"};
+    bool is_open = false;
+
+    for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++) {
+        const char *named = getenv(names[i]);
+        char *real = named ? realpath(named, NULL) : NULL;
+
+        if (real && strcmp(real, named) != 0) {
+            if (!is_open)
+                tw_build_map(builder, "real_folders");
+            is_open = true;
+            tw_build_string(builder, names[i], real);
+        }
+        free(real);
+    }
+    if (is_open)
+        tw_build_close(builder);
+}
+
 static void build_limits(struct tw_builder *builder, struct procfs *procfs, int task, pid_t pid)
 {
     static const struct {
@@ -108,6 +131,7 @@ void backend_build_source(struct tw_host *host, struct tw_builder *builder, stru
         int task = procfs_open_task(procfs, pid, pid);
         proc_build_link(builder, TW_FIELD_CWD, task, "cwd");
         build_strings(builder, TW_FIELD_ENV, (const char *const *)environ);
+        build_real_folders(builder);
         proc_build_fds(builder, procfs, task);
         build_limits(builder, procfs, task, pid);
         procfs_close_task(task);
