@@ -83,8 +83,10 @@ static uint32_t add_file(struct arrival *arrival, uint32_t path)
         .mtime_ns = TW_MTIME_UNKNOWN,
         .path = path,
         .kind = tw_file_kind_by_name(tw_word_basename(text)),
-        .holds_project = tree->sources.count &&
-                         tw_place_below(text, tw_exec_tree_text(tree, tree->sources.items[0].cwd)),
+        .holds_project =
+            tree->sources.count &&
+            tw_place_below(text, tw_exec_tree_text(
+                                     tree, tw_exec_tree_source(tree, arrival->access.node)->cwd)),
     };
 
     while (accesses->file_by_path.count <= path) {
@@ -156,6 +158,24 @@ static void look_for_cache(struct arrival *arrival, uint32_t file)
         files[file].kind = TW_FILE_CACHE;
 }
 
+static uint32_t read_hash(const struct arrival *arrival, const char *key)
+{
+    const struct tw_value *hash = tw_message_get(arrival->message, key);
+
+    return tw_value_state(hash) == TW_OK ? tw_exec_store_add_value(&arrival->tree->store, hash) : 0;
+}
+
+/* The file holds content with that hash now. */
+static void note_hash(struct tw_accesses *accesses, uint32_t index, uint32_t hash)
+{
+    struct tw_file *file = &accesses->files.items[index];
+
+    if (hash && file->version && !file->is_gone)
+        accesses->versions.items[tw_accesses_origin(accesses, file->version)].hash = hash;
+    else if (hash && index && !file->version && !file->first_hash)
+        file->first_hash = hash;
+}
+
 /* Makes the access for one of the event's two paths. Its `path` is 0 without memory. */
 static struct tw_access read_path(struct arrival *arrival, const char *path_key,
                                   const char *real_key, const char *mtime_key)
@@ -168,7 +188,8 @@ static struct tw_access read_path(struct arrival *arrival, const char *path_key,
     access.path = tw_exec_store_add_value(store, tw_message_get(arrival->message, path_key));
     if (tw_value_int(mtime, &access.mtime_ns) != TW_OK)
         access.mtime_ns = mtime ? TW_MTIME_UNKNOWN : TW_MTIME_ABSENT;
-    if (access.op == TW_ACCESS_MISSING || access.op == TW_ACCESS_DENIED)
+    if (access.op == TW_ACCESS_MISSING || access.op == TW_ACCESS_DENIED ||
+        access.op == TW_ACCESS_EXISTS)
         return access;
     access.file =
         need_file(arrival, tw_value_state(real) == TW_OK ? tw_exec_store_add_value(store, real)
@@ -229,6 +250,9 @@ static int add_open(struct arrival *arrival, struct tw_access access)
     struct tw_access *opener = &accesses->list.items[file->last_open];
     uint32_t link = file_of(accesses, access.path);
 
+    /* A program that reads its own output may not have finished it. */
+    if (!file->version || tw_accesses_writer(accesses, file->version)->node != access.node)
+        note_hash(accesses, access.file, access.hash);
     if (access.is_inherited) {
         const struct tw_exec_node *node = tw_exec_tree_node(arrival->tree, access.node);
 
@@ -241,6 +265,7 @@ static int add_open(struct arrival *arrival, struct tw_access access)
         struct tw_access via = access;
 
         via.file = link;
+        via.hash = 0;
         via.is_via_link = true;
         if (add_access(accesses, via, TW_ACCESS_READ) < 0)
             return -ENOMEM;
@@ -313,6 +338,7 @@ static int add_rename(struct arrival *arrival, bool is_link)
     struct tw_accesses *accesses = arrival->accesses;
     struct tw_access to = read_path(arrival, TW_FIELD_TO, TW_FIELD_TO_REAL, TW_FIELD_TO_MTIME_NS);
 
+    note_hash(accesses, to.file, read_hash(arrival, TW_FIELD_PREVIOUS_SHA256));
     if (is_link && field_is_true(arrival, TW_FIELD_SYMBOLIC)) {
         accesses->files.items[to.file].is_folder = false;
         return add_write(accesses, to, (struct tw_version){0});
@@ -327,6 +353,17 @@ static int add_rename(struct arrival *arrival, bool is_link)
     return is_link ? 0 : move_contents(arrival, from.file, to.file);
 }
 
+static int add_content(struct arrival *arrival)
+{
+    const char *real = field_text(arrival, TW_FIELD_REAL);
+    uint32_t file = tw_accesses_find(arrival->accesses, arrival->tree,
+                                     *real ? real : field_text(arrival, TW_FIELD_PATH));
+
+    if (arrival->accesses->files.items[file].version)
+        note_hash(arrival->accesses, file, read_hash(arrival, TW_FIELD_SHA256));
+    return 0;
+}
+
 static int add_event(struct arrival *arrival)
 {
     static const char *const names[] = {
@@ -334,12 +371,14 @@ static int add_event(struct arrival *arrival)
         [TW_ACCESS_MISSING] = TW_OP_MISSING, [TW_ACCESS_LIST] = TW_OP_LIST,
         [TW_ACCESS_REMOVE] = TW_OP_REMOVE,   [TW_ACCESS_MOVE] = TW_OP_RENAME,
         [TW_ACCESS_PROBE] = TW_OP_PROBE,     [TW_ACCESS_DENIED] = TW_OP_DENIED,
-        [TW_ACCESS_TOUCH] = TW_OP_TOUCH,
+        [TW_ACCESS_TOUCH] = TW_OP_TOUCH,     [TW_ACCESS_EXISTS] = TW_OP_EXISTS,
     };
     const char *name = field_text(arrival, TW_FIELD_OP);
     bool is_link = strcmp(name, TW_OP_LINK) == 0;
     uint8_t op = 0;
 
+    if (strcmp(name, TW_OP_CONTENT) == 0)
+        return add_content(arrival);
     while (op < TW_COUNT_OF(names) && strcmp(name, names[op]) != 0)
         op++;
     if (op == TW_COUNT_OF(names) && !is_link)
@@ -364,6 +403,10 @@ static int add_event(struct arrival *arrival)
     }
 
     struct tw_access access = read_path(arrival, TW_FIELD_PATH, TW_FIELD_REAL, TW_FIELD_MTIME_NS);
+    if (op == TW_ACCESS_READ)
+        access.hash = read_hash(arrival, TW_FIELD_SHA256);
+    else if (op == TW_ACCESS_WRITE || op == TW_ACCESS_REMOVE)
+        note_hash(arrival->accesses, access.file, read_hash(arrival, TW_FIELD_PREVIOUS_SHA256));
     return op == TW_ACCESS_READ || op == TW_ACCESS_WRITE
                ? add_open(arrival, access)
                : add_access(arrival->accesses, access, op);

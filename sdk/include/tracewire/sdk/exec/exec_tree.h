@@ -70,11 +70,12 @@ struct tw_exec_process {
 };
 
 struct tw_exec_source {
-    uint32_t input;         /* its place in the pipeline */
-    uint32_t root;          /* the command's process; 0 if there was no command */
-    uint32_t exec_count;    /* failed ones too */
-    uint32_t cwd, env, fds; /* what the command started with */
-    unsigned collected;     /* TW_COLLECTED_* */
+    uint32_t input;                          /* its place in the pipeline */
+    uint32_t root;                           /* the command's process; 0 if there was no command */
+    uint32_t exec_count;                     /* failed ones too */
+    uint32_t cwd, env, fds;                  /* what the command started with */
+    uint32_t real_home, real_temp, real_pwd; /* HOME, TMPDIR and PWD, if links lead on from them */
+    unsigned collected;                      /* TW_COLLECTED_* */
     uint64_t first_ns, last_ns;
     uint64_t wall_offset_ns; /* add it to a time for time since 1970; 0 if unknown */
 };

@@ -30,7 +30,8 @@ enum tw_access_op {
     TW_ACCESS_MOVE,
     TW_ACCESS_PROBE,
     TW_ACCESS_DENIED,
-    TW_ACCESS_TOUCH, /* only its times were set, which makes no new version */
+    TW_ACCESS_EXISTS, /* it would have made the folder, had that not been there */
+    TW_ACCESS_TOUCH,  /* only its times were set, which makes no new version */
 };
 
 struct tw_access {
@@ -38,8 +39,9 @@ struct tw_access {
     int64_t mtime_ns;      /* of the file just before, since 1970, or a TW_MTIME_* */
     uint32_t node;         /* the exec whose program did it; 0 if that is not in the trace */
     uint32_t path;         /* as the program named it */
-    uint32_t file;         /* with symbolic links followed; 0 if it was missing or denied */
+    uint32_t file;         /* with symbolic links followed; 0 if the call failed */
     uint32_t version;      /* that it made or used; 0 for content from before the trace */
+    uint32_t hash;         /* for a read: the SHA-256 of what it found, as a text; 0 if not known */
     int16_t result;        /* for TW_ACCESS_DENIED: a negative errno */
     uint8_t op;            /* a tw_access_op */
     bool is_loaded : 1;    /* the exec itself read it, as its program or interpreter */
@@ -55,6 +57,7 @@ struct tw_version {
     uint32_t access;   /* that write */
     uint32_t previous; /* the version that it replaced or added to */
     uint32_t origin;   /* for a rename or a hard link: the same content under its earlier name */
+    uint32_t hash;     /* the last that was seen of it; ask tw_accesses_hash */
     bool is_moved;     /* by a rename or a hard link, even of content from before the trace */
 };
 
@@ -65,6 +68,7 @@ struct tw_file {
     uint32_t first_access; /* 0 for a folder that is known only from the files in it */
     uint32_t last_open;    /* the latest access that opened it by name */
     uint32_t last_touch;   /* the latest TW_ACCESS_TOUCH */
+    uint32_t first_hash;   /* of what it held before the trace; 0 if not known */
     uint32_t folder, first_child, next_sibling;
     uint8_t kind;       /* by its own name or as a cache; see tw_accesses_kind */
     bool holds_project; /* the command started in it or below */
@@ -115,6 +119,12 @@ static inline const struct tw_access *tw_accesses_writer(const struct tw_accesse
 
 /* Follows renames and hard links back to the version in which the content was written. */
 uint32_t tw_accesses_origin(const struct tw_accesses *accesses, uint32_t version);
+
+/* The SHA-256 of a version's content, as a text; 0 if it is not known, as without --hashes. */
+static inline uint32_t tw_accesses_hash(const struct tw_accesses *accesses, uint32_t version)
+{
+    return accesses->versions.items[tw_accesses_origin(accesses, version)].hash;
+}
 
 /* When it happened, on the clock of the tree, which must be closed. */
 static inline uint64_t tw_access_time(const struct tw_access *access,
