@@ -62,6 +62,19 @@ static void add_folded_name(struct tw_buffer *out, const char *name)
     }
 }
 
+/* A tool would take "sleep 0.1 12" for a line with two weights, so that becomes "sleep_0.1 12". */
+static void join_last_number(struct tw_buffer *out, size_t line_start)
+{
+    size_t at = out->length;
+
+    while (at > line_start && out->data[at - 1] == ' ')
+        out->data[--at] = '_';
+    while (at > line_start && strchr("0123456789.", out->data[at - 1]))
+        at--;
+    for (; at > line_start && out->data[at - 1] == ' '; at--)
+        out->data[at - 1] = '_';
+}
+
 void stacks_print_folded(const struct stacks *stacks, struct tw_buffer *out)
 {
     const char *names[MAX_FRAMES] = {0};
@@ -71,11 +84,15 @@ void stacks_print_folded(const struct stacks *stacks, struct tw_buffer *out)
 
         if (!frame.weight)
             continue;
+        size_t line_start = out->length;
+
         find_names(stacks, frame, names);
         for (uint32_t k = 0; k < frame.depth; k++) {
+            tw_buffer_add_string(out, k ? ";" : "");
             add_folded_name(out, names[k]);
-            tw_buffer_add_char(out, k + 1 < frame.depth ? ';' : ' ');
         }
+        join_last_number(out, line_start);
+        tw_buffer_add_char(out, ' ');
         tw_buffer_add_uint(out, frame.weight);
         tw_buffer_add_char(out, '\n');
     }

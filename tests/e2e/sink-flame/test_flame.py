@@ -28,6 +28,13 @@ def test_a_real_call_and_its_callees_add_up_to_its_duration():
     assert sum(w for stack, w in folded.items() if stack.split(";")[0] == "vfs_read") == total > 0
 
 
+def test_a_line_ends_in_one_number():
+    run = Run()
+    for command in "sleep 0.1", "head 7":
+        run.exit(run.start(None, command, at=0), at=1)
+    assert set(weights(run.text("flame"))) == {"sleep_0.1", "head_7"}
+
+
 def test_callers_are_unknown_after_a_loss():
     lines = GRAPH.splitlines(keepends=True)
     done = tracewire("flame", "-i", "-", input="".join([*lines[:8], lost(), *lines[8:]]).encode())
