@@ -3,7 +3,6 @@
 
 #include <tracewire/sdk/base/idmap.h>
 #include <tracewire/sdk/base/words.h>
-#include <tracewire/sdk/text/text.h>
 
 #include <inttypes.h>
 
@@ -14,6 +13,7 @@ struct stats {
     struct groups groups;
     struct tw_intern kinds;
     TW_ARRAY(uint64_t) kind_counts; /* of the events that went into a group */
+    bool has_events;                /* whether or not they did */
 
     /* Only if a path asks about exits. */
     struct tw_builder *builder;
@@ -131,6 +131,7 @@ static int count(struct stats *stats, const struct tw_message *event, const stru
     const char *name = tw_message_kind(event);
     int counted = groups_add(&stats->groups, event, exit);
 
+    stats->has_events = true;
     if (counted <= 0)
         return counted;
 
@@ -195,11 +196,22 @@ static int stats_write(void *instance, const struct tw_message *message)
     return error ? tw_report_out_of_memory(instance) : tw_report_write_gaps(instance, message);
 }
 
-static void warn_if_unseen(struct stats *stats, const struct column *column)
+/* A path is blamed only if it was looked for: --value is not, in an event that has no key. */
+static void warn_of_unseen_paths(const struct stats *stats)
 {
-    if (column->path && !column->seen)
-        tw_sink_notice(stats->report.host, TW_EVENT_WARNING, "no event has the path '%s'",
-                       column->text);
+    const struct groups *groups = &stats->groups;
+    struct tw_host *host = stats->report.host;
+    const char *which = tw_sink_selection(host) ? "selected " : "";
+    bool has_key = groups->key_count == 0;
+
+    for (uint32_t i = 0; stats->has_events && i <= groups->key_count; i++) {
+        const struct column *column = i < groups->key_count ? &groups->keys[i] : &groups->value;
+
+        has_key |= column->seen;
+        if (column->path && !column->seen && (has_key || i < groups->key_count))
+            tw_sink_notice(host, TW_EVENT_WARNING, "no %sevent has the path '%s'", which,
+                           column->text);
+    }
 }
 
 static void add_headline(struct stats *stats)
@@ -207,6 +219,10 @@ static void add_headline(struct stats *stats)
     struct tw_report *report = &stats->report;
     uint64_t events = 0;
 
+    if (!stats->has_events && tw_sink_selection(report->host)) {
+        tw_report_say(report, TW_STYLE_PLAIN, "No event was selected.\n");
+        return;
+    }
     for (uint32_t i = 0; i < stats->kind_counts.count; i++)
         events += stats->kind_counts.items[i];
     tw_report_count(report, events, "event");
@@ -217,7 +233,7 @@ static void add_headline(struct stats *stats)
 
         tw_buffer_printf(&report->out, "%s%" PRIu64 " ", i ? ", " : ": ",
                          stats->kind_counts.items[i]);
-        tw_text_escape(&report->out, kind, strlen(kind));
+        tw_report_traced(report, kind, strlen(kind));
     }
     tw_buffer_add_char(&report->out, '\n');
 }
@@ -228,9 +244,7 @@ static int stats_answer(void *instance)
     struct tw_report *report = &stats->report;
     struct groups *groups = &stats->groups;
 
-    for (uint32_t i = 0; i < groups->key_count; i++)
-        warn_if_unseen(stats, &groups->keys[i]);
-    warn_if_unseen(stats, &groups->value);
+    warn_of_unseen_paths(stats);
     tw_report_begin(report, "stats");
     tw_report_caveat(report, groups->not_numbers, "value", "left out for not being a number");
     tw_report_caveat(report, groups->cut_events, "event", "with too many combinations of keys");

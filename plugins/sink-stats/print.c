@@ -1,13 +1,10 @@
 #include "print.h"
 
-#include <tracewire/sdk/text/text.h>
-
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
 #define BAR_WIDTH      32
-#define WIDEST_COLUMN  40
 #define FEW_HISTOGRAMS 3
 
 static const unsigned percentiles[] = {50, 90, 99};
@@ -126,16 +123,14 @@ static void add_bin(struct tw_report *report, const struct groups *groups, struc
                     uint64_t most)
 {
     struct tw_description near = describe(groups, bin.near), far = describe(groups, 2 * bin.near);
-    char range[2 * sizeof(near.text) + 4];
 
     if (bin.near == 0)
-        snprintf(range, sizeof(range), "0");
+        tw_report_say(report, TW_STYLE_PLAIN, "0");
     else if (bin.near < 0)
-        snprintf(range, sizeof(range), "(%s, %s]", far.text, near.text);
+        tw_report_say(report, TW_STYLE_PLAIN, "(%s, %s]", far.text, near.text);
     else
-        snprintf(range, sizeof(range), "[%s, %s)", near.text, far.text);
-    tw_buffer_printf(&report->out, "  %22s %9" PRIu64 "%s", range, bin.count,
-                     bin.count ? "  " : "");
+        tw_report_say(report, TW_STYLE_PLAIN, "[%s, %s)", near.text, far.text);
+    tw_report_say(report, TW_STYLE_PLAIN, "\t%" PRIu64 "\t", bin.count);
     add_bar(report, bin.count, most);
     tw_buffer_add_char(&report->out, '\n');
 }
@@ -149,68 +144,48 @@ static void add_histogram(struct tw_report *report, const struct groups *groups,
 
     for (uint32_t at = 0; next_bin(values, &at, &bin);)
         most = bin.count > most ? bin.count : most;
+    tw_report_table(report, "  >range\t>count\t");
     for (uint32_t at = 0; next_bin(values, &at, &bin); before = bin.near) {
         if (before > 0 && bin.near == 4 * before)
             add_bin(report, groups, (struct bin){2 * before, 0}, most);
         else if (before > 0 && bin.near > 4 * before)
-            tw_report_say(report, TW_STYLE_FAINT, "  %22s %9d\n", "...", 0);
+            tw_report_say(report, TW_STYLE_PLAIN, "...\t0\t\n");
         add_bin(report, groups, bin, most);
     }
+    tw_report_close(report);
 }
 
-static size_t width_of(const char *text)
-{
-    return tw_text_width(text, strlen(text));
-}
-
-static void measure_keys(const struct groups *groups, uint32_t shown, size_t *widths)
-{
-    for (uint32_t k = 0; k < groups->key_count; k++)
-        widths[k] = width_of(groups->keys[k].text);
-    for (uint32_t i = 0; i < shown; i++) {
-        const char *word = groups->list.items[i].words;
-
-        for (uint32_t k = 0; k < groups->key_count; k++, word += strlen(word) + 1) {
-            if (width_of(word) > widths[k] && width_of(word) <= WIDEST_COLUMN)
-                widths[k] = width_of(word);
-        }
-    }
-}
-
-static void add_cell(struct tw_buffer *out, const char *text, size_t width)
-{
-    tw_buffer_printf(out, "  %s", text);
-    tw_buffer_add_repeated(out, ' ', width > width_of(text) ? width - width_of(text) : 0);
-}
-
+/* The words are escaped already, which doing it again does not change. */
 static void add_keys(struct tw_report *report, const struct groups *groups,
-                     const struct group *group, const size_t *widths)
+                     const struct group *group, char separator)
 {
     const char *word = group->words;
 
-    for (uint32_t k = 0; k < groups->key_count; k++, word += strlen(word) + 1)
-        add_cell(&report->out, word, widths[k]);
+    for (uint32_t k = 0; k < groups->key_count; k++, word += strlen(word) + 1) {
+        tw_buffer_add_char(&report->out, separator);
+        tw_report_traced(report, word, strlen(word));
+    }
 }
 
 static void add_row(struct tw_report *report, const struct groups *groups,
-                    const struct group *group, const size_t *widths)
+                    const struct group *group)
 {
     const struct tw_histogram *values = &group->values;
     struct tw_buffer *out = &report->out;
 
-    tw_buffer_printf(out, "%9" PRIu64, group->count);
+    tw_buffer_add_uint(out, group->count);
     if (groups->value.path) {
-        tw_buffer_printf(out, " %11s", describe(groups, values->sum).text);
-        tw_buffer_printf(out, " %8s", describe(groups, values->min).text);
+        tw_buffer_printf(out, "\t%s\t%s", describe(groups, values->sum).text,
+                         describe(groups, values->min).text);
         for (size_t i = 0; i < TW_COUNT_OF(percentiles); i++)
             tw_buffer_printf(
-                out, " %8s",
+                out, "\t%s",
                 describe(groups, tw_histogram_percentile(values, percentiles[i])).text);
-        tw_buffer_printf(out, " %8s", describe(groups, values->max).text);
+        tw_buffer_printf(out, "\t%s", describe(groups, values->max).text);
     }
-    add_keys(report, groups, group, widths);
+    add_keys(report, groups, group, '\t');
     if (!groups->value.path) {
-        tw_buffer_add_string(out, "  ");
+        tw_buffer_add_char(out, '\t');
         add_bar(report, group->count, groups->list.items[0].count);
     }
     tw_buffer_add_char(out, '\n');
@@ -218,28 +193,26 @@ static void add_row(struct tw_report *report, const struct groups *groups,
 
 static void add_table(struct tw_report *report, const struct groups *groups, uint32_t shown)
 {
-    size_t widths[MAX_KEYS] = {0};
+    struct tw_buffer columns = {0};
 
-    measure_keys(groups, shown, widths);
-    if (groups->value.path && groups->key_count)
-        widths[groups->key_count - 1] = 0;
-    tw_report_style(report, TW_STYLE_FAINT);
-    tw_buffer_printf(&report->out, "\n%9s", "count");
+    tw_buffer_add_string(&columns, "  >count");
     if (groups->value.path)
-        tw_buffer_printf(&report->out, " %11s %8s %8s %8s %8s %8s", "sum", "min", "median", "p90",
-                         "p99", "max");
+        tw_buffer_add_string(&columns, "\t>sum\t>min\t>median\t>p90\t>p99\t>max");
     for (uint32_t k = 0; k < groups->key_count; k++)
-        add_cell(&report->out, groups->keys[k].text, k + 1 < groups->key_count ? widths[k] : 0);
-    tw_report_style(report, TW_STYLE_PLAIN);
+        tw_buffer_printf(&columns, "\t%s", groups->keys[k].text);
+    tw_buffer_add_string(&columns, groups->value.path ? "" : "\t");
     tw_buffer_add_char(&report->out, '\n');
+    tw_report_table(report, tw_buffer_string(&columns));
+    report->out.failed |= columns.failed;
+    tw_buffer_finish(&columns);
     for (uint32_t i = 0; i < shown; i++)
-        add_row(report, groups, &groups->list.items[i], widths);
+        add_row(report, groups, &groups->list.items[i]);
+    tw_report_close(report);
     tw_report_more(report, 2, groups->list.count);
 }
 
 void print_text(struct tw_report *report, const struct groups *groups, bool every_histogram)
 {
-    static const size_t no_widths[MAX_KEYS];
     uint32_t shown = tw_report_limit(report, groups->list.count);
 
     if (shown > 0)
@@ -247,14 +220,14 @@ void print_text(struct tw_report *report, const struct groups *groups, bool ever
     if (shown == 0 || !groups->value.path)
         return;
     if (groups->list.count > FEW_HISTOGRAMS && !every_histogram) {
-        tw_report_say(report, TW_STYLE_STRONG, "\n%s in all groups\n", groups->value.text);
+        tw_report_heading(report, "%s in all groups", groups->value.text);
         add_histogram(report, groups, &groups->all_values);
         return;
     }
     for (uint32_t i = 0; i < shown; i++) {
         tw_report_say(report, TW_STYLE_STRONG, "\n%s%s", groups->value.text,
                       groups->key_count ? " for" : "");
-        add_keys(report, groups, &groups->list.items[i], no_widths);
+        add_keys(report, groups, &groups->list.items[i], ' ');
         tw_buffer_add_char(&report->out, '\n');
         add_histogram(report, groups, &groups->list.items[i].values);
     }

@@ -90,8 +90,12 @@ int tw_calls_add(struct tw_calls *calls, const struct tw_trace_event *event, str
     int64_t depth, total_ns;
 
     if ((!enters && strcmp(event->name, "funcgraph_exit") != 0) ||
-        !tw_trace_event_number(event, "depth", &depth) || depth < 0 || depth >= TW_CALLS_MAX_DEPTH)
+        !tw_trace_event_number(event, "depth", &depth) || depth < 0)
         return 0;
+    if (depth >= TW_CALLS_MAX_DEPTH) {
+        calls->untimed += !enters;
+        return 0;
+    }
 
     uint32_t name = tw_calls_name(calls, tw_value_get(event->fields, "func"));
     struct stack *stack = stack_at(calls, task_key(event), depth);

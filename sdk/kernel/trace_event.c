@@ -1,6 +1,7 @@
 #include <tracewire/sdk/kernel/trace_event.h>
 
 #include <tracewire/sdk/base/array.h>
+#include <tracewire/sdk/base/words.h>
 
 #include <ctype.h>
 #include <errno.h>
@@ -65,6 +66,14 @@ struct tw_trace_events tw_trace_events_of(const struct tw_message *message)
     return events;
 }
 
+/* The kernel prints "700 [ns]", "3 [action=NET_RX]", "6500 ns" or "12kB". */
+static bool is_unit_or_remark(const char *rest)
+{
+    if (tw_word_starts_with(rest, " ["))
+        return strchr(rest, ']') == rest + strlen(rest) - 1;
+    return tw_word_is_in(rest + (*rest == ' '), "ns us ms B kB KB bytes pages");
+}
+
 bool tw_trace_text_number(const char *text, int64_t *number)
 {
     char *end;
@@ -73,7 +82,7 @@ bool tw_trace_text_number(const char *text, int64_t *number)
         return false;
     errno = 0;
     uint64_t parsed = strtoull(text, &end, strncmp(text, "0x", 2) == 0 ? 16 : 10);
-    if (errno || *end)
+    if (errno || (*end && !is_unit_or_remark(end)))
         return false;
     *number = parsed;
     return true;

@@ -99,7 +99,7 @@ def test_text_draws_a_histogram():
     ]
     assert shown[0] == "7 events in 1 group: 7 trace-event"
     assert shown[3] == "7 1039 0 7 1000 1000 1000"
-    assert shown[6:12] == [
+    assert shown[7:13] == [
         "0 1 ########",
         "[4, 8) 4 " + "#" * 32,
         "[8, 16) 0",
@@ -125,6 +125,20 @@ def test_a_costly_field_is_collected_for_a_live_command(tmp_path):
     found = live(tmp_path, "stats", "--by", "env.A", "--", "sh", "-c", script)
     assert counts(found) == {("1",): 2, ("\033[2J",): 1}
     assert b"\\e[2J" in tracewire("stats", "--by", "env.A", "--", "sh", "-c", script).stderr
+
+
+def test_a_path_that_was_never_looked_for_is_not_blamed():
+    done = tracewire("stats", "--where", "name == nope", "--by", "name", "-i", EXEC)
+    assert done.stdout.startswith(b"No event was selected") and b"path" not in done.stderr
+    done = tracewire("stats", "--by", "nope", "--value", "cpu", "-i", EXEC)
+    assert b"'nope'" in done.stderr and b"'cpu'" not in done.stderr
+
+
+def test_a_number_in_text_may_have_a_unit():
+    values = ["700 [ns]", "20 ns", "3kB", "5 apples"]
+    lines = [at(0, f"thing: size={value}") for value in values]
+    (group,) = answer("stats", lines, "--value", "fields.size")["groups"]
+    assert (group["count"], group["sum"]) == (3, 723)
 
 
 def test_mistakes_in_paths():

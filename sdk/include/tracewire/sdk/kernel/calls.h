@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-/* Calls nested deeper than this are ignored. The kernel follows far fewer. */
+/* Calls nested deeper than this are not timed. The kernel follows far fewer. */
 #define TW_CALLS_MAX_DEPTH 256
 
 struct tw_call_frame {
@@ -33,7 +33,7 @@ struct tw_call {
 struct tw_calls {
     struct tw_intern names;
     struct tw_idmap stacks;
-    uint64_t untimed; /* exits that have no duration */
+    uint64_t untimed; /* exits that have no duration, or lie too deep */
 };
 
 void tw_calls_finish(struct tw_calls *calls);

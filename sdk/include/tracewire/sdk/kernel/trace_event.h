@@ -11,6 +11,12 @@
 extern "C" {
 #endif
 
+/* In a source's first message: true if the kernel recorded only some tasks. */
+#define TW_TRACE_PID_FILTER "pid_filter"
+
+/* In its last, after a tracer such as irqsoff: {duration_ns, cpu, pid, comm, started_at}. */
+#define TW_TRACE_WORST_CASE "worst_case"
+
 /* What most readers need of an event. It borrows from the message. */
 struct tw_trace_event {
     const struct tw_message *message;
@@ -74,7 +80,8 @@ static inline bool tw_trace_events_next(struct tw_trace_events *events)
 
 /*
  * Whether a value is an integer, which then goes in `number`. Text that was read without its format
- * counts too, in decimal or after 0x. One above INT64_MAX wraps, as it does in a register.
+ * counts too, in decimal or after 0x, and with a unit. One above INT64_MAX wraps, as it does in a
+ * register.
  */
 bool tw_trace_number(const struct tw_value *value, int64_t *number);
 
