@@ -1,6 +1,6 @@
 /* sink-perfetto: gives each message its place in time, and hands it to the part that draws it. */
 #include "kernel/kernel.h"
-#include "kernel/spans.h"
+#include "kernel/pairs.h"
 #include "notices.h"
 #include "programs/dependencies.h"
 #include "programs/programs.h"
@@ -8,6 +8,7 @@
 
 #include <tracewire/plugin.h>
 #include <tracewire/sdk/exec/collected.h>
+#include <tracewire/sdk/source.h>
 #include <tracewire/sdk/text/describe.h>
 #include <tracewire/sdk/text/event.h>
 
@@ -16,8 +17,8 @@
 #include <stdlib.h>
 
 struct source {
-    const struct tw_message *begin; /* NULL until it arrives */
-    int64_t time;                   /* the latest so far */
+    struct tw_source_clock clock;
+    int64_t time; /* the latest so far */
     bool on_timeline;
     struct programs programs;
     struct tasks tasks;
@@ -47,20 +48,6 @@ static struct source *get_source(struct perfetto *sink, uint32_t number)
     return source;
 }
 
-static const struct tw_value *source_field(const struct source *source, const char *key)
-{
-    return source->begin ? tw_message_get(source->begin, key) : NULL;
-}
-
-static bool clocks_differ(const struct source *one, const struct source *other)
-{
-    const char *clock, *other_clock;
-
-    return tw_value_bytes(source_field(one, TW_FIELD_CLOCK), &clock, NULL) == TW_OK &&
-           tw_value_bytes(source_field(other, TW_FIELD_CLOCK), &other_clock, NULL) == TW_OK &&
-           strcmp(clock, other_clock) != 0;
-}
-
 /* At a source's first time: says whatever makes its times less than they seem. */
 static void join_timeline(struct perfetto *sink, struct source *source,
                           const struct tw_message *message, bool timed)
@@ -74,14 +61,14 @@ static void join_timeline(struct perfetto *sink, struct source *source,
     else if (tw_message_get(message, TW_FIELD_TICKS))
         notices_remark(&sink->notices, number, "the clock counts ticks, drawn as ns", time);
     if (sink->first) {
-        if (clocks_differ(source, sink->first))
-            notices_remark(&sink->notices, number, "another clock: not aligned with the rest",
-                           time);
+        if (!tw_source_clocks_same(&source->clock, &sink->first->clock))
+            notices_remark(&sink->notices, number,
+                           "another clock or boot: not aligned with the rest", time);
         return;
     }
     sink->first = source;
-    if (tw_value_int(source_field(source, TW_FIELD_WALL_OFFSET_NS), &wall) == TW_OK &&
-        !__builtin_add_overflow(wall, time, &wall) && wall >= 0)
+    if (source->clock.has_wall_offset &&
+        !__builtin_add_overflow(source->clock.wall_offset_ns, time, &wall) && wall >= 0)
         writer_add_clock(&sink->writer, time, wall);
     notices_add_deferred(&sink->notices, time);
 }
@@ -156,8 +143,8 @@ static int perfetto_write(void *instance, const struct tw_message *message)
     source = get_source(sink, tw_message_source(message));
     if (source && !tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE))
         draw(sink, source, message);
-    else if (source && !source->begin)
-        source->begin = tw_message_ref(message);
+    else if (source && !source->on_timeline)
+        source->clock = tw_source_clock_of(message);
     return check_memory(sink);
 }
 
@@ -175,7 +162,7 @@ static int perfetto_finish(void *instance)
         snprintf(why, sizeof(why), "still running when the trace ended with %s", signal.text);
     for (struct source *source; (source = tw_idmap_next_ptr(&sink->sources, &cursor, NULL));) {
         programs_end_slices(&source->programs, source->time, why);
-        spans_end(&source->tasks);
+        pairs_end(&source->tasks);
         tasks_end_slices(&source->tasks, source->time, why);
         if (source->tasks.scheduling.has_gap)
             notices_remark(&sink->notices, source->programs.source,
@@ -221,7 +208,6 @@ static void perfetto_destroy(void *instance)
     size_t cursor = 0;
 
     for (struct source *source; (source = tw_idmap_next_ptr(&sink->sources, &cursor, NULL));) {
-        tw_message_unref(source->begin);
         programs_finish(&source->programs);
         tasks_finish(&source->tasks);
         free(source);

@@ -1,6 +1,6 @@
 #include "kernel/kernel.h"
 
-#include "kernel/spans.h"
+#include "kernel/pairs.h"
 #include "trace/annotate.h"
 #include "trace/schema.h"
 
@@ -265,7 +265,7 @@ int64_t kernel_draw(struct tasks *tasks, const struct tw_message *event, int64_t
              strcmp(name, "bputs") == 0)
         drawn = draw_marker(&drawing);
     else
-        drawn = timed && spans_take(tasks, event, name, time);
+        drawn = timed && pairs_take(tasks, event, name, time);
     if (!drawn)
         draw_instant(&drawing, name, strlen(name));
     return drawing.time;

@@ -13,17 +13,17 @@
 /* Past this many, tracks with nothing open are forgotten; one that is used again gets a new one. */
 #define TRACK_LIMIT 65536
 
-void span_finish(struct span *span)
+void pair_finish(struct pair *pair)
 {
-    for (size_t i = 0; i < TW_COUNT_OF(span->entries); i++) {
-        tw_message_unref(span->entries[i]);
-        span->entries[i] = NULL;
+    for (size_t i = 0; i < TW_COUNT_OF(pair->entries); i++) {
+        tw_message_unref(pair->entries[i]);
+        pair->entries[i] = NULL;
     }
 }
 
 static void task_destroy(struct task *task)
 {
-    span_finish(&task->syscall);
+    pair_finish(&task->syscall);
     nest_finish(&task->markers);
     nest_finish(&task->functions);
     free(task);
@@ -37,8 +37,8 @@ void tasks_finish(struct tasks *tasks)
         task_destroy(task);
     tw_idmap_finish(&tasks->by_key);
     cursor = 0;
-    for (struct span *span; (span = tw_idmap_next_ptr(&tasks->interrupts, &cursor, NULL));)
-        span_finish(span);
+    for (struct pair *pair; (pair = tw_idmap_next_ptr(&tasks->interrupts, &cursor, NULL));)
+        pair_finish(pair);
     entry_free_all(&tasks->interrupts);
     async_finish(&tasks->async);
     tw_builder_destroy(tasks->builder);
@@ -166,14 +166,14 @@ struct task *tasks_get(struct tasks *tasks, const struct tw_message *event, int3
     return task;
 }
 
-struct span *tasks_interrupt(struct tasks *tasks, int64_t cpu, enum span_level level)
+struct pair *tasks_interrupt(struct tasks *tasks, int64_t cpu, enum pair_level level)
 {
     uint64_t key = tw_idmap_key((uint32_t)cpu, level);
-    struct span *span = tw_idmap_get_ptr(&tasks->interrupts, key);
+    struct pair *pair = tw_idmap_get_ptr(&tasks->interrupts, key);
 
     if (cpu < 0 || cpu >= TRACK_LIMIT)
         return NULL;
-    return span ? span : entry_add(&tasks->interrupts, key, sizeof(*span), tasks->writer);
+    return pair ? pair : entry_add(&tasks->interrupts, key, sizeof(*pair), tasks->writer);
 }
 
 void tasks_draw_instant(struct tasks *tasks, uint64_t track, const struct tw_message *event,

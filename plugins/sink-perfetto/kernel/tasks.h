@@ -9,11 +9,11 @@
 #include <tracewire/message.h>
 #include <tracewire/sdk/base/idmap.h>
 
-/* Spans of one level never overlap on one CPU or, for system calls, in one thread. */
-enum span_level { SPAN_HARD, SPAN_SOFT, SPAN_TASKLET, SPAN_SYSCALL };
+/* Pairs of one level never overlap on one CPU or, for system calls, in one thread. */
+enum pair_level { PAIR_HARD, PAIR_SOFT, PAIR_TASKLET, PAIR_SYSCALL };
 
 /* A system call or an interrupt that has been entered. */
-struct span {
+struct pair {
     /* A system call may be traced both as sys_enter and as sys_enter_NAME. Others use the second.
      */
     const struct tw_message *entries[2];
@@ -25,8 +25,8 @@ struct span {
     int64_t reached;     /* nothing more is drawn before this */
 };
 
-/* Drops the entries. The span can then be used again. */
-void span_finish(struct span *span);
+/* Drops the entries. The pair can then be used again. */
+void pair_finish(struct pair *pair);
 
 /*
  * A thread, or a CPU where no thread is known. A marker begins inside the write that makes it and
@@ -36,7 +36,7 @@ struct task {
     uint64_t track;
     struct nest markers;
     struct nest functions;
-    struct span syscall;
+    struct pair syscall;
 };
 
 /* All zeros but `writer` is empty. */
@@ -45,7 +45,7 @@ struct tasks {
     struct tw_idmap by_key;
     struct tw_idmap processes;  /* the track of each pid */
     struct tw_idmap counters;   /* the track of each hash of a pid and a name */
-    struct tw_idmap interrupts; /* owns the span of each CPU and level */
+    struct tw_idmap interrupts; /* owns the pair of each CPU and level */
     uint64_t interrupts_track;
     uint64_t losses;
     struct tw_builder *builder; /* NULL until it is needed */
@@ -59,8 +59,8 @@ void tasks_finish(struct tasks *tasks);
 /* An event's task, until the next call; NULL without memory. `tgid` is a hint, 0 for none. */
 struct task *tasks_get(struct tasks *tasks, const struct tw_message *event, int32_t tgid);
 
-/* The span of a CPU's interrupts at that level; NULL if that cannot be a CPU, or without memory. */
-struct span *tasks_interrupt(struct tasks *tasks, int64_t cpu, enum span_level level);
+/* The pair of a CPU's interrupts at that level; NULL if that cannot be a CPU, or without memory. */
+struct pair *tasks_interrupt(struct tasks *tasks, int64_t cpu, enum pair_level level);
 
 /* Draws an event as an instant with its fields, under its own name if `name` is NULL. */
 void tasks_draw_instant(struct tasks *tasks, uint64_t track, const struct tw_message *event,

@@ -13,7 +13,7 @@
 
 #define END_NOT_SEEN "its end was not seen"
 
-/* How many processes may wait for their lanes, and with how many execs each. */
+/* How many processes may wait for their tracks, and with how many execs each. */
 #define WAITING_PROCESS_LIMIT 1024
 #define WAITING_EXEC_LIMIT    64
 
@@ -24,17 +24,17 @@ struct waiting_exec {
 };
 
 /*
- * A lane is named when it is made, and `sh -c cc` or `env make` should be on that of the program
- * that they become. So a process gets its lane only when it first forks, or ends.
+ * A track is named when it is made, and `sh -c cc` or `env make` should be on that of the program
+ * that they become. So a process gets its track only when it first forks, or ends.
  */
 struct process {
     uint64_t key;
     uint64_t exec; /* the id of its last successful exec, or 0 */
     int64_t time;  /* nothing more of it is drawn before this */
     /* Held. Until it has its own, that of the program that forked it; NULL if that is not known. */
-    struct lane *lane;
-    bool owns_lane;
-    uint64_t slice; /* the id of the exec whose slice is open on its lane, or 0 */
+    struct track *track;
+    bool owns_track;
+    uint64_t slice; /* the id of the exec whose slice is open on its track, or 0 */
     TW_ARRAY(struct waiting_exec) waiting;
     TAILQ_ENTRY(process) waiting_link;
     struct touches *touches; /* those of its present program; NULL for none */
@@ -65,7 +65,7 @@ void programs_finish(struct programs *programs)
         process_destroy(process);
     tw_idmap_finish(&programs->by_pid);
     tw_idmap_finish(&programs->by_exec);
-    lane_finish(&programs->root);
+    track_finish(&programs->root);
 }
 
 /* The pid, or for an exec without one a key that no pid has. */
@@ -97,9 +97,9 @@ static void add_root(struct programs *programs)
     tw_buffer_add_string(name, "Programs");
     if (programs->source > 0)
         tw_buffer_printf(name, " of source %u", programs->source);
-    programs->root.track = writer_add_track(writer, 0, tw_buffer_string(name), 0);
+    programs->root.uuid = writer_add_track(writer, 0, tw_buffer_string(name), 0);
     programs->running.track =
-        writer_add_counter(writer, programs->root.track, counter, sizeof(counter) - 1);
+        writer_add_counter(writer, programs->root.uuid, counter, sizeof(counter) - 1);
 }
 
 static bool succeeded(const struct tw_message *exec)
@@ -119,7 +119,7 @@ static void end_slice(struct programs *programs, struct process *process, int64_
         return;
     writer->tag = writer_slice_tag(process->slice, true);
     process->slice = 0;
-    writer_open_event(writer, EVENT_SLICE_END, process->lane->track, time);
+    writer_open_event(writer, EVENT_SLICE_END, process->track->uuid, time);
     annotate_string(writer, "ended", why);
     if (exit)
         annotate_exit(writer, exit);
@@ -141,7 +141,7 @@ static void draw_failure(struct programs *programs, struct process *process,
     tw_buffer_printf(text, ": %s",
                      tw_value_int(result, &error) == TW_OK ? tw_describe_errno(error).text
                                                            : "result unknown");
-    writer_open_event(writer, EVENT_INSTANT, process->lane->track, time);
+    writer_open_event(writer, EVENT_INSTANT, process->track->uuid, time);
     writer_name_event(writer, "failed-exec", text->data, text->length);
     annotate_exec(writer, exec);
     writer_close(writer);
@@ -159,32 +159,32 @@ static void begin_slice(struct programs *programs, struct process *process,
     end_slice(programs, process, time, why, NULL, earlier);
     process->slice = tw_message_id(exec);
     writer->tag = writer_slice_tag(process->slice, false);
-    writer_open_event(writer, EVENT_SLICE_BEGIN, process->lane->track, time);
+    writer_open_event(writer, EVENT_SLICE_BEGIN, process->track->uuid, time);
     writer_name_event(writer, TW_EVENT_EXEC, name.text, name.length);
     annotate_exec(writer, exec);
     writer_close(writer);
 }
 
-/* Takes a lane for the last program that the process ran or, if there is none, that it tried. */
-static void take_lane(struct programs *programs, struct process *process)
+/* Takes a track for the last program that the process ran or, if there is none, that it tried. */
+static void take_track(struct programs *programs, struct process *process)
 {
     const struct waiting_exec *waiting = process->waiting.items;
     uint32_t last = process->waiting.count - 1;
     struct tw_exec_name name;
-    struct lane *lane;
+    struct track *track;
 
     while (last > 0 && !succeeded(waiting[last].exec))
         last--;
     tw_exec_name_init(&name, waiting[last].exec);
     name.text[name.program_length] = '\0';
-    lane = lane_take(process->lane ? process->lane : &programs->root, programs->writer, name.text,
-                     waiting[0].time);
-    programs->writer->failed |= !lane;
-    if (!lane)
+    track = track_take(process->track ? process->track : &programs->root, programs->writer,
+                       name.text, waiting[0].time);
+    programs->writer->failed |= !track;
+    if (!track)
         return;
-    lane_release(process->lane, waiting[0].time);
-    process->lane = lane;
-    process->owns_lane = true;
+    track_release(process->track, waiting[0].time);
+    process->track = track;
+    process->owns_track = true;
 }
 
 static void draw_waiting(struct programs *programs, struct process *process)
@@ -193,14 +193,14 @@ static void draw_waiting(struct programs *programs, struct process *process)
         return;
     TAILQ_REMOVE(&programs->waiting, process, waiting_link);
     programs->waiting_count--;
-    if (!process->owns_lane)
-        take_lane(programs, process);
+    if (!process->owns_track)
+        take_track(programs, process);
     for (uint32_t i = 0; i < process->waiting.count; i++) {
         const struct waiting_exec *waiting = &process->waiting.items[i];
 
-        if (process->owns_lane && succeeded(waiting->exec))
+        if (process->owns_track && succeeded(waiting->exec))
             begin_slice(programs, process, waiting->exec, waiting->time, waiting->earlier);
-        else if (process->owns_lane)
+        else if (process->owns_track)
             draw_failure(programs, process, waiting->exec, waiting->time);
         touches_destroy(waiting->earlier);
         tw_message_unref(waiting->exec);
@@ -235,20 +235,20 @@ static void end_process(struct programs *programs, struct process *process, int6
     if (!process)
         return;
     end_program(programs, process, time, why, exit);
-    lane_release(process->lane, process->time);
+    track_release(process->track, process->time);
     tw_idmap_remove(&programs->by_pid, process->key);
     process_destroy(process);
 }
 
-/* The parent may be gone by the time that the child is drawn, so its lane is kept from now on. */
+/* The parent may be gone by the time that the child is drawn, so its track is kept from now on. */
 static void place_below(struct programs *programs, struct process *child, struct process *parent)
 {
-    struct lane *before = child->lane;
+    struct track *before = child->track;
 
     draw_waiting(programs, parent);
-    child->lane = parent->lane;
-    lane_hold(child->lane);
-    lane_release(before, child->time);
+    child->track = parent->track;
+    track_hold(child->track);
+    track_release(before, child->time);
 }
 
 void programs_fork(struct programs *programs, const struct tw_message *fork, int64_t time)
@@ -287,7 +287,7 @@ static struct process *find_process(struct programs *programs, const struct tw_m
     }
     if (!process)
         process = add_process(programs, key_of(exec));
-    if (process && linked && !process->owns_lane)
+    if (process && linked && !process->owns_track)
         place_below(programs, process, linked);
     return process;
 }
@@ -299,7 +299,7 @@ void programs_exec(struct programs *programs, const struct tw_message *exec, int
 
     if (!process)
         return;
-    if (!programs->root.track)
+    if (!programs->root.uuid)
         add_root(programs);
     if (process->time < time)
         process->time = time;
@@ -320,7 +320,7 @@ void programs_exec(struct programs *programs, const struct tw_message *exec, int
         writer->failed |= tw_idmap_put_ptr(&programs->by_exec, process->exec, process) < 0;
         running_change(&programs->running, writer, process->time, 1);
     }
-    if (process->owns_lane || process->waiting.count == WAITING_EXEC_LIMIT)
+    if (process->owns_track || process->waiting.count == WAITING_EXEC_LIMIT)
         draw_waiting(programs, process);
     if (programs->waiting_count > WAITING_PROCESS_LIMIT)
         draw_waiting(programs, TAILQ_FIRST(&programs->waiting));
@@ -333,11 +333,11 @@ static void draw_lone_touch(struct programs *programs, const struct tw_message *
     const char *kind = tw_message_kind(event);
     int32_t pid;
 
-    if (!programs->root.track)
+    if (!programs->root.uuid)
         add_root(programs);
     if (!programs->lone_track)
         programs->lone_track =
-            writer_add_track(writer, programs->root.track, "Outside any program", INT32_MAX);
+            writer_add_track(writer, programs->root.uuid, "Outside any program", INT32_MAX);
     writer_open_event(writer, EVENT_INSTANT, programs->lone_track, time);
     writer_name_event(writer, kind, kind, strlen(kind));
     if (tw_message_pid(event, &pid) == TW_OK)

@@ -2,8 +2,8 @@
 #ifndef PERFETTO_PROGRAMS_H
 #define PERFETTO_PROGRAMS_H
 
-#include "programs/lanes.h"
 #include "programs/running.h"
+#include "programs/tracks.h"
 
 #include <tracewire/message.h>
 #include <tracewire/sdk/base/idmap.h>
@@ -18,7 +18,7 @@ struct programs {
     struct tw_idmap by_exec;       /* those with an open slice, by its event's id */
     TAILQ_HEAD(, process) waiting; /* those with execs that are not drawn yet, oldest first */
     size_t waiting_count;
-    struct lane root;
+    struct track root;
     uint64_t lone_track; /* 0 until it is first used */
     struct running running;
 };

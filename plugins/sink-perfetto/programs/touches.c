@@ -4,6 +4,7 @@
 
 #include <tracewire/names.h>
 #include <tracewire/sdk/base/array.h>
+#include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/text/describe.h>
 #include <tracewire/sdk/text/event.h>
 
@@ -15,10 +16,13 @@ static const struct {
     const char *kind, *op, *name;
 } lists[] = {
     {TW_EVENT_STDERR, NULL, "stderr"},
+    {TW_EVENT_STDOUT, NULL, "stdout"},
     {TW_EVENT_NETWORK, NULL, "network"},
     {TW_EVENT_FILE, TW_OP_WRITE, "files_written"},
     {TW_EVENT_FILE, TW_OP_READ, "files_read"},
     {TW_EVENT_FILE, TW_OP_MISSING, "files_missing"},
+    {TW_EVENT_FILE, TW_OP_DENIED, "files_denied"},
+    {TW_EVENT_FILE, TW_OP_CONTENT, "files_content"},
     {TW_EVENT_FILE, NULL, "files_other"},
 };
 
@@ -56,8 +60,8 @@ void touches_add(struct touches **touches, struct writer *writer, const struct t
         return;
     }
     items = &(*touches)->items[list];
-    if (strcmp(tw_message_kind(event), TW_EVENT_STDERR) == 0) {
-        /* The end of error output says most, and the backend has already bounded it. */
+    if (!tw_word_is_in(lists[list].kind, TW_EVENT_FILE " " TW_EVENT_NETWORK)) {
+        /* The end of the output says most, and the backend has already bounded it. */
         while (tw_event_next_output_line(items, event, &cursor))
             tw_buffer_add_char(items, '\0');
     } else if ((*touches)->counts[list]++ < ITEM_LIMIT) {

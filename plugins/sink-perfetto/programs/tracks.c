@@ -39,8 +39,8 @@ static struct track_group *find_group(struct track *parent, const char *program)
 }
 
 /* Its name is "cc", "cc (2)" and so on, since the viewer would merge siblings of the same name. */
-static struct track *add_track(struct track *parent, struct track_group *group, struct writer *writer,
-                             const char *program)
+static struct track *add_track(struct track *parent, struct track_group *group,
+                               struct writer *writer, const char *program)
 {
     struct tw_buffer *name = writer_text(writer);
     struct track *track = malloc(sizeof(*track));
@@ -64,7 +64,7 @@ static struct track *add_track(struct track *parent, struct track_group *group, 
 }
 
 struct track *track_take(struct track *parent, struct writer *writer, const char *program,
-                       int64_t time)
+                         int64_t time)
 {
     struct track *track = NULL;
     struct track_group *group;

@@ -33,7 +33,7 @@ void track_finish(struct track *root);
 
 /* Holds that program's first track below `parent` that is free by then. NULL without memory. */
 struct track *track_take(struct track *parent, struct writer *writer, const char *program,
-                       int64_t time);
+                         int64_t time);
 
 /* Keep a track and those above it from being reused, and end that. Both take NULL. */
 void track_hold(struct track *track);
