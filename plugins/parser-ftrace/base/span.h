@@ -2,12 +2,12 @@
 #ifndef FTRACE_BASE_SPAN_H
 #define FTRACE_BASE_SPAN_H
 
+#include <tracewire/sdk/base/utf8.h>
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
-
-#define UTF8_BOM "\xef\xbb\xbf"
 
 /* An absent one has NULL for both, which the mem functions must not be given. */
 struct span {
@@ -111,6 +111,11 @@ static inline bool span_take(struct span *span, const char *prefix)
         return false;
     span->at += strlen(prefix);
     return true;
+}
+
+static inline void span_take_bom(struct span *span)
+{
+    span->at += tw_text_bom_length(span->at, span_length(*span));
 }
 
 static inline bool span_take_suffix(struct span *span, const char *suffix)

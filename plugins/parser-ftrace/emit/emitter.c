@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define LOWEST_ADDRESS 0x10000
+
 static const char *const note_lists[NOTE_KINDS] = {
     [NOTE_SYMBOLIC] = TW_FIELD_SYMBOLIC,
     [NOTE_UNKNOWN] = TW_FIELD_UNKNOWN,
@@ -166,6 +168,18 @@ void emitter_label_octal(struct emitter *emitter, const char *key, uint64_t numb
         char *digits = emitter->labels[emitter->label_count].digits;
 
         snprintf(digits, sizeof(emitter->labels->digits), "0%" PRIo64, number);
+        emitter_label(emitter, key, span_of_string(digits));
+    }
+}
+
+void emitter_label_address(struct emitter *emitter, const char *key, uint64_t number)
+{
+    /* Every sink shows a number above INT64_MAX in hexadecimal anyway. */
+    if (emitter->label_count < EMITTER_MAX_LABELS && number >= LOWEST_ADDRESS &&
+        number <= INT64_MAX) {
+        char *digits = emitter->labels[emitter->label_count].digits;
+
+        snprintf(digits, sizeof(emitter->labels->digits), "0x%" PRIx64, number);
         emitter_label(emitter, key, span_of_string(digits));
     }
 }

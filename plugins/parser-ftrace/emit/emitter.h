@@ -98,6 +98,9 @@ static inline void emitter_label(struct emitter *emitter, const char *key, struc
 /* The label of a file's mode, such as "0644". Zero has none. */
 void emitter_label_octal(struct emitter *emitter, const char *key, uint64_t number);
 
+/* The label of a number that the kernel prints in hexadecimal, if it may be an address. */
+void emitter_label_address(struct emitter *emitter, const char *key, uint64_t number);
+
 /*
  * Labels one field with the call's name and another with its error, as far as they are certain.
  * Without a key there is no such label.

@@ -41,12 +41,20 @@ uint16_t pack_add_text(struct pack *pack, struct span text)
 
     if (length >= PACK_TEXT_BYTES - place ||
         !tw_scan_copy(pack->texts + place, text.at, length, scan_nul)) {
-        pack->is_spoilt = true;
+        pack->is_unfit = true;
         return 0;
     }
     pack->texts[place + length] = '\0';
     pack->texts_length = place + length + 1;
     return place;
+}
+
+static void pack_send_loss(const struct pack *pack)
+{
+    tw_build_begin(pack->builder, TW_CLASS_STREAM, TW_STREAM_LOSS);
+    tw_build_int(pack->builder, TW_FIELD_COUNT, pack->event_count);
+    tw_build_string(pack->builder, TW_FIELD_REASON, "there was not enough memory");
+    tw_source_send(pack->host, tw_build_finish(pack->builder));
 }
 
 void pack_send(struct pack *pack)
@@ -58,8 +66,7 @@ void pack_send(struct pack *pack)
         tw_build_bytes(pack->builder, TW_PACK_EVENTS, pack->events, pack->events_length);
         tw_build_bytes(pack->builder, TW_PACK_TEXTS, pack->texts, pack->texts_length);
         if (tw_source_send(pack->host, tw_build_finish(pack->builder)) < 0)
-            tw_source_notice(pack->host, TW_EVENT_ERROR, 0,
-                             "%u trace events were lost for lack of memory", pack->event_count);
+            pack_send_loss(pack);
         /* So that later events have the ids that they would have without packs. */
         tw_source_skip(pack->host, pack->event_count - 1);
     }

@@ -19,7 +19,7 @@ struct pack {
     uint32_t event_count;
     size_t events_length;
     size_t texts_length;
-    bool is_spoilt; /* the open event has a text that the pack cannot hold */
+    bool is_unfit; /* the open event has a text that the pack cannot hold */
     struct kept_text {
         const char *at;
         uint16_t place;
@@ -46,7 +46,7 @@ static inline struct tw_packed_event *pack_open_event(struct pack *pack, size_t 
     if (pack->events_length + pack_event_size(most_fields) > PACK_EVENT_BYTES ||
         pack->texts_length > PACK_TEXT_BYTES / 4 * 3)
         pack_send(pack);
-    pack->is_spoilt = false;
+    pack->is_unfit = false;
     return (struct tw_packed_event *)(pack->events + pack->events_length);
 }
 
@@ -68,10 +68,10 @@ static inline uint16_t pack_add_lasting_text(struct pack *pack, struct span text
     return kept->place;
 }
 
-/* Keeps the open event, unless it is spoilt. Returns whether it did. */
+/* Keeps the open event, unless it is unfit. Returns whether it did. */
 static inline bool pack_close_event(struct pack *pack, const struct tw_packed_event *event)
 {
-    if (pack->is_spoilt)
+    if (pack->is_unfit)
         return false;
     pack->events_length += pack_event_size(event->field_count);
     pack->event_count++;

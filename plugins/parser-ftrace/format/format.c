@@ -180,7 +180,7 @@ static int format_read_lines(struct event_format *format, struct span text, cons
 {
     int result = 0;
 
-    span_take(&text, UTF8_BOM);
+    span_take_bom(&text);
     while (result == 0 && !span_empty(text)) {
         struct span line = span_trim(span_take_line(&text));
 

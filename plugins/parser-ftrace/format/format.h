@@ -65,4 +65,12 @@ uint32_t format_field_element_size(const struct format_field *field, uint32_t lo
 /* "scalar", "array", "data_loc", "rel_loc" or "tail". */
 const char *format_shape_name(enum field_shape shape);
 
+/* Whether a field that is printed in hexadecimal may be an address, and not a system call's. */
+static inline bool format_field_may_be_address(const struct event_format *format,
+                                               const struct format_field *field)
+{
+    return field->shape == FIELD_SCALAR && !field->is_signed && field->size >= 4 &&
+           strcmp(format->system, "syscalls") != 0;
+}
+
 #endif

@@ -195,7 +195,7 @@ def test_of_two_formats_with_one_name_the_one_that_fits_wins(tmp_path):
 
 def test_with_no_format_values_stay_text_with_one_warning():
     switch = "prev_comm=a b prev_state=S ==> next_comm=x next_pid=1 next_pid=7"
-    reading = read(line(f"sched_switch: {switch}") + line("sys_enter: NR 1 (0, 0)"))
+    reading = read(line(f"sched_switch: {switch}") + line("thing: NR 1 (0, 0)"))
     assert [event["fields"] for event in reading.events] == [
         {"prev_comm": "a b", "prev_state": "S", "next_comm": "x next_pid=1", "next_pid": "7"},
         {"_text": "NR 1 (0, 0)"},

@@ -302,3 +302,21 @@ def test_memory_is_flat(tmp_path):
         return int(tracewire(*command, program="/usr/bin/time").stderr.split()[-1])
 
     assert peak_kb(200_000) < peak_kb(20_000) + 8192
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# tracer: nop\n# entries-in-buffer/entries-written: 5/5   #P:2\n" + line("a: b=1"),
+        line("a: b=1") + "##### CPU 1 buffer started ####\n" + line("a: b=2", cpu=1),
+        "sh 10 [000] 5.000001: sched:a: b=1\nsh 10 [000] 5.000002: PERF_RECORD_LOST_SAMPLES\n",
+    ],
+)
+def test_what_a_text_lacks_makes_a_report_incomplete(text):
+    done = tracewire("stats", "--format", "json", "-i", "-", input=text.encode())
+    assert b'"complete":false' in done.stdout
+
+
+def test_a_function_without_a_symbol_is_an_event():
+    (event,) = read("# tracer: function\n" + line(" <-ksys_read")).events
+    assert (event["name"], event["fields"]) == ("function", {"parent_ip": "ksys_read"})

@@ -52,7 +52,7 @@ static struct merge *merge_create(struct capture *capture)
     return merge;
 }
 
-/* Without a second thread, each buffer unpacks its own chunks. */
+/* Without a second thread, each buffer decompresses its own chunks. */
 static void merge_read_ahead(struct merge *merge, bool is_on)
 {
     struct capture *capture = merge->capture;

@@ -134,7 +134,7 @@ static char *table_read(void *context, enum address_table table)
                                    : dat_reader_of_section(dat, dat->tables[table], id);
     char *text = dat_take_text(&reader, dat_take_int(&reader, 4));
 
-    free(reader.unpacked);
+    free(reader.decompressed);
     return text;
 }
 
@@ -308,7 +308,7 @@ static uint64_t read_v7_options(struct options *options, struct dat *dat, uint64
             sound_end = section.start + section.size;
         }
         read_options(options, &reader, read);
-        free(reader.unpacked);
+        free(reader.decompressed);
         if (reader.failed)
             return sound_end;
     }
@@ -324,7 +324,7 @@ static bool read_v7_section(struct options *options, struct dat *dat, enum dat_i
     struct dat_reader reader = dat_reader_of_section(dat, options->sections[id], id);
 
     read(&reader);
-    free(reader.unpacked);
+    free(reader.decompressed);
     return !reader.failed;
 }
 

@@ -134,7 +134,7 @@ static uint64_t chunks_end(struct dat *dat, uint64_t offset, uint64_t end)
     for (offset = reader.at; count > 0; count--) {
         if (codec_read_block(&block, dat->fd, dat->big_endian, offset, end, FILE_TEXT_LIMIT))
             return end;
-        offset = block.offset + block.packed_size;
+        offset = block.offset + block.compressed_size;
     }
     return reader.failed ? end : offset;
 }

@@ -22,7 +22,8 @@ struct dat_reader dat_reader_at(struct dat *dat, uint64_t offset)
 void dat_fail(struct dat_reader *reader, const char *what)
 {
     if (!reader->failed)
-        capture_damage(reader->dat->capture, reader->unpacked ? reader->section : reader->at, what);
+        capture_damage(reader->dat->capture, reader->decompressed ? reader->section : reader->at,
+                       what);
     reader->failed = true;
 }
 
@@ -35,7 +36,7 @@ void dat_fail_memory(struct dat_reader *reader)
 struct dat_reader dat_take_part(struct dat_reader *reader, uint64_t length)
 {
     if (length > reader->end - reader->at)
-        dat_fail(reader, !reader->unpacked && reader->end == reader->dat->size
+        dat_fail(reader, !reader->decompressed && reader->end == reader->dat->size
                              ? "the file is cut short, or a length is wrong"
                              : "a length runs past the end of its section");
     struct dat_reader part = *reader;
@@ -52,8 +53,8 @@ static bool dat_take(struct dat_reader *reader, void *out, size_t length)
 
     if (reader->failed)
         return false;
-    if (reader->unpacked)
-        memcpy(out, reader->unpacked + part.at, length);
+    if (reader->decompressed)
+        memcpy(out, reader->decompressed + part.at, length);
     else if (file_read_at(reader->dat->fd, out, length, part.at) != (int64_t)length)
         dat_fail(reader, "the file cannot be read");
     return !reader->failed;
@@ -115,7 +116,7 @@ struct dat_section dat_take_section_header(struct dat_reader *reader)
     return section;
 }
 
-static void section_unpack(struct dat_reader *reader)
+static void section_decompress(struct dat_reader *reader)
 {
     struct dat *dat = reader->dat;
     struct codec_block block;
@@ -125,15 +126,15 @@ static void section_unpack(struct dat_reader *reader)
         dat_fail(reader, what);
         return;
     }
-    reader->unpacked = malloc((size_t)block.size + 1);
-    if (!reader->unpacked) {
+    reader->decompressed = malloc((size_t)block.size + 1);
+    if (!reader->decompressed) {
         dat_fail_memory(reader);
         return;
     }
     reader->section = reader->at;
     reader->at = 0;
     reader->end = block.size;
-    what = codec_unpack(&dat->capture->codec, dat->fd, &block, reader->unpacked);
+    what = codec_decompress(&dat->capture->codec, dat->fd, &block, reader->decompressed);
     if (what)
         dat_fail(reader, what);
 }
@@ -150,6 +151,6 @@ struct dat_reader dat_reader_of_section(struct dat *dat, uint64_t offset, enum d
     struct dat_reader reader = dat_take_part(&file, section.size);
 
     if (!reader.failed && section.compressed)
-        section_unpack(&reader);
+        section_decompress(&reader);
     return reader;
 }

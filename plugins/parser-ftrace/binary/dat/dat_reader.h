@@ -33,8 +33,8 @@ struct dat_reader {
     struct dat *dat;
     uint64_t at;
     uint64_t end;
-    char *unpacked;   /* a compressed section's bytes, to which `at` and `end` then refer */
-    uint64_t section; /* where that section is */
+    char *decompressed; /* a compressed section's bytes, to which `at` and `end` then refer */
+    uint64_t section;   /* where that section is */
     bool failed;
 };
 
@@ -48,7 +48,7 @@ struct dat_section {
 /* A reader from that offset to the end of the file. */
 struct dat_reader dat_reader_at(struct dat *dat, uint64_t offset);
 
-/* A reader of a section that must have that id. Free its `unpacked`. */
+/* A reader of a section that must have that id. Free its `decompressed`. */
 struct dat_reader dat_reader_of_section(struct dat *dat, uint64_t offset, enum dat_id id);
 
 void dat_fail(struct dat_reader *reader, const char *what);

@@ -50,6 +50,7 @@ static void add_pointer(struct field_writer *writer, const struct planned_field 
 
     if (!found.name) {
         tw_build_uint(writer->emitter->builder, key, address);
+        emitter_label_address(writer->emitter, key, address);
         return;
     }
     writer->scratch.length = 0;

@@ -63,7 +63,7 @@ static void add_names(struct packer *packer, struct pack *pack)
     packer->name = pack_add_text(pack, span_of_string(packer->plan->name));
     for (size_t i = 0; i < packer->count; i++)
         packer->columns[i].key = pack_add_text(pack, span_of_string(packer->columns[i].name));
-    packer->named_in = pack->is_spoilt ? 0 : pack->number;
+    packer->named_in = pack->is_unfit ? 0 : pack->number;
 }
 
 static inline struct tw_packed_field number_at(const char *at, uint32_t size, bool is_signed,
@@ -86,7 +86,7 @@ fill_text_or_list(struct tw_packed_field *to, const struct planned_field *planne
     struct span bytes = span_of_string("");
     uint8_t count = 0;
 
-    pack->is_spoilt |= !field_locate(layout, record, planned->field, &bytes);
+    pack->is_unfit |= !field_locate(layout, record, planned->field, &bytes);
     if (planned->use == USE_TEXT) {
         *to = (struct tw_packed_field){.type = TW_TYPE_BYTES,
                                        .text = pack_add_text(pack, span_to_nul(bytes))};
@@ -95,7 +95,7 @@ fill_text_or_list(struct tw_packed_field *to, const struct planned_field *planne
     for (; span_length(bytes) >= size && count < MAX_ITEMS; bytes.at += size)
         to[++count] = number_at(bytes.at, size, is_signed, layout->big_endian);
     *to = (struct tw_packed_field){.type = TW_TYPE_LIST, .item_count = count};
-    pack->is_spoilt |= span_length(bytes) >= size;
+    pack->is_unfit |= span_length(bytes) >= size;
 }
 
 /* A label's key is the very name of its field. As in a message, the first label of a field counts.

@@ -20,6 +20,7 @@
 struct label {
     const struct format_field *field;
     const struct binding *binding;
+    bool is_address;
     TW_ARRAY(const struct format_field *) inputs;
 };
 
@@ -33,12 +34,21 @@ static const struct conversion *conversion_at(const struct labels *labels, size_
     return &labels->template->parsed.conversions[index];
 }
 
+/* The decoder labels one that is printed as a symbol, if it finds no name for it. */
+static bool binding_is_address(const struct labels *labels, const struct binding *binding)
+{
+    return binding->field && !binding->is_element &&
+           (binding->style == STYLE_HEX || binding->style == STYLE_POINTER) &&
+           !conversion_at(labels, binding->first)->directive.extension[0] &&
+           format_field_may_be_address(labels->template->format, binding->field);
+}
+
 /* A pointer or a string that is printed as such already has its value in the field. */
 static bool binding_has_label(const struct labels *labels, const struct binding *binding)
 {
     const struct conversion *first = conversion_at(labels, binding->first);
 
-    if (binding->label_of)
+    if (binding->label_of || binding_is_address(labels, binding))
         return true;
     if (!binding->field || binding->is_element || binding->field->is_text_list)
         return false;
@@ -65,7 +75,10 @@ static int label_find_inputs(const struct labels *labels, struct label *label, s
 
 static int labels_plan(struct labels *labels, const struct binding *binding)
 {
-    struct label label = {binding->field ? binding->field : binding->label_of, binding, {0}};
+    struct label label = {binding->field ? binding->field : binding->label_of,
+                          binding,
+                          binding_is_address(labels, binding),
+                          {0}};
     struct span arguments = {conversion_at(labels, binding->first)->argument.at,
                              conversion_at(labels, binding->last)->argument.end};
 
@@ -227,9 +240,10 @@ int labels_add(const struct labels *labels, struct label_cache *cache,
         uint64_t id;
         size_t length;
 
-        if (label->binding->field && label->binding->style == STYLE_OCTAL) {
+        if (label->is_address || (label->binding->field && label->binding->style == STYLE_OCTAL)) {
             if (field_read_number(layout, record, label->field, &id))
-                emitter_label_octal(emitter, label->field->name, id);
+                (label->is_address ? emitter_label_address
+                                   : emitter_label_octal)(emitter, label->field->name, id);
             continue;
         }
         uint64_t hash = label_hash(label, &in);

@@ -45,38 +45,42 @@ const char *codec_read_block(struct codec_block *block, int fd, bool big_endian,
         file_read_at(fd, header, sizeof(header), offset) != sizeof(header))
         return "a compressed block is cut short";
     block->offset = offset + sizeof(header);
-    block->packed_size = bytes_load32(header, big_endian);
+    block->compressed_size = bytes_load32(header, big_endian);
     block->size = bytes_load32(header + 4, big_endian);
-    if (block->packed_size == 0)
+    if (block->compressed_size == 0)
         return "a compressed block is empty";
-    if (block->size > limit || block->packed_size > 2 * limit)
+    if (block->size > limit || block->compressed_size > 2 * limit)
         return OVER_LIMIT;
-    return block->packed_size > end - block->offset ? "a compressed block is cut short" : NULL;
+    return block->compressed_size > end - block->offset ? "a compressed block is cut short" : NULL;
 }
 
-static bool codec_run(struct codec *codec, const char *packed, const struct codec_block *block,
+static bool codec_run(struct codec *codec, const char *compressed, const struct codec_block *block,
                       char *out)
 {
     uLongf size = block->size;
 
     if (codec->kind == CODEC_ZSTD)
-        return ZSTD_decompressDCtx(codec->zstd, out, size, packed, block->packed_size) == size;
+        return ZSTD_decompressDCtx(codec->zstd, out, size, compressed, block->compressed_size) ==
+               size;
     return codec->kind == CODEC_ZLIB &&
-           uncompress((Bytef *)out, &size, (const Bytef *)packed, block->packed_size) == Z_OK &&
+           uncompress((Bytef *)out, &size, (const Bytef *)compressed, block->compressed_size) ==
+               Z_OK &&
            size == block->size;
 }
 
-const char *codec_unpack(struct codec *codec, int fd, const struct codec_block *block, char *out)
+const char *codec_decompress(struct codec *codec, int fd, const struct codec_block *block,
+                             char *out)
 {
     const char *damage = NULL;
-    char *packed = malloc(block->packed_size);
+    char *compressed = malloc(block->compressed_size);
 
-    if (!packed)
+    if (!compressed)
         damage = "a compressed block does not fit in memory";
-    else if (file_read_at(fd, packed, block->packed_size, block->offset) != block->packed_size)
+    else if (file_read_at(fd, compressed, block->compressed_size, block->offset) !=
+             block->compressed_size)
         damage = "a compressed block cannot be read";
-    else if (!codec_run(codec, packed, block, out))
+    else if (!codec_run(codec, compressed, block, out))
         damage = "a compressed block is damaged";
-    free(packed);
+    free(compressed);
     return damage;
 }

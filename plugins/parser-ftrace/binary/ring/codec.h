@@ -23,7 +23,7 @@ struct codec {
 
 struct codec_block {
     uint64_t offset; /* of the compressed bytes */
-    uint32_t packed_size;
+    uint32_t compressed_size;
     uint32_t size;
 };
 
@@ -33,13 +33,14 @@ int codec_init_like(struct codec *codec, const struct codec *model);
 void codec_finish(struct codec *codec);
 
 /*
- * Reads the header at `offset` of a block that must end by `end` and unpack to at most `limit`.
+ * Reads the header at `offset` of a block that must end by `end` and decompress to at most `limit`.
  * Returns NULL, or what is wrong.
  */
 const char *codec_read_block(struct codec_block *block, int fd, bool big_endian, uint64_t offset,
                              uint64_t end, uint32_t limit);
 
 /* Fills `out` with the block's `size` bytes. Returns NULL, or what is wrong. */
-const char *codec_unpack(struct codec *codec, int fd, const struct codec_block *block, char *out);
+const char *codec_decompress(struct codec *codec, int fd, const struct codec_block *block,
+                             char *out);
 
 #endif

@@ -77,14 +77,14 @@ static int64_t fetch_plain(struct cpu_buffer *buffer)
 static int64_t fetch_chunk(struct cpu_buffer *buffer, uint32_t limit)
 {
     struct codec_block block;
-    char *unpacked = buffer->coming ? chunk_queue_take(buffer->coming, &block) : NULL;
+    char *decompressed = buffer->coming ? chunk_queue_take(buffer->coming, &block) : NULL;
 
-    if (unpacked) {
+    if (decompressed) {
         free(buffer->pages);
-        buffer->pages = unpacked;
+        buffer->pages = decompressed;
         buffer->capacity = block.size;
         buffer->chunks_left--;
-        buffer->offset = block.offset + block.packed_size;
+        buffer->offset = block.offset + block.compressed_size;
         return block.size;
     }
     while (buffer->chunks_left > 0) {
@@ -98,12 +98,12 @@ static int64_t fetch_chunk(struct cpu_buffer *buffer, uint32_t limit)
             break;
         }
         buffer->chunks_left--;
-        buffer->offset = block.offset + block.packed_size;
+        buffer->offset = block.offset + block.compressed_size;
         if (block.size == 0)
             continue;
         if (pages_reserve(buffer, block.size) < 0)
             return -ENOMEM;
-        what = codec_unpack(buffer->codec, buffer->fd, &block, buffer->pages);
+        what = codec_decompress(buffer->codec, buffer->fd, &block, buffer->pages);
         if (!what)
             return block.size;
         damage_note(buffer, buffer->pages_offset, what);

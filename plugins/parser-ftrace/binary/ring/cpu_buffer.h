@@ -28,7 +28,7 @@ struct cpu_buffer {
     struct cpu_stats stats;
 
     /* The pages in memory. */
-    struct chunk_queue *coming; /* NULL unless another thread unpacks them */
+    struct chunk_queue *coming; /* NULL unless another thread decompresses them */
     char *pages;
     size_t capacity;
     size_t length;
@@ -56,7 +56,7 @@ struct cpu_buffer {
 
 void cpu_buffer_finish(struct cpu_buffer *buffer);
 
-/* Leaves the unpacking of its chunks to `ahead`. With NULL, it takes that work back. */
+/* Leaves the decompressing of its chunks to `ahead`. With NULL, it takes that work back. */
 void cpu_buffer_read_ahead(struct cpu_buffer *buffer, struct read_ahead *ahead);
 
 /* Moves to the next page. Returns 1, 0 if there is none, or a negative errno. */
@@ -64,7 +64,7 @@ int cpu_buffer_turn_page(struct cpu_buffer *buffer, uint32_t chunk_limit);
 
 /*
  * Moves to the next record and sets has_record. A live buffer that had none may have one later. A
- * compressed chunk may unpack to `chunk_limit` bytes. Returns 0 or a negative errno.
+ * compressed chunk may decompress to `chunk_limit` bytes. Returns 0 or a negative errno.
  */
 static inline int cpu_buffer_advance(struct cpu_buffer *buffer, uint32_t chunk_limit)
 {

@@ -57,13 +57,13 @@ static void queue_fill(struct chunk_queue *queue)
                                               rest->end, ahead->chunk_limit);
         char *pages = !damage && block->size ? malloc(block->size) : NULL;
 
-        if (!pages || codec_unpack(&ahead->codec, rest->fd, block, pages)) {
+        if (!pages || codec_decompress(&ahead->codec, rest->fd, block, pages)) {
             free(pages);
             rest->count = 0;
             break;
         }
         run->pages[run->count++] = pages;
-        rest->offset = block->offset + block->packed_size;
+        rest->offset = block->offset + block->compressed_size;
         rest->count--;
         bytes += block->size;
     }

@@ -1,4 +1,4 @@
-/* Unpacks the coming chunks of each CPU in a second thread, while earlier ones are decoded. */
+/* Decompresses the coming chunks of each CPU in a second thread, while earlier ones are decoded. */
 #ifndef FTRACE_BINARY_RING_READ_AHEAD_H
 #define FTRACE_BINARY_RING_READ_AHEAD_H
 

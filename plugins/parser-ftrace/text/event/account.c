@@ -1,5 +1,7 @@
 #include "text/event/account.h"
 
+#include <tracewire/sdk/kernel/trace_event.h>
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -36,9 +38,7 @@ void account_unparsed(struct account *account, uint64_t number, const char *why,
     if (account->warnings++ >= MAX_WARNINGS)
         return;
     line = span_trim(line);
-    shown = span_length(line) < MAX_EXCERPT ? span_length(line) : MAX_EXCERPT;
-    while (shown > 0 && shown < span_length(line) && (line.at[shown] & 0xc0) == 0x80)
-        shown--; /* not within a UTF-8 character */
+    shown = tw_text_cut(line.at, span_length(line), MAX_EXCERPT);
     tw_source_notice(account->emitter->host, TW_EVENT_WARNING, 0, "line %" PRIu64 " %s: %.*s%s",
                      number, why, (int)shown, line.at, shown < span_length(line) ? "..." : "");
 }
@@ -73,13 +73,49 @@ static int account_lost_line(struct account *account, const struct notice_line *
                : emitter_send_loss(account->emitter, lost, "the trace buffer overran", &where);
 }
 
+/* The latency format has this banner under any tracer, but only these measure anything in it. */
+static void note_worst_case(struct account *account, const struct notice_line *notice)
+{
+    struct worst_case *worst = &account->worst;
+    int length = (int)span_length(notice->name);
+
+    if (notice->kind == NOTICE_ENTRIES && notice->latency_us > 0 &&
+        (strstr(account->tracer, "off") || strstr(account->tracer, "wakeup"))) {
+        *worst = (struct worst_case){.us = notice->latency_us, .cpu = notice->cpu, .pid = -1};
+    } else if (notice->kind == NOTICE_TASK) {
+        snprintf(worst->comm, sizeof(worst->comm), "%.*s", length, notice->name.at);
+        worst->pid = notice->pid;
+    } else if (notice->kind == NOTICE_START) {
+        snprintf(worst->started_at, sizeof(worst->started_at), "%.*s", length, notice->name.at);
+    }
+}
+
+static void build_worst_case(struct tw_builder *builder, const struct worst_case *worst)
+{
+    tw_build_map(builder, TW_TRACE_WORST_CASE);
+    tw_build_uint(builder, "duration_ns", worst->us * 1000);
+    if (worst->cpu >= 0)
+        tw_build_int(builder, TW_FIELD_CPU, worst->cpu);
+    if (worst->pid >= 0) {
+        tw_build_int(builder, "pid", worst->pid);
+        tw_build_string(builder, TW_FIELD_COMM, worst->comm);
+    }
+    if (*worst->started_at)
+        tw_build_string(builder, "started_at", worst->started_at);
+    tw_build_close(builder);
+}
+
 int account_notice(struct account *account, const struct notice_line *notice)
 {
     account->skipped++;
+    note_worst_case(account, notice);
     if (notice->kind == NOTICE_OTHER || notice->kind == NOTICE_COLUMN ||
+        notice->kind == NOTICE_TASK || notice->kind == NOTICE_START ||
         notice->kind == NOTICE_DUMP_RULE)
         return 0;
-    if (notice->kind == NOTICE_LOST) {
+    if (notice->kind == NOTICE_CPU_START && account->has_entries)
+        return 0; /* the banner has counted that loss */
+    if (notice->kind == NOTICE_LOST || notice->kind == NOTICE_CPU_START) {
         account_start(account);
         return account_lost_line(account, notice);
     }
@@ -103,8 +139,9 @@ int account_send_end(struct account *account)
         tw_source_notice(host, TW_EVENT_WARNING, 0, "%" PRIu64 " more lines could not be read",
                          account->warnings - MAX_WARNINGS);
     /* One line of a graph can be two records. */
-    if (account->read + account->unparsed < account->kept && !strstr(account->tracer, "graph"))
-        tw_source_notice(host, TW_EVENT_INFO, 0,
+    if (account->read + account->unparsed < account->kept && !strstr(account->tracer, "graph") &&
+        !tw_source_stopping(host))
+        tw_source_notice(host, TW_EVENT_WARNING, 0,
                          "the banner counts %" PRIu64 " events, but the text holds only %" PRIu64,
                          account->kept, account->read);
 
@@ -117,6 +154,8 @@ int account_send_end(struct account *account)
     tw_build_close(builder);
     if (account->tracer[0])
         tw_build_string(builder, TW_FIELD_TRACER, account->tracer);
+    if (account->worst.us)
+        build_worst_case(builder, &account->worst);
     if (account->has_entries) {
         tw_build_map(builder, TW_FIELD_ENTRIES);
         tw_build_uint(builder, "kept", account->kept);

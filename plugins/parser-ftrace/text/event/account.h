@@ -5,6 +5,13 @@
 #include "emit/emitter.h"
 #include "text/line/notice_line.h"
 
+/* What the banner of a tracer such as irqsoff says of the longest delay that it saw. */
+struct worst_case {
+    uint64_t us; /* 0 if there is no such banner */
+    int32_t cpu, pid;
+    char comm[32], started_at[128];
+};
+
 /* Starts zeroed, but for the emitter. */
 struct account {
     struct emitter *emitter;
@@ -22,6 +29,7 @@ struct account {
     uint64_t warnings;
 
     char tracer[32];
+    struct worst_case worst;
     bool has_entries;
     uint64_t kept;
     uint64_t written;

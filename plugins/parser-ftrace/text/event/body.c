@@ -28,8 +28,10 @@ static bool function_parse(struct span text, bool bare_is_function, struct body 
         text.at = body->arguments.end + 1;
     }
     bare_is_function &= span_empty(span_trim(text));
-    if (span_empty(body->address) ||
-        !(span_take(&text, " <--") || span_take(&text, " <-") || bare_is_function))
+    /* A function without a symbol may be printed as nothing, and then has only its caller. */
+    if (span_empty(body->address)
+            ? !(span_take(&text, "<--") || span_take(&text, "<-"))
+            : !(span_take(&text, " <--") || span_take(&text, " <-") || bare_is_function))
         return false;
     body->payload = text = span_trim(text);
     text.at = span_find(text, " (repeats: ");
@@ -89,7 +91,8 @@ bool body_parse(struct span text, bool bare_is_function, struct body *body)
         return true;
     }
     if ((span_empty(body->name) && !span_starts(text, ": ")) || span_length(body->name) > MAX_NAME)
-        return stack_parse(text, body);
+        return span_starts(text, "<-") ? function_parse(text, false, body)
+                                       : stack_parse(text, body);
     if (span_take(&rest, ":")) {
         span_take(&rest, " ");
         body->payload = rest;
@@ -138,8 +141,24 @@ static struct span name_join(char *out, const char *prefix, struct span name)
     return (struct span){out, end};
 }
 
+static bool pair_read_hex(struct span payload, const char *key, uint64_t *number)
+{
+    return (payload.at = span_find(payload, key)) && span_take(&payload, key) &&
+           span_take_number(&payload, 16, number);
+}
+
+/* `trace-cmd report -R` prints the two times of a function's exit, and not their difference. */
+static void duration_add(struct emitter *emitter, struct span payload)
+{
+    uint64_t called, returned;
+
+    if (pair_read_hex(payload, " calltime=0x", &called) &&
+        pair_read_hex(payload, " rettime=0x", &returned) && returned >= called)
+        tw_build_uint(emitter->builder, FIELD_DURATION, returned - called);
+}
+
 static int sender_send_cut(struct body_sender *sender, const struct trace_header *header,
-                           struct span name, const struct syscall *call)
+                           struct span name, struct span payload, const struct syscall *call)
 {
     const struct cut *cut = &sender->cutter.cut;
     char unknown[MAX_NAME + sizeof("sys_enter_")];
@@ -157,6 +176,8 @@ static int sender_send_cut(struct body_sender *sender, const struct trace_header
         emitter_begin(sender->emitter, header, NULL, unknown);
     }
     cut_emit(cut, sender->emitter);
+    if (span_is(name, "funcgraph_exit"))
+        duration_add(sender->emitter, payload);
     if (call)
         emitter_label_syscall(sender->emitter, call, "id", "ret");
     return emitter_send(sender->emitter);
@@ -184,10 +205,10 @@ static int event_send(struct body_sender *sender, const struct trace_header *hea
 
     if (!(span_is(body->name, "sys_enter") || span_is(body->name, "sys_exit")) ||
         !syscall_parse_raw(body->payload, &call))
-        return sender_send_cut(sender, header, body->name, NULL);
+        return sender_send_cut(sender, header, body->name, body->payload, NULL);
     int error = syscalls_follow(&sender->emitter->syscalls, &call);
 
-    return error < 0 ? error : sender_send_cut(sender, header, body->name, &call);
+    return error < 0 ? error : sender_send_cut(sender, header, body->name, body->payload, &call);
 }
 
 static int syscall_send(struct body_sender *sender, const struct trace_header *header,
@@ -211,7 +232,7 @@ static int syscall_send(struct body_sender *sender, const struct trace_header *h
         syscall_cut_enter(format, body->payload, &sender->cutter.cut);
     else
         syscall_cut_exit(format, body->payload, &sender->cutter.cut);
-    return sender_send_cut(sender, header, name, &call);
+    return sender_send_cut(sender, header, name, body->payload, &call);
 }
 
 /* "3, last_ts: 412.500100" */

@@ -77,7 +77,8 @@ static bool line_stands_alone(struct span line)
     if (line_header_parse(line, &header, &text) || perf_line_parse(line, &header, &text))
         return true;
     if (notice_line_parse(line, &notice))
-        return notice.kind != NOTICE_OTHER && notice.kind != NOTICE_DUMP_RULE &&
+        return notice.kind != NOTICE_OTHER && notice.kind != NOTICE_TASK &&
+               notice.kind != NOTICE_START && notice.kind != NOTICE_DUMP_RULE &&
                !span_starts(span_trim(line), "version");
     return graph_line_parse(line, &call) && call.header.cpu >= 0;
 }
@@ -204,8 +205,11 @@ static bool marker_imitates(const struct text_parser *parser, const struct notic
 {
     if (parser->held.kind != HELD_MARKER)
         return false;
-    if (notice->kind == NOTICE_COLUMN || notice->kind == NOTICE_DUMP_RULE)
-        return notice->kind == NOTICE_COLUMN || (parser->dump == DUMP_NONE && !parser->has_prefix);
+    if (notice->kind == NOTICE_COLUMN || notice->kind == NOTICE_TASK ||
+        notice->kind == NOTICE_START)
+        return true;
+    if (notice->kind == NOTICE_DUMP_RULE)
+        return parser->dump == DUMP_NONE && !parser->has_prefix;
     return parser->shows_no_loss &&
            (notice->kind != NOTICE_TRACER || parser->account.read < parser->account.kept);
 }
@@ -213,16 +217,16 @@ static bool marker_imitates(const struct text_parser *parser, const struct notic
 static int parser_perf_line(struct text_parser *parser, struct trace_header *header,
                             struct span text, uint64_t number)
 {
-    struct notice_line loss = {.kind = NOTICE_LOST, .cpu = header->cpu};
+    struct notice_line loss = {.kind = NOTICE_LOST, .cpu = header->cpu, .lost = -1};
     uint64_t count;
 
     parser->is_perf = parser->has_context = true;
     if (!span_take(&text, "PERF_RECORD_"))
         return parser_record(parser, header, text, number);
-    if (!span_take(&text, "LOST lost ") || !span_take_number(&text, 10, &count) ||
-        count > INT64_MAX)
+    if (!span_take(&text, "LOST") && !span_take(&text, "THROTTLE"))
         loss.kind = NOTICE_OTHER;
-    else
+    else if (span_take(&text, " lost ") && span_take_number(&text, 10, &count) &&
+             count <= INT64_MAX)
         loss.lost = (int64_t)count;
     return parser_notice(parser, &loss);
 }

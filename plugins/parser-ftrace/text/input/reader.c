@@ -20,7 +20,7 @@ static bool trace_find(struct span *text, bool ended, const struct format_set *f
     while (ended ? !span_empty(*text) : span_find(*text, "\n") != NULL) {
         struct span line = span_trim_end(span_take_line(text));
 
-        span_take(&line, UTF8_BOM);
+        span_take_bom(&line);
         if (text_line_is_trace(line, formats))
             return true;
     }

@@ -34,7 +34,7 @@ enum wrapping wrapped_recognize(struct span start)
 {
     struct span head = span_of(start.at, MIN(span_length(start), MAX_ATRACE_HEAD));
 
-    span_take(&head, UTF8_BOM);
+    span_take_bom(&head);
     if (!span_starts(span_trim(head), "{"))
         return atrace_find_stream(start) ? WRAPPING_ATRACE : WRAPPING_NONE;
     /* A recording may have any key in its fields, but it starts with its schema. */
@@ -111,7 +111,7 @@ int wrapped_init(struct wrapped *wrapped, enum wrapping wrapping, struct tw_inpu
     wrapped->wrapping = wrapping;
     wrapped->input = input;
     if (wrapping == WRAPPING_JSON) {
-        tw_input_consume(input, span_starts(start, UTF8_BOM) ? strlen(UTF8_BOM) : 0);
+        tw_input_consume(input, tw_text_bom_length(start.at, span_length(start)));
         return json_unwrap(wrapped);
     }
     tw_input_consume(input, atrace_find_stream(start) - data);

@@ -5,6 +5,27 @@ static bool count_take(struct span *text, uint64_t *count)
     return span_take_number(text, 10, count) && *count <= INT64_MAX;
 }
 
+/* The lines of a latency tracer's banner that say where its delay was. */
+static bool place_parse(struct span line, struct notice_line *notice)
+{
+    if (!span_take(&line, "#"))
+        return false;
+    span_take_blanks(&line);
+    if (span_take(&line, "=> started at: ")) {
+        notice->kind = NOTICE_START;
+        notice->name = line;
+        return true;
+    }
+    if (!span_take(&line, "| task: ") || !span_find(line, " (uid:"))
+        return false;
+    line.end = span_find(line, " (uid:");
+
+    struct span pid = span_last_word(line);
+    notice->kind = NOTICE_TASK;
+    notice->name = (struct span){line.at, pid.at};
+    return span_take_suffix(&notice->name, "-") && span_take_int(&pid, &notice->pid);
+}
+
 static bool banner_parse(struct span line, struct notice_line *notice)
 {
     const char *counts;
@@ -20,12 +41,18 @@ static bool banner_parse(struct span line, struct notice_line *notice)
         return true;
     }
     notice->kind = NOTICE_ENTRIES;
-    if (span_starts(line, "# latency: ") && (counts = span_find(line, ", #")))
+    if (span_take(&line, "# latency: ") && (counts = span_find(line, ", #"))) {
+        span_take_number(&line, 10, &notice->latency_us);
         line.at = counts + strlen(", #");
-    else if (!span_take(&line, "# entries-in-buffer/entries-written: "))
+    } else if (!span_take(&line, "# entries-in-buffer/entries-written: ")) {
         return false;
-    return count_take(&line, &notice->kept) && span_take(&line, "/") &&
-           count_take(&line, &notice->written);
+    }
+    if (!count_take(&line, &notice->kept) || !span_take(&line, "/") ||
+        !count_take(&line, &notice->written))
+        return false;
+    if (span_take(&line, ", CPU#"))
+        span_take_int(&line, &notice->cpu);
+    return true;
 }
 
 /* The kernel writes "[LOST 3 EVENTS]" and trace-cmd "[3 EVENTS DROPPED]", or either uncounted. */
@@ -55,8 +82,14 @@ static bool is_numbered(struct span line, const char *before, const char *after)
 
 bool notice_line_parse(struct span line, struct notice_line *notice)
 {
-    line = span_trim(line);
-    if (banner_parse(line, notice) || loss_parse(line, notice))
+    struct span rest = line = span_trim(line);
+
+    *notice = (struct notice_line){.cpu = -1, .lost = -1};
+    if (banner_parse(line, notice) || place_parse(line, notice) || loss_parse(line, notice))
+        return true;
+    notice->kind = NOTICE_CPU_START;
+    if (span_take(&rest, "##### CPU ") && span_take_int(&rest, &notice->cpu) &&
+        span_is(rest, " buffer started ####"))
         return true;
     notice->kind = NOTICE_REPORT;
     if (is_numbered(line, "cpus=", "") || is_numbered(line, "version = ", "") ||
@@ -67,7 +100,6 @@ bool notice_line_parse(struct span line, struct notice_line *notice)
         (span_starts(line, "Dumping ftrace ") && span_ends(line, ":")))
         return true;
     notice->kind = NOTICE_OTHER;
-    return is_numbered(line, "##### CPU ", " buffer started ####") ||
-           is_numbered(line, "(Overruns: ", ")") || span_is(line, "(ftrace buffer empty)") ||
+    return is_numbered(line, "(Overruns: ", ")") || span_is(line, "(ftrace buffer empty)") ||
            span_is(line, "------------------------------------------");
 }

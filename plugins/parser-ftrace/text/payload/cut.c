@@ -232,9 +232,13 @@ static void label_emit(const struct cut *cut, const struct cut_slot *slot,
 
     if (slot->label.at)
         emitter_label(emitter, field->name, slot->label);
-    else if (slot->count == 1 && !slot->by_element && value->style == STYLE_OCTAL &&
-             value_read_number(value->text, STYLE_OCTAL, &number))
+    else if (slot->count != 1 || slot->by_element || value->style == STYLE_DECIMAL ||
+             !value_read_number(value->text, value->style, &number))
+        return;
+    else if (value->style == STYLE_OCTAL)
         emitter_label_octal(emitter, field->name, number);
+    else if (format_field_may_be_address(cut->format, field))
+        emitter_label_address(emitter, field->name, number);
 }
 
 void cut_emit(const struct cut *cut, struct emitter *emitter)

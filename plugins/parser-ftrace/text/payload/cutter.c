@@ -5,17 +5,30 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* How trace-cmd's plugins print some events instead, by the start of the event's name. */
+/*
+ * How trace-cmd's plugins print some events instead, and how the kernel prints some that have no
+ * keys to cut them by when their format is missing.
+ */
 static const struct {
-    const char *name;
+    const char *name; /* the start of the event's */
+    const char *sign; /* without this in the line, it is not worth trying */
     const char *print_fmt;
 } rewrites[CUTTER_REWRITES] = {
-    {"sched_switch",
+    {"sched_switch", " [",
      "\"%s:%d [%d] %s ==> %s:%d [%d]\", REC->prev_comm, REC->prev_pid, "
      "REC->prev_prio, REC->prev_state, REC->next_comm, REC->next_pid, REC->next_prio"},
-    {"sched_wak", "\"%s:%d [%d] CPU:%d\", REC->comm, REC->pid, REC->prio, REC->target_cpu"},
-    {"sched_wak", "\"%s:%d [%d] success=%d CPU:%d\", REC->comm, REC->pid, REC->prio, REC->success, "
-                  "REC->target_cpu"},
+    {"sched_wak", " [", "\"%s:%d [%d] CPU:%d\", REC->comm, REC->pid, REC->prio, REC->target_cpu"},
+    {"sched_wak", " [",
+     "\"%s:%d [%d] success=%d CPU:%d\", REC->comm, REC->pid, REC->prio, REC->success, "
+     "REC->target_cpu"},
+    {"sys_enter", "NR ", "\"NR %ld (%s)\", REC->id, REC->args"},
+    {"sys_exit", "NR ", "\"NR %ld = %ld\", REC->id, REC->ret"},
+    {"block_rq_", " + ",
+     "\"%s %s %u (%s) %llu + %u %s\", REC->dev, REC->rwbs, REC->bytes, REC->cmd, REC->sector, "
+     "REC->nr_sector, REC->rest"},
+    {"block_rq_", " + ",
+     "\"%s %s (%s) %llu + %u %s\", REC->dev, REC->rwbs, REC->cmd, REC->sector, REC->nr_sector, "
+     "REC->rest"},
 };
 
 int cutter_init(struct cutter *cutter, const struct format_set *formats)
@@ -94,7 +107,7 @@ static bool cutter_try(struct cutter *cutter, const struct line_template *templa
 static bool cutter_try_others(struct cutter *cutter, struct span name, struct span payload)
 {
     for (size_t i = 0; i < CUTTER_REWRITES; i++) {
-        if (span_starts(name, rewrites[i].name) && span_find(payload, " [") &&
+        if (span_starts(name, rewrites[i].name) && span_find(payload, rewrites[i].sign) &&
             cutter_try(cutter, cutter->used->rewrites[i], payload, false))
             return true;
     }

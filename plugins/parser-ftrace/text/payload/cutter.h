@@ -5,7 +5,7 @@
 #include "format/format_set.h"
 #include "text/payload/template_cut.h"
 
-#define CUTTER_REWRITES 3
+#define CUTTER_REWRITES 7
 
 enum cut_fit {
     FIT_TEMPLATE, /* one accounts for the whole payload */
