@@ -251,9 +251,12 @@ static void print_rest(struct why *why, const struct tw_failures *failures)
         tw_report_say(report, TW_STYLE_PLAIN,
                       failures->unknown_roots ? "No failure is known.\n"
                                               : "The command succeeded.\n");
-    for (uint32_t i = 0; i < tw_report_limit(report, failures->others.count); i++)
-        print_lesser(why, failures->others.items[i].wait ? "Also, " : "In another job, ",
-                     &failures->others.items[i]);
+    for (uint32_t i = 0; i < tw_report_limit(report, failures->others.count); i++) {
+        const struct tw_failure *other = &failures->others.items[i];
+
+        if (!is_among_holders(why, failures->list.items->process, other->process))
+            print_lesser(why, other->wait ? "Also, " : "In another job, ", other);
+    }
     tw_report_more(report, 0, failures->others.count);
     print_tolerated(why, failures);
 }

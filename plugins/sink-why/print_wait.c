@@ -9,10 +9,10 @@
 static const struct kind {
     const char *name, *doing, *before_path, *before_holder;
 } kinds[] = {
-    {"input", "was waiting for input", " from ", ", held by "},
+    {"input", "was waiting for input", " from ", ", fed by "},
     {"pipe", "was waiting on a pipe", " at ", " whose other end is held by "},
     {"lock", "was waiting for a lock", " on ", " that is held by "},
-    {"child", "was waiting for its child", " ", " "},
+    {"child", "was waiting for a child", " ", ", "},
     {"socket", "was waiting on a socket", " at ", " whose other end is held by "},
     {"sleep", "was sleeping", " ", " "},
     {"cpu", "was using the CPU", " ", " "},
@@ -58,6 +58,17 @@ static void write_wait(struct tw_report *report, const struct tw_wait *wait)
 void print_wait(struct tw_report *report, const struct tw_wait *wait)
 {
     (report->json ? write_wait : print_one)(report, wait);
+}
+
+bool is_among_holders(const struct why *why, uint32_t process, uint32_t holder)
+{
+    const struct tw_wait *wait;
+
+    for (int i = 1; i < MAX_HOLDERS && (wait = tw_evidence_wait(&why->evidence, process)); i++) {
+        if ((process = wait->holder) == holder)
+            return true;
+    }
+    return false;
 }
 
 void print_holders(struct why *why, uint32_t process)

@@ -53,6 +53,7 @@ void print_wait(struct tw_report *report, const struct tw_wait *wait);
 
 /* Lines on what the holders that a process waited for were waiting for. */
 void print_holders(struct why *why, uint32_t process);
+bool is_among_holders(const struct why *why, uint32_t process, uint32_t holder);
 
 /* Prints the command that repeats an exec, if its message was kept. */
 int repeat_print(struct why *why, uint32_t node);

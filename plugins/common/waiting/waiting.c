@@ -88,7 +88,8 @@ struct reading {
     struct procfs *procfs;
     struct wait *wait;
     pid_t pid;
-    int task; /* the thread that is being read */
+    int task;      /* the thread that is being read */
+    bool is_stdin; /* the descriptor that is being read is */
     uint32_t threads;
     uint32_t blocked_on_mutex;
 };
@@ -101,6 +102,7 @@ static void offer(struct reading *reading, enum wait_kind on, const char *path, 
         return;
     wait->on = on;
     wait->holder = holder;
+    wait->is_stdin = reading->is_stdin;
     snprintf(wait->path, sizeof(wait->path), "%s", path);
 }
 
@@ -139,15 +141,15 @@ static void offer_socket(struct reading *reading, uint64_t inode, bool is_polled
 /* An event loop also polls pipes and sockets of its own, which have no other holder. */
 static void offer_descriptor(struct reading *reading, int fd, bool writes, bool is_polled)
 {
-    char link[32], name[PATH_MAX], input[PATH_MAX];
+    char link[32], name[PATH_MAX];
     struct stat file;
 
     snprintf(link, sizeof(link), "fd/%d", fd);
     if (!read_link(reading->task, link, name))
         return;
-    read_link(reading->procfs->fd, "self/fd/0", input);
-    if (!writes && (strcmp(name, input) == 0 || tw_word_starts_with(name, "/dev/tty") ||
-                    tw_word_starts_with(name, "/dev/pts/"))) {
+    reading->is_stdin = fd == STDIN_FILENO && !writes;
+    if (!writes &&
+        (tw_word_starts_with(name, "/dev/tty") || tw_word_starts_with(name, "/dev/pts/"))) {
         offer(reading, WAIT_INPUT, name, 0);
     } else if (fstatat(reading->task, link, &file, 0) < 0) {
         return;
@@ -298,6 +300,8 @@ static void offer_call(struct reading *reading, pid_t tid, enum call call, const
         break;
     case EPOLL:
         offer_epoll(reading, first);
+        if (tid == reading->pid && (int)args[3] > 0) /* an event loop's timer */
+            offer(reading, WAIT_SLEEP, "", 0);
         break;
     default:
         break;
@@ -337,6 +341,7 @@ static void read_thread(void *context, pid_t tid)
     struct reading *reading = context;
     const char *state = NULL;
 
+    reading->is_stdin = false;
     reading->task = procfs_open_task(reading->procfs, reading->pid, tid);
     if (procfs_read(reading->procfs, reading->task, "stat") > 0)
         state = procfs_stat_field(reading->procfs->text, PROCFS_STAT_STATE);
@@ -409,8 +414,13 @@ void waiting_answer(struct tw_host *host, struct tw_builder *builder,
 
     procfs_init(&procfs);
     for (size_t cursor = 0; tw_idmap_next(pids, &cursor, &pid);) {
-        if (read_process(&holders, (pid_t)pid, &wait))
-            tw_source_send(host, build_event(builder, (pid_t)pid, &wait));
+        if (!read_process(&holders, (pid_t)pid, &wait))
+            continue;
+        /* Standard input that no traced process feeds comes from whoever started the command. */
+        if ((wait.on == WAIT_PIPE || wait.on == WAIT_SOCKET) && wait.is_stdin &&
+            !tw_idmap_get(pids, wait.holder))
+            wait.on = WAIT_INPUT;
+        tw_source_send(host, build_event(builder, (pid_t)pid, &wait));
     }
     holders_finish(&holders);
     procfs_finish(&procfs);

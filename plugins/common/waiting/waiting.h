@@ -23,7 +23,8 @@ enum wait_kind {
 
 struct wait {
     enum wait_kind on;
-    pid_t holder;        /* 0 if there is none, or it is unknown */
+    pid_t holder; /* 0 if there is none, or it is unknown */
+    bool is_stdin;
     char path[PATH_MAX]; /* or a socket's address; "" if there is none */
 };
 
