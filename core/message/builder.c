@@ -194,7 +194,7 @@ void build_copy_without(struct tw_builder *builder, const struct tw_message *mod
         while (*key && strcmp(*key, field->key) != 0)
             key++;
         if (!*key)
-            tw_build_copy(builder, field->key, field);
+            build_copy_at_same_depth(builder, field);
     }
 }
 
@@ -380,6 +380,17 @@ void tw_build_copy(struct tw_builder *builder, const char *key, const struct tw_
     memcpy(content, (const char *)value + head, value->size - head);
     value_at(builder, builder->last)->state = value->state;
     value_at(builder, builder->last)->reason_size = value->reason_size;
+}
+
+void build_copy_at_same_depth(struct tw_builder *builder, const struct tw_value *value)
+{
+    char *place = append(builder, value->size);
+
+    if (!place)
+        return;
+    memcpy(place, value, value->size);
+    value_at(builder, builder->open[builder->depth - 1])->length++;
+    builder->last = place - builder->data;
 }
 
 static void open_value(struct tw_builder *builder, const char *key, int type)

@@ -6,6 +6,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <string.h>
 
 #define ALIGN8(size) (((size) + 7) & ~(size_t)7)
 
@@ -35,6 +36,26 @@ struct redacted_text {
 static inline const char *value_content(const struct tw_value *value)
 {
     return (const char *)value + VALUE_HEAD(value->key_length);
+}
+
+/* The item that starts there, or NULL if an end mark does. */
+static inline const struct tw_value *value_at_place(const char *place)
+{
+    uint32_t size;
+
+    memcpy(&size, place, sizeof(size));
+    return size ? (const struct tw_value *)place : NULL;
+}
+
+/* These take only a list or map, and only an item. */
+static inline const struct tw_value *value_first(const struct tw_value *value)
+{
+    return value_at_place(value_content(value));
+}
+
+static inline const struct tw_value *value_next(const struct tw_value *item)
+{
+    return value_at_place((const char *)item + item->size);
 }
 
 /* NULL unless the value is bytes that have one. */
@@ -83,6 +104,9 @@ uint64_t *message_ids(struct tw_message *message);
 
 /* Replaces the settled ids of an unshared message, which may move. Returns 0 or -ENOMEM. */
 int message_set_ids(struct tw_message **message, const uint64_t *ids, size_t count);
+
+/* Adds a copy of a value under its own key, as deep as it stood in its own message. */
+void build_copy_at_same_depth(struct tw_builder *builder, const struct tw_value *value);
 
 /* Begins a copy of a message that lacks the fields in `keys`, which ends in NULL. */
 void build_copy_without(struct tw_builder *builder, const struct tw_message *model,

@@ -5,15 +5,6 @@
 
 #include <string.h>
 
-/* The item that starts there, or NULL if an end mark does. */
-static const struct tw_value *item_at(const char *place)
-{
-    uint32_t size;
-
-    memcpy(&size, place, sizeof(size));
-    return size ? (const struct tw_value *)place : NULL;
-}
-
 static bool has_items(const struct tw_value *value)
 {
     return value && (value->type == TW_TYPE_LIST || value->type == TW_TYPE_MAP);
@@ -126,12 +117,12 @@ size_t tw_value_count(const struct tw_value *value)
 
 const struct tw_value *tw_value_first(const struct tw_value *value)
 {
-    return has_items(value) ? item_at(value_content(value)) : NULL;
+    return has_items(value) ? value_first(value) : NULL;
 }
 
 const struct tw_value *tw_value_next(const struct tw_value *item)
 {
-    return item ? item_at((const char *)item + item->size) : NULL;
+    return item ? value_next(item) : NULL;
 }
 
 const char *tw_value_key(const struct tw_value *item, size_t *length)

@@ -1,34 +1,50 @@
-/* Finds the secrets in a text by what stands around them: a name, a flag, a header or a URL. */
+/* What the searches for secrets share: the names to hide, and what they have found. */
 #ifndef TW_FINDER_H
 #define TW_FINDER_H
 
 #include "runtime/redact/known_values.h"
+#include "runtime/redact/secret_name.h"
 #include "support/strings.h"
+
+/* A value is judged by this much of it, which keeps the work linear in the length of a text. */
+#define MAX_JUDGED 512
+
+#define MEMO_SIZE   8192
+#define MARKER_BITS 12
 
 struct finder {
     struct strings patterns;   /* globs for names */
-    bool finds_usual;          /* the ready-made set of names, flags and forms was asked for */
+    bool finds_usual;          /* the rules apply too */
     struct known_values known; /* gains each secret that is found */
-    int error;                 /* -ENOMEM, once a secret could not be remembered */
 
-    /* The same few variables and names come in every exec, so those that hide nothing are noted. */
-    struct tw_intern harmless_variables, harmless_names;
+    TW_ARRAY(struct slice) secrets; /* in any order, and they may overlap */
 
-    const char *first; /* the start of the first secret in the current text, or NULL */
+    uint64_t memo[MEMO_SIZE];             /* the hashes of some texts that need no second look */
+    bool marker_starts[1 << MARKER_BITS]; /* by the first bytes of a token, address or phrase */
 };
 
-/* What the words of a command line so far say about the next one. All zeros is its start. */
-struct command_line {
-    struct span previous, before_previous;
-    const struct password_flag *password_flag;
-    bool has_cargo;
-};
+static inline bool finder_recalls(const struct finder *finder, uint64_t hash)
+{
+    return finder->memo[hash % MEMO_SIZE] == hash;
+}
 
-/* Each of these moves `first` back to any secret that it finds, and remembers every one. */
-void finder_scan_text(struct finder *finder, struct span text);
-void finder_scan_variable(struct finder *finder, struct span entry); /* includes its text */
-void finder_scan_word(struct finder *finder, struct command_line *line, struct span word);
-void finder_scan_member(struct finder *finder, struct span key, struct span value, bool by_glob);
+static inline void finder_memorize(struct finder *finder, uint64_t hash)
+{
+    finder->memo[hash % MEMO_SIZE] = hash;
+}
+
+/* Notes where a secret stands. */
+void finder_note(struct finder *finder, struct slice secret);
+
+/* Notes and remembers a secret, without any "Bearer " before it. */
+void finder_hide(struct finder *finder, struct slice secret);
+
+/* Whether a pattern matches NAME, or -NAME, -DNAME or --NAME. */
+bool finder_has_pattern_for(const struct finder *finder, struct slice name);
+
+/* These ask the patterns, and then the rules. */
+enum name_kind finder_name_kind(struct finder *finder, struct slice name);
+bool finder_is_secret(struct finder *finder, struct slice name, struct slice value);
 
 void finder_finish(struct finder *finder);
 

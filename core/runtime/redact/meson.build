@@ -1,6 +1,15 @@
 redact_sources = files(
+  'command_line.c',
+  'encodings.c',
   'finder.c',
   'known_values.c',
+  'named_values.c',
   'redactor.c',
+  'rewrite.c',
+  'rules.c',
+  'scan.c',
   'secret_name.c',
+  'secret_value.c',
+  'shapes.c',
+  'walk.c',
 )

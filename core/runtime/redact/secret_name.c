@@ -1,181 +1,178 @@
 #include "runtime/redact/secret_name.h"
 
-#include <tracewire/sdk/base/array.h>
+#include "runtime/redact/rules.h"
+#include "runtime/redact/secret_value.h"
 
-/* These count anywhere in a name, whatever separates their letters. */
-static const char *const secret_parts[] = {
-    "token",      "secret",     "password",  "passwd",        "passphrase",  "passcode",
-    "credential", "apikey",     "accesskey", "authorization", "privatekey",  "privkey",
-    "authkey",    "signingkey", "sshkey",    "encryptionkey", "deploykey",   "licensekey",
-    "masterkey",  "accountkey", "webhook",   "otlpheaders",   "logsheaders", "tracesheaders",
-};
-
-/* These count only as whole words, since AUTHOR and BYPASS hold no secret. */
-#define SECRET_WORDS                                                                               \
-    "auth oauth bearer cookie cookies cred creds jwt otp pass pat pw pwd pswd psk dbpass keypass " \
-    "pgpass sshpass storepass passin passout"
-
-/* These count as a name's last word, and only if the value is long and is no path. */
-#define DOUBTFUL_WORDS     "key keys sig signature session sessionid salt dsn"
 #define MIN_DOUBTFUL_VALUE 12
 
-/* With one of these, a name says something about a secret, and its value is of that sort. */
-#define AMOUNT_WORDS                                                                               \
-    "max min num len length size sz count limit ttl timeout lifetime expiry bits bytes width "     \
-    "depth rounds retries version port debug enabled disabled required support"
-#define SWITCH_WORDS "no have has use with without enable disable allow skip need require ask"
-#define PLACE_WORDS  "file files filename path dir directory sock socket program h"
-#define SORT_WORDS   "type t mode method scheme helper provider store prompt stdin user username"
-
-/* A name in lower case: as words with a space after each, and as its letters alone. */
+/* A name's letters in lower case, without a -D, and where its words end among them. */
 struct words {
-    char text[2 * MAX_NAME + 2];
     char letters[MAX_NAME + 1];
-    struct span first, last;
-    bool has_lower_case;
+    uint8_t ends[MAX_NAME];
+    size_t count;
 };
 
 /* Whether a capital starts a word, as the T of "authToken" and of "APIToken" do. */
-static bool starts_word(struct span name, const char *at)
+static bool starts_word(struct slice name, const char *at)
 {
-    if (at == name.start || !is_capital(*at) || !is_letter(at[-1]))
-        return false;
-    return !is_capital(at[-1]) || (at + 1 < name.end && is_letter(at[1]) && !is_capital(at[1]));
+    if (at == name.start || !is_letter(at[-1]))
+        return true;
+    return is_capital(*at) &&
+           (!is_capital(at[-1]) || (at + 1 < name.end && is_letter(at[1]) && !is_capital(at[1])));
 }
 
-static void words_init(struct words *words, struct span name)
+static void words_init(struct words *words, struct slice name)
 {
-    char *text = words->text, *letters = words->letters;
+    size_t length = 0;
 
-    if (span_length(name) > MAX_NAME)
-        name.start = name.end - MAX_NAME;
-    words->has_lower_case = false;
-    words->last = (struct span){text, text};
+    name.start += slice_starts_with(name, "-D") ? 2 : 0;
+    name = slice_tail(name, MAX_NAME);
+    words->count = 0;
     for (const char *at = name.start; at < name.end; at++) {
         if (!is_letter(*at))
             continue;
-        if (text > words->text && (!is_letter(at[-1]) || starts_word(name, at))) {
-            *text++ = ' ';
-            words->last.start = text;
-        }
-        words->has_lower_case |= !is_capital(*at);
-        *text++ = *letters++ = (char)(*at | 0x20);
+        words->count += starts_word(name, at);
+        words->letters[length++] = (char)(*at | 0x20);
+        words->ends[words->count - 1] = length;
     }
-    *text = *letters = '\0';
-    words->last.end = text;
-    words->first = (struct span){words->text, strchrnul(words->text, ' ')};
+    words->letters[length] = '\0';
 }
 
-static bool has_word(const struct words *words, const char *wanted)
+/* An empty slice if there is no such word. */
+static struct slice word_at(const struct words *words, size_t index)
 {
-    for (const char *at = words->text, *end; at < words->last.end; at = end + 1) {
-        end = strchrnul(at, ' ');
-        if (span_is_in((struct span){at, end}, wanted))
+    if (index >= words->count)
+        return (struct slice){words->letters, words->letters};
+    return (struct slice){words->letters + (index ? words->ends[index - 1] : 0),
+                          words->letters + words->ends[index]};
+}
+
+static struct slice last_word(const struct words *words)
+{
+    return word_at(words, words->count - 1);
+}
+
+static bool has_word(const struct words *words, enum rule_kind kind)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        if (rules_have(kind, word_at(words, i)))
             return true;
     }
     return false;
 }
 
-static bool has_secret_part(const struct words *words)
+/* What a secret part that ends at that letter makes of the name. It may be in the plural. */
+static enum name_kind kind_of_part(const struct words *words, size_t end)
 {
-    for (size_t i = 0; i < TW_COUNT_OF(secret_parts); i++) {
-        for (const char *at = words->letters; (at = strstr(at, secret_parts[i])); at++) {
-            if (strncmp(at, "tokeniz", 7) != 0 || !strstr(words->text, "tokeniz"))
-                return true;
+    for (size_t i = 0; i < words->count; i++) {
+        if (words->ends[i] == end || (words->ends[i] == end + 1 && words->letters[end] == 's'))
+            return i + 1 == words->count ? NAME_SECRET : NAME_MENTIONS;
+    }
+    return strncmp(words->letters + end, "iz", 2) == 0 ? NAME_HARMLESS : NAME_DOUBTFUL;
+}
+
+static enum name_kind kind_of_parts(const struct words *words)
+{
+    const char *parts = rules_from(RULE_NAME_PART)->words, *end = last_word(words).end;
+    enum name_kind kind = NAME_HARMLESS;
+
+    for (struct slice part; next_word(&parts, &part);) {
+        for (const char *at = words->letters;
+             (at = memmem(at, end - at, part.start, slice_length(part))); at++) {
+            enum name_kind found = kind_of_part(words, at + slice_length(part) - words->letters);
+
+            kind = found > kind ? found : kind;
         }
     }
-    return false;
+    return kind;
 }
 
-bool value_is_boolean(struct span value)
+static enum name_kind kind_of_words(const struct words *words, struct slice name)
 {
-    return span_is_in(value, "0 1 on off yes no true false null none On Off Yes No True False None "
-                             "ON OFF YES NO TRUE FALSE NULL NONE");
+    enum name_kind kind = kind_of_parts(words);
+
+    if (kind == NAME_SECRET || rules_have(RULE_NAME_WORD, last_word(words)))
+        return NAME_SECRET;
+    if (kind == NAME_MENTIONS)
+        return kind;
+    /* Flags such as -pass-through are too common for such a word to count in lower case. */
+    if (has_word(words, RULE_NAME_WORD))
+        return slice_has(name, SMALL) ? NAME_DOUBTFUL : NAME_MENTIONS;
+    return has_word(words, RULE_DOUBTFUL_WORD) ? NAME_DOUBTFUL : kind;
 }
 
-bool value_looks_generated(struct span value)
-{
-    return span_length(value) >= 8 && span_has(value, DIGITS) && span_has(value, LETTERS);
-}
-
-/* Such as 64, 0x40, 30s, 4096UL or (1<<16). */
-static bool value_is_amount(struct span value)
-{
-    const char *number = span_skip(value, "(-");
-
-    if (value_is_boolean(value))
-        return true;
-    if (number == value.end || !is_digit(*number) || span_length(value) > 12)
-        return false;
-    if (span_starts_with(value, "0x"))
-        return span_has_only(value, DIGITS "xabcdefABCDEFuUlL");
-    return span_has_only(value, DIGITS "()<*+-. uUlLkKMGsmhd");
-}
-
-static bool value_is_path(struct span value)
-{
-    return span_has_only(value, LETTERS DIGITS "/._-~<>") && span_length(value) > 0 &&
-           (is_one_of(*value.start, "/.~") ||
-            (span_length(value) > 5 && span_has((struct span){value.end - 5, value.end}, ".")) ||
-            !span_has(value, DIGITS CAPITAL));
-}
-
-static bool only_describes(const struct words *words, struct span name, struct span value)
-{
-    bool is_macro = span_starts_with(name, "-D");
-
-    if (value_is_amount(value) &&
-        (has_word(words, AMOUNT_WORDS) || (value_is_boolean(value) && span_length(value) > 1) ||
-         (has_word(words, SWITCH_WORDS) && value_is_boolean(value)) ||
-         (is_macro && span_length(value) <= 3)))
-        return true;
-    if (span_is_in(words->last, PLACE_WORDS))
-        return value_is_path(value);
-    if (span_is_in(words->first, PLACE_WORDS) && span_starts_with(value, "/"))
-        return value_is_path(value) && !span_has(value, CAPITAL);
-    if (span_is_in(words->last, AMOUNT_WORDS) && is_macro)
-        return span_has_only(value, CAPITAL "_"); /* another macro, as in TOKEN_MAX=PATH_MAX */
-    return span_is_in(words->last, SORT_WORDS) &&
-           (span_has_only(value, LETTERS "_-:. ") || (is_macro && span_has(value, "_")));
-}
-
-static struct span without_define(struct span name)
-{
-    return (struct span){name.start + (span_starts_with(name, "-D") ? 2 : 0), name.end};
-}
-
-bool name_holds_secret(struct span name, struct span value)
-{
-    struct words words;
-
-    if (span_length(value) >= 2 && is_one_of(*value.start, "\"'") && value.end[-1] == *value.start)
-        value = (struct span){value.start + 1, value.end - 1};
-    words_init(&words, without_define(name));
-    if (has_secret_part(&words))
-        return !only_describes(&words, name, value);
-    /* A lower-case name must end in the word, because of flags such as -pass-through. */
-    if (words.has_lower_case ? span_is_in(words.last, SECRET_WORDS)
-                             : has_word(&words, SECRET_WORDS))
-        return !only_describes(&words, name, value) &&
-               !(span_is_in(words.last, "pwd") && span_starts_with(value, "/")) &&
-               !(span_length(value) == 1 && is_digit(*value.start));
-    return span_is_in(words.last, DOUBTFUL_WORDS) && span_length(value) >= MIN_DOUBTFUL_VALUE &&
-           !(value_is_path(value) && span_has(value, "/."));
-}
-
-bool name_may_hold_secret(struct span name)
-{
-    struct words words;
-
-    words_init(&words, without_define(name));
-    return has_secret_part(&words) || has_word(&words, SECRET_WORDS " " DOUBTFUL_WORDS);
-}
-
-bool name_is_switch(struct span name, struct span next)
+enum name_kind name_kind(struct slice name)
 {
     struct words words;
 
     words_init(&words, name);
-    return (span_is_in(words.first, SWITCH_WORDS) && !value_looks_generated(next)) ||
-           span_is_in(words.last, "stdin prompt");
+    return kind_of_words(&words, name);
+}
+
+/* Whether the name only describes a secret. A webhook's address is one, however. */
+static bool is_about(const struct words *words, struct slice value)
+{
+    if (value_is_amount(value) && has_word(words, RULE_AMOUNT_WORD))
+        return true;
+    if (strstr(words->letters, "webhook") && slice_contains(value, "://"))
+        return false;
+    if (slice_is_in(last_word(words), "id ids fingerprint"))
+        return !strstr(words->letters, "secretid");
+    return rules_have(RULE_ABOUT_WORD, last_word(words)) &&
+           (slice_has(value, "/_-") || !value_looks_random(value));
+}
+
+static bool is_doubtful_secret(const struct words *words, struct slice name, struct slice value)
+{
+    bool is_fingerprint = slice_has_only(value, DIGITS "xABCDEF") &&
+                          (strstr(words->letters, "gpg") || slice_starts_with(name, "-"));
+
+    if (slice_length(value) < MIN_DOUBTFUL_VALUE || has_word(words, RULE_PUBLIC_WORD) ||
+        is_fingerprint || slice_contains(value, "://"))
+        return false;
+    if (!rules_have(RULE_DOUBTFUL_WORD, last_word(words)))
+        return value_looks_random(value) ||
+               (value_looks_generated(value) && slice_has_only(value, LETTERS DIGITS "+/="));
+    if (slice_has(value, BLANKS) || (slice_has(value, "/") && !value_looks_random(value)))
+        return false;
+    return value_looks_generated(value) ||
+           (!slice_has(name, SMALL "-") && words->count > 1 &&
+            slice_is_in(last_word(words), "key salt") && !slice_has(value, "._"));
+}
+
+bool name_holds_secret(struct slice name, struct slice value)
+{
+    struct words words;
+
+    words_init(&words, name);
+    switch (kind_of_words(&words, name)) {
+    case NAME_HARMLESS:
+        return false;
+    case NAME_DOUBTFUL:
+        if (!is_doubtful_secret(&words, name, value))
+            return false;
+        break;
+    case NAME_MENTIONS:
+        /* Macros and options speak of tokens far more often than they hold one. */
+        if (slice_starts_with(name, "-") && !value_looks_generated(value) &&
+            !slice_is_in(last_word(&words), "string value key"))
+            return false;
+        break;
+    case NAME_SECRET:
+        if (slice_is_in(name, "PWD OLD_PWD") && slice_starts_with(value, "/"))
+            return false;
+    }
+    /* As in --password=PASSWORD, or where one variable names another. */
+    if (slice_has_only(value, CAPITAL "_") && name_kind(value) == NAME_SECRET)
+        return false;
+    return !value_is_harmless(value) && !is_about(&words, value);
+}
+
+bool name_is_switch(struct slice name)
+{
+    struct words words;
+
+    words_init(&words, name);
+    return rules_have(RULE_SWITCH_WORD, word_at(&words, 0)) ||
+           slice_is_in(last_word(&words), "stdin prompt");
 }

@@ -2,24 +2,25 @@
 #ifndef TW_SECRET_NAME_H
 #define TW_SECRET_NAME_H
 
-#include "runtime/redact/span.h"
+#include "runtime/redact/slice.h"
 
 /* Only the last this many bytes of a name count. */
 #define MAX_NAME 255
 
-/* Whether a variable, flag, header or key of that name and value probably holds a secret. */
-bool name_holds_secret(struct span name, struct span value);
+enum name_kind {
+    NAME_HARMLESS,
+    NAME_DOUBTFUL, /* STRIPE_KEY: the value decides */
+    NAME_MENTIONS, /* TOKEN_GITHUB, or TOKEN_EOF */
+    NAME_SECRET,   /* GITHUB_TOKEN */
+};
 
-/* Whether that could be so for any value. */
-bool name_may_hold_secret(struct span name);
+/* Judges a variable, flag, header or key. */
+enum name_kind name_kind(struct slice name);
 
-/* Whether a flag is a switch, such as --no-password, so that `next` is not its value. */
-bool name_is_switch(struct span name, struct span next);
+/* Whether that name and value probably are a secret. */
+bool name_holds_secret(struct slice name, struct slice value);
 
-/* Whether a value is a word such as "true" or "OFF". */
-bool value_is_boolean(struct span value);
-
-/* Whether a value looks more like a token than like a word: it is long, with letters and digits. */
-bool value_looks_generated(struct span value);
+/* Whether a flag, such as --no-password or --password-stdin, takes no value. */
+bool name_is_switch(struct slice name);
 
 #endif

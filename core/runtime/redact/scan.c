@@ -1,0 +1,147 @@
+#include "runtime/redact/scan.h"
+
+#include "runtime/redact/command_line.h"
+#include "runtime/redact/secret_value.h"
+#include "runtime/redact/shapes.h"
+
+#include <tracewire/value.h>
+
+enum byte_kind { BYTE_OTHER, BYTE_IN_WORD, BYTE_BLANK, BYTE_SIGN };
+
+static const uint8_t byte_kinds[256] = {
+    ['0' ... '9'] = BYTE_IN_WORD,
+    ['A' ... 'Z'] = BYTE_IN_WORD,
+    ['a' ... 'z'] = BYTE_IN_WORD,
+    [' '] = BYTE_BLANK,
+    ['\t'] = BYTE_BLANK,
+    ['\n'] = BYTE_BLANK,
+    ['='] = BYTE_SIGN,
+    [':'] = BYTE_SIGN,
+    ['>'] = BYTE_SIGN,
+    ['@'] = BYTE_SIGN,
+};
+
+static enum byte_kind kind_of(char byte)
+{
+    return byte_kinds[(unsigned char)byte];
+}
+
+static bool ends_command(struct slice gap, bool is_script)
+{
+    return slice_has(gap, is_script ? ";&|" : ";|") ||
+           (is_script && slice_has(gap, "\n") && !slice_has(gap, "\\"));
+}
+
+/*
+ * Takes a text for a command line. A quoted string is one word after a flag, and several after
+ * anything else, since it may be a command itself.
+ */
+static void scan_words(struct finder *finder, struct text text)
+{
+    bool is_script = text.kind == TEXT_SCRIPT;
+    struct command_line line;
+    const char *gap = text.all.start;
+
+    command_line_init(&line, true);
+    for (struct slice rest = text.all;
+         (rest.start = slice_skip(rest, BLANKS "\\;&|([`,")) < rest.end;) {
+        bool is_value = slice_starts_with(line.earlier[0], "-") && command_line_is_waiting(&line) &&
+                        !slice_is_in(line.earlier[0], "-c");
+        size_t found = finder->secrets.count;
+
+        if (ends_command((struct slice){gap, rest.start}, is_script))
+            command_line_init(&line, true);
+        else if (ends_command((struct slice){gap, rest.start}, true) && !is_value)
+            line.program.start = NULL;
+        if (!is_value)
+            rest.start = slice_skip(rest, QUOTES "[(");
+
+        struct slice word = value_at(slice_head(rest, 8 * MAX_JUDGED), is_script);
+        if (word.start < word.end)
+            command_line_add(finder, &line, word);
+        if (finder->secrets.count == found)
+            word.end = slice_find(word, BLANKS);
+        gap = word.end;
+        rest.start = word.end > rest.start || rest.start == rest.end ? word.end : rest.start + 1;
+        rest.start = slice_skip(rest, "\"')]");
+    }
+}
+
+/* A token in a URL may be thousands of bytes long, so only the next URL bounds the search. */
+static void scan_url(struct finder *finder, struct slice rest)
+{
+    const char *next = memmem(rest.start, slice_length(rest), "://", strlen("://"));
+
+    scan_user_info(finder, slice_until(rest, next ? next : rest.end));
+}
+
+static const char *scan_sign(struct finder *finder, struct text text, const char *at)
+{
+    if (*at == '=')
+        return scan_assignment(finder, text, at);
+    if (*at == '>')
+        return scan_element(finder, text, at);
+    if (*at == ':' && !slice_starts_with(slice_from(text.all, at), "://"))
+        return scan_label(finder, text, at);
+    if (finder->finds_usual && *at == '@')
+        scan_bare_user_info(finder, text.all, at);
+    else if (finder->finds_usual)
+        scan_url(finder, slice_from(text.all, at + strlen("://")));
+    return at + 1;
+}
+
+void scan_text(struct finder *finder, struct text text)
+{
+    const char *at = text.all.start, *end = text.all.end;
+    bool has_blanks = false;
+
+    while (at < end) {
+        enum byte_kind kind = kind_of(*at);
+
+        if (kind == BYTE_SIGN) {
+            at = scan_sign(finder, text, at);
+        } else if (kind != BYTE_IN_WORD) {
+            has_blanks |= kind == BYTE_BLANK;
+            at++;
+        } else {
+            if (end - at > 3 && finder->marker_starts[marker_start(at)])
+                at = scan_marker(finder, text.all, at);
+            while (at < end && kind_of(*at) == BYTE_IN_WORD)
+                at++;
+        }
+    }
+    if (has_blanks)
+        scan_words(finder, text);
+}
+
+static bool is_shell_name(struct slice name)
+{
+    return slice_has_only(name, LETTERS DIGITS "_") && !slice_starts_with_any(name, DIGITS);
+}
+
+void scan_variable(struct finder *finder, struct slice entry)
+{
+    struct slice name = slice_until(entry, slice_find(entry, "="));
+    struct slice value = slice_from(entry, name.end + (name.end < entry.end));
+
+    if (name.end < entry.end && finder_is_secret(finder, name, value)) {
+        finder_hide(finder, value);
+        finder_note(finder, value);
+        if (!slice_contains(value, TW_REDACTED_MARK))
+            known_values_add(&finder->known, value,
+                             is_shell_name(name) ? name : slice_head(name, 0));
+    }
+    if (finder->finds_usual && slice_is_in(slice_tail(name, 5), "proxy PROXY") &&
+        !slice_contains(value, "://"))
+        scan_user_info(finder, value);
+    scan_text(finder, (struct text){value, TEXT_PROSE});
+}
+
+void scan_copies(struct finder *finder, struct slice text, const char *from, bool is_cut)
+{
+    for (struct slice copy; from < text.end; from = copy.end) {
+        copy = known_values_find(&finder->known, text, from, is_cut);
+        if (copy.start < copy.end)
+            finder_note(finder, copy);
+    }
+}

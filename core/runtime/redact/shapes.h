@@ -1,0 +1,28 @@
+/* Finds the secrets that need no name. */
+#ifndef TW_SHAPES_H
+#define TW_SHAPES_H
+
+#include "runtime/redact/finder.h"
+
+/* Fills in marker_starts. */
+void shapes_prepare(struct finder *finder);
+
+/* Of three bytes. */
+static inline size_t marker_start(const char *text)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+
+    return (bytes[0] << 16 | bytes[1] << 8 | bytes[2]) * 0x9e3779b1U >> (32 - MARKER_BITS);
+}
+
+/* A token, a webhook's address, a phrase, "Bearer x" or a private key there. Returns where to go
+ * on. */
+const char *scan_marker(struct finder *finder, struct slice text, const char *at);
+
+/* The "user:password@" that may start `rest`, which follows a URL's scheme or is a proxy. */
+void scan_user_info(struct finder *finder, struct slice rest);
+
+/* The same without a scheme, as in the connection string "user:password@tcp(host)/db". */
+void scan_bare_user_info(struct finder *finder, struct slice text, const char *at_sign);
+
+#endif
