@@ -1,0 +1,78 @@
+"""Plants faults in real projects, and scores tracewire's answers as right, unknown or wrong.
+
+It exits with 1 if fewer than 95% are right, or 1% or more are wrong. See docs/accuracy.md.
+"""
+
+import argparse
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+sys.path.insert(1, str(Path(__file__).resolve().parents[1]))
+
+import harness  # noqa: E402
+from projects import HELD_OUT, TUNED, Project  # noqa: E402
+from questions import first_build, questions_for  # noqa: E402
+from workspace import Answer, NoTruth, Workspace  # noqa: E402
+
+SCORES = ("right", "unknown", "wrong")
+
+
+def try_project(project: Project, folder: Path, seed: int, only: list[str]) -> Iterator[Answer]:
+    work = Workspace(project, folder, seed)
+    built = first_build(work)
+    for question in questions_for(work):
+        if only and question.__name__ not in only:
+            continue
+        try:
+            yield from question(built)
+        except NoTruth as reason:
+            print(f"{project.name}: {question.__name__} was not asked: {reason}", flush=True)
+
+
+def main() -> int:
+    known = {project.name: project for project in TUNED + HELD_OUT}
+    parser = argparse.ArgumentParser(prog="bench/trial", description=__doc__)
+    parser.add_argument(
+        "projects", nargs="*", help=f"of {', '.join(known)}; by default those that are not held out"
+    )
+    parser.add_argument(
+        "--held-out", action="store_true", help="try the projects that nothing was tuned on"
+    )
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument(
+        "--only", action="append", default=[], metavar="QUESTION", help="a function of questions.py"
+    )
+    parser.add_argument(
+        "--keep", type=Path, metavar="FOLDER", help="work there, and leave the trees and recordings"
+    )
+    arguments = parser.parse_args()
+    projects = [known[name] for name in arguments.projects] or (
+        HELD_OUT if arguments.held_out else TUNED
+    )
+
+    counts: dict[str, Counter[str]] = {}
+    with tempfile.TemporaryDirectory(prefix="tracewire-trial-") as scratch:
+        for project in projects:
+            folder = (arguments.keep or Path(scratch)).resolve() / project.name
+            counts[project.name] = Counter()
+            for answer in try_project(project, folder, arguments.seed, arguments.only):
+                counts[project.name][answer.score] += 1
+                if answer.score != "right":
+                    print(
+                        f"{project.name}: {answer.score}: {answer.question}: {answer.detail[:900]}",
+                        flush=True,
+                    )
+            if not arguments.keep:
+                shutil.rmtree(folder)
+    total = counts["all"] = sum(counts.values(), Counter())
+    rows = ([name, *(count[score] for score in SCORES)] for name, count in counts.items())
+    harness.table(f"Answers with seed {arguments.seed}", ["project", *SCORES], rows)
+    return int(total["right"] < 0.95 * total.total() or total["wrong"] >= 0.01 * total.total())
+
+
+if __name__ == "__main__":
+    sys.exit(main())
