@@ -120,7 +120,7 @@ static void add_caveats(struct tw_report *report, const struct collection *colle
     tw_report_caveat(report, collection->unreadable, "command", "left out, as not known in full");
     tw_report_caveat(report, collection->not_utf8, "command", "left out, as not valid UTF-8");
     tw_report_caveat(report, collection->redacted, "command",
-                     "left out, as an argument is redacted (run compdb without redaction)");
+                     "left out, as an argument is redacted (--show-secrets writes it)");
     tw_report_unread_response_files(report, collection->unexpanded);
     for (uint32_t text = 1; collection->unknown.count && text <= report->tree.store.texts.count;
          text++) {

@@ -30,10 +30,14 @@ static bool values_are_equal(const struct tw_value *left, const struct tw_value 
 {
     const char *left_data, *right_data;
     size_t left_length, right_length;
-    int state = tw_value_bytes(left, &left_data, &left_length);
+    int state = tw_value_text(left, &left_data, &left_length);
 
-    return state < TW_ERROR && tw_value_bytes(right, &right_data, &right_length) == state &&
-           left_length == right_length && memcmp(left_data, right_data, left_length) == 0;
+    if (state >= TW_ERROR || tw_value_text(right, &right_data, &right_length) != state ||
+        left_length != right_length || memcmp(left_data, right_data, left_length) != 0)
+        return false;
+    /* A value that is hidden whole is told from another by the variable that first held it. */
+    return state != TW_REDACTED || strcmp(strchrnul(left_data, '='), "=" TW_REDACTED_MARK) != 0 ||
+           strcmp(tw_value_variables(left), tw_value_variables(right)) == 0;
 }
 
 static int compare_names(const struct entry *left, const struct entry *right)

@@ -28,8 +28,8 @@ struct tw_env_diff {
 
 /*
  * Compares two lists of entries, reusing the diff's memory. A NULL `before` is empty. A change of
- * order is none, and two redacted values are taken to be equal. Nothing is called removed unless
- * all of `after` is known. Returns 0 or -ENOMEM.
+ * order is none, and two redacted values are equal unless they are known to differ. Nothing is
+ * called removed unless all of `after` is known. Returns 0 or -ENOMEM.
  */
 int tw_env_diff_compute(struct tw_env_diff *diff, const struct tw_value *before,
                         const struct tw_value *after);

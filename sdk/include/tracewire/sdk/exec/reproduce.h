@@ -19,7 +19,8 @@ extern "C" {
  * Adds one line, without its newline, that is safe on a terminal. It is meant for a shell with the
  * environment and descriptors of `source`, the TW_STREAM_SOURCE message, which may be NULL.
  *
- * A comment at the end names what it cannot repeat. If the program, an argument or the directory is
+ * A secret becomes "$NAME" if a variable holds it. A comment at the end names those that the shell
+ * may lack, and what it cannot repeat. If the program, an argument or the directory is
  * not known in full, the whole line is a comment, since it would run something else.
  */
 void tw_reproduce_exec(struct tw_buffer *out, const struct tw_message *exec,
