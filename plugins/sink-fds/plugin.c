@@ -113,8 +113,6 @@ static int fds_finish(void *instance)
     bool is_gate = tw_host_option_int(report->host, "fail-on-leak");
     struct leaks leaks = {0};
 
-    /* Of the environment only make's flags count here, so a hidden variable changes nothing. */
-    report->tree.gaps.redacted = 0;
     tw_report_begin(report, "fds");
 
     int result = leaks_find(&leaks, &report->tree, &fds->open);

@@ -69,8 +69,6 @@ static int files_finish(void *instance)
     struct tw_report *report = &files->report.report;
     enum tw_verdict verdict = TW_VERDICT_PASS;
 
-    /* No argument counts here, so a hidden one changes nothing. */
-    report->tree.gaps.redacted = 0;
     tw_file_report_begin(&files->report, "files");
     if (!gate_is_set(&files->gate) && !files->report.has_files)
         return tw_file_report_require(&files->report);

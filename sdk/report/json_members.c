@@ -8,14 +8,15 @@ void tw_report_json_text(struct tw_report *report, const char *key, uint32_t tex
 
     if (state == TW_OK)
         tw_json_write_string(out, key, bytes);
-    if (state == TW_OK || state == TW_ABSENT)
+    else if (state == TW_REDACTED)
+        tw_json_write_redacted(out, key, bytes, strlen(bytes));
+    if (state != TW_PARTIAL && state != TW_ERROR)
         return;
     tw_json_write_open(out, key, '{');
     if (state == TW_ERROR)
         tw_json_write_string(out, TW_JSON_FORM_ERROR, "unreadable");
     else
-        tw_json_write_string(
-            out, state == TW_PARTIAL ? TW_JSON_FORM_PARTIAL : TW_JSON_FORM_REDACTED, bytes);
+        tw_json_write_string(out, TW_JSON_FORM_PARTIAL, bytes);
     tw_json_write_close(out, '}');
 }
 

@@ -213,7 +213,6 @@ void tw_report_begin(struct tw_report *report, const char *name)
                      "about the input, which may be cut short");
     tw_report_caveat(report, gaps->partial, "exec", "with partial or unreadable values");
     tw_report_caveat(report, gaps->absent, "exec", "without a field that this answer uses");
-    tw_report_caveat(report, gaps->redacted, "exec", "with redacted values");
     if (report->holes & TW_HOLE_EXECS && report->caveats.length == 0)
         tw_buffer_add(&report->caveats, UNTRACED, sizeof(UNTRACED));
     if (selection)

@@ -134,12 +134,12 @@ static void add_state(struct tw_report *report, int state)
 {
     static const char *const labels[] = {
         [TW_PARTIAL] = "<partial>",
-        [TW_REDACTED] = "<redacted>",
         [TW_ERROR] = "<unreadable>",
         [TW_ABSENT] = "<not collected>",
     };
 
-    if (state > TW_OK && state <= TW_ABSENT)
+    /* A redacted text has its marks within it. */
+    if (state > TW_OK && state <= TW_ABSENT && state != TW_REDACTED)
         tw_report_say(report, TW_STYLE_WARNING, "%s", labels[state]);
 }
 
@@ -159,8 +159,13 @@ void tw_report_word(struct tw_report *report, uint32_t text, size_t limit)
 
     if (limit > 0)
         length = tw_text_cut(bytes, length, limit);
-    if (length > 0 || state == TW_OK)
+    if (state == TW_REDACTED) {
+        toggle_code(report);
+        tw_describe_redacted_word(&report->out, bytes, length);
+        toggle_code(report);
+    } else if (length > 0 || state == TW_OK) {
         tw_report_quoted(report, bytes, length);
+    }
     if (bytes[length])
         tw_report_say(report, TW_STYLE_FAINT, "...");
     add_state(report, state);

@@ -242,6 +242,7 @@
 #define TW_FIELD_GAP_NS           "gap_ns"
 #define TW_FIELD_HIDDEN_BY        "hidden_by"
 #define TW_FIELD_HOLDER           "holder"
+#define TW_FIELD_HOSTNAME         "hostname"
 #define TW_FIELD_INODE            "inode"
 #define TW_FIELD_INSTANCE         "instance"
 #define TW_FIELD_INTERPRETERS     "interpreters"
