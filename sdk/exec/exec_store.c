@@ -32,12 +32,20 @@ uint32_t tw_exec_store_add_text(struct tw_exec_store *store, const char *text, s
     return id;
 }
 
+/* A redacted text has marks in place of its secrets. If it is partial too, that counts. */
+static int read_text(const struct tw_value *value, const char **text, size_t *length)
+{
+    int state = tw_value_text(value, text, length);
+
+    return state == TW_REDACTED && *tw_value_reason(value) ? TW_PARTIAL : state;
+}
+
 /* The same, and raises `worst` to the value's state. */
 static uint32_t add_value(struct tw_exec_store *store, const struct tw_value *value, int *worst)
 {
     const char *text = NULL;
     size_t length = 0;
-    int state = tw_value_bytes(value, &text, &length);
+    int state = read_text(value, &text, &length);
 
     if (state == TW_OK && !memchr(text, '\0', length))
         return tw_exec_store_add_text(store, text, length);
@@ -211,11 +219,13 @@ static void expand_argument(struct expansion *expansion, uint32_t argument)
     const char *word = tw_exec_store_text(store, argument);
     const struct tw_value *content = *word == '@' ? find_content(expansion->files, word + 1) : NULL;
     const char *at;
-    int state = tw_value_bytes(content, &at, NULL);
-    bool readable = state == TW_OK || state == TW_PARTIAL;
+    int state = read_text(content, &at, NULL);
+    bool readable = state < TW_ERROR;
 
     if (state == TW_PARTIAL || (readable && expansion->count == MAX_EXPANSIONS))
         expansion->state = TW_PARTIAL;
+    else if (state == TW_REDACTED && expansion->state == TW_OK)
+        expansion->state = TW_REDACTED;
     if (!readable || expansion->count == MAX_EXPANSIONS) {
         push_item(store, argument);
         return;

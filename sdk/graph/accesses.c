@@ -341,7 +341,7 @@ static int add_rename(struct arrival *arrival, bool is_link)
     note_hash(accesses, to.file, read_hash(arrival, TW_FIELD_PREVIOUS_SHA256));
     if (is_link && field_is_true(arrival, TW_FIELD_SYMBOLIC)) {
         accesses->files.items[to.file].is_folder = false;
-        return add_write(accesses, to, (struct tw_version){0});
+        return add_write(accesses, to, (struct tw_version){.is_symlink = true});
     }
 
     struct tw_access from = read_path(arrival, TW_FIELD_PATH, TW_FIELD_REAL, TW_FIELD_MTIME_NS);

@@ -59,6 +59,7 @@ struct tw_version {
     uint32_t origin;   /* for a rename or a hard link: the same content under its earlier name */
     uint32_t hash;     /* the last that was seen of it; ask tw_accesses_hash */
     bool is_moved;     /* by a rename or a hard link, even of content from before the trace */
+    bool is_symlink;
 };
 
 struct tw_file {
