@@ -26,6 +26,8 @@ static const struct tw_option options[] = {
               "Record the content of the @files among each exec's arguments."),
     TW_OPTION(SIZE, "response-file-limit", "SIZE", "1M",
               "The most that --response-files records for one exec."),
+    TW_OPTION(CHOICE, "fast-opens", "on|off", "on",
+              "With --files, let a busy process log its own opens instead of stopping for each."),
     TOUCHES_OPTIONS,
 };
 
@@ -123,6 +125,11 @@ static int prepare(void *instance)
 {
     struct tracer *tracer = instance;
     tracer->settings.collected = touches_wanted(tracer->host);
+    /* A file has to be hashed before its reader can go on. */
+    tracer->settings.fast_opens =
+        (tracer->settings.collected & (TW_COLLECTED_FILE | TW_COLLECTED_CONTENT)) ==
+            TW_COLLECTED_FILE &&
+        strcmp(tw_host_option_string(tracer->host, "fast-opens"), "on") == 0;
     if (tracer->settings.on_hit)
         hook_streams_init(&tracer->hook_streams);
     tracer->touches = touches_create(tracer->host);
@@ -135,6 +142,7 @@ static int setup_command(void *instance)
     const struct tracer *tracer = instance;
     const struct filter_choices choices = {
         .collected = tracer->settings.collected,
+        .fast_opens = tracer->settings.fast_opens,
         .may_lose_privileges = !tracer->settings.honours_setuid,
     };
     return tracer->settings.seccomp == SECCOMP_OFF ? 0 : filter_install(&choices);

@@ -9,6 +9,9 @@
 #include "events/exits.h"
 #include "events/forks.h"
 #include "events/own_filter.h"
+#include "fast/leave.h"
+#include "fast/logs.h"
+#include "fast/setup.h"
 #include "sys/filter.h"
 #include "touch/touch_call.h"
 
@@ -67,8 +70,13 @@ static void on_call_return(struct tracer *tracer, struct thread *thread, int res
         notice_process(tracer, thread->process->pid, "untraced",
                        " started a child that is not traced");
     thread->clone_unread = false;
-    if (thread->touch)
+    if (thread->touch) {
+        bool could_be_logged = setup_could_log(thread->touch, result);
+        logs_report_overtaken(tracer, thread->touch);
         touch_return(tracer, thread, result);
+        if (could_be_logged)
+            setup_count_open(tracer, thread);
+    }
     thread_resume(tracer, thread, 0);
 }
 
@@ -83,6 +91,13 @@ static void on_call(struct tracer *tracer, struct thread *thread)
         thread_resume(tracer, thread, 0);
         return;
     }
+    if (thread->setup.step) {
+        if (info.op == PTRACE_SYSCALL_INFO_EXIT)
+            setup_continue(tracer, thread, info.exit.rval);
+        thread_resume(tracer, thread, 0);
+        return;
+    }
+    thread_release_signals(thread);
     switch (info.op) {
     case PTRACE_SYSCALL_INFO_SECCOMP:
         calls_decode(&tracer->calls, &call, info.arch, info.seccomp.nr, info.seccomp.args);
@@ -168,6 +183,10 @@ static void on_stop(struct tracer *tracer, struct thread *thread, int event, int
     }
     thread->process->signal_for_children = 0;
     forks_restore_flags(thread);
+    if (leave_stub(tracer, thread, event, signal_number)) {
+        thread_resume(tracer, thread, 0);
+        return;
+    }
     if (event == PTRACE_EVENT_SECCOMP || signal_number == SYSCALL_TRAP)
         on_call(tracer, thread);
     else if (event == PTRACE_EVENT_EXEC)
@@ -204,6 +223,7 @@ void stops_dispatch(struct tracer *tracer, const struct stop *stop)
 {
     pid_t tid = stop->tid;
     int status = stop->status;
+    logs_report(tracer);
     if (!WIFSTOPPED(status)) {
         on_end(tracer, stop);
         return;

@@ -9,6 +9,7 @@
 #include "emit/notices.h"
 #include "emit/send.h"
 #include "events/forks.h"
+#include "fast/logs.h"
 #include "requests.h"
 #include "stops.h"
 
@@ -56,6 +57,7 @@ static void tick(struct tracer *tracer)
     forks_tick(tracer);
     handoff_tick(tracer);
     hits_tick(tracer);
+    logs_tick(tracer);
     root_tick(tracer);
     tracer_tick_by(tracer, tracer->give_up_at);
     tw_source_flush(tracer->host);
@@ -74,6 +76,7 @@ static bool must_linger(const struct tracer *tracer)
 /* Ends the trace, so that the outputs are whole even if tracewire is killed while it waits. */
 static void begin_lingering(struct tracer *tracer)
 {
+    logs_report(tracer);
     notice_processes(tracer, HIDDEN_BY_DETACH, "the trace ends here, but tracewire waits for ",
                      "; another signal ends the wait, and then their execs fail with ENOSYS");
     touches_flush(tracer->touches, tracer->now);
@@ -217,6 +220,7 @@ int tracer_run(struct tracer *tracer)
         announce(tracer);
         tw_source_flush(tracer->host); /* releases the command */
         follow(tracer);
+        logs_report(tracer);
         touches_flush(tracer->touches, tracer->now);
         name_list_warn(
             tracer, &tracer->left_running, HIDDEN_BY_DETACH, "left running untraced: ",

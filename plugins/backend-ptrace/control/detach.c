@@ -9,6 +9,22 @@
 #include <stdlib.h>
 #include <sys/ptrace.h>
 
+void thread_hold_signals(struct thread *thread)
+{
+    uint64_t all = UINT64_MAX;
+    if (!thread->signals_held)
+        ptrace(PTRACE_GETSIGMASK, thread->tid, sizeof all, &thread->signal_mask);
+    ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof all, &all);
+    thread->signals_held = true;
+}
+
+void thread_release_signals(struct thread *thread)
+{
+    if (thread->signals_held)
+        ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof thread->signal_mask, &thread->signal_mask);
+    thread->signals_held = false;
+}
+
 static void complete(struct tracer *tracer, struct process *process)
 {
     if (tracer->stopping)
@@ -43,6 +59,9 @@ void detach_progress(struct tracer *tracer, struct process *process)
 static void detach_thread(struct tracer *tracer, struct thread *thread, int signal_number)
 {
     struct process *process = thread->process;
+    thread_release_signals(thread);
+    if (process->log)
+        open_log_retire(process->log);
     if (process->departure == DEPART_STOPPED && !process->partly_detached)
         handoff_prepare(tracer, thread);
     if (ptrace(PTRACE_DETACH, thread->tid, 0, (long)signal_number) < 0)
@@ -55,8 +74,8 @@ static void detach_thread(struct tracer *tracer, struct thread *thread, int sign
 static enum __ptrace_request choose_next_stop(const struct tracer *tracer, struct thread *thread)
 {
     /* Only a failed exec needs the stop at its return: a successful one has an event. */
-    bool to_return =
-        thread->exec.passed || thread->touch || thread->changed_flags_at || thread->clone_unread;
+    bool to_return = thread->exec.passed || thread->touch || thread->changed_flags_at ||
+                     thread->clone_unread || thread->setup.step;
     bool every_call = tracer_sees_every_call(tracer, thread) || thread->search.context;
     bool to_next_call = to_return || (every_call && !thread->exiting);
     thread->entry_seen &= to_next_call;
@@ -65,10 +84,17 @@ static enum __ptrace_request choose_next_stop(const struct tracer *tracer, struc
 
 void thread_resume(struct tracer *tracer, struct thread *thread, int signal_number)
 {
-    if (thread->process->departure != STAYING && !thread->exec.passed && !thread->exiting)
+    struct process *process = thread->process;
+    if (process->departure != STAYING && !thread->exec.passed && !thread->setup.step &&
+        !thread->exiting) {
         detach_thread(tracer, thread, signal_number);
-    else
-        ptrace(choose_next_stop(tracer, thread), thread->tid, 0, (long)signal_number);
+        return;
+    }
+    enum __ptrace_request request = choose_next_stop(tracer, thread);
+    if (process->log && process->log->owner == process)
+        open_log_switch(process->log, request == PTRACE_CONT && process->log->users == 1 &&
+                                          process_suits_log(process));
+    ptrace(request, thread->tid, 0, (long)signal_number);
 }
 
 void detach_release_checker(struct tracer *tracer, struct process *process)

@@ -10,6 +10,10 @@
 /* Lets a stopped thread go on, or detaches it if its process is departing. */
 void thread_resume(struct tracer *tracer, struct thread *thread, int signal_number);
 
+/* Block all the signals of a stopped thread, and give it back its own mask if they are blocked. */
+void thread_hold_signals(struct thread *thread);
+void thread_release_signals(struct thread *thread);
+
 /* Detaches each thread at its next stop, and then says so. */
 void detach_begin(struct tracer *tracer, struct process *process, enum departure departure);
 /* Completes the departure, if the process has begun one and no thread is left to detach. */

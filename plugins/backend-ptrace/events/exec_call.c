@@ -7,6 +7,7 @@
 #include "events/exec_context.h"
 #include "proc_fields.h"
 #include "sys/memory.h"
+#include "touch/order.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -118,6 +119,7 @@ static void report(struct tracer *tracer, const struct thread *thread, int resul
 {
     struct tw_builder *builder = tracer->builder;
     int64_t start = tracer->now;
+    order_report_seen_by_exec(tracer, exec_filename(&thread->exec), result);
     tw_message_time(thread->exec.passed, &start);
     tracer_begin(tracer, TW_CLASS_EVENT, TW_EVENT_EXEC, thread->process->pid);
     tw_build_time(builder, start);
@@ -172,6 +174,10 @@ void exec_return(struct tracer *tracer, struct thread *thread, int result)
     complete_context(tracer, thread, result);
     struct pending_exec exec = thread->exec;
     if (result == 0) {
+        open_log_release(process->log, process);
+        process->log = NULL;
+        process->may_get_log = tracer->settings.fast_opens && tracer->filtered;
+        process->stopped_opens = 0;
         process->leader_exited = false;
         process->usage = (struct usage){0};
     }

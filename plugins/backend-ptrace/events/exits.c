@@ -8,6 +8,7 @@
 #include "emit/send.h"
 #include "events/exec_call.h"
 #include "events/forks.h"
+#include "fast/logs.h"
 #include "model/held.h"
 #include "sys/arch.h"
 #include "touch/sockets.h"
@@ -134,6 +135,7 @@ void exits_process_gone(struct tracer *tracer, struct process *process, int stat
     detach_release_checker(tracer, process);
     answer_detach_failed(tracer, process->pid, process->detach_request);
 
+    logs_process_gone(tracer, process);
     touches_exit(tracer->touches, process->pid, tracer->now);
     tracer_begin(tracer, TW_CLASS_STATE, TW_STATE_EXIT, process->pid);
     if (status != STATUS_UNKNOWN)

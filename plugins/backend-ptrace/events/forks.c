@@ -99,8 +99,10 @@ static struct thread *add_process(struct tracer *tracer, pid_t pid, pid_t ppid,
     struct process *parent = tasks_process(&tracer->tasks, ppid);
     child->process->has_own_filter = !parent || parent->has_own_filter;
     child->process->isolated = !parent || parent->isolated;
-    if (parent)
+    if (parent) {
         parent->has_forked = true;
+        child->process->log = open_log_share(parent->log);
+    }
     if (parent && parent->signal_for_children)
         kill(pid, parent->signal_for_children);
     if (creator && creator->cloning_tracer)
@@ -174,7 +176,9 @@ void forks_watch_clone(struct thread *thread, const struct call *call)
         (flags & (CLONE_UNTRACED | CLONE_VM | CLONE_THREAD)) == (CLONE_UNTRACED | CLONE_VM);
     thread->clone_shares_memory = flags & CLONE_VM;
     /* The child inherits this. Processes that share a root can change it for each other. */
-    if ((flags & (CLONE_NEWNS | CLONE_NEWTIME)) || (flags & (CLONE_FS | CLONE_THREAD)) == CLONE_FS)
+    if ((flags & (CLONE_NEWNS | CLONE_NEWTIME)) ||
+        (flags & (CLONE_FS | CLONE_THREAD)) == CLONE_FS ||
+        (flags & (CLONE_VM | CLONE_VFORK | CLONE_THREAD)) == CLONE_VM)
         thread->process->isolated = true;
     if (!(flags & CLONE_UNTRACED))
         return;

@@ -39,7 +39,7 @@ bool tracer_await_progress(struct tracer *tracer, const struct thread *thread, i
         procfs_read(procfs, tracer_file(tracer, thread, TASK_FOLDER), "stat") <= 0)
         return false;
     const char *state = procfs_stat_field(procfs->text, PROCFS_STAT_STATE);
-    if (!state || !strchr("RDt", *state))
+    if (!state || !strchr("RD", *state))
         return false;
     usleep(AWAIT_STEP_US);
     return true;
@@ -48,6 +48,12 @@ bool tracer_await_progress(struct tracer *tracer, const struct thread *thread, i
 bool tracer_sees_every_call(const struct tracer *tracer, const struct thread *thread)
 {
     return !tracer->filtered || thread->stops_at_every_call;
+}
+
+bool process_suits_log(const struct process *process)
+{
+    return process->threads && !process->threads->next && !process->has_own_filter &&
+           !process->isolated && process->departure == STAYING;
 }
 
 void tracer_out_of_memory(struct tracer *tracer)

@@ -20,6 +20,7 @@ struct settings {
     const char *on_hit;    /* NULL for none */
     size_t response_limit; /* 0 if response files are not captured */
     unsigned collected;    /* TW_COLLECTED_* */
+    bool fast_opens;       /* a busy process may log its own opens */
     bool honours_setuid;   /* the kernel lets this tracer's tracees gain privileges */
     bool reads_everything; /* it can look into a process that is not dumpable */
 };
@@ -85,11 +86,14 @@ int tracer_file(struct tracer *tracer, const struct thread *thread, enum task_fi
 /* How the thread sees the file system. `root` is room for its root's path. */
 struct view tracer_view(struct tracer *tracer, const struct thread *thread, char root[PATH_MAX]);
 
-/* Gives the thread a moment to run. Returns false instead if it sleeps, or the time has come. */
+/* Gives the thread a moment to run. Returns false instead if it cannot, or the time has come. */
 bool tracer_await_progress(struct tracer *tracer, const struct thread *thread, int64_t until);
 
 /* Whether the thread's calls are taken up at their entry, without the help of the filter. */
 bool tracer_sees_every_call(const struct tracer *tracer, const struct thread *thread);
+
+/* Whether the process is one thread that the stub can neither harm nor mislead. */
+bool process_suits_log(const struct process *process);
 
 /* Ends the trace in good order, with an error. */
 void tracer_out_of_memory(struct tracer *tracer);

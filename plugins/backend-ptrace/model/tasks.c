@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 void pending_exec_finish(struct pending_exec *exec)
 {
@@ -80,9 +81,12 @@ void tasks_drop_touch(struct tasks *tasks, struct thread *thread)
 
 struct pending_touch *tasks_spare_touch(struct tasks *tasks)
 {
-    if (!tasks->spare_touch)
-        tasks->spare_touch = malloc(sizeof *tasks->spare_touch);
-    return tasks->spare_touch;
+    if (!tasks->spare_touch && !(tasks->spare_touch = malloc(sizeof *tasks->spare_touch)))
+        return NULL;
+    struct pending_touch *touch = tasks->spare_touch;
+    memset(touch, 0, offsetof(struct pending_touch, path));
+    touch->path.file = touch->to.file = (struct file_name){0};
+    return touch;
 }
 
 void tasks_keep_touch(struct tasks *tasks, struct thread *thread)
@@ -124,6 +128,7 @@ static void process_destroy(struct tasks *tasks, struct process *process)
         next = thread->next;
         thread_destroy(tasks, thread);
     }
+    open_log_release(process->log, process);
     anchor_finish(&process->anchor);
     TW_ARRAY_FINISH(&process->connecting);
     free(process);

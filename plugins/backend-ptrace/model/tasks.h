@@ -2,6 +2,7 @@
 #ifndef PTRACE_TASKS_H
 #define PTRACE_TASKS_H
 
+#include "model/open_log.h"
 #include "sys/anchor.h"
 #include "sys/calls.h"
 #include "sys/look_up.h"
@@ -44,6 +45,15 @@ struct pending_touch {
     char root_text[PATH_MAX];
 };
 
+/* The calls that a thread makes for the tracer, to give its process a log. */
+struct log_setup {
+    enum { SETUP_NONE, SETUP_MAP_CODE, SETUP_CREATE, SETUP_MAP_LOG, SETUP_CLOSE } step;
+    struct user_regs_struct registers; /* to go on with afterwards */
+    struct open_site site;
+    uint64_t code;
+    int fd;
+};
+
 struct thread {
     pid_t tid;
     struct process *process;
@@ -54,7 +64,10 @@ struct thread {
     bool exiting;                /* past its exit stop, so it never stops again */
     bool listening;              /* stopped by job control */
     bool stops_at_every_call;    /* a seccomp listener could hide its calls from the filter */
-    bool entry_seen; /* its present call began with a stop that came before any filter */
+    bool entry_seen;      /* its present call began with a stop that came before any filter */
+    bool signals_held;    /* the tracer has blocked all its signals for a moment */
+    uint64_t signal_mask; /* its own, meanwhile */
+    struct log_setup setup;
 
     bool cloning_tracer; /* in the clone that makes a sanitizer's leak checker */
     bool clone_shares_memory;
@@ -87,8 +100,11 @@ struct usage {
 struct process {
     pid_t pid;
     struct thread *threads;
-    bool has_own_filter; /* a seccomp filter besides the tracer's may judge its calls */
-    bool isolated;       /* its root or its namespaces may differ from the tracer's */
+    bool has_own_filter;    /* a seccomp filter besides the tracer's may judge its calls */
+    bool isolated;          /* its root or namespaces may not be ours, or it shares its memory */
+    bool may_get_log;       /* it has run an exec, and nothing has spoken against a log since */
+    unsigned stopped_opens; /* that a log could have taken */
+    struct open_log *log;   /* NULL unless it has one mapped, which may be its parent's */
     bool has_forked;
     bool leader_exited;
     bool job_stopped;
@@ -111,6 +127,7 @@ struct process {
 struct tasks {
     struct tw_idmap threads;
     struct tw_idmap processes;
+    struct open_log *logs;
     struct task_files files;
     struct pending_touch *touches; /* the first of those under way */
     struct pending_touch *spare_touch;
@@ -135,7 +152,7 @@ void tasks_remove_process(struct tasks *tasks, struct process *process);
 /* Gives a thread its process's pid, which no other may have. Returns 0 or -ENOMEM. */
 int tasks_make_leader(struct tasks *tasks, struct thread *thread);
 
-/* Room for a pending touch, which stays spare until a thread takes it. NULL without memory. */
+/* An empty pending touch, which stays spare until a thread takes it. NULL without memory. */
 struct pending_touch *tasks_spare_touch(struct tasks *tasks);
 void tasks_keep_touch(struct tasks *tasks, struct thread *thread);
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <linux/audit.h>
 #include <seccomp.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -64,6 +65,31 @@ bool arch_last_result(pid_t tid, uint64_t first_arg, int *result)
 static long call_number(pid_t tid)
 {
     return ptrace(PTRACE_PEEKUSER, tid, REGISTER(orig_rax), 0);
+}
+
+unsigned long long *arch_argument(struct user_regs_struct *registers, unsigned index)
+{
+    unsigned long long *all[] = {&registers->rdi, &registers->rsi, &registers->rdx, &registers->r10,
+                                 &registers->r8,  &registers->r9,  &registers->rbx};
+    return all[index];
+}
+
+const struct open_code arch_open_codes[] = {
+    {"\xb8\x01\x01\x00\x00\x0f\x05", 7, false},
+    {"\xb8\x01\x01\x00\x00\x48\x89\xfe\xbf\x9c\xff\xff\xff\x0f\x05", 15, true},
+    {0},
+};
+
+#define NUMBER          rax
+#define RESULT          rax
+#define PROGRAM_COUNTER rip
+
+bool arch_make_jump(unsigned char *out, uint64_t from, uint64_t to)
+{
+    int64_t distance = (int64_t)(to - from - ARCH_JUMP_SIZE);
+    out[0] = 0xe9;
+    memcpy(out + 1, &distance, sizeof(int32_t));
+    return distance == (int32_t)distance;
 }
 
 #elif defined(__aarch64__)
@@ -161,11 +187,60 @@ static long call_number(pid_t tid)
     return number;
 }
 
+unsigned long long *arch_argument(struct user_regs_struct *registers, unsigned index)
+{
+    return &registers->regs[index];
+}
+
+const struct open_code arch_open_codes[] = {
+    {"\x08\x07\x80\xd2\x01\x00\x00\xd4", 8, false},
+    {0},
+};
+
+#define NUMBER          regs[8]
+#define RESULT          regs[0]
+#define PROGRAM_COUNTER pc
+
+bool arch_make_jump(unsigned char *out, uint64_t from, uint64_t to)
+{
+    int64_t words = (int64_t)(to - from) / 4;
+    uint32_t branch = 0x14000000 | ((uint32_t)words & 0x3ffffff);
+    memcpy(out, &branch, sizeof branch);
+    return words >= -0x2000000 && words < 0x2000000;
+}
+
 #else
 #error "this architecture is not described here"
 #endif
 
 const size_t arch_abi_count = sizeof arch_abis / sizeof *arch_abis;
+
+bool arch_get_registers(pid_t tid, struct user_regs_struct *registers)
+{
+    return ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS,
+                  &(struct iovec){registers, sizeof *registers}) == 0;
+}
+
+bool arch_set_registers(pid_t tid, const struct user_regs_struct *registers)
+{
+    struct user_regs_struct copy = *registers;
+    return ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &(struct iovec){&copy, sizeof copy}) == 0;
+}
+
+unsigned long long *arch_number(struct user_regs_struct *registers)
+{
+    return &registers->NUMBER;
+}
+
+unsigned long long *arch_result(struct user_regs_struct *registers)
+{
+    return &registers->RESULT;
+}
+
+unsigned long long *arch_program_counter(struct user_regs_struct *registers)
+{
+    return &registers->PROGRAM_COUNTER;
+}
 
 bool arch_called_exit(pid_t tid)
 {

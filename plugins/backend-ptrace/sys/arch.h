@@ -38,4 +38,45 @@ bool arch_last_result(pid_t tid, uint64_t first_arg, int *result);
 /* Whether a thread at its exit stop got there through exit or exit_group. */
 bool arch_called_exit(pid_t tid);
 
+/* The rest is for threads of the native ABI. */
+
+/* Both return false if the thread has been killed. */
+bool arch_get_registers(pid_t tid, struct user_regs_struct *registers);
+bool arch_set_registers(pid_t tid, const struct user_regs_struct *registers);
+
+/* The registers of a call. After its six arguments comes one more, which the stub uses. */
+unsigned long long *arch_argument(struct user_regs_struct *registers, unsigned index);
+unsigned long long *arch_number(struct user_regs_struct *registers);
+unsigned long long *arch_result(struct user_regs_struct *registers);
+unsigned long long *arch_program_counter(struct user_regs_struct *registers);
+
+#if defined(__x86_64__)
+#define ARCH_JUMP_SIZE 5
+#define ARCH_CALL_SIZE 2
+#else
+#define ARCH_JUMP_SIZE 4
+#define ARCH_CALL_SIZE 4
+#endif
+
+/*
+ * Code with which the C library calls openat. It ends in an instruction as long as a jump, which
+ * loads the call's number or AT_FDCWD, and the system call instruction.
+ */
+struct open_code {
+    const char *bytes;
+    size_t length;
+    bool loads_folder;
+};
+
+/* They end in a row of zeros. */
+extern const struct open_code arch_open_codes[];
+
+static inline const char *open_code_load(const struct open_code *code)
+{
+    return code->bytes + code->length - ARCH_CALL_SIZE - ARCH_JUMP_SIZE;
+}
+
+/* Makes the instruction at `from` that jumps to `to`. Returns false if that is too far. */
+bool arch_make_jump(unsigned char *out, uint64_t from, uint64_t to);
+
 #endif

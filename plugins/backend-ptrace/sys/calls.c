@@ -25,6 +25,8 @@ const struct call_type call_types[] = {
 
     {"clone", CALL_CLONE, HAS(1, CLONE_NEWNS), FOR_FILES},
     {"clone", CALL_CLONE, .only_if = {1, CLONE_FS | CLONE_THREAD, CLONE_FS}, FOR_FILES},
+    {"clone", CALL_CLONE, .only_if = {1, CLONE_VM | CLONE_VFORK | CLONE_THREAD, CLONE_VM},
+     FOR_FILES},
     {"chroot", CALL_ISOLATE, FOR_FILES},
     {"unshare", CALL_ISOLATE, FOR_FILES},
     {"setns", CALL_ISOLATE, FOR_FILES},

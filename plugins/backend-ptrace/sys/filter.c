@@ -1,12 +1,14 @@
 #include "sys/filter.h"
 
 #include "sys/calls.h"
+#include "sys/stub.h"
 #include "touches.h"
 
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <seccomp.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -54,12 +56,14 @@ static int stop_if_any(scmp_filter_ctx filter, const char *name, uint8_t arg, ui
     return error;
 }
 
-static int add_touch(scmp_filter_ctx filter, const struct touch_call_row *row, unsigned collected)
+static int add_touch(scmp_filter_ctx filter, const struct touch_call_row *row,
+                     const struct filter_choices *choices)
 {
     /* A socket is a stream only as one of the first descriptors. */
     const struct call_test is_low = {1, ~3U, 0};
     const struct scmp_arg_cmp has_peer = {4, SCMP_CMP_NE, 0, 0};
-    unsigned reasons = row->wanted_by & collected;
+    const struct scmp_arg_cmp lacks_cookie = {5, SCMP_CMP_NE, STUB_COOKIE, 0};
+    unsigned reasons = row->wanted_by & choices->collected;
     int error = 0;
 
     if (!reasons)
@@ -68,7 +72,12 @@ static int add_touch(scmp_filter_ctx filter, const struct touch_call_row *row, u
     case TOUCH_CALL_OPEN:
         if (!(reasons & TW_COLLECTED_FILE))
             return stop_if_any(filter, row->name, row->call.flags, O_ACCMODE);
-        break;
+        if (!choices->fast_opens || strcmp(row->name, "openat") != 0)
+            break;
+        error = stop_if_any(filter, row->name, row->call.flags, STUB_WRITE_FLAGS);
+        return error ? error : stop_if(filter, row->name, 1, &lacks_cookie);
+    case TOUCH_CALL_READLINK:
+        return stop_if(filter, row->name, choices->fast_opens, &lacks_cookie);
     case TOUCH_CALL_SENDTO:
         if (reasons & TW_COLLECTED_NETWORK)
             error = stop_if(filter, row->name, 1, &has_peer);
@@ -100,7 +109,7 @@ static int describe(scmp_filter_ctx filter, const struct filter_choices *choices
     for (size_t i = 0; !error && i < call_type_count; i++)
         error = add_call(filter, &call_types[i], choices->collected);
     for (const struct touch_call_row *row = touch_calls; !error && row->name; row++)
-        error = add_touch(filter, row, choices->collected);
+        error = add_touch(filter, row, choices);
     return error;
 }
 

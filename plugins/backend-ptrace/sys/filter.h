@@ -9,6 +9,7 @@
 
 struct filter_choices {
     unsigned collected; /* TW_COLLECTED_* */
+    bool fast_opens;    /* let through the reading calls that have the stub's cookie */
     bool may_lose_privileges;
 };
 

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -129,6 +130,19 @@ int memory_read_word(struct memory *memory, uint64_t address, unsigned size, uin
 {
     *word = 0; /* every ABI here is little-endian */
     return memory_read(memory, address, word, size);
+}
+
+int memory_patch(pid_t tid, uint64_t address, const void *bytes, size_t length)
+{
+    for (size_t done = 0; done < length; done += sizeof(long)) {
+        size_t left = length - done;
+        errno = 0;
+        long word = left < sizeof word ? ptrace(PTRACE_PEEKTEXT, tid, address + done, 0) : 0;
+        memcpy(&word, (const char *)bytes + done, left < sizeof word ? left : sizeof word);
+        if (errno || ptrace(PTRACE_POKETEXT, tid, address + done, word) < 0)
+            return -errno;
+    }
+    return 0;
 }
 
 /* Adds one string, and returns its length. */

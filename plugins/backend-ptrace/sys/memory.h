@@ -27,6 +27,9 @@ int memory_read_string(struct memory *memory, uint64_t address, char *out, size_
 /* The same for a pointer or a size_t that is `size` bytes wide. */
 int memory_read_word(struct memory *memory, uint64_t address, unsigned size, uint64_t *word);
 
+/* Writes to a stopped thread's memory, even to its code. Returns 0 or a negative errno. */
+int memory_patch(pid_t tid, uint64_t address, const void *bytes, size_t length);
+
 /* Add the string, and the array of strings that ends in a null pointer, at an address. */
 void memory_build_string(struct memory *memory, struct tw_builder *builder, const char *key,
                          uint64_t address);

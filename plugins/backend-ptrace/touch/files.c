@@ -181,7 +181,7 @@ void files_report(struct tracer *tracer, const struct pending_touch *pending, in
         .gave_first_name = path->file.before == FILE_PRESENT && path->status.st_nlink == 0,
     };
     struct file_touch touch = {pending->thread->process->pid, pending->time_ns, pending->root,
-                               path->file, pending->to.file};
+                               path->file, .to = pending->to.file};
     touches_call(tracer->touches, &call, &touch);
     tracer_flush_soon(tracer);
 }

@@ -60,10 +60,12 @@ static bool await_result(struct tracer *tracer, const struct thread *thread, int
                          int *result)
 {
     struct __ptrace_syscall_info info;
-    for (int64_t until = tw_clock_now() + patience;
-         ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info) < 0;)
-        if (!tracer_await_progress(tracer, thread, until))
+    int64_t until = tw_clock_now() + patience;
+    for (bool runs = true; ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof info, &info) < 0;) {
+        if (!runs)
             return false;
+        runs = tracer_await_progress(tracer, thread, until);
+    }
     *result = (int)info.exit.rval;
     return info.op == PTRACE_SYSCALL_INFO_EXIT;
 }
@@ -87,12 +89,28 @@ void order_report(struct tracer *tracer, struct pending_touch *pending, int resu
     files_report(tracer, pending, result);
 }
 
+void order_report_seen_by_exec(struct tracer *tracer, const char *filename, int result)
+{
+    struct pending_touch *observer =
+        tracer->tasks.touches ? tasks_spare_touch(&tracer->tasks) : NULL;
+    if (!observer)
+        return;
+    observer->kind = TOUCH_CALL_PROBE;
+    observer->path.file.name = filename;
+    order_report_seen(tracer, observer, result);
+}
+
+bool order_may_be_overtaken(const struct pending_touch *look_up, const struct pending_touch *change)
+{
+    return leads_through(look_up, &change->path) || leads_through(look_up, &change->to);
+}
+
 void order_report_overtaken(struct tracer *tracer, const struct pending_touch *change)
 {
     int result;
     for (struct pending_touch *each = tracer->tasks.touches; each; each = each->next)
         if (files_is_file_call(each) && !each->changes && !each->reported &&
-            (leads_through(each, &change->path) || leads_through(each, &change->to)) &&
+            order_may_be_overtaken(each, change) &&
             await_result(tracer, each->thread, LOOK_UP_PATIENCE, &result))
             order_report(tracer, each, result);
 }

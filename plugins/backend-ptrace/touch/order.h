@@ -15,8 +15,11 @@ void order_report(struct tracer *tracer, struct pending_touch *pending, int resu
 
 /* Reports the changes under way that a call of another task may have seen. */
 void order_report_seen(struct tracer *tracer, const struct pending_touch *observer, int result);
+void order_report_seen_by_exec(struct tracer *tracer, const char *filename, int result);
 
 /* Reports the look-ups under way that the change, which has been made, may have come after. */
 void order_report_overtaken(struct tracer *tracer, const struct pending_touch *change);
+bool order_may_be_overtaken(const struct pending_touch *look_up,
+                            const struct pending_touch *change);
 
 #endif

@@ -8,7 +8,6 @@
 #include "touch/sockets.h"
 
 #include <errno.h>
-#include <string.h>
 
 static void unwrap_socketcall(struct tracer *tracer, struct pending_touch *pending)
 {
@@ -60,7 +59,6 @@ void touch_enter(struct tracer *tracer, struct thread *thread, const struct call
         tracer_out_of_memory(tracer);
         return;
     }
-    memset(pending, 0, offsetof(struct pending_touch, path));
     pending->thread = thread;
     pending->call = *call;
     pending->time_ns = tracer->now;
