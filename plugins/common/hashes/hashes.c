@@ -20,8 +20,6 @@
 
 #define CHANGED "the file changed before it could be hashed"
 
-#define FIELD_PREVIOUS "previous_sha256"
-
 /* What a file held at an event, as far as can be told. */
 struct finding {
     struct file_hash hash;
@@ -268,7 +266,7 @@ static void take_replacement(struct hashes *hashes, struct file_event *event, co
     if (previous && previous->is_regular && !file) {
         struct tw_message *plain = event->message;
 
-        event->message = with_hash(hashes, plain, FIELD_PREVIOUS, &previous->hash);
+        event->message = with_hash(hashes, plain, TW_FIELD_PREVIOUS_SHA256, &previous->hash);
         tw_message_unref(plain);
     }
     for (; file; file = written_first_at(&hashes->written, real))
