@@ -83,6 +83,9 @@ struct file_hash hasher_copy(struct hasher *hasher, const char *path, const stru
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (fd < 0)
         return errno == ENOENT ? hash : (struct file_hash){.error = "the file could not be opened"};
+    /* A truncation sets the size before the times. This waits for the lock that it holds. */
+    if (status->st_size == 0)
+        lseek(fd, 0, SEEK_DATA);
     if (is_version(fd, status)) {
         hash.size = digest_file(hasher->digest, "SHA256", fd, copy, status->st_size, text);
         if (hash.size == status->st_size && is_version(fd, status)) {

@@ -112,11 +112,14 @@ static struct finding hash_at(struct hashes *hashes, const char *real, const str
 {
     int64_t wall_ns = tw_clock_wall_offset() + time_ns;
     bool is_behind = hashes->timing == HASHES_BEHIND;
+    bool is_doubtful = is_behind && file_times_may_hide_change(status, wall_ns);
 
     if (is_behind && tw_clock_from_timespec(status->st_ctim) > wall_ns)
         return failure(CHANGED);
-    return (struct finding){hasher_hash(&hashes->hasher, real, status), true,
-                            is_behind && file_times_may_hide_change(status, wall_ns)};
+    /* An open empties a file before its event is there to say so. */
+    if (is_doubtful && status->st_size == 0)
+        return failure("the file was empty, and may just have been opened again");
+    return (struct finding){hasher_hash(&hashes->hasher, real, status), true, is_doubtful};
 }
 
 static void build_hash(struct tw_builder *builder, const char *key, const struct file_hash *hash)
