@@ -6,9 +6,10 @@ static const char *const kind_names[] = {
     [CHANGE_VARIABLE] = "env",     [CHANGE_DIRECTORY] = "cwd",   [CHANGE_ARGUMENTS] = "argv",
     [CHANGE_ORDER] = "argv-order", [CHANGE_PROGRAM] = "program", [CHANGE_UNPAIRED] = "unpaired",
     [CHANGE_OUTCOME] = "outcome",  [CHANGE_FILE] = "file",       [CHANGE_LIMIT] = "limit",
+    [CHANGE_CONTENT] = "content",
 };
 
-static void write_pair(struct tw_report *report, const uint32_t nodes[SIDES])
+void write_pair(struct tw_report *report, const uint32_t nodes[SIDES])
 {
     for (int side = 0; side < SIDES; side++) {
         const struct tw_exec_node *node = tw_exec_tree_node(&report->tree, nodes[side]);
@@ -35,9 +36,10 @@ static void write_change(struct tw_report *report, const struct changes *changes
 
     tw_json_write_open(out, NULL, '{');
     tw_json_write_string(out, "kind", kind_names[change->kind]);
+    tw_report_json_text(report, "path", change->path);
     write_pair(report, change->nodes);
     for (int side = 0; side < SIDES && change->kind < CHANGE_UNPAIRED; side++) {
-        tw_json_write_open(out, side == GOOD ? "removed" : "added", '[');
+        tw_json_write_open(out, side == FIRST ? "removed" : "added", '[');
         for (uint32_t i = 0; i < change->words[side]; i++)
             tw_report_json_text(report, NULL, change_words(changes, change, side)[i]);
         tw_json_write_close(out, ']');
@@ -72,7 +74,11 @@ void changes_print_json(struct tw_report *report, const struct changes *changes)
     for (uint32_t i = 0; i < tw_report_limit(report, changes->ranked.count); i++)
         write_cause(report, changes, &changes->list.items[changes->ranked.items[i]]);
     tw_json_write_close(out, ']');
-    if (changes->first_outcome[BAD]) {
+    tw_json_write_open(out, "hidden", '[');
+    for (uint32_t i = 0; i < tw_report_limit(report, changes->hidden.count); i++)
+        tw_report_json_text(report, NULL, changes->hidden.items[i]);
+    tw_json_write_close(out, ']');
+    if (changes->first_outcome[SECOND]) {
         tw_json_write_open(out, "first_different_outcome", '{');
         write_pair(report, changes->first_outcome);
         tw_json_write_close(out, '}');

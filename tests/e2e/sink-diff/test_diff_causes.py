@@ -33,14 +33,39 @@ def test_a_header_that_is_found_in_another_place(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("before", [{"inc/other.h": ""}, {}], ids=["folder", "no folder"])
+def test_a_header_that_wraps_the_systems(tmp_path, before):
+    write(tmp_path, {"a.c": "#include <string.h>\n"} | before)
+    record(tmp_path, "good", "cc", "-Iinc", "-c", "a.c")
+    write(tmp_path, {"inc/string.h": "#include_next <string.h>\n"})
+    record(tmp_path, "bad", "cc", "-Iinc", "-c", "a.c")
+    [change] = compare(tmp_path, "--format", "json")["changes"]
+    assert (change["removed"], change["added"]) == ([], [f"{tmp_path}/inc/string.h"])
+
+
+def test_hidden_values_are_neither_shown_nor_called_equal(tmp_path):
+    def record_with(name, flag):
+        token = f"madeup7Xq41Rv{name}"
+        record(tmp_path, name, "true", f"--password={token}", flag, env={"CI_JOB_TOKEN": token})
+
+    record_with("good", "-O1")
+    record_with("bad", "-O1")
+    text = compare(tmp_path, status=0)
+    assert "CI_JOB_TOKEN" in text and "No difference" not in text and "madeup" not in text
+    record_with("bad", "-O2")
+    answer = compare(tmp_path, "--format", "json")
+    assert [change["added"] for change in answer["changes"]] == [["-O2"]]
+    assert not answer["complete"]
+
+
 def test_a_config_file_that_only_one_run_has(tmp_path):
     write(tmp_path, {"tool.conf": ""})
     record(tmp_path, "good", "sh", "-c", "cat tool.conf; true")
     (tmp_path / "tool.conf").unlink()
     record(tmp_path, "bad", "sh", "-c", "cat tool.conf; true")
-    assert compare(tmp_path).splitlines()[1:3] == [
+    assert compare(tmp_path).splitlines()[2:4] == [
         f"  - {tmp_path}/tool.conf",
-        "  + (looked for, and not there)",
+        "  + (not found)",
     ]
 
 
@@ -81,8 +106,8 @@ def test_the_likely_cause_comes_before_the_variables_of_a_session(tmp_path):
     changes = compare(tmp_path, "--format", "json")["changes"]
     assert [change["added"] for change in changes[:2]] == [["CPATH=CPATH1"], ["EDITOR=EDITOR1"]]
     lines = compare(tmp_path).splitlines()
-    assert (lines[2], len(lines)) == ("  + CPATH=CPATH1", 11)
-    assert lines[8].startswith("Variables of the login session: DISPLAY TMUX SSH_0")
+    assert (lines[3], len(lines)) == ("  + CPATH=CPATH1", 12)
+    assert lines[9].startswith("Variables of the login session: DISPLAY TMUX SSH_0")
 
 
 @pytest.mark.parametrize(

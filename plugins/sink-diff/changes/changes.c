@@ -1,4 +1,4 @@
-#include "changes.h"
+#include "changes/changes.h"
 
 #include <tracewire/sdk/base/hash.h>
 #include <tracewire/sdk/exec/exec_env.h>
@@ -13,6 +13,8 @@ void changes_finish(struct changes *changes)
     TW_ARRAY_FINISH(&changes->list);
     TW_ARRAY_FINISH(&changes->words);
     TW_ARRAY_FINISH(&changes->ranked);
+    TW_ARRAY_FINISH(&changes->hidden);
+    free(changes->has_other_inputs);
     TW_ARRAY_FINISH(&changes->trail);
     TW_ARRAY_FINISH(&changes->atoms);
     tw_idmap_finish(&changes->by_signature);
@@ -56,7 +58,7 @@ static void weigh_atom(struct changes *changes, uint64_t atom, enum side side)
     uint64_t weight = tw_idmap_get(&changes->balance, atom);
 
     changes->failed |= !weight && TW_ARRAY_ADD(&changes->atoms, atom) < 0;
-    weight = (weight ? weight : EVEN) + (side == BAD ? 1 : -1);
+    weight = (weight ? weight : EVEN) + (side == SECOND ? 1 : -1);
     changes->failed |= tw_idmap_put(&changes->balance, atom, weight) < 0;
 }
 
@@ -89,10 +91,10 @@ static void find_atoms(struct changes *changes, struct normalizer *normalizer,
 
     changes->atoms.count = 0;
     if (difference->kind == CHANGE_VARIABLE) {
-        enum side side = difference->words[GOOD].count ? GOOD : BAD;
+        enum side side = difference->words[FIRST].count ? FIRST : SECOND;
         const char *entry = tw_exec_tree_text(normalizer->tree, difference->words[side].items[0]);
 
-        weigh_atom(changes, ~tw_hash_bytes(entry, tw_exec_env_name_length(entry)), BAD);
+        weigh_atom(changes, ~tw_hash_bytes(entry, tw_exec_env_name_length(entry)), SECOND);
     }
     for (int side = 0; side < SIDES; side++) {
         for (uint32_t i = 0; i < difference->words[side].count; i++) {
@@ -116,7 +118,7 @@ static uint32_t find_cause(const struct changes *changes, const struct differenc
                            uint64_t atom)
 {
     uint64_t node_and_cause = tw_idmap_get(&changes->explained, atom);
-    bool is_beside = node_and_cause >> 32 == difference->nodes[BAD];
+    bool is_beside = node_and_cause >> 32 == difference->nodes[SECOND];
 
     return difference->kind == CHANGE_VARIABLE && is_beside ? 0 : (uint32_t)node_and_cause;
 }
@@ -144,22 +146,23 @@ static void keep_words(struct changes *changes, struct change *change,
     }
 }
 
-void changes_add_whole(struct changes *changes, const struct difference *difference,
-                       uint64_t signature)
+struct change *changes_add_whole(struct changes *changes, const struct difference *difference,
+                                 uint64_t signature)
 {
     struct change new = {.kind = difference->kind,
-                         .nodes = {difference->nodes[GOOD], difference->nodes[BAD]}};
+                         .nodes = {difference->nodes[FIRST], difference->nodes[SECOND]}};
     struct change *change = changes_add(changes, new, signature);
 
     if (change && change->times == 1)
         keep_words(changes, change, difference);
+    return change;
 }
 
 uint32_t changes_add_difference(struct changes *changes, struct normalizer *normalizer,
                                 const struct difference *difference, uint32_t above)
 {
     struct change new = {.kind = difference->kind,
-                         .nodes = {difference->nodes[GOOD], difference->nodes[BAD]}};
+                         .nodes = {difference->nodes[FIRST], difference->nodes[SECOND]}};
     uint64_t signature = 0;
 
     find_atoms(changes, normalizer, difference);
@@ -172,22 +175,22 @@ uint32_t changes_add_difference(struct changes *changes, struct normalizer *norm
     if (new.cause && !signature) {
         struct change *cause = &changes->list.items[new.cause - 1];
 
-        cause->reached += cause->last_node != new.nodes[BAD];
-        cause->last_node = new.nodes[BAD];
+        cause->reached += cause->last_node != new.nodes[SECOND];
+        cause->last_node = new.nodes[SECOND];
         return new.cause;
     }
     new.cause = new.cause ? new.cause : above;
     if (!signature)
-        signature = tw_exec_tree_node(normalizer->tree, new.nodes[BAD])->program;
+        signature = tw_exec_tree_node(normalizer->tree, new.nodes[SECOND])->program;
 
     struct change *change = changes_add(changes, new, signature);
     if (!change)
         return 0;
     if (change->times == 1)
         keep_words(changes, change, difference);
-    change->last_node = new.nodes[BAD];
+    change->last_node = new.nodes[SECOND];
 
     uint32_t cause = new.cause ? new.cause : change - changes->list.items + 1;
-    explain_atoms(changes, new.nodes[BAD], cause);
+    explain_atoms(changes, new.nodes[SECOND], cause);
     return cause;
 }

@@ -1,4 +1,4 @@
-#include "normal.h"
+#include "pairs/normal.h"
 
 #include <tracewire/sdk/base/clock.h>
 #include <tracewire/sdk/base/words.h>
@@ -44,7 +44,7 @@ static int add_pid(struct normalizer *normalizer, uint32_t side, uint32_t pid)
                         tw_idmap_get(&normalizer->pids, key) | UINT64_C(1) << pid % 64);
 }
 
-static bool has_pid(const struct normalizer *normalizer, uint32_t side, uint32_t pid)
+bool normalizer_has_pid(const struct normalizer *normalizer, uint32_t side, uint32_t pid)
 {
     return tw_idmap_get(&normalizer->pids, tw_idmap_key(side, pid / 64)) >> pid % 64 & 1;
 }
@@ -63,10 +63,10 @@ int normalizer_init(struct normalizer *normalizer, struct tw_exec_tree *tree,
     for (uint32_t i = 0; i < tree->sources.count; i++)
         init_side(normalizer, &tree->sources.items[i]);
 
-    const char *good = normalizer->sides[GOOD].root, *bad = normalizer->sides[BAD].root;
-    if (good != bad && strlen(good) > 1 && strlen(bad) > 1) {
-        normalizer->sides[GOOD].root_length = strlen(good);
-        normalizer->sides[BAD].root_length = strlen(bad);
+    const char *first = normalizer->sides[FIRST].root, *second = normalizer->sides[SECOND].root;
+    if (first != second && strlen(first) > 1 && strlen(second) > 1) {
+        normalizer->sides[FIRST].root_length = strlen(first);
+        normalizer->sides[SECOND].root_length = strlen(second);
     }
     for (uint32_t i = 1; i < tree->processes.count; i++) {
         const struct tw_exec_process *process = &tree->processes.items[i];
@@ -169,7 +169,7 @@ static bool is_own_pid(struct scan *scan, const char *at, size_t digits)
         return false;
 
     int32_t pid = read_number(at, digits);
-    if (!has_pid(scan->normalizer, scan->side, pid))
+    if (!normalizer_has_pid(scan->normalizer, scan->side, pid))
         return false;
     scan->depends_on_exec = true;
 
@@ -197,9 +197,9 @@ static const char *add_number(struct scan *scan, const char *at)
     size_t time_length = measure_time(scan, at, digits);
 
     if (time_length)
-        tw_buffer_add_string(&scan->normalizer->text, "<time>");
+        tw_buffer_add_string(&scan->normalizer->text, NORMAL_TIME);
     else if (is_own_pid(scan, at, digits))
-        tw_buffer_add_string(&scan->normalizer->text, "<pid>");
+        tw_buffer_add_string(&scan->normalizer->text, NORMAL_PID);
     else
         tw_buffer_add(&scan->normalizer->text, at, digits);
     return at + (time_length ? time_length : digits);
@@ -217,7 +217,7 @@ static const char *add_run(struct scan *scan, const char *at)
         random = temporary_suffix(&scan->normalizer->templates, scan->word, at, end - at);
     if (random) {
         tw_buffer_add(&scan->normalizer->text, at, end - at - random);
-        tw_buffer_add_string(&scan->normalizer->text, "<random>");
+        tw_buffer_add_string(&scan->normalizer->text, NORMAL_RANDOM);
         return end;
     }
     while (at < end) {
@@ -236,7 +236,7 @@ static const char *add_other(struct scan *scan, const char *at)
     size_t length = scan->normalizer->sides[scan->side].root_length;
 
     if (*at == '/' && length && strncmp(at, root, length) == 0 && !continues_name(at[length])) {
-        tw_buffer_add_string(text, "<start>");
+        tw_buffer_add_string(text, NORMAL_START);
         return at + length;
     }
     if (*at == '-' && tw_word_starts_with(at, "--jobserver-")) {
@@ -279,7 +279,7 @@ uint32_t normalizer_form(struct normalizer *normalizer, uint32_t node, uint32_t 
 
     if (*form)
         return *form;
-    if (text > normalizer->known || tw_exec_store_state(store, text) != TW_OK)
+    if (text > normalizer->known || !is_comparable(tw_exec_store_state(store, text)))
         return text;
     scan.word = tw_exec_store_text(store, text);
 
@@ -288,21 +288,37 @@ uint32_t normalizer_form(struct normalizer *normalizer, uint32_t node, uint32_t 
     return made;
 }
 
-bool normalizer_are_equal(struct normalizer *normalizer, const uint32_t nodes[SIDES], uint32_t good,
-                          uint32_t bad)
+/* One run may have hidden what the other shows, as when it was recorded with --show-secrets. */
+static bool may_hide(const char *hidden, const char *plain)
+{
+    const char *mark = strstr(hidden, TW_REDACTED_MARK), *tail = mark;
+
+    if (!mark || strstr(plain, TW_REDACTED_MARK))
+        return false;
+    for (const char *at = mark; at; at = strstr(tail, TW_REDACTED_MARK))
+        tail = at + strlen(TW_REDACTED_MARK);
+    return strlen(plain) > mark - hidden + strlen(tail) &&
+           memcmp(hidden, plain, mark - hidden) == 0 &&
+           strcmp(plain + strlen(plain) - strlen(tail), tail) == 0;
+}
+
+bool normalizer_are_equal(struct normalizer *normalizer, const uint32_t nodes[SIDES],
+                          uint32_t first, uint32_t second)
 {
     const struct tw_exec_tree *tree = normalizer->tree;
 
-    if (good == bad)
+    if (first == second)
         return true;
 
-    uint32_t good_form = normalizer_form(normalizer, nodes[GOOD], good);
-    uint32_t bad_form = normalizer_form(normalizer, nodes[BAD], bad);
+    uint32_t first_form = normalizer_form(normalizer, nodes[FIRST], first);
+    uint32_t second_form = normalizer_form(normalizer, nodes[SECOND], second);
+    const char *forms[SIDES] = {tw_exec_tree_text(tree, first_form),
+                                tw_exec_tree_text(tree, second_form)};
     /* A random name may by chance have a pid in it, or miss a pattern, in one run only. */
-    return good_form == bad_form ||
-           temporary_are_alike(tw_exec_tree_text(tree, good_form),
-                               tw_exec_tree_text(tree, bad_form)) ||
-           temporary_are_alike(tw_exec_tree_text(tree, good), tw_exec_tree_text(tree, bad));
+    return first_form == second_form || may_hide(forms[FIRST], forms[SECOND]) ||
+           may_hide(forms[SECOND], forms[FIRST]) ||
+           temporary_are_alike(forms[FIRST], forms[SECOND]) ||
+           temporary_are_alike(tw_exec_tree_text(tree, first), tw_exec_tree_text(tree, second));
 }
 
 static bool matches_any(const struct tw_value *patterns, const char *text)

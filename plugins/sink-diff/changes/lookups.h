@@ -2,26 +2,22 @@
 #ifndef DIFF_LOOKUPS_H
 #define DIFF_LOOKUPS_H
 
-#include "normal.h"
+#include "pairs/runs.h"
 
-#include <tracewire/sdk/graph/accesses.h>
-
-/* The paths of a file in the two runs; 0 on a side that looked for it and found none. */
+/* The paths of a file in the two runs; 0 on a side that did not find it. */
 struct relocation {
     uint32_t paths[SIDES];
 };
 
 struct lookups {
-    struct normalizer *normalizer;
-    const struct tw_accesses *accesses;
+    struct runs *runs;
     uint32_t *first;                         /* by node: its first access */
-    uint32_t *next;                          /* by access: the next of the same exec */
+    uint32_t *next[SIDES];                   /* by access: the next of the same exec */
     TW_ARRAY(struct relocation) relocations; /* of the last pair */
 };
 
 /* Returns 0 or -ENOMEM; call finish either way. */
-int lookups_init(struct lookups *lookups, struct normalizer *normalizer,
-                 const struct tw_accesses *accesses);
+int lookups_init(struct lookups *lookups, struct runs *runs);
 void lookups_finish(struct lookups *lookups);
 
 /* Replaces the relocations with those of a pair. Returns 0 or -ENOMEM. */

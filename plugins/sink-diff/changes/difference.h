@@ -2,7 +2,7 @@
 #ifndef DIFF_DIFFERENCE_H
 #define DIFF_DIFFERENCE_H
 
-#include "normal.h"
+#include "pairs/normal.h"
 
 enum change_kind {
     CHANGE_VARIABLE,
@@ -11,6 +11,7 @@ enum change_kind {
     CHANGE_ORDER, /* of the same arguments */
     CHANGE_PROGRAM,
     CHANGE_FILE,     /* found in another place, or in one run only */
+    CHANGE_CONTENT,  /* of a file from before the run */
     CHANGE_LIMIT,    /* or the umask */
     CHANGE_UNPAIRED, /* an exec that only one run has */
     CHANGE_OUTCOME,

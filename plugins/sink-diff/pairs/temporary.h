@@ -25,6 +25,8 @@ size_t temporary_suffix(const struct templates *templates, const char *word, con
  */
 size_t temporary_name(const char *word, const char *name, size_t *random);
 
+bool temporary_looks_random(const char *text, size_t length);
+
 /* Whether two words differ only in what look like the random parts of names that no pattern has. */
 bool temporary_are_alike(const char *a, const char *b);
 

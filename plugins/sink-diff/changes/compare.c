@@ -1,7 +1,7 @@
 /* Walks both trees together, depth first, and compares each exec with its partner. */
-#include "changes.h"
+#include "changes/changes.h"
 
-#include "match.h"
+#include "pairs/match.h"
 
 #include <tracewire/sdk/base/hash.h>
 #include <tracewire/sdk/exec/exec_env.h>
@@ -9,7 +9,7 @@
 /* A pair on the path from the roots. */
 struct frame {
     uint32_t nodes[SIDES];
-    uint32_t next_child; /* of the good run's */
+    uint32_t next_child; /* of the first run's */
     uint32_t trail_length;
     uint32_t above;       /* the cause of the nearest change of command */
     bool outcome_differs; /* in a child, which is then the one to report */
@@ -20,7 +20,7 @@ struct walk {
     struct normalizer *normalizer;
     const struct tw_exec_tree *tree;
     const uint32_t *partners;
-    struct lookups *lookups;
+    struct lookups lookups;
     const struct limits *limits;
     uint32_t *sizes; /* by node: how many execs are below it */
     TW_ARRAY(struct frame) path;
@@ -39,16 +39,16 @@ static uint32_t file_difference(struct walk *walk, const struct frame *frame)
 
 /* Returns the cause under which they were filed; 0 if they are equal or either is unknown. */
 static uint32_t compare_texts(struct walk *walk, const struct frame *frame, enum change_kind kind,
-                              uint32_t good, uint32_t bad)
+                              uint32_t first, uint32_t second)
 {
-    if ((good && tw_exec_store_state(&walk->tree->store, good) != TW_OK) ||
-        (bad && tw_exec_store_state(&walk->tree->store, bad) != TW_OK) ||
-        (good && bad ? normalizer_are_equal(walk->normalizer, frame->nodes, good, bad)
-                     : kind != CHANGE_VARIABLE))
+    if ((first && !is_comparable(tw_exec_store_state(&walk->tree->store, first))) ||
+        (second && !is_comparable(tw_exec_store_state(&walk->tree->store, second))) ||
+        (first && second ? normalizer_are_equal(walk->normalizer, frame->nodes, first, second)
+                         : kind != CHANGE_VARIABLE))
         return 0;
     difference_begin(&walk->difference, kind, frame->nodes);
-    difference_add_word(&walk->difference, GOOD, good);
-    difference_add_word(&walk->difference, BAD, bad);
+    difference_add_word(&walk->difference, FIRST, first);
+    difference_add_word(&walk->difference, SECOND, second);
     return file_difference(walk, frame);
 }
 
@@ -56,16 +56,16 @@ static void compare_environments(struct walk *walk, const struct frame *frame,
                                  const struct frame *parent)
 {
     const struct tw_exec_tree *tree = walk->tree;
-    uint32_t good = tw_exec_tree_node(tree, frame->nodes[GOOD])->env;
-    uint32_t bad = tw_exec_tree_node(tree, frame->nodes[BAD])->env;
+    uint32_t first = tw_exec_tree_node(tree, frame->nodes[FIRST])->env;
+    uint32_t second = tw_exec_tree_node(tree, frame->nodes[SECOND])->env;
 
     /* What is only handed on differed above already. */
-    if (good == tw_exec_tree_node(tree, parent->nodes[GOOD])->env &&
-        bad == tw_exec_tree_node(tree, parent->nodes[BAD])->env)
+    if (first == tw_exec_tree_node(tree, parent->nodes[FIRST])->env &&
+        second == tw_exec_tree_node(tree, parent->nodes[SECOND])->env)
         return;
-    if (walk->delta_of != tw_idmap_key(good, bad))
-        walk->changes->failed |= tw_exec_env_compare(&walk->delta, &tree->store, good, bad) < 0;
-    walk->delta_of = tw_idmap_key(good, bad);
+    if (walk->delta_of != tw_idmap_key(first, second))
+        walk->changes->failed |= tw_exec_env_compare(&walk->delta, &tree->store, first, second) < 0;
+    walk->delta_of = tw_idmap_key(first, second);
     for (uint32_t i = 0; i < walk->delta.changes.count; i++) {
         struct tw_exec_env_change change = walk->delta.changes.items[i];
         uint32_t entry = change.after ? change.after : change.before;
@@ -77,30 +77,35 @@ static void compare_environments(struct walk *walk, const struct frame *frame,
 
 static uint32_t compare_arguments(struct walk *walk, const struct frame *frame)
 {
-    const struct tw_exec_tree *tree = walk->tree;
-    uint32_t good = match_arguments(tree, frame->nodes[GOOD], frame->nodes[BAD]);
-    uint32_t bad = match_arguments(tree, frame->nodes[BAD], frame->nodes[GOOD]);
-    const struct tw_exec_list args[SIDES] = {tw_exec_tree_list(tree, good),
-                                             tw_exec_tree_list(tree, bad)};
+    struct changes *changes = walk->changes;
+    struct tw_exec_list args[SIDES];
 
-    if (good == bad || args[GOOD].state != TW_OK || args[BAD].state != TW_OK ||
+    if (!match_arguments(walk->tree, frame->nodes, args) ||
         !difference_of_arguments(&walk->difference, walk->normalizer, frame->nodes, args))
         return 0;
-    return file_difference(walk, frame);
+
+    uint32_t cause = file_difference(walk, frame);
+    if (cause && changes->list.items[cause - 1].kind == CHANGE_VARIABLE && !changes->failed) {
+        uint32_t entry = changes->words.items[changes->list.items[cause - 1].first_word];
+
+        changes->has_other_inputs[frame->nodes[SECOND]] =
+            variable_steers_builds(tw_exec_tree_text(walk->tree, entry));
+    }
+    return cause;
 }
 
 /* For a difference that is never the effect of a changed word, and is known by its own words. */
-static void add_whole(struct walk *walk, const struct frame *frame, enum change_kind kind,
-                      const uint32_t words[SIDES])
+static struct change *add_whole(struct walk *walk, const uint32_t nodes[SIDES],
+                                enum change_kind kind, const uint32_t words[SIDES], uint32_t path)
 {
-    uint64_t signature = 0;
+    uint64_t signature = path;
 
-    difference_begin(&walk->difference, kind, frame->nodes);
+    difference_begin(&walk->difference, kind, nodes);
     for (int side = 0; side < SIDES; side++) {
         difference_add_word(&walk->difference, side, words[side]);
         signature = tw_hash_add(signature, words[side]);
     }
-    changes_add_whole(walk->changes, &walk->difference, signature);
+    return changes_add_whole(walk->changes, &walk->difference, signature);
 }
 
 static void compare_limits(struct walk *walk, const struct frame *frame, const struct frame *parent)
@@ -112,61 +117,64 @@ static void compare_limits(struct walk *walk, const struct frame *frame, const s
         above[side] = limits_of(walk->limits, walk->tree, parent->nodes[side]);
     }
     for (int i = 0; i < LIMIT_COUNT; i++) {
-        const uint32_t words[SIDES] = {own[GOOD].words[i], own[BAD].words[i]};
+        const uint32_t words[SIDES] = {own[FIRST].words[i], own[SECOND].words[i]};
 
-        if (words[GOOD] && words[BAD] && words[GOOD] != words[BAD] &&
-            (words[GOOD] != above[GOOD].words[i] || words[BAD] != above[BAD].words[i]))
-            add_whole(walk, frame, CHANGE_LIMIT, words);
+        if (words[FIRST] && words[SECOND] && words[FIRST] != words[SECOND] &&
+            (words[FIRST] != above[FIRST].words[i] || words[SECOND] != above[SECOND].words[i]))
+            add_whole(walk, frame->nodes, CHANGE_LIMIT, words, 0);
     }
 }
 
 static void compare_files(struct walk *walk, const struct frame *frame)
 {
-    walk->changes->failed |= lookups_compare(walk->lookups, frame->nodes) < 0;
-    for (uint32_t i = 0; i < walk->lookups->relocations.count; i++)
-        add_whole(walk, frame, CHANGE_FILE, walk->lookups->relocations.items[i].paths);
+    walk->changes->failed |= lookups_compare(&walk->lookups, frame->nodes) < 0;
+    for (uint32_t i = 0; i < walk->lookups.relocations.count; i++)
+        add_whole(walk, frame->nodes, CHANGE_FILE, walk->lookups.relocations.items[i].paths, 0);
+    walk->changes->has_other_inputs[frame->nodes[SECOND]] |= walk->lookups.relocations.count > 0;
 }
 
 static void compare_pair(struct walk *walk, struct frame *frame, const struct frame *parent)
 {
-    const struct tw_exec_node *good = tw_exec_tree_node(walk->tree, frame->nodes[GOOD]);
-    const struct tw_exec_node *bad = tw_exec_tree_node(walk->tree, frame->nodes[BAD]);
+    const struct tw_exec_node *first = tw_exec_tree_node(walk->tree, frame->nodes[FIRST]);
+    const struct tw_exec_node *second = tw_exec_tree_node(walk->tree, frame->nodes[SECOND]);
 
     compare_limits(walk, frame, parent);
     compare_environments(walk, frame, parent);
-    compare_texts(walk, frame, CHANGE_DIRECTORY, good->cwd, bad->cwd);
+    compare_texts(walk, frame, CHANGE_DIRECTORY, first->cwd, second->cwd);
 
     uint32_t cause = compare_arguments(walk, frame);
     frame->above = cause ? cause : frame->above;
     /* The last place where a search of PATH failed is no program. */
-    if (good->result != 0 || bad->result != 0)
+    if (first->result != 0 || second->result != 0)
         return;
-    cause = compare_texts(walk, frame, CHANGE_PROGRAM, good->filename, bad->filename);
-    cause = cause ? cause : compare_texts(walk, frame, CHANGE_PROGRAM, good->exe, bad->exe);
+    cause = compare_texts(walk, frame, CHANGE_PROGRAM, first->filename, second->filename);
+    cause = cause ? cause : compare_texts(walk, frame, CHANGE_PROGRAM, first->exe, second->exe);
     frame->above = cause ? cause : frame->above;
     /* Another program is bound to read other files. */
-    if (!cause)
+    if (cause)
+        walk->changes->has_other_inputs[frame->nodes[SECOND]] = true;
+    else
         compare_files(walk, frame);
 }
 
 static bool outcomes_differ(const struct walk *walk, const struct frame *frame)
 {
-    uint64_t good = match_outcome(walk->tree, frame->nodes[GOOD]);
-    uint64_t bad = match_outcome(walk->tree, frame->nodes[BAD]);
+    uint64_t first = match_outcome(walk->tree, frame->nodes[FIRST]);
+    uint64_t second = match_outcome(walk->tree, frame->nodes[SECOND]);
 
-    return frame->nodes[GOOD] && good && bad && good != bad;
+    return frame->nodes[FIRST] && first && second && first != second;
 }
 
 static void add_outcome(struct walk *walk, const struct frame *frame)
 {
     const struct tw_exec_tree *tree = walk->tree;
-    uint32_t good = frame->nodes[GOOD], bad = frame->nodes[BAD];
-    uint64_t end_ns = tw_exec_tree_node(tree, bad)->end_ns;
-    uint64_t signature = tw_hash_add(match_outcome(tree, good), match_outcome(tree, bad));
+    uint32_t first = frame->nodes[FIRST], second = frame->nodes[SECOND];
+    uint64_t end_ns = tw_exec_tree_node(tree, second)->end_ns;
+    uint64_t signature = tw_hash_add(match_outcome(tree, first), match_outcome(tree, second));
 
-    changes_add(walk->changes, (struct change){.kind = CHANGE_OUTCOME, .nodes = {good, bad}},
-                tw_hash_add(signature, tw_exec_tree_node(tree, bad)->program));
-    if (!walk->changes->first_outcome[BAD] || end_ns < walk->first_outcome_ns) {
+    changes_add(walk->changes, (struct change){.kind = CHANGE_OUTCOME, .nodes = {first, second}},
+                tw_hash_add(signature, tw_exec_tree_node(tree, second)->program));
+    if (!walk->changes->first_outcome[SECOND] || end_ns < walk->first_outcome_ns) {
         memcpy(walk->changes->first_outcome, frame->nodes, sizeof(frame->nodes));
         walk->first_outcome_ns = end_ns;
     }
@@ -205,6 +213,7 @@ static void leave_pair(struct walk *walk)
     }
     if (walk->path.count > 0 && outcomes_differ(walk, frame)) {
         frame[-1].outcome_differs = true;
+        walk->changes->ended_differently |= walk->path.count == 1;
         if (!frame->outcome_differs)
             add_outcome(walk, frame);
     }
@@ -215,19 +224,19 @@ static void leave_pair(struct walk *walk)
 static void take_step(struct walk *walk)
 {
     struct frame *parent = &walk->path.items[walk->path.count - 1];
-    uint32_t good = parent->next_child, bad = walk->partners[good];
+    uint32_t first = parent->next_child, second = walk->partners[first];
 
-    if (!good) {
+    if (!first) {
         leave_pair(walk);
         return;
     }
-    parent->next_child = tw_exec_tree_node(walk->tree, good)->next_sibling;
-    if (!bad || bad == MATCH_IGNORED || side_of(walk->tree, good) != GOOD)
+    parent->next_child = tw_exec_tree_node(walk->tree, first)->next_sibling;
+    if (!second || second == MATCH_IGNORED || side_of(walk->tree, first) != FIRST)
         return;
 
     struct frame frame = {
-        .nodes = {good, bad},
-        .next_child = tw_exec_tree_node(walk->tree, good)->first_child,
+        .nodes = {first, second},
+        .next_child = tw_exec_tree_node(walk->tree, first)->first_child,
         .trail_length = walk->changes->trail.count,
         .above = parent->above,
     };
@@ -236,23 +245,47 @@ static void take_step(struct walk *walk)
     walk->changes->failed |= TW_ARRAY_ADD(&walk->path, frame) < 0;
 }
 
-int changes_find(struct changes *changes, struct normalizer *normalizer, const uint32_t *partners,
-                 struct lookups *lookups, const struct limits *limits)
+/* A file that was edited counts once for each read of it in the second run. */
+static void compare_contents(struct walk *walk, const struct runs *runs)
 {
-    const struct tw_exec_tree *tree = normalizer->tree;
-    struct walk walk = {.changes = changes, .normalizer = normalizer, .tree = tree};
+    const struct tw_accesses *first = runs->accesses[FIRST], *second = runs->accesses[SECOND];
+
+    for (uint32_t i = 1; runs->has_hashes && i < second->list.count; i++) {
+        const struct tw_access *read = &second->list.items[i];
+
+        if (!tw_access_consumes(read) || read->version || !read->node ||
+            !runs_file_was_edited(runs, read->file))
+            continue;
+
+        const struct tw_file *file = &second->files.items[read->file];
+        const struct tw_file *other = &first->files.items[runs->file_partners[SECOND][read->file]];
+        const uint32_t nodes[SIDES] = {first->list.items[other->first_access].node, read->node};
+        struct change *change =
+            add_whole(walk, nodes, CHANGE_CONTENT,
+                      (uint32_t[]){other->first_hash, file->first_hash}, file->path);
+        if (change)
+            change->path = file->path;
+    }
+}
+
+int changes_find(struct changes *changes, struct runs *runs, const struct limits *limits)
+{
+    const struct tw_exec_tree *tree = runs->tree;
+    const uint32_t *partners = runs->partners;
+    struct walk walk = {changes, &runs->normalizer, tree, partners, .limits = limits};
     struct frame top = {.next_child = tw_exec_tree_node(tree, 0)->first_child};
 
-    walk.partners = partners;
-    walk.lookups = lookups;
-    walk.limits = limits;
     walk.sizes = calloc(tree->nodes.count, sizeof(*walk.sizes));
-    changes->failed = !walk.sizes || TW_ARRAY_ADD(&walk.path, top) < 0;
+    changes->has_other_inputs = calloc(tree->nodes.count, sizeof(bool));
+    changes->failed = lookups_init(&walk.lookups, runs) < 0 || !walk.sizes ||
+                      !changes->has_other_inputs || TW_ARRAY_ADD(&walk.path, top) < 0;
+    compare_contents(&walk, runs);
     for (uint32_t i = tree->nodes.count - 1; !changes->failed && i > 0; i--)
         walk.sizes[tw_exec_tree_node(tree, i)->parent] +=
             walk.sizes[i] + (partners[i] != MATCH_IGNORED);
     while (!changes->failed && walk.path.count > 0)
         take_step(&walk);
+    lookups_finish(&walk.lookups);
     free(walk.sizes);
     TW_ARRAY_FINISH(&walk.path);
     TW_ARRAY_FINISH(&walk.delta.changes);

@@ -1,12 +1,12 @@
-#include "difference.h"
+#include "changes/difference.h"
 
 /* How far apart two arguments may lie that are equal though their normal forms are not. */
 #define ALIKE_WINDOW 8
 
 void difference_finish(struct difference *difference)
 {
-    TW_ARRAY_FINISH(&difference->words[GOOD]);
-    TW_ARRAY_FINISH(&difference->words[BAD]);
+    TW_ARRAY_FINISH(&difference->words[FIRST]);
+    TW_ARRAY_FINISH(&difference->words[SECOND]);
     tw_idmap_finish(&difference->counts);
 }
 
@@ -28,47 +28,47 @@ void difference_add_word(struct difference *difference, enum side side, uint32_t
 /* Removes the words that both sides have from the difference. */
 static void cancel_words(struct difference *difference, struct normalizer *normalizer)
 {
-    uint32_t *good = difference->words[GOOD].items, *bad = difference->words[BAD].items;
-    uint32_t goods = 0, bads = 0;
+    uint32_t *first = difference->words[FIRST].items, *second = difference->words[SECOND].items;
+    uint32_t first_count = 0, second_count = 0;
 
-    for (uint32_t i = 0; i < difference->words[BAD].count; i++) {
-        uint32_t form = normalizer_form(normalizer, difference->nodes[BAD], bad[i]);
+    for (uint32_t i = 0; i < difference->words[SECOND].count; i++) {
+        uint32_t form = normalizer_form(normalizer, difference->nodes[SECOND], second[i]);
 
         difference->failed |= tw_idmap_put(&difference->counts, form,
                                            tw_idmap_get(&difference->counts, form) + 1) < 0;
     }
-    for (uint32_t i = 0; i < difference->words[GOOD].count; i++) {
-        uint32_t form = normalizer_form(normalizer, difference->nodes[GOOD], good[i]);
+    for (uint32_t i = 0; i < difference->words[FIRST].count; i++) {
+        uint32_t form = normalizer_form(normalizer, difference->nodes[FIRST], first[i]);
         uint64_t count = tw_idmap_get(&difference->counts, form);
 
         if (count)
             tw_idmap_put(&difference->counts, form, count - 1);
         else
-            good[goods++] = good[i];
+            first[first_count++] = first[i];
     }
-    for (uint32_t i = 0; i < difference->words[BAD].count; i++) {
-        uint32_t form = normalizer_form(normalizer, difference->nodes[BAD], bad[i]);
+    for (uint32_t i = 0; i < difference->words[SECOND].count; i++) {
+        uint32_t form = normalizer_form(normalizer, difference->nodes[SECOND], second[i]);
         uint64_t count = tw_idmap_get(&difference->counts, form);
 
         if (count) {
             tw_idmap_put(&difference->counts, form, count - 1);
-            bad[bads++] = bad[i];
+            second[second_count++] = second[i];
         }
     }
-    difference->words[GOOD].count = goods;
-    difference->words[BAD].count = bads;
+    difference->words[FIRST].count = first_count;
+    difference->words[SECOND].count = second_count;
 }
 
 /* The same for words that are equal only side by side, as unknown temporary names are. */
 static void cancel_alike_words(struct difference *difference, struct normalizer *normalizer)
 {
-    uint32_t *good = difference->words[GOOD].items, *bad = difference->words[BAD].items;
-    uint32_t bads = difference->words[BAD].count, from = 0;
+    uint32_t *first = difference->words[FIRST].items, *second = difference->words[SECOND].items;
+    uint32_t second_count = difference->words[SECOND].count, from = 0;
 
-    for (uint32_t i = 0; i < difference->words[GOOD].count; i++) {
-        for (uint32_t k = from; good[i] && k < bads && k < from + ALIKE_WINDOW; k++) {
-            if (normalizer_are_equal(normalizer, difference->nodes, good[i], bad[k])) {
-                good[i] = bad[k] = 0;
+    for (uint32_t i = 0; i < difference->words[FIRST].count; i++) {
+        for (uint32_t k = from; first[i] && k < second_count && k < from + ALIKE_WINDOW; k++) {
+            if (normalizer_are_equal(normalizer, difference->nodes, first[i], second[k])) {
+                first[i] = second[k] = 0;
                 from = k + 1;
             }
         }
@@ -98,21 +98,24 @@ static bool load_arguments(struct difference *difference, struct normalizer *nor
         }
     }
 
-    uint32_t *good = difference->words[GOOD].items, *goods = &difference->words[GOOD].count;
-    uint32_t *bad = difference->words[BAD].items, *bads = &difference->words[BAD].count;
-    while (*goods && *bads &&
-           normalizer_are_equal(normalizer, difference->nodes, good[*goods - 1], bad[*bads - 1])) {
-        --*goods;
-        --*bads;
+    uint32_t *first = difference->words[FIRST].items,
+             *first_count = &difference->words[FIRST].count;
+    uint32_t *second = difference->words[SECOND].items,
+             *second_count = &difference->words[SECOND].count;
+    while (*first_count && *second_count &&
+           normalizer_are_equal(normalizer, difference->nodes, first[*first_count - 1],
+                                second[*second_count - 1])) {
+        --*first_count;
+        --*second_count;
     }
-    while (head < *goods && head < *bads &&
-           normalizer_are_equal(normalizer, difference->nodes, good[head], bad[head]))
+    while (head < *first_count && head < *second_count &&
+           normalizer_are_equal(normalizer, difference->nodes, first[head], second[head]))
         head++;
     if (head > 0) {
-        memmove(good, good + head, (*goods -= head) * sizeof(*good));
-        memmove(bad, bad + head, (*bads -= head) * sizeof(*bad));
+        memmove(first, first + head, (*first_count -= head) * sizeof(*first));
+        memmove(second, second + head, (*second_count -= head) * sizeof(*second));
     }
-    return *goods || *bads;
+    return *first_count || *second_count;
 }
 
 bool difference_of_arguments(struct difference *difference, struct normalizer *normalizer,
@@ -123,7 +126,7 @@ bool difference_of_arguments(struct difference *difference, struct normalizer *n
         return false;
     cancel_words(difference, normalizer);
     cancel_alike_words(difference, normalizer);
-    if (difference->words[GOOD].count || difference->words[BAD].count)
+    if (difference->words[FIRST].count || difference->words[SECOND].count)
         return true;
     difference_begin(difference, CHANGE_ORDER, nodes);
     return load_arguments(difference, normalizer, args);

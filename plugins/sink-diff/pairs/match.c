@@ -3,7 +3,7 @@
  * looser key than the one before, and pairs equal keys in order of start, so the cost is linear and
  * the order of a parallel build does not matter.
  */
-#include "match.h"
+#include "pairs/match.h"
 
 #include <tracewire/sdk/base/hash.h>
 #include <tracewire/sdk/exec/exec_env.h>
@@ -50,12 +50,20 @@ uint64_t match_outcome(const struct tw_exec_tree *tree, uint32_t node)
     return process->exit_code >= 0 ? tw_idmap_key(1, process->exit_code) : 0;
 }
 
-uint32_t match_arguments(const struct tw_exec_tree *tree, uint32_t node, uint32_t partner)
+bool match_arguments(const struct tw_exec_tree *tree, const uint32_t nodes[SIDES],
+                     struct tw_exec_list args[SIDES])
 {
-    const struct tw_exec_node *own = tw_exec_tree_node(tree, node),
-                              *other = tw_exec_tree_node(tree, partner);
+    uint32_t lists[SIDES];
 
-    return other->has_unread_file && other->args == other->argv ? own->argv : own->args;
+    for (int side = 0; side < SIDES; side++) {
+        const struct tw_exec_node *own = tw_exec_tree_node(tree, nodes[side]),
+                                  *other = tw_exec_tree_node(tree, nodes[!side]);
+
+        lists[side] = other->has_unread_file && other->args == other->argv ? own->argv : own->args;
+        args[side] = tw_exec_tree_list(tree, lists[side]);
+    }
+    return lists[FIRST] != lists[SECOND] && is_comparable(args[FIRST].state) &&
+           is_comparable(args[SECOND].state);
 }
 
 static uint32_t form(struct matcher *matcher, uint32_t node, uint32_t text)
@@ -146,13 +154,13 @@ static uint64_t round_key(struct matcher *matcher, enum round round, uint32_t in
 }
 
 /* How many arguments the two have in common at their starts and ends. */
-static uint32_t similarity(struct matcher *matcher, uint32_t good, uint32_t bad)
+static uint32_t similarity(struct matcher *matcher, uint32_t first, uint32_t second)
 {
     struct tw_exec_list a =
-        tw_exec_tree_list(matcher->tree, tw_exec_tree_node(matcher->tree, good)->args);
+        tw_exec_tree_list(matcher->tree, tw_exec_tree_node(matcher->tree, first)->args);
     struct tw_exec_list b =
-        tw_exec_tree_list(matcher->tree, tw_exec_tree_node(matcher->tree, bad)->args);
-    const uint32_t nodes[SIDES] = {good, bad};
+        tw_exec_tree_list(matcher->tree, tw_exec_tree_node(matcher->tree, second)->args);
+    const uint32_t nodes[SIDES] = {first, second};
     uint32_t score = 0;
 
     for (uint32_t i = 0; i < a.count && i < b.count; i++) {
@@ -163,21 +171,22 @@ static uint32_t similarity(struct matcher *matcher, uint32_t good, uint32_t bad)
     return score;
 }
 
-static void pair(struct matcher *matcher, uint32_t good, uint32_t bad)
+static void pair(struct matcher *matcher, uint32_t first, uint32_t second)
 {
-    matcher->partners[good] = bad;
-    matcher->partners[bad] = good;
+    matcher->partners[first] = second;
+    matcher->partners[second] = first;
 }
 
-/* Takes a partner for `good` out of the chain that starts at `first`; returns the chain's start. */
-static uint32_t take_partner(struct matcher *matcher, enum round round, uint32_t good,
-                             uint32_t first)
+/* Takes a partner for `first` out of the chain that starts at `chain`; returns the chain's start.
+ */
+static uint32_t take_partner(struct matcher *matcher, enum round round, uint32_t first,
+                             uint32_t chain)
 {
-    uint32_t *best = &first, best_score = 0;
-    uint32_t *link = &first;
+    uint32_t *best = &chain, best_score = 0;
+    uint32_t *link = &chain;
 
     for (int i = 0; round == ROUND_PROGRAM && *link && i < SIMILAR_WINDOW; i++) {
-        uint32_t score = similarity(matcher, good, *link);
+        uint32_t score = similarity(matcher, first, *link);
 
         if (score > best_score) {
             best_score = score;
@@ -185,9 +194,9 @@ static uint32_t take_partner(struct matcher *matcher, enum round round, uint32_t
         }
         link = &matcher->next_alike[*link];
     }
-    pair(matcher, good, *best);
+    pair(matcher, first, *best);
     *best = matcher->next_alike[*best];
-    return first;
+    return chain;
 }
 
 static void drop_paired(struct matcher *matcher)
@@ -205,38 +214,42 @@ static void drop_paired(struct matcher *matcher)
 
 static void run_round(struct matcher *matcher, enum round round)
 {
-    struct tw_idmap firsts = {0};
+    struct tw_idmap chains = {0};
 
-    for (uint32_t i = matcher->left[BAD].count; i-- > 0;) {
-        uint32_t bad = matcher->left[BAD].items[i];
-        uint64_t key = round_key(matcher, round, bad);
+    for (uint32_t i = matcher->left[SECOND].count; i-- > 0;) {
+        uint32_t second = matcher->left[SECOND].items[i];
+        uint64_t key = round_key(matcher, round, second);
 
-        matcher->next_alike[bad] = tw_idmap_get(&firsts, key);
-        matcher->failed |= key && tw_idmap_put(&firsts, key, bad) < 0;
+        matcher->next_alike[second] = tw_idmap_get(&chains, key);
+        matcher->failed |= key && tw_idmap_put(&chains, key, second) < 0;
     }
-    for (uint32_t i = 0; i < matcher->left[GOOD].count; i++) {
-        uint32_t good = matcher->left[GOOD].items[i];
-        uint64_t key = round_key(matcher, round, good);
-        uint32_t first = tw_idmap_get(&firsts, key);
+    for (uint32_t i = 0; i < matcher->left[FIRST].count; i++) {
+        uint32_t first = matcher->left[FIRST].items[i];
+        uint64_t key = round_key(matcher, round, first);
+        uint32_t chain = tw_idmap_get(&chains, key);
 
-        if (first)
-            tw_idmap_put(&firsts, key, take_partner(matcher, round, good, first));
+        if (chain)
+            tw_idmap_put(&chains, key, take_partner(matcher, round, first, chain));
     }
-    tw_idmap_finish(&firsts);
+    tw_idmap_finish(&chains);
     drop_paired(matcher);
 }
 
 /* Pairs what is the same at both ends first, so that one of many equal probes meets its own. */
 static void pair_ends(struct matcher *matcher)
 {
-    const uint32_t *good = matcher->left[GOOD].items, *bad = matcher->left[BAD].items;
-    uint32_t goods = matcher->left[GOOD].count, bads = matcher->left[BAD].count, head = 0;
+    const uint32_t *first = matcher->left[FIRST].items, *second = matcher->left[SECOND].items;
+    uint32_t first_count = matcher->left[FIRST].count, second_count = matcher->left[SECOND].count,
+             head = 0;
     const uint64_t *subtrees = matcher->subtrees;
 
-    for (; head < goods && head < bads && subtrees[good[head]] == subtrees[bad[head]]; head++)
-        pair(matcher, good[head], bad[head]);
-    while (goods-- > head && bads-- > head && subtrees[good[goods]] == subtrees[bad[bads]])
-        pair(matcher, good[goods], bad[bads]);
+    for (; head < first_count && head < second_count &&
+           subtrees[first[head]] == subtrees[second[head]];
+         head++)
+        pair(matcher, first[head], second[head]);
+    while (first_count-- > head && second_count-- > head &&
+           subtrees[first[first_count]] == subtrees[second[second_count]])
+        pair(matcher, first[first_count], second[second_count]);
     drop_paired(matcher);
 }
 
@@ -253,12 +266,12 @@ static void match_children(struct matcher *matcher, const uint32_t parents[SIDES
         }
     }
     pair_ends(matcher);
-    for (int round = 0; round < ROUNDS && matcher->left[GOOD].count && matcher->left[BAD].count;
+    for (int round = 0; round < ROUNDS && matcher->left[FIRST].count && matcher->left[SECOND].count;
          round++)
         run_round(matcher, round);
     /* The two commands are to be compared, whatever they are called. */
-    if (!parents[GOOD] && matcher->left[GOOD].count == 1 && matcher->left[BAD].count == 1)
-        pair(matcher, matcher->left[GOOD].items[0], matcher->left[BAD].items[0]);
+    if (!parents[FIRST] && matcher->left[FIRST].count == 1 && matcher->left[SECOND].count == 1)
+        pair(matcher, matcher->left[FIRST].items[0], matcher->left[SECOND].items[0]);
 }
 
 static void hash_subtrees(struct matcher *matcher)
@@ -300,13 +313,13 @@ uint32_t *match_execs(struct normalizer *normalizer)
     for (uint32_t i = 1; !matcher.failed && i < tree->nodes.count; i++) {
         uint32_t partner = matcher.partners[i];
 
-        if (partner && partner != MATCH_IGNORED && side_of(tree, i) == GOOD)
+        if (partner && partner != MATCH_IGNORED && side_of(tree, i) == FIRST)
             match_children(&matcher, (uint32_t[]){i, partner});
     }
     free(matcher.subtrees);
     free(matcher.next_alike);
-    TW_ARRAY_FINISH(&matcher.left[GOOD]);
-    TW_ARRAY_FINISH(&matcher.left[BAD]);
+    TW_ARRAY_FINISH(&matcher.left[FIRST]);
+    TW_ARRAY_FINISH(&matcher.left[SECOND]);
     TW_ARRAY_FINISH(&matcher.delta.changes);
     tw_idmap_finish(&matcher.deltas);
     if (!matcher.failed)

@@ -5,11 +5,16 @@
 #ifndef DIFF_NORMAL_H
 #define DIFF_NORMAL_H
 
-#include "temporary.h"
+#include "pairs/temporary.h"
 
 #include <tracewire/sdk/exec/exec_tree.h>
 
-enum side { GOOD, BAD, SIDES };
+enum side { FIRST, SECOND, SIDES };
+
+#define NORMAL_TIME   "<time>"
+#define NORMAL_PID    "<pid>"
+#define NORMAL_START  "<start>"
+#define NORMAL_RANDOM "<random>"
 
 /* Sets aside from the comparison. Each is a list of glob patterns, or NULL. */
 struct ignored {
@@ -44,12 +49,20 @@ uint32_t normalizer_form(struct normalizer *normalizer, uint32_t node, uint32_t 
 /* The same for its name. */
 uint32_t normalizer_name(struct normalizer *normalizer, uint32_t node);
 
-/* Whether a text of an exec in one run stands for the same as a text of one in the other. */
-bool normalizer_are_equal(struct normalizer *normalizer, const uint32_t nodes[SIDES], uint32_t good,
-                          uint32_t bad);
+/* Whether texts of two execs stand for the same, as far as one can see past hidden secrets. */
+bool normalizer_are_equal(struct normalizer *normalizer, const uint32_t nodes[SIDES],
+                          uint32_t first, uint32_t second);
+
+bool normalizer_has_pid(const struct normalizer *normalizer, uint32_t side, uint32_t pid);
 
 bool normalizer_ignores_argument(const struct normalizer *normalizer, uint32_t argument);
 bool normalizer_ignores_variable(struct normalizer *normalizer, uint32_t entry);
+
+/* Whether a text or a list in that state has all that is not a secret. */
+static inline bool is_comparable(int state)
+{
+    return state == TW_OK || state == TW_REDACTED;
+}
 
 /* The input that an exec is from. */
 static inline uint32_t side_of(const struct tw_exec_tree *tree, uint32_t node)

@@ -1,5 +1,5 @@
 /* Puts the changes that most often break a build first, and those of a login session last. */
-#include "changes.h"
+#include "changes/changes.h"
 
 #include <tracewire/sdk/exec/exec_env.h>
 
@@ -7,8 +7,9 @@
 
 #define BUILD_VARIABLES                                                                            \
     "*PATH *FLAGS *_OPTS *_OPTIONS *_ROOT *_PREFIX *_proxy *_PROXY AR AS CC CPP CXX FC LD LIBS "   \
-    "LANG LC_* LD_* TZ CARGO* CCACHE_* CGO_* CMAKE_* CONFIG_* GCC_* GO* JAVA_* NODE_* npm_* "      \
-    "PIP_* PKG_CONFIG* PYTHON* RUST* SDKROOT SOURCE_DATE_EPOCH VIRTUAL_ENV"
+    "LD_* CARGO* CCACHE_* CGO_* CMAKE_* CONFIG_* GCC_* GO* JAVA_* NODE_* npm_* "                   \
+    "PIP_* PKG_CONFIG* PYTHON* RUST* SDKROOT VIRTUAL_ENV"
+#define LOCALE_AND_TIME_VARIABLES "LANG LC_* SOURCE_DATE_EPOCH TZ"
 #define SESSION_VARIABLES                                                                          \
     "ALACRITTY_* COLORTERM COLUMNS DBUS_* DESKTOP_* DISPLAY GDM* GNOME_* GPG_* HIST* HOSTNAME "    \
     "INVOCATION_ID ITERM_* JOURNAL_STREAM KDE_* KITTY_* KONSOLE_* LESS* LINES LS_COLORS MAIL "     \
@@ -32,6 +33,11 @@ static bool is_named_like(const char *entry, const char *patterns)
     return false;
 }
 
+bool variable_steers_builds(const char *entry)
+{
+    return is_named_like(entry, BUILD_VARIABLES);
+}
+
 static enum rank rank_change(const struct changes *changes, const struct tw_exec_tree *tree,
                              const struct change *change)
 {
@@ -45,7 +51,10 @@ static enum rank rank_change(const struct changes *changes, const struct tw_exec
     const char *entry = tw_exec_tree_text(tree, changes->words.items[change->first_word]);
     if (is_named_like(entry, SESSION_VARIABLES))
         return RANK_SESSION;
-    return change->next_effect || is_named_like(entry, BUILD_VARIABLES) ? RANK_LIKELY : RANK_OTHER;
+    return change->next_effect || variable_steers_builds(entry) ||
+                   is_named_like(entry, LOCALE_AND_TIME_VARIABLES)
+               ? RANK_LIKELY
+               : RANK_OTHER;
 }
 
 int changes_rank(struct changes *changes, const struct tw_exec_tree *tree)

@@ -1,4 +1,4 @@
-#include "resources.h"
+#include "changes/resources.h"
 
 #include <tracewire/names.h>
 

@@ -2,7 +2,7 @@
 #ifndef DIFF_MATCH_H
 #define DIFF_MATCH_H
 
-#include "normal.h"
+#include "pairs/normal.h"
 
 /* In place of a partner, for an exec that is left out of the comparison. */
 #define MATCH_IGNORED UINT32_MAX
@@ -11,8 +11,9 @@
  */
 uint32_t *match_execs(struct normalizer *normalizer);
 
-/* The arguments by which to compare an exec with its partner: expanded only if both are. */
-uint32_t match_arguments(const struct tw_exec_tree *tree, uint32_t node, uint32_t partner);
+/* Gives a pair's arguments, expanded only if both are. False if they are the same or not known. */
+bool match_arguments(const struct tw_exec_tree *tree, const uint32_t nodes[SIDES],
+                     struct tw_exec_list args[SIDES]);
 
 /* A number for how an exec ended, equal for equal endings; 0 if the trace does not say. */
 uint64_t match_outcome(const struct tw_exec_tree *tree, uint32_t node);

@@ -1,4 +1,4 @@
-#include "temporary.h"
+#include "pairs/temporary.h"
 
 #include <tracewire/sdk/base/hash.h>
 #include <tracewire/sdk/base/words.h>
@@ -109,7 +109,7 @@ size_t temporary_name(const char *word, const char *name, size_t *random)
 }
 
 /* People write words and number them; they seldom change between cases and digits twice. */
-static bool looks_random(const char *text, size_t length)
+bool temporary_looks_random(const char *text, size_t length)
 {
     int changes = 0, last = -1;
 
@@ -152,7 +152,7 @@ bool temporary_are_alike(const char *a, const char *b)
             return false;
         if (different > 0 &&
             (length < MIN_RANDOM || different < MIN_RANDOM - 2 || !is_in_temporary_path(a, at) ||
-             !(looks_random(a + at, length) || looks_random(b + at, length))))
+             !(temporary_looks_random(a + at, length) || temporary_looks_random(b + at, length))))
             return false;
         at += length ? length : 1;
     }
