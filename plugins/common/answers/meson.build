@@ -1,4 +1,5 @@
 answers_sources = []
+answers_libraries = []
 foreach folder : ['build', 'failure', 'delay', 'speed']
   if fs.is_dir(folder)
     subdir(folder)
@@ -10,7 +11,7 @@ answers_dep = declare_dependency(
     'answers',
     answers_sources,
     include_directories: '..',
-    dependencies: sdk_dep,
+    dependencies: [sdk_dep, answers_libraries],
     gnu_symbol_visibility: 'hidden',
     pic: true,
   ),
