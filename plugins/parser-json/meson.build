@@ -4,6 +4,7 @@ if not simdjson.found() or not add_languages('cpp', native: false, required: fea
 endif
 
 plugin_sources = files(
+  'census.c',
   'plugin.c',
   'record_builder.c',
   'record_text.c',

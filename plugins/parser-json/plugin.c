@@ -76,13 +76,10 @@ static int parser_run(void *instance)
 const struct tw_plugin *tw_plugin_entry(uint32_t index)
 {
     static const struct tw_plugin plugin = {
-        TW_PLUGIN_HEAD(PARSER),
-        .name = "json",
-        .summary = "Replay a recording that the json sink wrote.",
-        .options = options,
-        .option_count = TW_COUNT_OF(options),
-        .create = parser_create,
-        .probe = parser_probe,
+        TW_PLUGIN_HEAD(PARSER),  .flags = TW_SOURCE_READS_PIECES,
+        .name = "json",          .summary = "Replay a recording that the json sink wrote.",
+        .options = options,      .option_count = TW_COUNT_OF(options),
+        .create = parser_create, .probe = parser_probe,
         .run = parser_run,
     };
 

@@ -9,6 +9,11 @@
 
 #include <errno.h>
 
+#define OWN_KINDS                                                                                  \
+    "exec new-child file network stderr stdout waiting tracee-spawn tracee-exit trace-event "      \
+    "trace-format info warning error exit breakpoint-hit breakpoint-set breakpoint-removed "       \
+    "resumed detached terminated source source-end loss start stop heartbeat end"
+
 /* The functions that return a string return what is wrong with the record, or NULL. */
 
 static const char *begin_message(struct tw_builder *builder, const struct token *record,
@@ -46,7 +51,7 @@ static const struct token *member_of(const struct token *record, const char *key
 
 static bool read_in_range(const struct token *json, int64_t least, int64_t most, int64_t *number)
 {
-    return value_read_int(json, number) && *number >= least && *number <= most;
+    return token_read_int(json, number) && *number >= least && *number <= most;
 }
 
 static const char *build_place(struct tw_builder *builder, const struct token *record)
@@ -54,7 +59,7 @@ static const char *build_place(struct tw_builder *builder, const struct token *r
     const struct token *time = member_of(record, "time_ns"), *pid = member_of(record, "pid");
     int64_t number;
 
-    if (time && !value_read_int(time, &number))
+    if (time && !token_read_int(time, &number))
         return "its \"time_ns\" is not an integer";
     if (time)
         tw_build_time(builder, number);
@@ -126,20 +131,13 @@ static const char *build_identity(struct tw_builder *builder, struct numbering *
                : NULL;
 }
 
-/* A tool such as pandas writes 2 as 2.0. In a third party's record, that may really be a real. */
-static bool is_integer_field(const struct token *record, const struct token *field)
+bool record_has_only_integers(const struct token *record)
 {
-    if (tw_record_key_is_time(field->key, field->key_length))
-        return true;
-    if (!token_is(field, TOKEN_REAL) ||
-        !tw_word_is_in(field->key, "by cpu exit_code fd port ppid result signal size tgid tid"))
-        return false;
+    const char *kind = value_read_name(token_get(record, "type"));
 
-    const char *kind = value_read_name(token_get(record, "kind"));
-    if (!kind)
-        kind = value_read_name(token_get(record, "update"));
-    return kind &&
-           tw_word_is_in(kind, "exec exit file network new-child stderr trace-event tracee-exit");
+    if (kind && tw_word_is_in(kind, "event state"))
+        kind = value_read_name(token_get(record, *kind == 'e' ? "kind" : "update"));
+    return kind && tw_word_is_in(kind, OWN_KINDS);
 }
 
 static int build_fields(struct tw_builder *builder, struct numbering *numbering,
@@ -153,7 +151,9 @@ static int build_fields(struct tw_builder *builder, struct numbering *numbering,
         if (numbering->id_base && strcmp(field->key, TW_FIELD_BY) == 0 &&
             read_in_range(field, 1, INT64_MAX, &number))
             tw_build_uint(builder, field->key, renumber(numbering, number));
-        else if (is_integer_field(record, field) && value_read_int(field, &number))
+        else if (token_is(field, TOKEN_REAL) &&
+                 tw_record_key_is_time(field->key, field->key_length) &&
+                 token_read_int(field, &number))
             tw_build_int(builder, field->key, number);
         else if (value_build_member(builder, field) < 0)
             return -ENOMEM;

@@ -17,6 +17,9 @@ struct numbering {
     uint32_t last_source;
 };
 
+/* Whether it is of a kind that tracewire writes, none of which has a real number. */
+bool record_has_only_integers(const struct token *record);
+
 /*
  * Builds the message of a record whose type is not "header". Returns 0, -ENOMEM, -E2BIG as
  * tw_build_finish does, or -EINVAL with what is wrong in `problem`.

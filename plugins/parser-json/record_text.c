@@ -1,5 +1,7 @@
 #include "record_text.h"
 
+#include <tracewire/sdk/base/utf8.h>
+
 #include <errno.h>
 
 /* `jq --seq` puts this before each record. */
@@ -18,13 +20,11 @@ static bool is_blank(char byte)
 /* Drops the blanks around a line and a comma after it. Returns its indent. */
 static size_t trim(const char **data, size_t *length)
 {
-    size_t indent = 0;
-
     /* Each of the files that `cat` joined may start with a byte order mark. */
-    if (*length >= 3 && memcmp(*data, "\xef\xbb\xbf", 3) == 0) {
-        *data += 3;
-        *length -= 3;
-    }
+    size_t mark = tw_text_bom_length(*data, *length), indent = 0;
+
+    *data += mark;
+    *length -= mark;
     for (; *length > 0 && is_blank(**data); ++*data, --*length)
         indent += **data != RECORD_SEPARATOR;
     while (*length > 0 && is_blank((*data)[*length - 1]))

@@ -1,5 +1,6 @@
 #include "replay.h"
 
+#include "census.h"
 #include "record_builder.h"
 #include "record_text.h"
 #include "value_builder.h"
@@ -37,6 +38,7 @@ struct replay {
     uint64_t reported; /* of those, as losses */
     struct tw_buffer first_damage;
     uint32_t last_source;
+    struct census census;
 };
 
 static bool has_records(const struct replay *replay)
@@ -104,6 +106,17 @@ static int skip_damaged(struct replay *replay, const char *problem)
     return !has_records(replay) && replay->damaged > MAX_DAMAGE_REPORTS ? refuse_input(replay) : 0;
 }
 
+/* At the end of a recording that has its end record. */
+static void report_missing(struct replay *replay)
+{
+    uint64_t missing = replay->damaged ? 0 : census_missing(&replay->census, replay->end);
+
+    if (missing)
+        tw_source_notice(replay->host, TW_EVENT_WARNING, 0,
+                         "%s: events were taken out of the recording (%" PRIu64 " in all)",
+                         replay->path, missing);
+}
+
 /* Goes on to a recording that follows another in the same input. */
 static void begin_next_recording(struct replay *replay)
 {
@@ -111,6 +124,8 @@ static void begin_next_recording(struct replay *replay)
         tw_source_notice(replay->host, TW_EVENT_WARNING, 0,
                          "%s:%" PRIu64 ": the recording before this one was cut short",
                          replay->path, replay->text.line);
+    else
+        report_missing(replay);
     tw_message_unref(replay->end);
     replay->end = NULL;
     replay->starts_recording = true;
@@ -138,7 +153,7 @@ static int take_header(struct replay *replay, const struct token *header)
     const char *version = value_read_name(token_get(header, "version"));
     int64_t schema;
 
-    if (!value_read_int(token_get(header, "schema"), &schema) || schema < 1)
+    if (!token_read_int(token_get(header, "schema"), &schema) || schema < 1)
         return refuse(replay, -EINVAL, "the header's \"schema\" is not an integer from 1 up");
     if (schema > TW_RECORD_SCHEMA)
         return refuse(
@@ -149,6 +164,7 @@ static int take_header(struct replay *replay, const struct token *header)
     if (replay->has_header)
         begin_next_recording(replay);
     replay->has_header = true;
+    census_init(&replay->census, version);
     return 0;
 }
 
@@ -170,6 +186,11 @@ static int take_record(struct replay *replay, const struct token *record)
     if (!type && token_get(record, "schema") && token_get(record, "events"))
         return refuse_document(replay);
 
+    /* A tool such as pandas writes 2 as 2.0. In a third party's record, that may be a real. */
+    if (tape_has_reals(replay->tape) &&
+        (record_has_only_integers(record) || token_is(token_get(record, "source"), TOKEN_REAL)))
+        token_make_integers(record);
+
     bool is_source = type && strcmp(type, TW_STREAM_SOURCE) == 0;
     if (is_source || replay->starts_recording)
         follow_series(replay, record, is_source);
@@ -183,6 +204,7 @@ static int take_record(struct replay *replay, const struct token *record)
         return refuse(replay, status, "out of memory");
 
     replay->has_messages = true;
+    census_add(&replay->census, message);
     if (!tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END)) {
         replay->last_source = tw_message_source(message);
         return tw_source_send(replay->host, message);
@@ -310,6 +332,8 @@ static int report_end(struct replay *replay, int input_status)
         tw_source_notice(host, TW_EVENT_WARNING, 0,
                          "%s: the recording has no end record, so it was cut short%s", path,
                          replay->has_header ? "" : " or filtered");
+    else
+        report_missing(replay);
     return 0;
 }
 

@@ -12,6 +12,7 @@
 struct tape {
     struct tokenizer *tokenizer;
     bool is_inside_text; /* the last value had more after it */
+    bool has_reals;
     const char *problem;
     char composed_problem[32];
 };
@@ -117,7 +118,9 @@ static int refuse(struct tape *tape, const char *problem)
 /* Goes backwards, so that an object is settled before the one around it moves its token. */
 static int settle_keys(struct tape *tape, struct token *tokens, int64_t count, bool has_escapes)
 {
+    tape->has_reals = false;
     for (struct token *token = tokens + count; token-- > tokens;) {
+        tape->has_reals |= token->type == TOKEN_REAL;
         if (has_escapes && token->key && strlen(token->key) != token->key_length)
             return refuse(tape, "a key holds a NUL");
         if (token->type == TOKEN_OBJECT && may_repeat_a_key(token) && drop_repeated_keys(token) < 0)
@@ -187,6 +190,33 @@ int tape_parse(struct tape *tape, const char *text, size_t length, const struct 
         name_invalid_byte(tape, text, *used);
     *value = tokens;
     return count < 0 ? (int)count : settle_keys(tape, tokens, count, memchr(text, '\\', *used));
+}
+
+bool token_read_int(const struct token *token, int64_t *number)
+{
+    if (token_is(token, TOKEN_INTEGER))
+        *number = token->integer;
+    else if (token_is(token, TOKEN_REAL) && token->real >= -0x1p63 && token->real < 0x1p63 &&
+             (double)(int64_t)token->real == token->real)
+        *number = (int64_t)token->real;
+    else
+        return false;
+    return true;
+}
+
+void token_make_integers(const struct token *value)
+{
+    struct token *own = (struct token *)value; /* a tape's tokens are its own memory */
+
+    if (token_is(value, TOKEN_REAL) && token_read_int(value, &own->integer))
+        own->type = TOKEN_INTEGER;
+    for (const struct token *item = token_first(value); item; item = token_next(item))
+        token_make_integers(item);
+}
+
+bool tape_has_reals(const struct tape *tape)
+{
+    return tape->has_reals;
 }
 
 const char *tape_problem(const struct tape *tape)

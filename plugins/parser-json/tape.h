@@ -18,6 +18,9 @@ void tape_destroy(struct tape *tape);
 int tape_parse(struct tape *tape, const char *text, size_t length, const struct token **value,
                size_t *used);
 
+/* Whether the last value had a number with a point or an exponent in it. */
+bool tape_has_reals(const struct tape *tape);
+
 /* After -EINVAL: what is wrong, without quoting the text, which may hold a secret. */
 const char *tape_problem(const struct tape *tape);
 
@@ -39,5 +42,11 @@ static inline const struct token *token_next(const struct token *item)
 }
 
 const struct token *token_get(const struct token *object, const char *key);
+
+/* Whether it is an integer, also in a form that jq may leave it in, such as 1.7e+18. */
+bool token_read_int(const struct token *token, int64_t *number);
+
+/* Turns 2.0 into 2, at any depth. */
+void token_make_integers(const struct token *value);
 
 #endif

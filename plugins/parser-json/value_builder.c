@@ -12,18 +12,6 @@
 
 static int build_value(struct tw_builder *builder, const char *key, const struct token *token);
 
-bool value_read_int(const struct token *token, int64_t *number)
-{
-    if (token_is(token, TOKEN_INTEGER))
-        *number = token->integer;
-    else if (token_is(token, TOKEN_REAL) && token->real >= -0x1p63 && token->real < 0x1p63 &&
-             (double)(int64_t)token->real == token->real)
-        *number = (int64_t)token->real;
-    else
-        return false;
-    return true;
-}
-
 const char *value_read_name(const struct token *token)
 {
     return token_is(token, TOKEN_STRING) && strlen(token->string) == token->length ? token->string

@@ -12,9 +12,6 @@
  */
 int value_build_member(struct tw_builder *builder, const struct token *member);
 
-/* Whether it is an integer, also in a form that jq may leave it in, such as 1.7e+18. */
-bool value_read_int(const struct token *token, int64_t *number);
-
 /* A string's text; NULL for anything else, and for a string that holds a NUL. */
 const char *value_read_name(const struct token *token);
 

@@ -1,9 +1,9 @@
 #include <tracewire/sdk/text/line_reader.h>
 
+#include <tracewire/sdk/base/utf8.h>
+
 #include <errno.h>
 #include <string.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static int skip_line(struct tw_line_reader *reader)
 {
@@ -41,7 +41,6 @@ static int find_line(struct tw_line_reader *reader, const char **line, size_t *l
 
 int tw_line_reader_next(struct tw_line_reader *reader, const char **line, size_t *length)
 {
-    const size_t mark_length = strlen(BYTE_ORDER_MARK);
     int status = skip_line(reader);
 
     if (status > 0)
@@ -58,10 +57,9 @@ int tw_line_reader_next(struct tw_line_reader *reader, const char **line, size_t
     tw_input_consume(reader->input, *length + !reader->unterminated);
     if (*length > 0 && (*line)[*length - 1] == '\r')
         --*length;
-    if (reader->number == 1 && *length >= mark_length &&
-        memcmp(*line, BYTE_ORDER_MARK, mark_length) == 0) {
-        *line += mark_length;
-        *length -= mark_length;
-    }
+
+    size_t mark = reader->number == 1 ? tw_text_bom_length(*line, *length) : 0;
+    *line += mark;
+    *length -= mark;
     return 1;
 }
