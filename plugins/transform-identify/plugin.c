@@ -5,6 +5,7 @@
 
 #include <tracewire/plugin.h>
 #include <tracewire/sdk/base/idmap.h>
+#include <tracewire/sdk/text/copy.h>
 
 #include <errno.h>
 #include <stdlib.h>
@@ -77,10 +78,7 @@ static int identify_transform(void *instance, const struct tw_message *message,
                             this_host_made(identifier->host, message));
     if (tw_message_class(message) != TW_CLASS_EVENT)
         return TW_PASS;
-    tw_build_begin_from(builder, message);
-    for (const struct tw_value *field = tw_value_first(tw_message_fields(message)); field;
-         field = tw_value_next(field))
-        tw_build_copy(builder, tw_value_key(field, NULL), field);
+    tw_copy_begin(builder, message, NULL);
     if (tw_message_get(message, "host")) {
         /* A recording that was identified when it was made keeps what it says. */
     } else if (tw_idmap_get(&identifier->local_sources, source)) {

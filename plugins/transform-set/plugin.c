@@ -1,6 +1,7 @@
 /* The set transform: adds constant fields to every event. */
 #include <tracewire/plugin.h>
 #include <tracewire/sdk/base/words.h>
+#include <tracewire/sdk/text/copy.h>
 #include <tracewire/sdk/text/record.h>
 
 #include <errno.h>
@@ -51,18 +52,10 @@ static int set_transform(void *instance, const struct tw_message *message,
                          const struct tw_message **replacement)
 {
     const struct setter *setter = instance;
-    const struct tw_value *item;
 
     if (tw_message_class(message) != TW_CLASS_EVENT)
         return TW_PASS;
-    tw_build_begin_from(setter->builder, message);
-    for (item = tw_value_first(tw_message_fields(message)); item; item = tw_value_next(item)) {
-        if (!tw_value_get(setter->values, tw_value_key(item, NULL)))
-            tw_build_copy(setter->builder, tw_value_key(item, NULL), item);
-    }
-    for (item = tw_value_first(setter->values); item; item = tw_value_next(item))
-        tw_build_copy(setter->builder, tw_value_key(item, NULL), item);
-    *replacement = tw_build_finish(setter->builder);
+    *replacement = tw_copy_with_fields(setter->builder, message, setter->values);
     return *replacement ? TW_PASS : -errno;
 }
 
