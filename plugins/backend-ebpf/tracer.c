@@ -17,9 +17,9 @@ static void warn_of_32_bits(struct tracer *tracer)
     if (tracer->programs.hooks.family != HOOKS_TRACEPOINT || tracer->has_warned_of_32_bits ||
         !tracer->programs.shared->saw_32_bit_program)
         return;
-    tw_source_notice(tracer->host, TW_EVENT_WARNING, 0,
-                     "a 32-bit program ran: its execs are seen if they succeed, but failed ones "
-                     "only with --hooks raw");
+    touches_skipped(tracer->reader.touches, 0, tw_clock_now(), TW_EVENT_EXEC, "hooks",
+                    "a 32-bit program ran: its execs are seen if they succeed, but failed ones "
+                    "only with --hooks raw");
     tracer->has_warned_of_32_bits = true;
 }
 

@@ -42,7 +42,8 @@ void spawn_noted(const char *filename, const char *const *argv, const char *cons
 int main(int argc, char **argv)
 {
     const struct exec_case *const tables[] = {
-        argument_cases, process_cases, behaviour_cases, file_cases, socket_cases, busy_cases, NULL};
+        argument_cases,  process_cases, behaviour_cases, file_cases, socket_cases,
+        fast_open_cases, NULL};
     for (int table = 0; argc > 2 && tables[table]; table++) {
         for (const struct exec_case *each = tables[table]; each->name; each++) {
             if (strcmp(each->name, argv[2]) == 0) {

@@ -28,7 +28,7 @@ struct exec_case {
 extern const struct exec_case argument_cases[];
 extern const struct exec_case process_cases[];
 extern const struct exec_case behaviour_cases[];
-extern const struct exec_case busy_cases[];
+extern const struct exec_case fast_open_cases[];
 extern const struct exec_case file_cases[];
 extern const struct exec_case socket_cases[];
 

@@ -80,7 +80,7 @@ static int failures(char **arguments)
     open_fails("none/new", O_WRONLY | O_CREAT, ENOENT);
     MUST(unlink("gone") < 0 && rename("lost", "b") < 0);
 
-    /* None of these is an event. */
+    /* Of these, only the mkdir and a refusal are events. */
     open_fails("a", O_WRONLY | O_CREAT | O_EXCL, EEXIST);
     open_fails("d", O_WRONLY, EISDIR);
     open_fails("to-a", O_RDONLY | O_NOFOLLOW, ELOOP);

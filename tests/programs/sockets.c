@@ -2,15 +2,22 @@
 #include "exec_cases.h"
 
 #include <fcntl.h>
+#include <net/if.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <netpacket/packet.h>
+#include <poll.h>
+#include <signal.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 struct endpoint {
@@ -45,6 +52,15 @@ static int connect_to(const struct endpoint *at, int type)
     return connect(socket(at->any.sa_family, type, 0), &at->any, at->length) < 0 ? errno : 0;
 }
 
+static int outcome_of(int fd, const struct endpoint *at)
+{
+    int error = 0;
+    MUST(connect(fd, &at->any, at->length) < 0 && errno == EINPROGRESS);
+    MUST(poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1) == 1);
+    MUST(getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error}) == 0);
+    return error;
+}
+
 static int family_of(const char *version)
 {
     return strcmp(version, "6") == 0 ? AF_INET6 : AF_INET;
@@ -53,16 +69,73 @@ static int family_of(const char *version)
 /* streams 4|6 */
 static int streams(char **arguments)
 {
-    struct endpoint first, second, deaf;
+    struct endpoint first, second, deaf, also_deaf;
     int family = family_of(arguments[0]);
     MUST(listen(bind_loopback(family, SOCK_STREAM, &first), 8) == 0);
     MUST(listen(bind_loopback(family, SOCK_STREAM, &second), 8) == 0);
     bind_loopback(family, SOCK_STREAM, &deaf);
+    bind_loopback(family, SOCK_STREAM, &also_deaf);
     MUST(connect_to(&first, SOCK_STREAM) == 0);
     MUST(connect_to(&first, SOCK_STREAM) == 0); /* a repeat */
     MUST(connect_to(&second, SOCK_STREAM | SOCK_NONBLOCK) == EINPROGRESS);
     MUST(connect_to(&deaf, SOCK_STREAM) == ECONNREFUSED);
+    MUST(outcome_of(socket(family, SOCK_STREAM | SOCK_NONBLOCK, 0), &also_deaf) == ECONNREFUSED);
     return 0;
+}
+
+static void await_call(pid_t pid, long number)
+{
+    char path[64], text[512];
+    snprintf(path, sizeof path, "/proc/%d/syscall", pid);
+    for (bool is_asleep = false; !is_asleep; usleep(1000)) {
+        FILE *call = fopen(path, "r");
+        MUST(call && fgets(text, sizeof text, call) && fclose(call) == 0);
+        if (*text == 'r' || strtol(text, NULL, 10) != number)
+            continue;
+        char name[64];
+        snprintf(name, sizeof name, "/proc/%d/stat", pid);
+        FILE *state = fopen(name, "r");
+        MUST(state && fgets(text, sizeof text, state) && fclose(state) == 0);
+        is_asleep = strstr(text, ") S ");
+    }
+}
+
+/* A listener with a full queue does not answer. One connect times out, and one is killed. */
+static int slow_streams(char **arguments)
+{
+    (void)arguments;
+    struct endpoint full;
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+    int listener = bind_loopback(AF_INET, SOCK_STREAM, &full);
+    MUST(listen(listener, 0) == 0 && connect_to(&full, SOCK_STREAM) == 0);
+    MUST(poll(&(struct pollfd){listener, POLLIN, 0}, 1, -1) == 1);
+    MUST(setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){50}, sizeof(int)) == 0);
+    MUST(outcome_of(fd, &full) == ETIMEDOUT);
+
+    pid_t pid = fork();
+    if (pid == 0)
+        _exit(connect_to(&full, SOCK_STREAM));
+    await_call(pid, SYS_connect);
+    MUST(kill(pid, SIGKILL) == 0 && waitpid(pid, NULL, 0) == pid);
+    return 0;
+}
+
+static int secretive(char **arguments)
+{
+    (void)arguments;
+    struct endpoint at;
+    MUST(listen(bind_loopback(AF_INET, SOCK_STREAM, &at), 1) == 0);
+    MUST(prctl(PR_SET_DUMPABLE, 0) == 0 && setuid(65534) == 0);
+    return connect_to(&at, SOCK_STREAM);
+}
+
+/* With no protocol, it receives nothing. */
+static int packet_socket(char **arguments)
+{
+    (void)arguments;
+    struct sockaddr_ll at = {.sll_family = AF_PACKET, .sll_ifindex = (int)if_nametoindex("lo")};
+    int fd = socket(AF_PACKET, SOCK_DGRAM, 0);
+    return fd < 0 || bind(fd, (struct sockaddr *)&at, sizeof at) < 0 ? UNSUPPORTED : 0;
 }
 
 /* datagrams 4|6 */
@@ -141,11 +214,9 @@ static int short_write(char **arguments)
 }
 
 const struct exec_case socket_cases[] = {
-    {"streams", streams},
-    {"datagrams", datagrams},
-    {"unix", local_sockets},
-    {"contact", contact},
-    {"complain", complain},
-    {"short-write", short_write},
-    {0},
+    {"streams", streams},         {"slow-streams", slow_streams},
+    {"secretive", secretive},     {"packet-socket", packet_socket},
+    {"datagrams", datagrams},     {"unix", local_sockets},
+    {"contact", contact},         {"complain", complain},
+    {"short-write", short_write}, {0},
 };

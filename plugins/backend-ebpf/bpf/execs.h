@@ -3,7 +3,7 @@
 #define EBPF_BPF_EXECS_H
 
 #include "calls.h"
-#include "paths.h"
+#include "mounts.h"
 
 #define SLOT_SUCCESS 0
 
@@ -27,8 +27,7 @@ __noinline int exec_put_process(struct writer *writer, int pid)
     facts = &writer->facts;
     facts->pid = pid;
     facts->ppid = task_pid(KERNEL_READ(task, real_parent));
-    facts->shares_root = (__u64)KERNEL_READ(fs, root.dentry) == shared.root_dentry &&
-                         (__u64)KERNEL_READ(fs, root.mnt) == shared.root_mount;
+    facts->shares_root = root_is_own();
     facts->loginuid = -1;
     if (bpf_core_field_exists(task->loginuid))
         facts->loginuid = KERNEL_READ(task, loginuid.val);
@@ -48,6 +47,8 @@ __noinline int exec_put_process(struct writer *writer, int pid)
     item_put_range(writer, ITEM_GROUPS, gids, gids + KERNEL_READ(groups, ngroups) * 4L, false);
     path_put_as(writer, ITEM_CWD, (__u64)fs + bpf_core_field_offset(fs->pwd));
     cgroup_put(writer);
+    if (shared.want_files)
+        root_put(writer);
     if (shared.want_fds)
         fds_put(writer);
     return 0;
@@ -171,6 +172,8 @@ static __always_inline void exec_report_result(int result, __u32 slot)
     if (result >= 0 || syscall_read(&syscall) == SYSCALL_OTHER)
         return;
     pid = scope_current_pid();
+    if (pid)
+        mounts_update(pid, slot);
     writer = writer_begin(RECORD_EXEC, slot);
     call = call_find();
     is_late = call && call->image != (__u32)KERNEL_READ(task, self_exec_id);

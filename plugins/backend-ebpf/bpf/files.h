@@ -152,6 +152,15 @@ __noinline int real_put(struct writer *writer, struct touch *touch, __u32 is_sec
     return 0;
 }
 
+static __always_inline void other_mount_note(struct touch *touch, struct mount *mount)
+{
+    __u64 namespace = (__u64)KERNEL_READ(mount, mnt_ns);
+
+    /* The kernel's own mounts, for pipes and the like, have an error code there. */
+    if (namespace != shared.mount_namespace && namespace != (__u64)-EINVAL)
+        touch->facts.other_mount = KERNEL_READ(mount, mnt_id);
+}
+
 static __always_inline void opened_file_put(struct writer *writer, struct touch *touch, int fd)
 {
     struct file_state *state = &touch->facts.before[0];
@@ -161,6 +170,7 @@ static __always_inline void opened_file_put(struct writer *writer, struct touch 
     if (!file)
         return;
     path_put_as(writer, ITEM_REAL, (__u64)file + bpf_core_field_offset(file->f_path));
+    other_mount_note(touch, mount_of(KERNEL_READ(file, f_path.mnt)));
     inode_read(&now, (__u64)KERNEL_READ(file, f_inode));
     if (touch_call_opens(touch->call.kind) && (KERNEL_READ(file, f_mode) & FMODE_CREATED))
         state->presence = STATE_ABSENT;
@@ -257,7 +267,7 @@ __noinline int file_call_left(struct touch *touch)
     if (call_has_own_root(touch))
         path_put_as(writer, ITEM_ROOT, path_base(call_dirfd(touch, false)));
     else
-        touch_put_root(writer);
+        root_put(writer);
     touch_end(writer, touch,
               shared.want_files    ? LOST_FILES
               : shared.want_stderr ? LOST_STDERR
@@ -274,6 +284,7 @@ __noinline int list_call_left(struct touch *touch)
         return 0;
     item_put_mark(writer, ITEM_NAME, ITEM_FAULT);
     opened_file_put(writer, touch, touch->arguments[1]);
+    root_put(writer);
     touch_end(writer, touch, LOST_FILES);
     return 0;
 }

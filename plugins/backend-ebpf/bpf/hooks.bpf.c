@@ -42,8 +42,10 @@ int on_exec(struct bpf_raw_tracepoint_args *context)
 {
     int pid = scope_current_pid();
 
-    if (pid)
+    if (pid) {
+        mounts_update(pid, SLOT_SUCCESS);
         exec_report_success((struct linux_binprm *)context->args[2], pid);
+    }
     call_forget();
     return 0;
 }

@@ -56,6 +56,7 @@ struct timespec64 {
 /* Files */
 
 struct super_block {
+    __u32 s_dev;
     unsigned long s_magic;
 };
 
@@ -119,6 +120,7 @@ struct dentry {
 
 struct vfsmount {
     struct dentry *mnt_root;
+    struct super_block *mnt_sb;
 };
 
 struct mount {
@@ -127,7 +129,13 @@ struct mount {
     struct vfsmount mnt;
     struct list_head mnt_mounts;
     struct list_head mnt_child;
+    struct mnt_namespace *mnt_ns;
     int mnt_id;
+};
+
+struct mnt_namespace {
+    struct mount *root;
+    __u64 event;
 };
 
 struct path {
@@ -164,10 +172,12 @@ struct fs_struct {
 
 struct sock_common {
     __u16 skc_num;
+    unsigned char skc_state;
 };
 
 struct sock {
     struct sock_common __sk_common;
+    int sk_err;
 };
 
 struct socket {
@@ -325,6 +335,7 @@ struct task_struct {
     __u64 utime, stime;
     struct cred *real_cred;
     kuid_t loginuid;
+    __u64 start_time;
     __u64 self_exec_id;
     char comm[16];
     struct fs_struct *fs;

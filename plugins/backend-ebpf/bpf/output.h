@@ -101,7 +101,7 @@ static long iov_step(__u32 index, struct iov_walk *walk)
 
 __noinline int write_call_left(struct touch *touch)
 {
-    struct writer *writer = touch_begin();
+    struct writer *writer = writer_begin(RECORD_OUTPUT, SLOT_TOUCH);
     struct iov_walk walk;
     __u64 *gap, lost = 0;
     __u32 kind, key, lost_kind;

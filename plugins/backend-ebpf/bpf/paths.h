@@ -14,11 +14,6 @@ struct path_walk {
     struct dentry *top; /* of that mount */
 };
 
-static __always_inline struct mount *mount_of(struct vfsmount *vfsmount)
-{
-    return (void *)vfsmount - bpf_core_field_offset(struct mount, mnt);
-}
-
 static long path_step(__u32 index, struct path_walk *walk)
 {
     struct dentry *dentry = walk->dentry;

@@ -30,6 +30,7 @@ struct shared {
     __u64 pid_namespace;
     __u64 root_dentry;
     __u64 root_mount;
+    __u64 mount_namespace;
     __u64 root_cgroup;
     __u64 clock_offset_ns; /* from the kernel's monotonic clock to its time namespace's */
     __u32 pid_level;
@@ -78,7 +79,16 @@ struct pid_table {
     __u64 words[PID_WORDS];
 };
 
-enum record_type { RECORD_FORK, RECORD_EXIT, RECORD_EXEC, RECORD_TOUCH, RECORD_MISS };
+enum record_type {
+    RECORD_FORK,
+    RECORD_EXIT,
+    RECORD_EXEC,
+    RECORD_MOUNTS,
+    RECORD_TOUCH,
+    RECORD_MISS,
+    RECORD_OUTCOME,
+    RECORD_OUTPUT
+};
 
 struct fork_record {
     __u32 type;
@@ -108,6 +118,15 @@ struct miss_record {
     __u32 kind; /* enum touch_call_kind */
     __u32 flags;
     char path[]; /* absolute, but not tidied; it ends in a NUL */
+};
+
+/* How a connect ended that had returned before it did. */
+struct outcome_record {
+    __u32 type;
+    __s32 pid;
+    __u64 time_ns;
+    __s32 result;
+    __u32 address[7]; /* a struct sockaddr_in or sockaddr_in6 */
 };
 
 /*
@@ -145,7 +164,7 @@ enum item_tag {
     ITEM_END_DELETED, /* of a path that has been unlinked */
     ITEM_END_PSEUDO,  /* struct pseudo_facts: of a file that has a name but no place */
 
-    /* A touch: a call on a file or a socket, or a write to descriptor 2. */
+    /* A touch: a call on a file or a socket, or a write of output. */
     ITEM_NAME,        /* a path as passed; the second one starts the items of the new name */
     ITEM_BASE,        /* a path follows: the folder that a relative name starts from */
     ITEM_REAL,        /* likewise: the file that the name leads to */
@@ -155,6 +174,10 @@ enum item_tag {
     ITEM_TEXT,        /* bytes that were written */
     ITEM_SKIPPED,     /* __u64: how many more were written, but not copied */
     ITEM_TOUCH,       /* struct touch_facts; always the last */
+
+    /* A table of mounts. */
+    ITEM_PID,   /* __s32: whose they are */
+    ITEM_MOUNT, /* struct mount_facts; the paths of its source and its mount point follow */
 };
 
 enum item_state {
@@ -224,10 +247,11 @@ struct touch_facts {
     __u64 time_ns;
     __s32 pid;
     __s32 result;
-    __u8 kind;      /* enum touch_call_kind */
-    __u16 own_port; /* of the socket */
-    __u32 flags;    /* the call's, the type of its socket, or SAME_AS_* for a write */
-    __s32 fd;       /* that was written to or copied */
+    __u8 kind;         /* enum touch_call_kind */
+    __u16 own_port;    /* of the socket */
+    __u32 flags;       /* the call's, the type of its socket, or SAME_AS_* for a write */
+    __s32 other_mount; /* the id of an opened file's mount, if that is in another namespace */
+    __s32 fd;          /* that was written to or copied */
     struct file_state before[2];
 };
 
@@ -237,6 +261,11 @@ struct fd_facts {
     __s32 fd;
     __u32 flags;
     __s32 mount_id;
+};
+
+struct mount_facts {
+    __s32 id, parent_id;
+    __u32 device; /* with 20 bits for its minor number */
 };
 
 struct pseudo_facts {

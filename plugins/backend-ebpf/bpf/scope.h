@@ -100,6 +100,28 @@ __noinline int scope_current_pid(void)
     return scope_test_current();
 }
 
+static __always_inline struct mount *mount_of(struct vfsmount *vfsmount)
+{
+    return (void *)vfsmount - bpf_core_field_offset(struct mount, mnt);
+}
+
+/* The mount namespace that the current task's root is in. */
+static __always_inline struct mnt_namespace *mounts_of_root(void)
+{
+    struct task_struct *task = task_current();
+    struct mount *mount = mount_of(KERNEL_READ(task, fs, root.mnt));
+
+    return KERNEL_READ(mount, mnt_ns);
+}
+
+/* Whether the process's root is tracewire's. */
+static __always_inline bool root_is_own(void)
+{
+    struct fs_struct *fs = task_typed()->fs;
+
+    return (__u64)fs->root.dentry == shared.root_dentry && (__u64)fs->root.mnt == shared.root_mount;
+}
+
 /* Takes the current task's view of pids, paths, cgroups and time as the one to report. */
 static __always_inline void scope_adopt_view(void)
 {
@@ -113,6 +135,7 @@ static __always_inline void scope_adopt_view(void)
     shared.own_pid = task_pid(task);
     shared.root_dentry = (__u64)KERNEL_READ(task, fs, root.dentry);
     shared.root_mount = (__u64)KERNEL_READ(task, fs, root.mnt);
+    shared.mount_namespace = (__u64)mounts_of_root();
     shared.root_cgroup = (__u64)KERNEL_READ(task, nsproxy, cgroup_ns, root_cset, dfl_cgrp, kn);
     if (bpf_core_type_exists(struct time_namespace)) {
         struct time_namespace *time = KERNEL_READ(task, nsproxy, time_ns);

@@ -4,12 +4,17 @@
 
 #include "files.h"
 
-#define AF_UNIX 1
+#define AF_UNIX     1
+#define ENOTSOCK    88
+#define EINPROGRESS 115
+#define UNREADABLE  1 /* as an address */
+
+enum { TCP_ESTABLISHED = 1, TCP_SYN_SENT, TCP_CLOSE = 7 };
 
 enum { SYS_BIND = 2, SYS_CONNECT = 3, SYS_SENDTO = 11, SYS_SENDMSG = 16, SYS_SENDMMSG = 20 };
 
 /* The words of a struct msghdr, and how many a struct mmsghdr has. */
-enum { MSG_NAME, MSG_NAME_LENGTH, MSG_IOV, MSG_IOV_LENGTH, MMSG_WORDS = 8 };
+enum { MSG_NAME_LENGTH = 1, MSG_IOV, MSG_IOV_LENGTH, MMSG_WORDS = 8 };
 
 /* Turns i386's socketcall into the call that it stands for. */
 static __always_inline void socketcall_unpack(struct touch *touch)
@@ -40,6 +45,44 @@ static __always_inline bool datagram_is_repeat(struct touch *touch)
     return hash == last;
 }
 
+/* The connects that are under way, by their struct sock. */
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, 4096);
+    __uint(key_size, sizeof(__u64));
+    __uint(value_size, sizeof(struct outcome_record));
+} connecting SEC(".maps");
+
+/* Two CPUs may come here for one socket. The one that removes it reports it. */
+__noinline int outcome_report(__u64 address, int state)
+{
+    struct outcome_record *found = bpf_map_lookup_elem(&connecting, &address), record;
+    struct sock *sock = (struct sock *)address;
+
+    if (!found || state == TCP_SYN_SENT)
+        return 0;
+    record = *found;
+    record.time_ns = clock_now();
+    record.result = state == TCP_CLOSE ? -KERNEL_READ(sock, sk_err) : 0;
+    /* Without an error, the program gave up and closed it. */
+    if (bpf_map_delete_elem(&connecting, &address) || (state == TCP_CLOSE && !record.result))
+        return 0;
+    if (ring_send(&record, sizeof record, false))
+        __sync_fetch_and_add(&shared.lost[LOST_NETWORK], 1);
+    return 0;
+}
+
+/* The answer may have come already, as it has on loopback. */
+static __always_inline void outcome_await(struct touch *touch, struct sock *sock)
+{
+    struct outcome_record record = {.type = RECORD_OUTCOME, .pid = touch->facts.pid};
+
+    __builtin_memcpy(record.address, touch->address, sizeof record.address);
+    if (bpf_map_update_elem(&connecting, &sock, &record, BPF_ANY))
+        __sync_fetch_and_add(&shared.lost[LOST_NETWORK], 1);
+    outcome_report((__u64)sock, KERNEL_READ(sock, __sk_common.skc_state));
+}
+
 __noinline int address_report(struct touch *touch, __u64 address, __u32 length)
 {
     struct writer *writer = touch_begin();
@@ -47,15 +90,17 @@ __noinline int address_report(struct touch *touch, __u64 address, __u32 length)
     struct item_head *item;
     struct file *file;
     __u64 size = length;
+    bool is_read;
 
     barrier_var(size);
-    if (!touch || !writer || !address || size > sizeof touch->address)
+    if (!touch || !writer || size > sizeof touch->address || touch->facts.result == -EFAULT ||
+        touch->facts.result == -EBADF || touch->facts.result == -ENOTSOCK ||
+        (!address && touch->call.kind >= TOUCH_CALL_SENDTO))
         return 0;
     file = file_of(touch->arguments[1]);
     __builtin_memset(touch->address, 0, sizeof touch->address);
-    if ((KERNEL_READ(file, f_inode, i_mode) & S_IFMT) != S_IFSOCK ||
-        bpf_probe_read_user(touch->address, size, (void *)address) ||
-        (touch->call.kind >= TOUCH_CALL_SENDTO && datagram_is_repeat(touch)))
+    is_read = address && !bpf_probe_read_user(touch->address, size, (void *)address);
+    if (is_read && touch->call.kind >= TOUCH_CALL_SENDTO && datagram_is_repeat(touch))
         return 0;
     socket = KERNEL_READ(file, private_data);
     touch->facts.flags = KERNEL_READ(socket, type);
@@ -63,13 +108,15 @@ __noinline int address_report(struct touch *touch, __u64 address, __u32 length)
 
     item = item_begin(writer);
     bpf_probe_read_kernel(item + 1, sizeof touch->address, touch->address);
-    item_end(writer, item, ITEM_ADDRESS, ITEM_WHOLE, size);
+    item_end(writer, item, ITEM_ADDRESS, is_read ? ITEM_WHOLE : ITEM_FAULT, size);
     if ((__u16)touch->address[0] == AF_UNIX) {
         path_put_as(writer, ITEM_BASE, path_base(AT_FDCWD));
-        touch_put_root(writer);
+        root_put(writer);
     }
     if (!touch_end(writer, touch, LOST_NETWORK))
         touch->last_datagram = 0;
+    else if (is_read && touch->facts.result == -EINPROGRESS)
+        outcome_await(touch, KERNEL_READ(socket, sk));
     return 0;
 }
 
@@ -77,9 +124,11 @@ static long message_step(__u32 index, struct touch **context)
 {
     struct touch *touch = *context;
     __u64 message = touch->arguments[2] + (__u64)index * MMSG_WORDS * touch->pointer_size;
+    __u64 address;
 
-    address_report(touch, touch_user_word(touch, message, MSG_NAME),
-                   touch_user_word(touch, message, MSG_NAME_LENGTH));
+    if (user_pointer_read(&address, message, touch->pointer_size))
+        address = UNREADABLE;
+    address_report(touch, address, touch_user_word(touch, message, MSG_NAME_LENGTH));
     return LOOP_CONTINUE;
 }
 

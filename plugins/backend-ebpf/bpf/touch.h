@@ -3,6 +3,7 @@
 #define EBPF_BPF_TOUCH_H
 
 #include "lookup.h"
+#include "mounts.h"
 #include "syscall.h"
 
 #define SLOT_TOUCH 5
@@ -67,26 +68,6 @@ static __always_inline __u64 touch_user_word(const struct touch *touch, __u64 ad
 static __always_inline struct writer *touch_begin(void)
 {
     return writer_begin(RECORD_TOUCH, SLOT_TOUCH);
-}
-
-/* Whether the process's root is tracewire's. */
-static __always_inline bool root_is_own(void)
-{
-    struct fs_struct *fs = task_typed()->fs;
-
-    return (__u64)fs->root.dentry == shared.root_dentry && (__u64)fs->root.mnt == shared.root_mount;
-}
-
-/* Adds the process's root, unless that is tracewire's. */
-__noinline int touch_put_root(struct writer *writer)
-{
-    struct fs_struct *fs = task_typed()->fs;
-
-    if (!root_is_own()) {
-        item_put_mark(writer, ITEM_ROOT, ITEM_WHOLE);
-        dentry_put(writer, kernel_word(&fs->root.mnt), kernel_word(&fs->root.dentry));
-    }
-    return 0;
 }
 
 /* Sends the record, or counts it as that enum lost_kind. Returns whether it was sent. */

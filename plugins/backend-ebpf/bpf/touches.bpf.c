@@ -36,9 +36,8 @@ static __always_inline int call_left(struct bpf_raw_tracepoint_args *context, bo
 
     if (result < 0 && syscall_may_be_exec(number) && shared.touch_exit_sees_execs)
         exec_report_result(result, 1);
-    if (!(call = touch_call_find(number)) ||
-        (result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK) ||
-        !(pid = scope_test_current()) || pid == shared.own_pid || !(touch = touch_slot(1)))
+    if (!(call = touch_call_find(number)) || !(pid = scope_test_current()) ||
+        pid == shared.own_pid || !(touch = touch_slot(1)))
         return 0;
     touch_read(touch, call);
     touch->facts.pid = pid;
@@ -50,6 +49,14 @@ static __always_inline int call_left(struct bpf_raw_tracepoint_args *context, bo
         socketcall_unpack(touch);
 
     kind = touch->call.kind;
+    /* A connect that a signal ends has contacted its peer all the same. */
+    if (result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK) {
+        if (kind != TOUCH_CALL_CONNECT)
+            return 0;
+        touch->facts.result = -EINTR;
+    }
+    if (kind <= TOUCH_CALL_LIST)
+        mounts_update(pid, SLOT_TOUCH);
     if (kind >= TOUCH_CALL_OPEN && kind <= TOUCH_CALL_EXEC_CHECK)
         file_call_left(touch);
     else if (kind == TOUCH_CALL_LIST)
@@ -65,6 +72,14 @@ static __always_inline int call_left(struct bpf_raw_tracepoint_args *context, bo
     if (sees_output && (shared.want_stdout || shared.want_stderr) && kind >= TOUCH_CALL_SENDTO &&
         kind <= TOUCH_CALL_TRANSFER && kind != TOUCH_CALL_SENDMMSG)
         write_call_left(touch);
+    return 0;
+}
+
+SEC("raw_tp/inet_sock_set_state")
+int on_socket_state(struct bpf_raw_tracepoint_args *context)
+{
+    if ((int)context->args[1] == TCP_SYN_SENT)
+        outcome_report(context->args[0], context->args[2]);
     return 0;
 }
 

@@ -22,7 +22,7 @@ struct writer {
     __u64 length;
     __u64 failed;
     __s64 budget;  /* how many more of the caller's bytes may be copied */
-    __u64 written; /* how much of a write to descriptor 2 has been added */
+    __u64 written; /* how much of a write of output has been added */
     __u64 next_fd;
     struct exec_facts facts;
     struct chunk_head head;
@@ -45,10 +45,11 @@ struct {
 static __always_inline long ring_send(void *record, __u64 size, bool is_urgent)
 {
     __u64 used = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
+    __u64 room = *(__u32 *)record == RECORD_OUTPUT ? shared.touch_bytes / 2 : shared.touch_bytes;
     bool wake = is_urgent || used >= shared.wake_bytes;
 
-    /* Touches and misses leave the rest of the ring to forks, execs and exits. */
-    if (*(__u32 *)record >= RECORD_TOUCH && used + size > shared.touch_bytes)
+    /* Output leaves room for other touches, and those for forks, execs and exits. */
+    if (*(__u32 *)record >= RECORD_MOUNTS && used + size > room)
         return -1;
     if (shared.reader_asleep) {
         shared.reader_asleep = false;

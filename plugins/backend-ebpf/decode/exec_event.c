@@ -38,6 +38,7 @@ void exec_decoder_finish(struct exec_decoder *decoder)
     tw_builder_destroy(decoder->builder);
     tw_builder_destroy(decoder->draft);
     tw_buffer_finish(&decoder->cwd);
+    tw_buffer_finish(&decoder->root);
     tw_buffer_finish(&decoder->path);
     procfs_close_task(decoder->own_task);
 }
@@ -244,6 +245,9 @@ static void item_build(struct exec_decoder *decoder, struct exec *exec, const st
     case ITEM_CWD:
         exec->cwd = items_read_path(items, &decoder->cwd);
         item_build_string(builder, TW_FIELD_CWD, &exec->cwd);
+        break;
+    case ITEM_ROOT:
+        items_read_path(items, &decoder->root);
         break;
     case ITEM_CGROUP:
     case ITEM_EXE:

@@ -11,6 +11,8 @@ struct exec_decoder {
     struct tw_builder *builder;
     struct tw_builder *draft; /* for interpreters that may not be used */
     struct tw_buffer cwd;
+    struct tw_buffer
+        root; /* of the last exec that did not share tracewire's, if files are wanted */
     struct tw_buffer path;
     int own_task; /* tracewire's folder in /proc, through which scripts are read */
     bool wants_interpreters;

@@ -1,12 +1,11 @@
 #include "decode/touch_events.h"
 
 #include "decode/item_fields.h"
-#include "lexical_path.h"
+#include "task_path.h"
 
 #include <fcntl.h>
-#include <libgen.h>
 #include <netinet/in.h>
-#include <stdio.h>
+#include <sys/sysmacros.h>
 
 _Static_assert(OUTPUT_BYTES == OUTPUT_KEPT, "the programs copy what an event can keep");
 
@@ -18,15 +17,31 @@ struct call {
     enum stream stream;
 };
 
+static void mounts_destroy(struct mounts *mounts)
+{
+    if (mounts)
+        mounts_finish(mounts);
+    free(mounts);
+}
+
+void touch_decoder_forget(struct touch_decoder *decoder, pid_t pid)
+{
+    mounts_destroy(tw_idmap_remove_ptr(&decoder->mounts, (uint32_t)pid));
+}
+
 void touch_decoder_finish(struct touch_decoder *decoder)
 {
+    struct mounts *mounts;
+
     for (size_t i = 0; i < TW_COUNT_OF(decoder->names); i++) {
         tw_buffer_finish(&decoder->names[i].name);
         tw_buffer_finish(&decoder->names[i].base);
         tw_buffer_finish(&decoder->names[i].real);
     }
     tw_buffer_finish(&decoder->root);
-    tw_buffer_finish(&decoder->scratch);
+    for (size_t cursor = 0; (mounts = tw_idmap_next_ptr(&decoder->mounts, &cursor, NULL));)
+        mounts_destroy(mounts);
+    tw_idmap_finish(&decoder->mounts);
 }
 
 static const char *read_path(struct items *items, struct tw_buffer *buffer)
@@ -36,6 +51,35 @@ static const char *read_path(struct items *items, struct tw_buffer *buffer)
     return path.state == ITEM_WHOLE ? path.data : NULL;
 }
 
+int touch_decoder_take_mounts(struct touch_decoder *decoder, struct items *items)
+{
+    struct mounts *mounts = calloc(1, sizeof *mounts);
+    int error = mounts ? 0 : -ENOMEM;
+    struct item item;
+    pid_t pid;
+
+    items_next(items, &item);
+    item_read(&item, &pid, sizeof pid);
+    touch_decoder_forget(decoder, pid);
+    while (!error && items_next(items, &item)) {
+        struct mount_facts facts;
+        item_read(&item, &facts, sizeof facts);
+        struct mount_entry entry = {facts.id, facts.parent_id,
+                                    .device = makedev(facts.device >> 20, facts.device & 0xfffff)};
+        const char *source = read_path(items, &decoder->root);
+        error = mounts_add(mounts, entry, source, read_path(items, &decoder->names[0].base));
+    }
+    if (error || !mounts->list.count ||
+        (error = tw_idmap_put_ptr(&decoder->mounts, (uint32_t)pid, mounts)))
+        mounts_destroy(mounts);
+    return error;
+}
+
+const struct mounts *touch_decoder_mounts(const struct touch_decoder *decoder, pid_t pid)
+{
+    return tw_idmap_get_ptr(&decoder->mounts, (uint32_t)pid);
+}
+
 static const char *read_name(const struct item *item, struct tw_buffer *buffer)
 {
     tw_buffer_clear(buffer);
@@ -43,23 +87,6 @@ static const char *read_name(const struct item *item, struct tw_buffer *buffer)
 
     const char *name = tw_buffer_string(buffer);
     return item->state == ITEM_WHOLE && !buffer->failed ? name : NULL;
-}
-
-/* Turns the real folder in `real` into the real path of a name in it. */
-static const char *add_last_name(struct tw_buffer *real, const char *name)
-{
-    size_t end = strlen(name);
-
-    while (end > 0 && name[end - 1] == '/')
-        end--;
-    const char *slash = memrchr(name, '/', end);
-    size_t start = slash ? (size_t)(slash + 1 - name) : 0;
-    if (real->length > 1)
-        tw_buffer_add_char(real, '/');
-    tw_buffer_add(real, name + start, end - start);
-
-    const char *path = tw_buffer_string(real);
-    return real->failed ? NULL : path;
 }
 
 static void read_items(struct touch_decoder *decoder, struct touches *touches, struct items *items,
@@ -89,10 +116,11 @@ static void read_items(struct touch_decoder *decoder, struct touches *touches, s
             break;
         case ITEM_REAL_FOLDER:
             if (read_path(items, &buffers->real) && name->name)
-                name->real = add_last_name(&buffers->real, name->name);
+                name->real = task_path_add_last(&buffers->real, name->name);
             break;
         case ITEM_ROOT:
             call->touch.root = read_path(items, &decoder->root);
+            call->touch.mounts = touch_decoder_mounts(decoder, call->facts.pid);
             break;
         case ITEM_ADDRESS:
             call->address = item;
@@ -121,32 +149,26 @@ static void set_state(struct file_name *name, const struct file_state *state)
     name->mode = state->mode;
 }
 
-/*
- * Where the programs could not follow a symbolic link, this asks the file system, a moment late.
- * The links of /proc would lead to tracewire's own files.
- */
-static void resolve_late(struct touch_decoder *decoder, const struct file_touch *touch,
+/* Where the programs could not follow a symbolic link, this asks the file system, a moment late. */
+static void resolve_late(struct touch_decoder *decoder, struct touches *touches, struct call *call,
                          struct file_name *name, bool follows)
 {
-    struct tw_buffer *real = &decoder->names[name == &touch->to].real, *path = &decoder->scratch;
-    char resolved[PATH_MAX];
+    const struct file_touch *touch = &call->touch;
 
-    if (name->real || !name->name || touch->root ||
-        !lexical_path(path, NULL, name->base, name->name) ||
-        strncmp(path->data, "/proc/", 6) == 0 || strncmp(path->data, "/dev/", 5) == 0)
+    if (name->real || !name->name)
         return;
-    tw_buffer_clear(path);
-    tw_buffer_printf(path, "%s/%s", *name->name == '/' ? "" : name->base, name->name);
-    tw_buffer_string(path);
-    if (path->failed || !realpath(follows ? path->data : dirname(path->data), resolved))
-        return;
-    tw_buffer_clear(real);
-    tw_buffer_add_string(real, resolved);
-    name->real = follows ? tw_buffer_string(real) : add_last_name(real, name->name);
+    if (!touch->root)
+        name->real = task_path_real(&decoder->names[name == &touch->to].real, name->base,
+                                    name->name, follows);
+    if (!name->real && !touch_call_probes(call->facts.kind) && call->facts.kind != TOUCH_CALL_LINK)
+        touches_skipped(touches, touch->pid, touch->time_ns, TW_EVENT_FILE, "links",
+                        "this program changed a file through a path whose symbolic links could "
+                        "not be followed; the file may be elsewhere than its path says");
 }
 
 static void report_file(struct touch_decoder *decoder, struct touches *touches, struct call *call)
 {
+    static const struct mounts unknown_mounts;
     struct file_touch *touch = &call->touch;
     const struct touch_facts *facts = &call->facts;
     struct file_call file = {
@@ -158,12 +180,16 @@ static void report_file(struct touch_decoder *decoder, struct touches *touches, 
 
     set_state(&touch->path, &facts->before[0]);
     set_state(&touch->to, &facts->before[1]);
+    touch->path.mount_id = facts->other_mount;
+    if (facts->other_mount && !touch->mounts) /* as through /proc/PID/root */
+        touch->mounts = &unknown_mounts;
     if (file.kind == TOUCH_CALL_OPEN_HANDLE)
         touch->path.name = NULL;
     if (touch_call_outcome(file.kind, file.result) == TOUCH_DONE && !touch_call_opens(file.kind)) {
         if (file.kind != TOUCH_CALL_SYMLINK)
-            resolve_late(decoder, touch, &touch->path, touch_call_follows(file.kind, facts->flags));
-        resolve_late(decoder, touch, &touch->to, false);
+            resolve_late(decoder, touches, call, &touch->path,
+                         touch_call_follows(file.kind, facts->flags));
+        resolve_late(decoder, touches, call, &touch->to, false);
     }
     touches_call(touches, &file, touch);
 }
@@ -178,12 +204,13 @@ static void report_address(struct touches *touches, const struct call *call)
     struct network_touch touch = {
         .pid = call->facts.pid,
         .time_ns = (int64_t)call->facts.time_ns,
-        .address = &address,
+        .address = call->address.state == ITEM_WHOLE ? &address : NULL,
         .length = call->address.length,
         .type = (int)call->facts.flags,
         .result = call->facts.result,
         .root = call->touch.root,
         .cwd = call->touch.path.base,
+        .outcome_follows = true,
     };
 
     item_read(&call->address, &address, sizeof address);

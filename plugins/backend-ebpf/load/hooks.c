@@ -110,6 +110,8 @@ int hooks_choose(struct hooks *hooks, struct bpf_object *object,
         hook_add(hooks, object, "on_exit_early")->is_optional = true;
     if (settings->collected)
         hook_add(hooks, object, sees_output ? "touch_exit" : "file_exit")->sees_touches = true;
+    if (settings->collected & (TW_COLLECTED_FILE | TW_COLLECTED_NETWORK))
+        hook_add(hooks, object, "on_socket_state")->sees_touches = true;
     if (settings->collected & TW_COLLECTED_FILE)
         hook_add(hooks, object, "touch_enter")->is_optional = true;
 

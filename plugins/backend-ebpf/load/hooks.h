@@ -4,7 +4,7 @@
 
 #include "load/object.h"
 
-#define HOOK_LIMIT 16
+#define HOOK_LIMIT 20
 
 struct hook {
     struct bpf_program *program;

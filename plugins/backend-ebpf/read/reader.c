@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/epoll.h>
+#include <sys/socket.h>
 
 #define BATCH_MS 20 /* how long records may wait while they keep coming */
 
@@ -44,7 +45,9 @@ static void take_exec(struct reader *reader, struct items *items)
     int task =
         needs_task ? procfs_open_task(reader->procfs, facts.pid, facts.pid) : TOUCHES_OWN_ROOT;
 
-    touches_send_exec(reader->touches, exec, task);
+    touches_send_exec_within(
+        reader->touches, exec, task, needs_task ? tw_buffer_string(&reader->decoder.root) : NULL,
+        needs_task ? touch_decoder_mounts(&reader->touch_decoder, facts.pid) : NULL);
     procfs_close_task(task);
     tw_idmap_put(&reader->alive, facts.pid, 1);
 }
@@ -54,6 +57,8 @@ static void take_chunk(struct reader *reader, const struct chunk_head *head, siz
     struct items items;
     int outcome = assembler_add(&reader->assembler, head, size, &items);
 
+    if (outcome > 0 && head->type == RECORD_MOUNTS)
+        outcome = touch_decoder_take_mounts(&reader->touch_decoder, &items);
     if (outcome < 0)
         tw_source_send(reader->host, NULL);
     else if (outcome > 0 && head->type == RECORD_EXEC)
@@ -74,12 +79,24 @@ static void take_miss(struct reader *reader, const struct miss_record *record)
     tw_idmap_put(&reader->alive, record->pid, 1);
 }
 
+/* A socket may outlive the process that began to connect it. */
+static void take_outcome(struct reader *reader, const struct outcome_record *record)
+{
+    struct network_touch touch = {record->pid,     (int64_t)record->time_ns,
+                                  record->address, sizeof record->address,
+                                  SOCK_STREAM,     .result = record->result};
+
+    if (tw_idmap_get(&reader->alive, record->pid))
+        touches_network(reader->touches, NETWORK_CONNECT, &touch);
+}
+
 static void end_touches(struct reader *reader, pid_t pid, int64_t time_ns)
 {
     for (enum stream stream = 0; stream < STREAM_NONE; stream++)
         touches_output(reader->touches, pid, stream, NULL,
                        programs_take_output_gap(reader->programs, pid, stream == STREAM_STDERR));
     touches_exit(reader->touches, pid, time_ns);
+    touch_decoder_forget(&reader->touch_decoder, pid);
 }
 
 static void take_exit(struct reader *reader, const struct exit_record *record)
@@ -101,6 +118,8 @@ static int take_record(void *context, void *record, size_t size)
 
     if (*type == RECORD_MISS)
         take_miss(reader, record);
+    else if (*type == RECORD_OUTCOME)
+        take_outcome(reader, record);
     else if (*type == RECORD_FORK)
         take_fork(reader, record);
     else if (*type == RECORD_EXIT)

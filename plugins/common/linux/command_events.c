@@ -72,7 +72,6 @@ static void build_strings(struct tw_builder *builder, const char *key, const cha
     tw_build_close(builder);
 }
 
-/* The soft limits, of which an unlimited one is left out. */
 /* File events give real paths, and a report must place those on another machine too. */
 static void build_real_folders(struct tw_builder *builder)
 {
@@ -95,6 +94,7 @@ static void build_real_folders(struct tw_builder *builder)
         tw_build_close(builder);
 }
 
+/* The soft limits, of which an unlimited one is left out. */
 static void build_limits(struct tw_builder *builder, struct procfs *procfs, int task, pid_t pid)
 {
     static const struct {

@@ -2,6 +2,7 @@ libelf = dependency('libelf')
 linux_dep = declare_dependency(
   link_with: static_library(
     'linux',
+    '../mounts/mounts.c',
     'cgroup_owner.c',
     'command_events.c',
     'interpreters.c',

@@ -39,7 +39,7 @@ const char *procfs_field(const struct procfs *procfs, const char *key);
 bool procfs_number(const struct procfs *procfs, const char *key, int base, int64_t *number);
 
 /* Fields of a task's stat file, by their numbers in proc(5). */
-enum procfs_stat { PROCFS_STAT_STATE = 3, PROCFS_STAT_TTY = 7, PROCFS_STAT_PROCESSOR = 39 };
+enum procfs_stat { PROCFS_STAT_STATE = 3, PROCFS_STAT_TTY = 7 };
 
 /* Where that field starts in the text of such a file; NULL without one. */
 const char *procfs_stat_field(const char *text, enum procfs_stat field);

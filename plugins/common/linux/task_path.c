@@ -1,7 +1,10 @@
 #include "task_path.h"
 
+#include "lexical_path.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <linux/openat2.h>
 #include <stdio.h>
@@ -95,4 +98,37 @@ int task_path_open(int found)
     /* O_NONBLOCK: never wait for the holder of a lease. */
     int fd = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     return fd < 0 ? -errno : fd;
+}
+
+const char *task_path_add_last(struct tw_buffer *real, const char *name)
+{
+    size_t end = strlen(name);
+
+    while (end > 0 && name[end - 1] == '/')
+        end--;
+    const char *slash = memrchr(name, '/', end);
+    size_t start = slash ? (size_t)(slash + 1 - name) : 0;
+    if (real->length > 1)
+        tw_buffer_add_char(real, '/');
+    tw_buffer_add(real, name + start, end - start);
+
+    const char *path = tw_buffer_string(real);
+    return real->failed ? NULL : path;
+}
+
+const char *task_path_real(struct tw_buffer *out, const char *base, const char *name, bool follow)
+{
+    char resolved[PATH_MAX];
+
+    if (!lexical_path(out, NULL, base, name) || !*name || strncmp(out->data, "/proc/", 6) == 0 ||
+        strncmp(out->data, "/dev/", 5) == 0)
+        return NULL;
+    tw_buffer_clear(out);
+    tw_buffer_printf(out, "%s/%s", *name == '/' ? "" : base, name);
+    tw_buffer_string(out);
+    if (out->failed || !realpath(follow ? out->data : dirname(out->data), resolved))
+        return NULL;
+    tw_buffer_clear(out);
+    tw_buffer_add_string(out, resolved);
+    return follow ? tw_buffer_string(out) : task_path_add_last(out, name);
 }

@@ -2,6 +2,8 @@
 #ifndef LINUX_TASK_PATH_H
 #define LINUX_TASK_PATH_H
 
+#include <tracewire/sdk/base/buffer.h>
+
 #include <stdbool.h>
 #include <sys/stat.h>
 
@@ -14,6 +16,16 @@ int task_path_find(int task, int dirfd, const char *path, struct stat *status);
 
 /* The same without the status, and with the choice of following a symbolic link at the end. */
 int task_path_locate(int task, int dirfd, const char *path, bool follow);
+
+/*
+ * Where a name leads now, for a task with our own root and mounts. Without `follow`, only its
+ * folder need exist. NULL if that is not known, as for the links of /proc, which would lead to our
+ * files.
+ */
+const char *task_path_real(struct tw_buffer *out, const char *base, const char *name, bool follow);
+
+/* Adds the last part of `name` to the folder in `real`. NULL without memory. */
+const char *task_path_add_last(struct tw_buffer *real, const char *name);
 
 /* The descriptor that a path such as /dev/stderr or /proc/self/fd/2 stands for; else -1. */
 int task_path_descriptor(const char *path);

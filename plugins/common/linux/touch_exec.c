@@ -17,8 +17,7 @@ struct exec_files {
     int task;
     struct file_touch touch; /* all but the path */
     const char *cwd;
-    int64_t wall_ns; /* when the exec was reported, on the clock of modification times */
-    char root[PATH_MAX];
+    int64_t wall_ns;     /* when the exec was reported, on the clock of modification times */
     char real[PATH_MAX]; /* of the last file that was found */
 };
 
@@ -166,13 +165,16 @@ static void report_all_loaded(struct exec_files *files, const struct tw_message 
             report_loaded(files, name);
     }
     name.real = exe;
+    files->touch.path = name;
     if (name.name)
         loader = report_loaded(files, name);
+    else if (tw_value_state(tw_message_get(exec, TW_FIELD_EXE)) == TW_ERROR)
+        touch_loaded(files->touches, &files->touch);
     /* It differs under binfmt_misc, and when the descriptor of an execveat has been closed. */
     if (exe && strcmp(exe, files->real) != 0) {
         size_t root = files->touch.root ? strlen(files->touch.root) : 0;
 
-        if (strncmp(exe, files->root, root) == 0)
+        if (!root || strncmp(exe, files->touch.root, root) == 0)
             loader = report_loaded(files, (struct file_name){.name = exe + root});
     }
     if (*loader)
@@ -181,7 +183,7 @@ static void report_all_loaded(struct exec_files *files, const struct tw_message 
 
 /* ENOENT is about the last interpreter of a script, and about the loader of a program that exists.
  */
-static void report_missing(struct exec_files *files, const struct tw_message *exec)
+static void report_missing(struct exec_files *files, const struct tw_message *exec, int result)
 {
     struct file_name name = passed_name(files, exec);
     struct stat status;
@@ -190,9 +192,9 @@ static void report_missing(struct exec_files *files, const struct tw_message *ex
     for (const struct tw_value *next = tw_value_first(tw_message_get(exec, TW_FIELD_INTERPRETERS));
          next; next = tw_value_next(next))
         name = interpreter_name(files, next);
-    if (!name.name)
-        return;
-    found = find(files, &name, &status);
+    if (name.name && *name.name && name.name[strlen(name.name) - 1] == '/')
+        return; /* no program has such a name, and a file may have the rest of it */
+    found = name.name ? find(files, &name, &status) : -1;
     if (found >= 0) {
         const char *loader = loader_of(files->touches, found, &status);
 
@@ -201,7 +203,8 @@ static void report_missing(struct exec_files *files, const struct tw_message *ex
         close(found);
     }
     files->touch.path = name;
-    touches_file(files->touches, FILE_MISSING, &files->touch);
+    touches_call(files->touches, &(struct file_call){TOUCH_CALL_OPEN, .result = result},
+                 &files->touch);
 }
 
 static void report_inherited(struct exec_files *files, const struct tw_message *exec,
@@ -219,19 +222,20 @@ static void report_inherited(struct exec_files *files, const struct tw_message *
 }
 
 void touch_exec_files(struct touches *touches, const struct tw_message *exec,
-                      const struct program *previous, int task)
+                      const struct program *previous, int task, const char *root,
+                      const struct mounts *mounts)
 {
     int64_t result = number_of(tw_message_get(exec, TW_FIELD_RESULT), -EINVAL);
-    struct exec_files files = {.touches = touches, .task = task};
+    struct exec_files files = {.touches = touches,
+                               .task = task,
+                               .touch = {.root = root && root[1] ? root : NULL, .mounts = mounts}};
 
     tw_message_pid(exec, &files.touch.pid);
     tw_message_time(exec, &files.touch.time_ns);
     files.wall_ns = tw_clock_wall_offset() + files.touch.time_ns;
     files.cwd = text_of(tw_message_get(exec, TW_FIELD_CWD));
-    if (task >= 0 && read_link(task, "root", files.root) && strcmp(files.root, "/") != 0)
-        files.touch.root = files.root;
     if (result == -ENOENT || result == -ENOTDIR)
-        report_missing(&files, exec);
+        report_missing(&files, exec, (int)result);
     if (touch_call_outcome(TOUCH_CALL_OPEN, (int)result) == TOUCH_DENIED) {
         files.touch.path = passed_name(&files, exec);
         touches_call(touches, &(struct file_call){TOUCH_CALL_OPEN, .result = (int)result},

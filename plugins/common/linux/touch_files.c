@@ -3,16 +3,18 @@
 #include "touch_state.h"
 
 #include <tracewire/sdk/base/hash.h>
+#include <tracewire/sdk/graph/places.h>
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 
 static const char *const op_names[] = {
-    [FILE_READ] = TW_OP_READ,        [FILE_WRITE] = TW_OP_WRITE,   [FILE_MISSING] = TW_OP_MISSING,
-    [FILE_LIST] = TW_OP_LIST,        [FILE_REMOVE] = TW_OP_REMOVE, [FILE_RENAME] = TW_OP_RENAME,
-    [FILE_EXCHANGE] = TW_OP_RENAME,  [FILE_LINK] = TW_OP_LINK,     [FILE_SYMLINK] = TW_OP_LINK,
-    [FILE_PROBE] = TW_OP_PROBE,      [FILE_TOUCH] = TW_OP_TOUCH,   [FILE_DENIED] = TW_OP_DENIED,
-    [FILE_EXISTS] = TOUCH_OP_EXISTS,
+    [FILE_READ] = TW_OP_READ,       [FILE_WRITE] = TW_OP_WRITE,   [FILE_MISSING] = TW_OP_MISSING,
+    [FILE_LIST] = TW_OP_LIST,       [FILE_REMOVE] = TW_OP_REMOVE, [FILE_RENAME] = TW_OP_RENAME,
+    [FILE_EXCHANGE] = TW_OP_RENAME, [FILE_LINK] = TW_OP_LINK,     [FILE_SYMLINK] = TW_OP_LINK,
+    [FILE_PROBE] = TW_OP_PROBE,     [FILE_TOUCH] = TW_OP_TOUCH,   [FILE_DENIED] = TW_OP_DENIED,
+    [FILE_EXISTS] = TW_OP_EXISTS,
 };
 
 static bool has_two_paths(enum file_op op)
@@ -92,37 +94,82 @@ static bool is_repeat(struct touches *touches, struct program *program, const st
     return false;
 }
 
-static void build_name(struct tw_builder *builder, const char *const keys[3],
-                       const struct file_name *name, const char *path, bool has_time)
+static const struct mounts *own_mounts(struct touches *touches)
 {
+    static const char file[] = "/proc/self/mountinfo";
+    struct pollfd change = {.fd = touches->own_mounts_fd, .events = POLLPRI};
+
+    if (change.fd < 0)
+        touches->own_mounts_fd = open(file, O_RDONLY | O_CLOEXEC);
+    if (change.fd < 0 || poll(&change, 1, 0) > 0)
+        mounts_read(&touches->own_mounts, AT_FDCWD, file, NULL);
+    return &touches->own_mounts;
+}
+
+/* A sandbox has its own /proc, /sys and /dev, whose names mean what they do anywhere. */
+static bool is_kernel_made(const struct file_touch *touch, const char *path)
+{
+    const char *root = touch->root && tw_place_below(touch->root, path) ? touch->root : "/";
+
+    path = tw_place_below(root, path);
+    return strncmp(path, "proc/", 5) == 0 || strncmp(path, "sys/", 4) == 0 ||
+           strncmp(path, "dev/", 4) == 0;
+}
+
+/* Tracewire's name for the file that a path led to; NULL if it has none. */
+static const char *real_path(struct touches *touches, const struct file_touch *touch,
+                             const struct file_name *name, const char *path)
+{
+    const char *real = name->real && *name->real == '/' ? name->real : path;
+
+    if (!touch->mounts || *real != '/' || is_special(name->mode) || is_kernel_made(touch, real))
+        return real;
+    return mounts_translate(touch->mounts, own_mounts(touches), real, name->mount_id,
+                            &touches->own_name);
+}
+
+/* Returns false if the file has no name in tracewire's mount namespace. */
+static bool build_name(struct touches *touches, const struct access *access, bool is_second)
+{
+    static const char *const all_keys[][3] = {
+        {TW_FIELD_PATH, TW_FIELD_REAL, TW_FIELD_MTIME_NS},
+        {TW_FIELD_TO, TW_FIELD_TO_REAL, TW_FIELD_TO_MTIME_NS},
+    };
+    const char *const *keys = all_keys[is_second];
+    const struct file_name *name = is_second ? &access->touch->to : &access->touch->path;
+    const char *path = is_second ? access->to : access->path, *real = path;
+    bool is_text = access->op == FILE_SYMLINK && !is_second;
+    bool has_time = access->op != FILE_SYMLINK && !(is_second && access->op == FILE_LINK);
+    struct tw_builder *builder = touches->builder;
+
     if (path)
         tw_build_string(builder, keys[0], path);
     else
         tw_build_error(builder, keys[0], "the path could not be read");
-    if (path && name->real && *name->real == '/' && strcmp(name->real, path) != 0)
-        tw_build_string(builder, keys[1], name->real);
+    if (path && !is_text && !(real = real_path(touches, access->touch, name, path)))
+        tw_build_error(builder, keys[1], "the file has no name outside its mount namespace");
+    else if (path && real != path && strcmp(real, path) != 0)
+        tw_build_string(builder, keys[1], real);
     if (has_time && name->before == FILE_PRESENT)
         tw_build_int(builder, keys[2], name->mtime_ns);
     else if (has_time && name->before == FILE_UNKNOWN)
         tw_build_error(builder, keys[2], "the file was not seen before the call");
+    return real || !path;
 }
 
 static void send_access(struct touches *touches, const struct access *access)
 {
-    static const char *const path_keys[] = {TW_FIELD_PATH, TW_FIELD_REAL, TW_FIELD_MTIME_NS};
-    static const char *const to_keys[] = {TW_FIELD_TO, TW_FIELD_TO_REAL, TW_FIELD_TO_MTIME_NS};
     const struct file_touch *touch = access->touch;
     struct tw_builder *builder = touches->builder;
     enum file_op op = access->op;
     mode_t mode = op == FILE_MISSING || op == FILE_SYMLINK ? 0 : touch->path.mode;
+    bool is_named;
 
     touch_begin(touches, TW_EVENT_FILE, touch->pid, touch->time_ns);
     tw_build_string(builder, TW_FIELD_OP, op_names[op]);
-    build_name(builder, path_keys, &touch->path, access->path,
-               op != FILE_MISSING && op != FILE_SYMLINK);
+    is_named = build_name(touches, access, false);
     if (has_two_paths(op))
-        build_name(builder, to_keys, &touch->to, access->to,
-                   op == FILE_RENAME || op == FILE_EXCHANGE);
+        is_named &= build_name(touches, access, true);
     if (S_ISDIR(mode) || S_ISLNK(mode))
         tw_build_string(builder, TW_FIELD_FILE_TYPE, S_ISDIR(mode) ? "directory" : "symlink");
     else if (is_special(mode))
@@ -134,6 +181,10 @@ static void send_access(struct touches *touches, const struct access *access)
     if (access->fd >= 0)
         tw_build_int(builder, TW_FIELD_FD, access->fd);
     touch_send(touches);
+    if (!is_named && op != FILE_MISSING && op != FILE_PROBE && op != FILE_EXISTS)
+        touches_skipped(touches, touch->pid, touch->time_ns, TW_EVENT_FILE, "mounts",
+                        "this program used files that have no name outside its mount namespace; "
+                        "the same paths are other files here");
 }
 
 /* A link's text starts from the folder that holds the link. */
@@ -173,17 +224,6 @@ void touch_report(struct touches *touches, struct access access)
     report(touches, &access);
 }
 
-void touches_file(struct touches *touches, enum file_op op, const struct file_touch *touch)
-{
-    struct access access = {.op = op, .touch = touch, .fd = -1};
-
-    if (op == FILE_EXCHANGE || op == FILE_SYMLINK)
-        access.true_field = op == FILE_EXCHANGE ? TW_FIELD_EXCHANGE : TW_FIELD_SYMBOLIC;
-    /* An empty name is ENOENT to the kernel, which says nothing about the folder. */
-    if (op != FILE_MISSING || !touch->path.name || *touch->path.name)
-        report(touches, &access);
-}
-
 void touch_loaded(struct touches *touches, const struct file_touch *touch)
 {
     report(touches, &(struct access){
@@ -209,7 +249,7 @@ static void report_open(struct touches *touches, struct access access)
                        pack_before(name));
 }
 
-void touches_open(struct touches *touches, int flags, const struct file_touch *touch)
+void touch_opened(struct touches *touches, int flags, const struct file_touch *touch)
 {
     bool is_new = (flags & O_CREAT) && (touch->path.before == FILE_ABSENT || (flags & O_EXCL));
     bool is_empty = is_new || ((flags & O_TRUNC) && !is_special(touch->path.mode));
@@ -218,7 +258,8 @@ void touches_open(struct touches *touches, int flags, const struct file_touch *t
     if ((flags & O_TMPFILE) == O_TMPFILE)
         return;
     if ((flags & (O_PATH | O_DIRECTORY)) || S_ISDIR(touch->path.mode)) {
-        touches_file(touches, FILE_PROBE, touch);
+        access.op = FILE_PROBE;
+        report(touches, &access);
         return;
     }
     if ((flags & O_ACCMODE) != O_WRONLY && !is_empty)

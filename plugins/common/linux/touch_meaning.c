@@ -1,5 +1,6 @@
 /* What a file call and its result mean. Both backends come here, so they cannot disagree. */
 #include "lexical_path.h"
+#include "task_path.h"
 #include "touch_state.h"
 
 #include <errno.h>
@@ -21,6 +22,9 @@ static void report_failed(struct touches *touches, enum file_op op, const struct
     if (op == FILE_MISSING && name.name && !*name.name)
         return;
     touch.path = (struct file_name){name.name, name.base, .before = FILE_ABSENT};
+    /* A link may lead into a place that a gate forbids. */
+    if (writing && !touch.root && !touch.mounts)
+        touch.path.real = task_path_real(&touches->real, name.base, name.name, false);
     touch_report(touches, (struct access){.op = op,
                                           .touch = &touch,
                                           .true_field = writing ? TW_FIELD_WRITING : NULL,
@@ -38,6 +42,14 @@ static void report_denied(struct touches *touches, const struct file_call *call,
         report_failed(touches, FILE_DENIED, call, *touch, touch->to, true);
 }
 
+/* Such a path is spelled as a folder that may well be there. */
+static bool ends_in_dots(const char *name, int result)
+{
+    const char *last = name ? strrchr(name, '/') : NULL;
+
+    return last && (strcmp(last, "/..") == 0 || (result == -ENOTDIR && strcmp(last, "/.") == 0));
+}
+
 /* ENOENT can be about either path, and ENOTDIR is also said of a file that is there. */
 static void report_missing(struct touches *touches, const struct file_call *call,
                            const struct file_touch *touch)
@@ -47,7 +59,9 @@ static void report_missing(struct touches *touches, const struct file_call *call
         call->kind == TOUCH_CALL_SYMLINK || (has_two && touch->path.before == FILE_PRESENT);
     struct file_name name = is_second ? touch->to : touch->path;
 
-    if (call->kind == TOUCH_CALL_LIST || (call->result == -ENOTDIR && name.before == FILE_PRESENT))
+    if (call->kind == TOUCH_CALL_LIST ||
+        (call->result == -ENOTDIR && name.before == FILE_PRESENT) ||
+        ends_in_dots(name.name, call->result))
         return;
     if (name.before == FILE_UNKNOWN && has_two && !is_second)
         name.name = NULL;
@@ -86,6 +100,16 @@ static enum file_op op_of(const struct file_call *call, struct file_touch *touch
     }
 }
 
+static void report_done(struct touches *touches, const struct file_call *call,
+                        struct file_touch *touch)
+{
+    struct access access = {.op = op_of(call, touch), .touch = touch, .fd = -1};
+
+    if (access.op == FILE_EXCHANGE || access.op == FILE_SYMLINK)
+        access.true_field = access.op == FILE_EXCHANGE ? TW_FIELD_EXCHANGE : TW_FIELD_SYMBOLIC;
+    touch_report(touches, access);
+}
+
 static void before_replace(struct touches *touches, const struct file_name *name)
 {
     if (name->before != FILE_PRESENT || !S_ISREG(name->mode))
@@ -114,7 +138,6 @@ void touches_call(struct touches *touches, const struct file_call *call,
                   const struct file_touch *seen)
 {
     struct file_touch touch = *seen;
-    enum file_op op;
 
     /* With an empty path, a stat is an fstat. */
     if (touch_call_probes(call->kind) && touch.path.name && !*touch.path.name)
@@ -124,10 +147,9 @@ void touches_call(struct touches *touches, const struct file_call *call,
         if (touch_call_opens(call->kind)) {
             if (call->flags & O_ACCMODE)
                 touch_origins_open(touches, touch.pid, touch.path.name, call->result);
-            touches_open(touches, call->flags, &touch);
+            touch_opened(touches, call->flags, &touch);
         } else {
-            op = op_of(call, &touch);
-            touches_file(touches, op, &touch);
+            report_done(touches, call, &touch);
         }
         break;
     case TOUCH_MISSING:

@@ -61,11 +61,12 @@ static int read_peer(struct touches *touches, const struct network_touch *touch,
     }
     if (peer->family == AF_INET && touch->length >= sizeof(address.v4)) {
         peer->text = inet_ntop(AF_INET, &address.v4.sin_addr, peer->address, INET6_ADDRSTRLEN);
-        peer->is_local = ntohl(address.v4.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
+        peer->is_local = ntohl(address.v4.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET ||
+                         !address.v4.sin_addr.s_addr;
     } else if (peer->family == AF_INET6 &&
                touch->length >= offsetof(struct sockaddr_in6, sin6_scope_id)) {
         peer->text = inet_ntop(AF_INET6, v6, peer->address, INET6_ADDRSTRLEN);
-        peer->is_local = IN6_IS_ADDR_LOOPBACK(v6) ||
+        peer->is_local = IN6_IS_ADDR_LOOPBACK(v6) || IN6_IS_ADDR_UNSPECIFIED(v6) ||
                          (IN6_IS_ADDR_V4MAPPED(v6) && v6->s6_addr[12] == IN_LOOPBACKNET);
     } else {
         return -EAFNOSUPPORT;
@@ -105,12 +106,10 @@ static void watch_for_daemon(struct touches *touches, enum network_op op,
     struct tw_buffer *message = &touches->scratch;
 
     if (op == NETWORK_SEND || touch->type == SOCK_DGRAM ||
-        (touch->result < 0 && touch->result != -EINPROGRESS) ||
+        (touch->result < 0 && (touch->result != -EINPROGRESS || touch->outcome_follows)) ||
         tw_idmap_get(&touches->known_listeners, key))
         return;
-    if (op == NETWORK_BIND)
-        touches->has_unknown_port |= !is_unix && !peer->port;
-    else if (!peer->is_local || is_system_service(peer) || (!is_unix && touches->has_unknown_port))
+    if (op == NETWORK_CONNECT && (!peer->is_local || is_system_service(peer)))
         return;
     touch_remember(&touches->known_listeners, key, 1);
     if (op == NETWORK_BIND)
@@ -157,16 +156,28 @@ static void send_event(struct touches *touches, enum network_op op,
     touch_send(touches);
 }
 
+static bool may_leave_the_machine(int family)
+{
+    return family != AF_UNSPEC && family != AF_UNIX && family != AF_NETLINK && family != AF_ALG;
+}
+
 void touches_network(struct touches *touches, enum network_op op, const struct network_touch *touch)
 {
     struct peer peer;
 
-    if (!touch->address) /* It may also have been a daemon's, which would hide files. */
+    if (!touch->address) { /* It may also have been a daemon's, which would hide files. */
         touches_skipped(touches, touch->pid, touch->time_ns,
                         op == NETWORK_CONNECT ? NULL : TW_EVENT_NETWORK, "unreadable",
                         "this program used a socket address that could not be read");
-    if (!touch->address || read_peer(touches, touch, &peer) < 0)
         return;
+    }
+    if (read_peer(touches, touch, &peer) < 0) {
+        if (touch->result >= 0 && may_leave_the_machine(peer.family))
+            touches_skipped(touches, touch->pid, touch->time_ns, TW_EVENT_NETWORK, "socket-family",
+                            "this program used a socket that is not IPv4, IPv6 or Unix; its peers "
+                            "are not in the trace");
+        return;
+    }
     if (touches->collected & TW_COLLECTED_NETWORK)
         send_event(touches, op, touch, &peer);
     if (peer.text && (touches->collected & TW_COLLECTED_FILE) &&

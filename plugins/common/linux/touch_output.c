@@ -55,11 +55,6 @@ static void set_origin(struct touches *touches, pid_t pid, int fd, uint64_t orig
                     (origins_of(touches, pid) & ~((FROM_2 | DIVERTED) << fd)) | origin << fd);
 }
 
-uint32_t touches_stderr_copies(const struct touches *touches, pid_t pid)
-{
-    return (uint32_t)origins_of(touches, pid) & ~(1U << STDERR_FILENO);
-}
-
 void touch_origins_fork(struct touches *touches, pid_t parent, pid_t child)
 {
     set_origins(touches, child, origins_of(touches, parent));

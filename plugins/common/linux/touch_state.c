@@ -85,7 +85,8 @@ void touches_skipped(struct touches *touches, pid_t pid, int64_t time_ns, const 
     touch_remember(&program->reported, key, 1);
     tw_build_begin(touches->builder, TW_CLASS_EVENT, TW_EVENT_WARNING);
     tw_build_time(touches->builder, time_ns);
-    tw_build_pid(touches->builder, pid);
+    if (pid)
+        tw_build_pid(touches->builder, pid);
     tw_build_string(touches->builder, TW_FIELD_MESSAGE, message);
     tw_build_string(touches->builder, TW_FIELD_HIDDEN_BY, cause);
     if (kind)

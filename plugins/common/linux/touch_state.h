@@ -38,13 +38,15 @@ struct touches {
     unsigned collected;       /* TW_COLLECTED_* */
     struct tw_idmap programs; /* by pid */
     struct tw_idmap origins;  /* by pid: where its descriptors came from */
-    struct tw_buffer path, to_path, scratch;
+    struct tw_buffer path, to_path, scratch, real, own_name;
+
+    struct mounts own_mounts, task_mounts;
+    int own_mounts_fd; /* tells when they change; -1 until they are needed */
 
     uint32_t change_count;
     struct file_change changes[FILE_CHANGE_SLOTS];
 
     struct tw_idmap known_listeners; /* by a hash of the address: traced, or already warned of */
-    bool has_unknown_port;           /* a traced program listens on a port that the kernel chose */
 
     struct tw_idmap loader_by_file; /* by a hash of an executable: 1 + an id in `loaders` */
     struct tw_intern loaders;
@@ -63,7 +65,21 @@ void touch_remember(struct tw_idmap *table, uint64_t key, uint64_t value);
 void touch_begin(struct touches *touches, const char *kind, pid_t pid, int64_t time_ns);
 void touch_send(struct touches *touches);
 
-#define TOUCH_OP_EXISTS "exists"
+enum file_op {
+    FILE_READ,
+    FILE_WRITE,
+    FILE_MISSING,
+    FILE_LIST,
+    FILE_REMOVE,
+    FILE_RENAME,
+    FILE_EXCHANGE,
+    FILE_LINK,
+    FILE_SYMLINK, /* `path.name` is the link's text, and `path.base` is not used */
+    FILE_PROBE,
+    FILE_TOUCH,
+    FILE_DENIED,
+    FILE_EXISTS,
+};
 
 /* A touch, and what it means. */
 struct access {
@@ -78,6 +94,9 @@ struct access {
 /* touch_files.c: sends its event, unless that is a repeat. */
 void touch_report(struct touches *touches, struct access access);
 
+/* touch_files.c: an open that succeeded. Its O_* flags make it a read, a write, both or a probe. */
+void touch_opened(struct touches *touches, int flags, const struct file_touch *touch);
+
 /* touch_files.c: a read that an exec did, and a descriptor that it kept from `previous`. */
 void touch_loaded(struct touches *touches, const struct file_touch *touch);
 void touch_inherited(struct touches *touches, const struct program *previous,
@@ -85,7 +104,8 @@ void touch_inherited(struct touches *touches, const struct program *previous,
 
 /* touch_exec.c: the files that an exec event shows to have been loaded, inherited or missed. */
 void touch_exec_files(struct touches *touches, const struct tw_message *exec,
-                      const struct program *previous, int task);
+                      const struct program *previous, int task, const char *root,
+                      const struct mounts *mounts);
 
 /* touch_output.c: sends what the program has written, if anything, as events of that process. */
 void touch_send_output(struct touches *touches, struct program *program, pid_t pid,

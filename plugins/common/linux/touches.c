@@ -3,7 +3,10 @@
 
 #include "touch_state.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 unsigned touches_wanted(const struct tw_host *host)
 {
@@ -27,6 +30,7 @@ struct touches *touches_create(struct tw_host *host)
         return NULL;
     }
     touches->host = host;
+    touches->own_mounts_fd = -1;
     touches->collected = touches_wanted(host);
     return touches;
 }
@@ -61,6 +65,12 @@ void touches_destroy(struct touches *touches)
     tw_buffer_finish(&touches->path);
     tw_buffer_finish(&touches->to_path);
     tw_buffer_finish(&touches->scratch);
+    tw_buffer_finish(&touches->real);
+    tw_buffer_finish(&touches->own_name);
+    mounts_finish(&touches->own_mounts);
+    mounts_finish(&touches->task_mounts);
+    if (touches->own_mounts_fd >= 0)
+        close(touches->own_mounts_fd);
     tw_builder_destroy(touches->builder);
     free(touches);
 }
@@ -89,7 +99,32 @@ static struct program *take_program(struct touches *touches, pid_t pid, int64_t 
     return program;
 }
 
+const struct mounts *touches_mounts_of(struct touches *touches, int task, const char *root)
+{
+    struct stat own, other;
+
+    /* Of a task that may not be looked at, no path is known either. */
+    if (fstatat(task, "ns/mnt", &other, 0) < 0 || stat("/proc/self/ns/mnt", &own) < 0 ||
+        own.st_ino == other.st_ino)
+        return NULL;
+    mounts_read(&touches->task_mounts, task, "mountinfo", root);
+    return &touches->task_mounts;
+}
+
 int touches_send_exec(struct touches *touches, struct tw_message *exec, int task)
+{
+    char text[PATH_MAX];
+    bool wanted = task >= 0 && (touches->collected & TW_COLLECTED_FILE);
+    ssize_t length = wanted ? readlinkat(task, "root", text, sizeof text - 1) : 0;
+    const char *root = length > 1 ? text : NULL;
+
+    text[length > 0 ? length : 0] = '\0';
+    return touches_send_exec_within(touches, exec, task, root,
+                                    wanted ? touches_mounts_of(touches, task, root) : NULL);
+}
+
+int touches_send_exec_within(struct touches *touches, struct tw_message *exec, int task,
+                             const char *root, const struct mounts *mounts)
 {
     struct program *previous = NULL;
     int64_t result = -1, time_ns = 0;
@@ -108,7 +143,7 @@ int touches_send_exec(struct touches *touches, struct tw_message *exec, int task
     tw_message_ref(exec);
     error = touches_send(touches, exec);
     if (touches->collected & TW_COLLECTED_FILE)
-        touch_exec_files(touches, exec, previous, task);
+        touch_exec_files(touches, exec, previous, task, root, mounts);
     tw_message_unref(exec);
     program_leave(previous);
     return error;

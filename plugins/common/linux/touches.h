@@ -8,6 +8,7 @@
 #define LINUX_TOUCHES_H
 
 #include "hashes/hashes.h"
+#include "mounts/mounts.h"
 #include "touch_calls.h"
 
 #include <tracewire/plugin.h>
@@ -64,6 +65,14 @@ void touches_fork(struct touches *touches, pid_t parent, pid_t child);
 #define TOUCHES_OWN_ROOT INT_MIN
 int touches_send_exec(struct touches *touches, struct tw_message *exec, int task);
 
+/* The same, for a backend that has the process's root and mounts, as a file_touch has them. */
+int touches_send_exec_within(struct touches *touches, struct tw_message *exec, int task,
+                             const char *root, const struct mounts *mounts);
+
+/* The `mounts` for a file_touch of that task, which has that `root`. They last until the next call.
+ */
+const struct mounts *touches_mounts_of(struct touches *touches, int task, const char *root);
+
 /* Call this before sending the process's exit, or when letting go of it. */
 void touches_exit(struct touches *touches, pid_t pid, int64_t time_ns);
 
@@ -80,26 +89,10 @@ void touches_skipped(struct touches *touches, pid_t pid, int64_t time_ns, const 
 
 /* Files */
 
-enum file_op {
-    FILE_READ,
-    FILE_WRITE,
-    FILE_MISSING,
-    FILE_LIST,
-    FILE_REMOVE,
-    FILE_RENAME,
-    FILE_EXCHANGE,
-    FILE_LINK,
-    FILE_SYMLINK, /* `path.name` is the link's text, and `path.base` is not used */
-    FILE_PROBE,
-    FILE_TOUCH,
-    FILE_DENIED,
-    FILE_EXISTS,
-};
-
 /* What was at a path before the call. */
 enum file_presence { FILE_UNKNOWN, FILE_ABSENT, FILE_PRESENT };
 
-/* One path of a call. Folders and `real` are absolute, as tracewire sees them. */
+/* One path of a call. Folders and `real` are absolute, as /proc shows them to tracewire. */
 struct file_name {
     const char *name; /* as passed; "" for `base` itself; NULL if it could not be read */
     const char *base; /* the cwd or the descriptor's path; not used if `name` is absolute */
@@ -107,6 +100,7 @@ struct file_name {
     enum file_presence before;
     int64_t mtime_ns; /* with FILE_PRESENT */
     mode_t mode;      /* only its type counts; 0 if that is not known */
+    int mount_id;     /* of `real`, which matters only with `mounts`; 0 if that is not known */
 };
 
 struct file_touch {
@@ -114,7 +108,8 @@ struct file_touch {
     int64_t time_ns;
     const char *root; /* the process's root folder; NULL if that is tracewire's */
     struct file_name path;
-    struct file_name to; /* for a rename, an exchange and a link */
+    struct file_name to;         /* for a rename, an exchange and a link */
+    const struct mounts *mounts; /* the process's; NULL if it is in tracewire's mount namespace */
 };
 
 struct file_call {
@@ -130,17 +125,11 @@ void touches_before_call(struct touches *touches, enum touch_call_kind kind, int
 
 /*
  * Sends the events that a finished call means, if any. After a failure only `name` and `base` are
- * needed, and in two cases `before`, looked up without any "/" or "/." at the end: of both paths
+ * needed, and in two cases `before`, looked up without any "/" at the end: of both paths
  * after ENOTDIR, and of the first path of a rename or a link after ENOENT.
  */
 void touches_call(struct touches *touches, const struct file_call *call,
                   const struct file_touch *seen);
-
-/* A call that succeeded or, with FILE_MISSING, one that failed with ENOENT or ENOTDIR. */
-void touches_file(struct touches *touches, enum file_op op, const struct file_touch *touch);
-
-/* An open that succeeded. Its O_* flags decide whether it is a read, a write, both or a probe. */
-void touches_open(struct touches *touches, int flags, const struct file_touch *touch);
 
 /* The process set up an io_uring, whose operations no backend sees. Warns once for each program. */
 void touches_io_uring(struct touches *touches, pid_t pid, int64_t time_ns);
@@ -158,11 +147,13 @@ struct network_touch {
     int result;       /* a negative errno, or else success */
     const char *root; /* as for a file; these two place the path of a Unix socket */
     const char *cwd;
+    bool outcome_follows; /* with EINPROGRESS: the backend is sure to learn it */
 };
 
 /*
- * Families other than IPv4, IPv6 and Unix are passed over. A NULL `address` is one that could not
- * be read. When a connect that gave EINPROGRESS has its outcome, call this again with that result.
+ * Families other than IPv4, IPv6 and Unix give at most a mark. A NULL `address` is one that could
+ * not be read. When a connect that gave EINPROGRESS has its outcome, call this again with that
+ * result.
  */
 void touches_network(struct touches *touches, enum network_op op,
                      const struct network_touch *touch);
@@ -175,13 +166,9 @@ enum stream { STREAM_STDOUT, STREAM_STDERR, STREAM_NONE };
 
 /* How much of the start, and how much of the end, of each stream of a program is kept. */
 #define OUTPUT_KEPT 8192
-#define STDERR_KEPT OUTPUT_KEPT
 
 /* The process made descriptor `to` a copy of `from`. */
 void touches_dup(struct touches *touches, pid_t pid, int from, int to);
-
-/* A bit for each of its descriptors below 32 that was made from descriptor 2 or /dev/stderr. */
-uint32_t touches_stderr_copies(const struct touches *touches, pid_t pid);
 
 /* The stream that a write to `fd` belongs to, given whether that has the inode of 1 and of 2. */
 enum stream touches_stream_of(const struct touches *touches, pid_t pid, int fd, bool same_as_1,
@@ -193,6 +180,5 @@ enum stream touches_stream_of(const struct touches *touches, pid_t pid, int fd, 
  */
 void touches_output(struct touches *touches, pid_t pid, enum stream stream, const void *data,
                     size_t length);
-#define touches_stderr(touches, pid, ...) touches_output(touches, pid, STREAM_STDERR, __VA_ARGS__)
 
 #endif

@@ -3,8 +3,10 @@
 import contextlib
 import errno
 import os
+import shutil
 import socket
 import subprocess
+import sys
 
 import pytest
 from harness import ENV, events, needs_tool
@@ -56,7 +58,10 @@ def files(trace):
     top = os.fsencode(trace.folder / "w") + b"/"
     found = []
     for event in events(trace.records, "file"):
-        paths = {key: raw(event[key]) for key in ("path", "real", "to") if key in event}
+        known = [
+            key for key in ("path", "real", "to") if "$error" not in str(event.get(key, "$error"))
+        ]
+        paths = {key: raw(event[key]) for key in known}
         if any(path.startswith(top) for path in paths.values()):
             found.append(event | {k: os.fsdecode(v.removeprefix(top)) for k, v in paths.items()})
     return found
@@ -91,9 +96,13 @@ def test_opens(tracer):
     assert not any("real" in e or "file_type" in e for e in found)
 
 
-def test_only_absence_is_an_event_among_failures(tracer):
+def test_failures_that_are_events(tracer):
     missing = ["first/x.h", "d/x.h", "a/x.h", "dangling", "none/new", "gone", "lost"]
-    assert lines(files(run_case(tracer, "failed-opens"))) == [f"missing {m}" for m in missing]
+    assert lines(files(run_case(tracer, "failed-opens"))) == [
+        *(f"missing {name}" for name in missing),
+        "exists d",
+        *([] if tracer.command_is_root else ["denied b"]),
+    ]
 
 
 def test_changes_of_names(tracer):
@@ -167,13 +176,52 @@ def test_chroot(root):
     assert (found[1]["real"], found[1]["mtime_ns"]) == ("d/inner", OLD_NS)
 
 
-def test_mount_namespace(root):
-    found = files(run_case(root, "mount-namespace"))
-    assert lines(found) == ["missing d/inner", "write d/private", "read d/private"]
+def test_file_that_only_another_mount_namespace_has_says_so(root):
+    trace = run_case(root, "mount-namespace")
+    assert lines(files(trace)) == ["missing d/inner", "write d/private", "read d/private"]
+    assert all("$error" in e["real"] for e in files(trace))
+    assert hidden_by(trace) == ["mounts"]
+
+
+def test_bind_mounts_name_the_file_that_was_used(root):
+    (root.folder / "w/with blank/deep").mkdir(parents=True)
+    (root.folder / "w/d/deep").mkdir()
+    shutil.copy("/bin/true", root.folder / "w/with blank/tool")
+    script = """cd w; mount -t tmpfs none d/deep; mount --bind "with blank" d; mount --bind a b
+        cat b a d/inner > d/deep/out; d/tool; mv d/deep/out d/moved"""
+    trace = root.run(["unshare", "-m", "sh", "-c", script], ["--files"])
+    found = [e for e in files(trace) if program_of(trace, e) in ("cat", "tool", "mv")]
+    assert [(e["op"], e["path"], e.get("real")) for e in found] == [
+        ("write", "d/deep/out", "with blank/deep/out"),
+        ("read", "b", "a"),
+        ("read", "a", None),
+        ("missing", "d/inner", "with blank/inner"),
+        ("read", "d/tool", "with blank/tool"),
+        ("rename", "d/deep/out", "with blank/deep/out"),
+    ]
+    assert found[-1]["to_real"] == f"{root.folder}/w/with blank/moved"
+    assert hidden_by(trace) == []
+
+
+def test_folder_that_was_mounted_over_keeps_its_own_files(root):
+    script = "cd w/d; mount --bind .. .; cat inner"
+    trace = root.run(["unshare", "-m", "sh", "-c", script], ["--files"])
+    assert [(e["path"], e.get("real")) for e in files(trace) if e["op"] == "read"] == [
+        ("d/inner", None)
+    ]
+
+
+def test_new_root_names_the_file_outside(root):
+    script = """mount -t tmpfs none w/d; cd w/d; mkdir old src usr; ln -s usr/lib usr/lib64 .
+        mount --bind .. src; mount --bind /usr usr; pivot_root . old; read -r x < /src/to-a; :"""
+    trace = root.run(
+        ["unshare", "-m", "sh", "-c", script], ["--files"], env={"PATH": "/usr/bin:/usr/sbin"}
+    )
+    assert (files(trace)[-1]["path"], files(trace)[-1]["real"]) == ("/src/to-a", "a")
 
 
 def test_file_that_only_the_tracer_may_read(root):
-    assert lines(files(run_case(root, "after-setuid"))) == ["read a"]
+    assert lines(files(run_case(root, "after-setuid"))) == ["read a", "denied b"]
 
 
 @pytest.mark.optional
@@ -263,9 +311,17 @@ def contacts(trace, address, protocol):
 @pytest.mark.parametrize(("version", "address"), VERSIONS)
 def test_connections(tracer, version, address):
     trace = run_case(tracer, "streams", version, options=ALL)
-    results = [0, -errno.EINPROGRESS, -errno.ECONNREFUSED]
-    assert contacts(trace, address, "tcp") == [("connect", *each) for each in enumerate(results)]
+    outcomes = [(0, 0), (1, -errno.EINPROGRESS), (1, 0), (2, -errno.ECONNREFUSED)]
+    outcomes += [(3, -errno.EINPROGRESS), (3, -errno.ECONNREFUSED)]
+    assert contacts(trace, address, "tcp") == [("connect", *each) for each in outcomes]
     assert trace.warnings == []
+
+
+def test_connects_that_get_no_answer_at_first(root):
+    trace = run_case(root, "slow-streams", options=ALL)
+    assert contacts(trace, "127.0.0.1", "tcp") == [
+        ("connect", 0, result) for result in (0, -errno.EINPROGRESS, -errno.ETIMEDOUT, -errno.EINTR)
+    ]
 
 
 @pytest.mark.parametrize(("version", "address"), VERSIONS)
@@ -298,6 +354,18 @@ def test_daemon_outside_the_trace_is_warned_of(tracer):
     assert not events(trace.records, "network")
 
 
+def test_connect_is_seen_or_marked_without_the_right_to_read_memory(root):
+    around = ["setpriv", "--inh-caps=-all", "--bounding-set=-sys_ptrace"]
+    trace = root.run_case("secretive", around=around, options=ALL)
+    connects = [e for e in events(trace.records, "network") if e["op"] == "connect"]
+    assert connects if root.setup.backend == "ebpf" else "unreadable" in hidden_by(trace)
+
+
+@pytest.mark.optional
+def test_socket_of_another_family_is_warned_of(root):
+    assert hidden_by(run_case(root, "packet-socket", options=["--network"])) == ["socket-family"]
+
+
 @pytest.mark.optional
 def test_io_uring_is_warned_of(tracer):
     assert hidden_by(run_case(tracer, "io-uring")) == ["io_uring"]
@@ -319,6 +387,23 @@ def test_error_output_belongs_to_its_program(tracer, shell):
         (shell, "first\nsecond\n"),
         ("cat", "cat: w/nor: No such file or directory\n"),
     ]
+
+
+@pytest.mark.parametrize("merged", [False, True])
+@pytest.mark.parametrize("shell", ["sh", "bash"])
+def test_streams_are_told_apart_whatever_the_descriptor(root, shell, merged):
+    script = """echo o1; echo e1 >&2; echo e2 >/dev/stderr; exec 3>&2 4>&1; echo e3 >&3; echo o2 >&4
+        echo hidden >w/a; no-such-program 2>/dev/null; cat w/b >&2; cat w/d/inner; echo o3
+        "$0" -ISc 'import os; os.write(os.dup(2), b"p1"); open("/dev/stderr", "w").write("p2")'"""
+    python = os.path.realpath(sys.executable)
+    streams = {"stderr": subprocess.STDOUT} if merged else {}
+    trace = root.run([shell, "-c", script, python], ["--stderr", "--stdout"], **streams)
+
+    def texts(kind):
+        return sorted(e["text"] for e in events(trace.records, kind))
+
+    assert texts("stderr") == ["b", "e1\ne2\ne3\n", "p1p2"]
+    assert texts("stdout") == ["d/inner", "o1\no2\no3\n"]
 
 
 def test_long_error_output_keeps_its_start_and_end(tracer):
