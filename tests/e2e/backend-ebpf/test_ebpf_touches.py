@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 
-from harness import ENV, TRACEWIRE, events, needs_root, of_type, parse_records, record, wait_until
+from harness import ENV, TRACEWIRE, events, needs_root, of_type, parse_records, wait_until
 
 pytestmark = needs_root
 
@@ -66,8 +66,15 @@ def test_lost_error_output_leaves_a_marked_gap(tmp_path):
     assert text.startswith("line 00000\n") and text.count("bytes left out") == 1
 
 
+def record_on_tmpfs(folder, *command):
+    """Traces with a new tmpfs at `mount`, where the kernel's cache has every name."""
+    (folder / "mount").mkdir()
+    around = ("unshare", "-m", "sh", "-c", 'mount -t tmpfs none mount && exec "$@"', "sh")
+    traced = (TRACEWIRE, "json", "-o", "-", *EBPF, "--files", "--", *command)
+    return parse_records(subprocess.check_output([*around, *traced], cwd=folder, env=ENV))
+
+
 def test_old_times_are_found_through_links_mounts_and_crowded_folders(tmp_path):
-    (tmp_path / "mount").mkdir()
     (tmp_path / "link").symlink_to("mount/../mount/./d")
     prepare = f"""if True:
         import os
@@ -84,9 +91,8 @@ def test_old_times_are_found_through_links_mounts_and_crowded_folders(tmp_path):
         os.unlink("link/../../link/exactly8")
         os.rename("link/00000001", "link/sixteen-letters!")
         os.rename("link/00000002", "link/new")"""
-    script = 'mount -t tmpfs none mount && "$0" -ISc "$1" && exec "$0" -ISc "$2"'
-    command = ("unshare", "-m", "sh", "-c", script, PYTHON[0], prepare, change)
-    records = record(tmp_path, *EBPF, "--files", "--", *command, cwd=tmp_path)
+    script = '"$0" -ISc "$1" && exec "$0" -ISc "$2"'
+    records = record_on_tmpfs(tmp_path, "sh", "-c", script, PYTHON[0], prepare, change)
     by = events(records, "exec")[-1]["id"]
     found = [e for e in events(records, "file") if e["by"] == by and "/link/" in e["path"]]
     assert [e["mtime_ns"] for e in found[:3]] == [OLD_NS] * 3
@@ -95,7 +101,6 @@ def test_old_times_are_found_through_links_mounts_and_crowded_folders(tmp_path):
 
 
 def test_old_times_are_all_found_when_a_crowded_folder_is_rebuilt_in_order(tmp_path):
-    (tmp_path / "mount").mkdir()
     code = f"""if True:
         import os
         names = [f"mount/{{n}}.o" for n in range(5000)]
@@ -104,10 +109,8 @@ def test_old_times_are_all_found_when_a_crowded_folder_is_rebuilt_in_order(tmp_p
             os.utime(name, ns=(0, {OLD_NS}))
         for name in names:
             open(name, "w").close()"""
-    script = 'mount -t tmpfs none mount && exec "$@"'
-    command = ("unshare", "-m", "sh", "-c", script, "sh", *PYTHON, code)
-    records = record(tmp_path, *EBPF, "--files", "--", *command, cwd=tmp_path)
-    times = [e.get("mtime_ns") for e in events(records, "file") if e["path"].endswith(".o")]
+    found = events(record_on_tmpfs(tmp_path, *PYTHON, code), "file")
+    times = [e.get("mtime_ns") for e in found if e["op"] == "write" and e["path"].endswith(".o")]
     assert times == [None] * 5000 + [OLD_NS] * 5000
 
 
