@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/sysmacros.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -123,10 +124,15 @@ static void build_limits(struct tw_builder *builder, struct procfs *procfs, int 
 void backend_build_source(struct tw_host *host, struct tw_builder *builder, struct procfs *procfs)
 {
     pid_t pid = tw_source_command_pid(host);
+    struct utsname machine;
+
     tw_build_begin(builder, TW_CLASS_STREAM, TW_STREAM_SOURCE);
     tw_build_string(builder, TW_FIELD_CLOCK, "monotonic");
     tw_build_int(builder, TW_FIELD_WALL_OFFSET_NS, tw_clock_wall_offset());
     build_collected(builder, touches_wanted(host));
+    /* Builds write it into their outputs, where diff can then tell it from other bytes. */
+    if ((touches_wanted(host) & TW_COLLECTED_CONTENT) && uname(&machine) == 0)
+        tw_build_string(builder, TW_FIELD_HOSTNAME, machine.nodename);
     if (pid) {
         int task = procfs_open_task(procfs, pid, pid);
         proc_build_link(builder, TW_FIELD_CWD, task, "cwd");
