@@ -26,8 +26,6 @@ static const struct {
     {TW_FIELD_CGROUP, NULL, "process.linux.cgroup"},
     {TW_FIELD_CRED, "euid", "process.user.id"},
     {TW_FIELD_CRED, "uid", "process.real_user.id"},
-    {"address", NULL, "network.peer.address"},
-    {"port", NULL, "network.peer.port"},
     {"host", "name", "host.name"},
     {"host", "boot_id", "tracewire.boot_id"},
     {"container", "id", "container.id"},
@@ -39,22 +37,17 @@ static const struct {
 /* These get the prefix "tracewire.". Any other field, as from the set transform, keeps its name. */
 #define OWN_FIELDS                                                                                 \
     "result filename loginuid tty op path real to by text size usage cpu name system fields "      \
-    "labels "                                                                                      \
-    "comm message protocol interpreters mtime_ns to_real to_mtime_ns file_type fd in_place "       \
-    "loaded "                                                                                      \
-    "exchange symbolic tgid flags context instance unknown missing ticks hidden_by dirfd"
+    "labels comm message protocol interpreters mtime_ns to_real to_mtime_ns file_type fd "         \
+    "in_place loaded exchange symbolic tgid flags context instance unknown missing ticks "         \
+    "hidden_by lost_kind dirfd writing sha256 previous_sha256 on holder cgroups_v1"
 
 /* These are left out, or are written by other means. */
-#define OTHER_FIELDS "env fds response_files syscall tid exe exit_code signal"
+#define OTHER_FIELDS "env fds response_files syscall tid exe exit_code signal address port"
 
 static void add_safe_text(struct tw_buffer *out, const char *text, size_t length)
 {
-    size_t kept = length;
+    size_t kept = tw_text_cut(text, length, MAX_TEXT);
 
-    if (length > MAX_TEXT) {
-        for (kept = MAX_TEXT; kept > MAX_TEXT - 3 && (text[kept] & 0xc0) == 0x80;)
-            kept--;
-    }
     if (tw_text_is_utf8(text, kept))
         tw_buffer_add(out, text, kept);
     else
@@ -95,10 +88,10 @@ void otlp_add_program(struct tw_buffer *out, uint32_t field, const struct tw_mes
     const char *text = "";
 
     /* An exec of a descriptor has an empty filename. */
-    if ((tw_value_bytes(path, &text, NULL) >= TW_ERROR || !*text) &&
+    if ((tw_value_text(path, &text, NULL) >= TW_ERROR || !*text) &&
         tw_message_get(exec, TW_FIELD_EXE)) {
         path = tw_message_get(exec, TW_FIELD_EXE);
-        tw_value_bytes(path, &text, NULL);
+        tw_value_text(path, &text, NULL);
     }
     add_value_text(out, field, path, tw_word_basename(text) - text);
 }
@@ -319,6 +312,29 @@ static void add_exec(struct attributes to, const struct tw_message *exec, bool w
         add_environment(to, tw_message_get(exec, TW_FIELD_ENV));
 }
 
+/* A bind names this end of a socket, and all else the other. */
+static void add_address(struct attributes to, const struct tw_message *event)
+{
+    const struct tw_value *address = tw_message_get(event, TW_FIELD_ADDRESS);
+    const char *op = "", *protocol = "", *side;
+    int64_t result = 0;
+
+    tw_value_bytes(tw_message_get(event, TW_FIELD_OP), &op, NULL);
+    tw_value_bytes(tw_message_get(event, TW_FIELD_PROTOCOL), &protocol, NULL);
+    side = strcmp(op, TW_OP_BIND) == 0 ? "network.local." : "network.peer.";
+    add_member(to, side, "port", tw_message_get(event, TW_FIELD_PORT));
+    if (!address && tw_message_is(event, TW_CLASS_EVENT, TW_EVENT_NETWORK) &&
+        (address = tw_message_get(event, TW_FIELD_PATH)))
+        protocol = "unix";
+    add_member(to, side, "address", address);
+    if (address && tw_word_is_in(protocol, "tcp udp unix"))
+        attributes_add_string(to, "network.transport", protocol);
+    tw_value_int(tw_message_get(event, TW_FIELD_RESULT), &result);
+    if (tw_message_is(event, TW_CLASS_EVENT, TW_EVENT_NETWORK) && result != 0 &&
+        result != -EINPROGRESS)
+        attributes_add_string(to, "error.type", tw_describe_errno(result).text);
+}
+
 void attributes_add_message(struct attributes to, const struct tw_message *message, bool with_env)
 {
     const struct tw_value *field = tw_value_first(tw_message_fields(message));
@@ -328,8 +344,14 @@ void attributes_add_message(struct attributes to, const struct tw_message *messa
         attributes_add_int(to, "tracewire.id", (int64_t)tw_message_id(message));
     if (tw_message_pid(message, &pid) == TW_OK)
         attributes_add_int(to, "process.pid", pid);
-    for (; field && to.out->length - to.start < 2 * MAX_RECORD; field = tw_value_next(field))
-        add_field(to, field);
+    for (; field && to.out->length - to.start < 2 * MAX_RECORD; field = tw_value_next(field)) {
+        if (tw_message_class(message) == TW_CLASS_STREAM)
+            add_member(to, "tracewire.", tw_value_key(field, NULL), field);
+        else
+            add_field(to, field);
+    }
+    if (tw_message_class(message) != TW_CLASS_STREAM)
+        add_address(to, message);
     if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_EXEC))
         add_exec(to, message, with_env);
 }

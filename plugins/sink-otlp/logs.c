@@ -46,7 +46,7 @@ static void add_command_line(struct tw_buffer *out, const struct tw_value *argv)
     const char *text;
 
     for (const struct tw_value *word = tw_value_first(argv); word; word = tw_value_next(word)) {
-        int state = tw_value_bytes(word, &text, &length);
+        int state = tw_value_text(word, &text, &length);
 
         if (out->length > start)
             tw_buffer_add_char(out, ' ');
@@ -65,6 +65,7 @@ static void add_body(struct tw_buffer *out, const struct tw_message *message)
     const struct tw_value *argv = tw_message_get(message, TW_FIELD_ARGV), *value = NULL;
     const char *kind = tw_message_kind(message);
     size_t body = tw_proto_open(out, LOG_BODY), mark;
+    int64_t gap_ns;
 
     for (size_t i = 0; !argv && !value && i < sizeof(telling) / sizeof(*telling); i++)
         value = tw_message_get(message, telling[i]);
@@ -76,6 +77,9 @@ static void add_body(struct tw_buffer *out, const struct tw_message *message)
             add_command_line(out, argv);
         else if (tw_word_is_in(kind, "exit tracee-exit"))
             tw_buffer_add_string(out, tw_describe_ending(message).text);
+        else if (tw_value_int(tw_message_get(message, TW_FIELD_GAP_NS), &gap_ns) == TW_OK)
+            tw_buffer_printf(out, "start; nothing was recorded for %s",
+                             tw_describe_duration(gap_ns).text);
         else
             tw_text_escape(out, kind, strnlen(kind, MAX_BODY));
         tw_proto_close(out, mark);

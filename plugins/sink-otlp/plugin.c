@@ -6,6 +6,7 @@
 #include "spans.h"
 #include "this_host.h"
 
+#include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/exec/env_diff.h>
 
 #include <inttypes.h>
@@ -24,7 +25,7 @@ struct otlp {
     struct tw_buffer record;
     struct tw_buffer resources[2]; /* with this machine's name, and without */
     struct tw_idmap wall_offsets;  /* by source */
-    uint64_t losses;
+    uint64_t marks;                /* losses of the sources, starts, heartbeats and stops */
     bool with_env, with_exits, has_source, has_foreign_source, timer_runs;
     struct sender_status told; /* what the user last heard */
     int64_t told_ns;
@@ -47,7 +48,7 @@ static void write_loss(const struct otlp *otlp, struct tw_buffer *out, int64_t c
         spans_write_loss(&otlp->context, out, count, reason, serial);
 }
 
-/* The sender's losses have the odd serial numbers, and the sources' the even ones. */
+/* The sender's losses have the odd serial numbers, and the other marks the even ones. */
 static void write_undelivered(const void *otlp, struct tw_buffer *out, uint64_t count,
                               uint64_t serial)
 {
@@ -78,12 +79,13 @@ static int otlp_create(struct tw_host *host, void **instance)
     otlp->with_env = tw_host_option_int(host, "send-env");
     otlp->with_exits = tw_host_option_int(host, "send-exits");
     error = settings_init(&otlp->settings, host);
-    /* The environment is read even when it is not sent, to learn which values are secret. */
+    if (tw_host_option_int(host, "keep-secrets") && tw_host_query(host, TW_QUERY_HIDES_SECRETS) > 0)
+        tw_sink_notice(host, TW_EVENT_WARNING,
+                       "otlp: keep-secrets has no effect; give --show-secrets to send credentials");
+    /* Even with --show-secrets, a receiver never gets the headers that admit us to it. */
     if (!error &&
         (!(otlp->redactor = tw_redactor_create()) || tw_sink_skip_field(host, TW_FIELD_FDS) < 0 ||
-         tw_redactor_add(otlp->redactor, "OTEL_*HEADERS") < 0 ||
-         (!tw_host_option_int(host, "keep-secrets") &&
-          tw_redactor_add(otlp->redactor, TW_REDACT_SECRETS) < 0)))
+         tw_redactor_add(otlp->redactor, "OTEL_*HEADERS") < 0))
         error = -ENOMEM;
     if (error)
         otlp_destroy(otlp);
@@ -187,6 +189,13 @@ static int64_t time_of(struct otlp *otlp, const struct tw_message *message)
     return time_ns > 0 ? time_ns : 0;
 }
 
+static bool is_trail_record(const struct tw_message *message)
+{
+    return tw_message_class(message) == TW_CLASS_STREAM &&
+           tw_word_is_in(tw_message_kind(message),
+                         TW_STREAM_START " " TW_STREAM_HEARTBEAT " " TW_STREAM_STOP);
+}
+
 static int add_message(struct otlp *otlp, const struct tw_message *message)
 {
     int message_class = tw_message_class(message);
@@ -199,13 +208,16 @@ static int add_message(struct otlp *otlp, const struct tw_message *message)
     if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS) ||
         message_class == TW_CLASS_FATAL) {
         tw_value_int(tw_message_get(message, TW_FIELD_COUNT), &count);
-        tw_value_bytes(tw_message_get(message, message_class == TW_CLASS_FATAL ? TW_FIELD_MESSAGE
-                                                                               : TW_FIELD_REASON),
-                       &reason, NULL);
-        write_loss(otlp, &otlp->record, count, reason, 2 * otlp->losses++);
+        tw_value_text(tw_message_get(message, message_class == TW_CLASS_FATAL ? TW_FIELD_MESSAGE
+                                                                              : TW_FIELD_REASON),
+                      &reason, NULL);
+        write_loss(otlp, &otlp->record, count, reason, 2 * otlp->marks++);
+    } else if (is_trail_record(message) && !otlp->settings.sends_logs) {
+        spans_write_trail_record(&otlp->context, &otlp->record, message, time_of(otlp, message),
+                                 2 * otlp->marks++);
     } else if (!otlp->settings.sends_logs) {
         return spans_add(&otlp->spans, message, time_of(otlp, message));
-    } else if (message_class == TW_CLASS_EVENT ||
+    } else if (message_class == TW_CLASS_EVENT || is_trail_record(message) ||
                (otlp->with_exits && tw_message_is(message, TW_CLASS_STATE, TW_STATE_EXIT))) {
         logs_write(&otlp->context, &otlp->record, message, time_of(otlp, message), otlp->with_env);
     } else {
@@ -296,7 +308,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .summary = "Send the trace to an OpenTelemetry receiver, as spans or log records.",
         .options = settings_options,
         .option_count = SETTINGS_OPTION_COUNT,
-        .default_filter = "warning,error,exec,file,network,stderr,trace-event",
+        .default_filter = "warning,error,exec,file,network,stderr,stdout,waiting,trace-event",
         .create = otlp_create,
         .destroy = otlp_destroy,
         .start = otlp_start,

@@ -1,5 +1,6 @@
 #include "settings.h"
 
+#include <tracewire/sdk/base/utf8.h>
 #include <tracewire/sdk/base/words.h>
 
 #include <curl/curl.h>
@@ -10,7 +11,6 @@
 #define MAX_TIMEOUT_MS     3600000
 #define MAX_HEADERS_FILE   65536
 #define BLANKS             " \t\r"
-#define BYTE_ORDER_MARK    "\xef\xbb\xbf"
 
 /* Headers have no option, since other users can read a command line. */
 const struct tw_option settings_options[] = {
@@ -31,7 +31,7 @@ const struct tw_option settings_options[] = {
     TW_OPTION(MAP, "resource", "KEY=VALUE", NULL, "Add this attribute to the resource."),
     TW_OPTION(BOOL, "send-env", NULL, NULL, "Send each exec's environment too."),
     TW_OPTION(BOOL, "send-exits", NULL, NULL, "With logs, send a record for each exit too."),
-    TW_OPTION(BOOL, "keep-secrets", NULL, NULL, "Do not hide what looks like a credential."),
+    TW_OPTION(BOOL, "keep-secrets", NULL, NULL, "Has no effect; --show-secrets sends credentials."),
 };
 
 /* To OpenTelemetry an empty variable is one that is not set. */
@@ -60,6 +60,34 @@ static const char *exporter_variable(const struct settings *settings, const char
 
     snprintf(full, sizeof(full), "OTEL_EXPORTER_OTLP_%s", name);
     return value ? value : variable(full);
+}
+
+/* Whether a variable's value is one of the words, or lists one. Case and blanks do not count. */
+static bool says(const char *value, const char *words)
+{
+    char word[32];
+
+    while (value && *(value += strspn(value, "," BLANKS))) {
+        size_t length = 0;
+
+        for (; *value && !strchr("," BLANKS, *value); value++) {
+            if (length < sizeof(word) - 1)
+                word[length++] = (char)(*value >= 'A' && *value <= 'Z' ? *value | 0x20 : *value);
+        }
+        word[length] = '\0';
+        if (tw_word_is_in(word, words))
+            return true;
+    }
+    return false;
+}
+
+/* A variable that makes no sense is ignored with a warning, as the specification asks. */
+static void expect_word(struct tw_host *host, const char *name, const char *value,
+                        const char *words)
+{
+    if (value && !says(value, words))
+        tw_sink_notice(host, TW_EVENT_WARNING, "otlp: %s=%.40s is ignored, as it is none of: %s",
+                       name, value, words);
 }
 
 const char *pairs_get(const struct pairs *pairs, const char *key)
@@ -150,9 +178,7 @@ static int read_headers_file(struct settings *settings, const char *path)
     text[length] = '\0';
     if (strlen(text) != length)
         return -EINVAL;
-    return pairs_read(
-        &settings->headers,
-        text + (tw_word_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0), true);
+    return pairs_read(&settings->headers, text + tw_text_bom_length(text, length), true);
 }
 
 /* A line break in a header would start another. */
@@ -246,20 +272,33 @@ static int make_urls(struct settings *settings, const char *text, bool is_exact)
     return settings->url && settings->shown_url ? 0 : -EINVAL;
 }
 
+static bool is_switched_off(const struct settings *settings, struct tw_host *host)
+{
+    const char *name = settings->sends_logs ? "OTEL_LOGS_EXPORTER" : "OTEL_TRACES_EXPORTER";
+    const char *exporters = variable(name), *disabled = variable("OTEL_SDK_DISABLED");
+    bool has_none = says(exporters, "none") && !says(exporters, "otlp");
+
+    expect_word(host, "OTEL_SDK_DISABLED", disabled, "true false");
+    expect_word(host, name, exporters, "otlp none");
+    if (!has_none && !says(disabled, "true"))
+        return false;
+    tw_sink_notice(host, TW_EVENT_INFO, "otlp: nothing is sent, since %s is %s",
+                   has_none ? name : "OTEL_SDK_DISABLED", has_none ? "none" : "true");
+    return true;
+}
+
 static int read_endpoint(struct settings *settings, struct tw_host *host)
 {
     static const char form[] = "must be a URL such as http://localhost:4318";
     const char *given = tw_host_option_string(host, "endpoint");
     const char *text = exporter_variable(settings, "ENDPOINT");
     const char *protocol = exporter_variable(settings, "PROTOCOL");
-    const char *disabled = variable("OTEL_SDK_DISABLED");
     const struct tw_plugin *source = tw_host_source_plugin(host, 0);
 
-    if (disabled && strcasecmp(disabled, "true") == 0) {
-        tw_sink_notice(host, TW_EVENT_INFO,
-                       "otlp: nothing is sent, since OTEL_SDK_DISABLED is true");
+    if (is_switched_off(settings, host))
         return 0;
-    }
+    if (!says(protocol, "grpc"))
+        expect_word(host, "OTEL_EXPORTER_OTLP_PROTOCOL", protocol, "http/protobuf");
     if (given)
         return make_urls(settings, given, false) < 0 ? tw_host_fail_option(host, "endpoint", form)
                                                      : 0;
@@ -270,7 +309,7 @@ static int read_endpoint(struct settings *settings, struct tw_host *host)
         return tw_host_fail(
             host, -EINVAL,
             "otlp needs a receiver: give --endpoint URL, or set OTEL_EXPORTER_OTLP_ENDPOINT");
-    if (protocol && strcmp(protocol, "grpc") == 0)
+    if (says(protocol, "grpc"))
         return tw_host_fail(
             host, -EINVAL,
             "OTEL_EXPORTER_OTLP_PROTOCOL is grpc, but otlp speaks only http/protobuf: "
@@ -301,7 +340,6 @@ static int read_tls(struct settings *settings, struct tw_host *host)
     return 0;
 }
 
-/* A variable that makes no sense is ignored with a warning, as the specification asks. */
 static int read_transfer(struct settings *settings, struct tw_host *host)
 {
     const char *compression = tw_host_option_string(host, "compression");
@@ -309,11 +347,8 @@ static int read_transfer(struct settings *settings, struct tw_host *host)
     char *end;
 
     compression = compression ? compression : exporter_variable(settings, "COMPRESSION");
-    settings->compresses = !compression || strcmp(compression, "none") != 0;
-    if (compression && !tw_word_is_in(compression, "gzip none"))
-        tw_sink_notice(
-            host, TW_EVENT_WARNING,
-            "otlp: OTEL_EXPORTER_OTLP_COMPRESSION is neither gzip nor none; gzip is used");
+    settings->compresses = !says(compression, "none");
+    expect_word(host, "OTEL_EXPORTER_OTLP_COMPRESSION", compression, "gzip none");
     settings->queue_limit = tw_host_option_int(host, "queue-limit");
     if (settings->queue_limit == 0)
         return tw_host_fail_option(host, "queue-limit", "must be more than 0");

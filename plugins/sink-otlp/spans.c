@@ -5,6 +5,7 @@
 
 #include <tracewire/names.h>
 #include <tracewire/sdk/base/hash.h>
+#include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/text/describe.h>
 #include <tracewire/sdk/text/protobuf.h>
 
@@ -17,7 +18,7 @@
 #define MAX_SPAN_BYTES  (1 << 20)
 
 /* Protobuf takes fields in any order, so what is learnt later is appended to the record. */
-struct span {
+struct open_span {
     struct tw_buffer record;
     uint64_t root;
     int64_t start_ns;
@@ -60,12 +61,12 @@ static void add_error(struct tw_buffer *out, const char *text)
     tw_proto_close(out, mark);
 }
 
-static struct attributes attributes_of(struct span *span)
+static struct attributes attributes_of(struct open_span *span)
 {
     return (struct attributes){&span->record, SPAN_ATTRIBUTE, 0};
 }
 
-static void end_span(struct spans *spans, struct span *span, int64_t end_ns)
+static void end_span(struct spans *spans, struct open_span *span, int64_t end_ns)
 {
     tw_proto_add_fixed64(&span->record, SPAN_END,
                          end_ns > span->start_ns ? end_ns : span->start_ns);
@@ -76,7 +77,7 @@ static void end_span(struct spans *spans, struct span *span, int64_t end_ns)
     free(span);
 }
 
-static void end_unfinished(struct spans *spans, struct span *span)
+static void end_unfinished(struct spans *spans, struct open_span *span)
 {
     attributes_add_true(attributes_of(span), "tracewire.unfinished");
     end_span(spans, span, spans->last_ns);
@@ -95,7 +96,7 @@ static int remember_ended(struct spans *spans, uint64_t id, uint64_t root)
 /* 0 if the exec has no span, as when a filter hid it. */
 static uint64_t root_of(const struct spans *spans, uint64_t id)
 {
-    const struct span *span = tw_idmap_get_ptr(&spans->open, id);
+    const struct open_span *span = tw_idmap_get_ptr(&spans->open, id);
     uint64_t root = span ? span->root : tw_idmap_get(&spans->ended[0], id);
 
     return root ? root : tw_idmap_get(&spans->ended[1], id);
@@ -103,7 +104,7 @@ static uint64_t root_of(const struct spans *spans, uint64_t id)
 
 static int add_exec(struct spans *spans, const struct tw_message *exec, int64_t time_ns)
 {
-    struct span *span = calloc(1, sizeof(*span));
+    struct open_span *span = calloc(1, sizeof(*span));
     uint64_t id = tw_message_id(exec), parent = 0, root;
     int64_t result = 0;
 
@@ -111,7 +112,7 @@ static int add_exec(struct spans *spans, const struct tw_message *exec, int64_t 
         return -ENOMEM;
     tw_message_parent(exec, &parent);
     root = parent ? root_of(spans, parent) : 0;
-    *span = (struct span){.root = root ? root : id, .start_ns = time_ns};
+    *span = (struct open_span){.root = root ? root : id, .start_ns = time_ns};
     add_ids(&span->record, spans->context, spans->trace_per_root ? span->root : 0, id,
             root ? parent : 0);
     otlp_add_program(&span->record, SPAN_NAME, exec);
@@ -141,7 +142,7 @@ static int add_exit(struct spans *spans, const struct tw_message *exit, int64_t 
     int error = 0;
 
     for (size_t i = 0; i < count; i++) {
-        struct span *span = tw_idmap_remove_ptr(&spans->open, ids[i]);
+        struct open_span *span = tw_idmap_remove_ptr(&spans->open, ids[i]);
 
         if (!span)
             continue;
@@ -159,14 +160,14 @@ static void add_event(struct spans *spans, const struct tw_message *event, int64
 {
     const char *kind = tw_message_kind(event);
     uint64_t id = 0;
-    struct span *span;
+    struct open_span *span;
     size_t before, mark;
 
     tw_value_uint(tw_message_get(event, "by"), &id);
     if (!(span = tw_idmap_get_ptr(&spans->open, id)))
         return;
-    /* Error output comes last and matters most, so files must not crowd it out. */
-    if ((span->events >= MAX_SPAN_EVENTS - 1 && strcmp(kind, TW_EVENT_STDERR) != 0) ||
+    /* Output comes last and matters most, so files must not crowd it out. */
+    if ((span->events >= MAX_SPAN_EVENTS - 1 && !tw_word_is_in(kind, "stderr stdout waiting")) ||
         span->record.length > MAX_SPAN_BYTES || spans->open_bytes >= MAX_OPEN_BYTES) {
         span->dropped_events++;
         return;
@@ -199,7 +200,7 @@ int spans_add(struct spans *spans, const struct tw_message *message, int64_t tim
 
 void spans_finish(struct spans *spans)
 {
-    struct span *span;
+    struct open_span *span;
 
     for (size_t cursor = 0; (span = tw_idmap_next_ptr(&spans->open, &cursor, NULL));)
         end_unfinished(spans, span);
@@ -208,16 +209,30 @@ void spans_finish(struct spans *spans)
     tw_idmap_finish(&spans->ended[1]);
 }
 
+/* A span of no length, which says something of the trace itself. */
+static void add_mark(const struct trace_context *context, struct tw_buffer *out, const char *kind,
+                     int64_t time_ns, uint64_t serial)
+{
+    add_ids(out, context, 0, ~serial, 0);
+
+    size_t mark = tw_proto_open(out, SPAN_NAME);
+    tw_buffer_printf(out, "tracewire.%s", kind);
+    tw_proto_close(out, mark);
+    tw_proto_add_fixed64(out, SPAN_START, time_ns);
+    tw_proto_add_fixed64(out, SPAN_END, time_ns);
+}
+
 void spans_write_loss(const struct trace_context *context, struct tw_buffer *out, int64_t count,
                       const char *reason, uint64_t serial)
 {
-    static const char name[] = "tracewire.loss";
-    int64_t time_ns = wall_time_ns();
-
-    add_ids(out, context, 0, ~serial, 0);
-    otlp_add_text(out, SPAN_NAME, name, strlen(name));
-    tw_proto_add_fixed64(out, SPAN_START, time_ns);
-    tw_proto_add_fixed64(out, SPAN_END, time_ns);
+    add_mark(context, out, TW_STREAM_LOSS, wall_time_ns(), serial);
     attributes_add_loss((struct attributes){out, SPAN_ATTRIBUTE, out->length}, count, reason);
     add_error(out, "records were lost");
+}
+
+void spans_write_trail_record(const struct trace_context *context, struct tw_buffer *out,
+                              const struct tw_message *record, int64_t time_ns, uint64_t serial)
+{
+    add_mark(context, out, tw_message_kind(record), time_ns ? time_ns : wall_time_ns(), serial);
+    attributes_add_message((struct attributes){out, SPAN_ATTRIBUTE, out->length}, record, false);
 }

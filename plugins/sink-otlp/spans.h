@@ -33,4 +33,8 @@ void spans_finish(struct spans *spans);
 void spans_write_loss(const struct trace_context *context, struct tw_buffer *out, int64_t count,
                       const char *reason, uint64_t serial);
 
+/* A start, a heartbeat or a stop. It shares the serial numbers of losses. */
+void spans_write_trail_record(const struct trace_context *context, struct tw_buffer *out,
+                              const struct tw_message *record, int64_t time_ns, uint64_t serial);
+
 #endif
