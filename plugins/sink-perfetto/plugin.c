@@ -227,7 +227,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .name = "perfetto",
         .summary = "Write a timeline that the Perfetto UI opens.",
         .default_filter =
-            "warning,error,new-child,exec,tracee-spawn,trace-event,file,network,stderr",
+            "warning,error,new-child,exec,tracee-spawn,trace-event,file,network,stderr,stdout",
         .create = perfetto_create,
         .destroy = perfetto_destroy,
         .start = perfetto_start,

@@ -76,12 +76,12 @@ static void describe_plainly(struct tw_buffer *out, const struct tw_value *value
     const char *data;
     size_t length;
 
-    if (tw_value_bytes(value, &data, &length) > TW_REDACTED) {
+    if (tw_value_text(value, &data, &length) > TW_REDACTED) {
         tw_describe_value(out, value);
         return;
     }
     tw_buffer_add(out, data, length);
-    tw_describe_state(out, value);
+    tw_describe_flaw(out, value);
 }
 
 static void add_content(struct writer *writer, const struct tw_value *value)
