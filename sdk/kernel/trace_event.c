@@ -18,8 +18,8 @@ static const char *text_of(const struct tw_value *value)
 int tw_trace_event_skip_rest(struct tw_host *host)
 {
     static const char *const rest[] = {
-        TW_FIELD_ADDRESSES, TW_FIELD_CONTEXT, TW_FIELD_FLAGS, TW_FIELD_INSTANCE, TW_FIELD_MISSING,
-        TW_FIELD_SYMBOLIC,  TW_FIELD_SYSTEM,  TW_FIELD_TGID,  TW_FIELD_UNKNOWN,
+        TW_FIELD_ADDRESSES, TW_FIELD_CONTEXT, TW_FIELD_INSTANCE, TW_FIELD_MISSING,
+        TW_FIELD_SYMBOLIC,  TW_FIELD_SYSTEM,  TW_FIELD_TGID,     TW_FIELD_UNKNOWN,
     };
     int error = 0;
 
@@ -102,6 +102,12 @@ size_t tw_trace_event_field_count(const struct tw_trace_event *event)
     for (size_t at = 0; event->packed && at < event->packed->field_count; count++)
         at += 1 + tw_packed_fields(event->packed)[at].item_count;
     return count;
+}
+
+const char *tw_trace_event_flags(const struct tw_trace_event *event)
+{
+    return event->packed ? tw_packed_text(event->texts, event->packed->flags)
+                         : text_of(tw_message_get(event->message, TW_FIELD_FLAGS));
 }
 
 const char *tw_trace_event_comm(const struct tw_trace_event *event)

@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 
+#include <tracewire/sdk/kernel/trace_event.h>
+
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdio.h>
@@ -10,6 +12,14 @@
 #define OPTION      "events"
 #define NAME_LIMIT  256
 #define NEED_PREFIX "ftrace:"
+
+#define SWITCH_EVENT "sched:sched_switch"
+
+/* An interrupt's events count as those of whichever task it interrupts. */
+#define INTERRUPT_EVENTS                                                                           \
+    "@(irq:*|irq_vectors:*_entry|irq_vectors:*_exit|ipi:*_entry|ipi:*_exit|*timer_expire_*|block:" \
+    "*_complete|block:*_done|block:*_error|nvme:*_complete_*|scsi:*_done|napi:*|net:*_receive*|"   \
+    "net:netif_rx*|power:cpu_idle)"
 
 #define TASK_EVENTS "task:task_newtask\ntask:task_rename\n"
 
@@ -76,9 +86,14 @@ static bool patterns_next(struct patterns *patterns)
     return true;
 }
 
+static bool wants_stacks(const struct tw_host *host)
+{
+    return tw_host_option_int(host, OPTION_STACKS) || tw_source_needed(host, TW_NEED_STACKS);
+}
+
 int events_check(struct tw_host *host)
 {
-    bool includes = tw_source_needed(host, NEED_PREFIX);
+    bool includes = tw_source_needed(host, NEED_PREFIX) || wants_stacks(host);
 
     for (struct patterns patterns = patterns_of(host); patterns_next(&patterns);) {
         if (!*patterns.current.whole)
@@ -117,7 +132,7 @@ static bool event_is_needed(const struct tw_host *host, struct span name)
     char need[sizeof(NEED_PREFIX) + NAME_LIMIT];
 
     snprintf(need, sizeof(need), NEED_PREFIX "%.*s", (int)span_length(name), name.at);
-    return tw_source_needed(host, need);
+    return tw_source_needed(host, need) || (span_is(name, SWITCH_EVENT) && wants_stacks(host));
 }
 
 int events_select(const struct instance *instance, struct tw_buffer *selected)
@@ -176,7 +191,9 @@ int events_load(const struct instance *instance, const char *selected, struct de
 {
     int error = formats_load(instance, selected, decoder);
 
-    return error < 0 ? error : formats_load(instance, TASK_EVENTS "ftrace:print\n", decoder);
+    return error < 0
+               ? error
+               : formats_load(instance, TASK_EVENTS "ftrace:print\nftrace:kernel_stack\n", decoder);
 }
 
 int events_enable(const struct instance *instance, const char *selected, struct decoder *decoder)
@@ -196,5 +213,27 @@ int events_enable(const struct instance *instance, const char *selected, struct 
     }
     for (struct span rest = span_of_string(selected); error == 0 && name_take(&rest, &name);)
         error = instance_set(instance, "set_event", name.whole);
+    /* A trigger without a condition would fire before the pid filter, for every task. */
+    if (error == 0 && wants_stacks(instance->host))
+        error = instance_set(instance, "events/sched/sched_switch/trigger",
+                             "stacktrace if prev_pid != 0");
     return error;
+}
+
+int events_warn_of_interrupts(struct tw_host *host, const char *selected)
+{
+    struct event_name name, first;
+    unsigned count = 0;
+
+    for (struct span rest = span_of_string(selected); name_take(&rest, &name);) {
+        if (fnmatch(INTERRUPT_EVENTS, name.whole, FNM_EXTMATCH) == 0 &&
+            !event_is_needed(host, span_of_string(name.whole)) && count++ == 0)
+            first = name;
+    }
+    return count == 0
+               ? 0
+               : tw_source_notice(host, TW_EVENT_WARNING, 0,
+                                  "%s%s in interrupts, and most of those are not recorded, as "
+                                  "they interrupt other tasks; add --" OPTION_ALL_TASKS,
+                                  first.event, count > 1 ? " and others fire" : " fires");
 }

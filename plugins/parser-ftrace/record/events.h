@@ -5,6 +5,9 @@
 #include "binary/decode/decoder.h"
 #include "record/instance.h"
 
+#define OPTION_ALL_TASKS "all-tasks"
+#define OPTION_STACKS    "stacks"
+
 /* Checks the option `events` as far as that needs no kernel. */
 int events_check(struct tw_host *host);
 
@@ -19,5 +22,9 @@ int events_load(const struct instance *instance, const char *selected, struct de
 
 /* Turns them on, and those that name tasks too, which stay hidden unless they were selected. */
 int events_enable(const struct instance *instance, const char *selected, struct decoder *decoder);
+
+/* Says which of those that the option selects fire in interrupts, and so mostly fail a pid filter.
+ */
+int events_warn_of_interrupts(struct tw_host *host, const char *selected);
 
 #endif

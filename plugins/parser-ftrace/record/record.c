@@ -8,6 +8,7 @@
 
 #include <tracewire/sdk/base/array.h>
 #include <tracewire/sdk/base/clock.h>
+#include <tracewire/sdk/kernel/trace_event.h>
 
 #include <errno.h>
 #include <inttypes.h>
@@ -27,6 +28,7 @@ struct recorder {
     struct tw_buffer selected;
     struct capture *capture;
     struct tracefs tracefs;
+    bool all_tasks;
     int32_t kernel_pid; /* the command's, outside every pid namespace */
 };
 
@@ -34,6 +36,10 @@ static const struct tw_option options[] = {
     TW_OPTION(LIST, "events", "PATTERNS", NULL,
               "Record these kernel events for the command's tree: comma-separated globs such as "
               "sched:* or sys_enter_openat, where one that starts with ! leaves events out."),
+    TW_OPTION(BOOL, OPTION_ALL_TASKS, NULL, NULL,
+              "Record every task and every interrupt, while the command runs or until stopped."),
+    TW_OPTION(BOOL, OPTION_STACKS, NULL, NULL,
+              "Record the kernel's stack at each task switch, as for flame --from off-cpu."),
     TW_OPTION(SIZE, "events-buffer", "SIZE", NULL,
               "The kernel's buffer for each CPU, from 2M to 16M by default."),
 };
@@ -61,6 +67,7 @@ static int recorder_create(struct tw_host *host, void **instance)
     if (!recorder)
         return -ENOMEM;
     recorder->host = host;
+    recorder->all_tasks = tw_host_option_int(host, OPTION_ALL_TASKS);
     recorder->instance = INSTANCE_NONE(host);
     *instance = recorder;
     return 0;
@@ -108,10 +115,10 @@ static int recorder_prepare(void *instance)
     };
     struct recorder *recorder = instance;
 
-    if (!tw_host_query(recorder->host, TW_QUERY_HAS_COMMAND))
+    if (!recorder->all_tasks && !tw_host_query(recorder->host, TW_QUERY_HAS_COMMAND))
         return tw_host_fail(recorder->host, -EINVAL,
-                            "kernel events are recorded for a command: give one after --, or read "
-                            "a tracefs instance with -i");
+                            "kernel events are recorded for a command: give one after --, record "
+                            "the machine with --all-tasks, or read a tracefs instance with -i");
     int error = instance_init(&recorder->instance);
 
     if (error == 0)
@@ -167,7 +174,10 @@ static int command_follow(struct recorder *recorder)
     snprintf(pid, sizeof(pid), "%d", recorder->kernel_pid);
     error = tasks_set(&recorder->capture->decoder.tasks, recorder->kernel_pid, span_of_string(comm),
                       recorder->kernel_pid);
-    return error < 0 ? error : instance_set(&recorder->instance, "set_event_pid", pid);
+    if (error < 0 || recorder->all_tasks)
+        return error;
+    recorder->capture->has_pid_filter = true;
+    return instance_set(&recorder->instance, "set_event_pid", pid);
 }
 
 static int recorder_start(void *instance)
@@ -186,7 +196,7 @@ static int recorder_start(void *instance)
         error = events_load(&recorder->instance, selected, &capture->decoder);
     if (error == 0)
         error = tracefs_add_cpus(&recorder->tracefs, NULL);
-    if (error == 0)
+    if (error == 0 && tw_host_query(recorder->host, TW_QUERY_HAS_COMMAND))
         error = command_follow(recorder);
     return error < 0 ? error : events_enable(&recorder->instance, selected, &capture->decoder);
 }
@@ -194,13 +204,18 @@ static int recorder_start(void *instance)
 static int recorder_send_start(const struct recorder *recorder)
 {
     int32_t pid = tw_source_command_pid(recorder->host);
+    struct tw_builder *builder = recorder->capture->decoder.emitter.builder;
     struct procfs procfs;
     int error = 0;
 
     if (recorder_is_alone(recorder)) {
         procfs_init(&procfs);
-        backend_send_start(recorder->host, recorder->capture->decoder.emitter.builder, &procfs);
+        backend_build_source(recorder->host, builder, &procfs);
         procfs_finish(&procfs);
+        if (!recorder->all_tasks)
+            tw_build_bool(builder, TW_TRACE_PID_FILTER, true);
+        error = tw_source_send(recorder->host, tw_build_finish(builder));
+        backend_send_spawn(recorder->host, builder);
     } else {
         error = capture_send_source(recorder->capture);
     }
@@ -209,6 +224,8 @@ static int recorder_send_start(const struct recorder *recorder)
                                  "kernel events have the pids of the outermost pid namespace, "
                                  "where the command is %d",
                                  recorder->kernel_pid);
+    if (error == 0 && !recorder->all_tasks)
+        error = events_warn_of_interrupts(recorder->host, recorder->selected.data);
     return error;
 }
 

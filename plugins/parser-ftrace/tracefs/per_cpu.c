@@ -54,3 +54,17 @@ void cpu_stats_parse_line(struct cpu_stats *stats, struct span line)
     if (counter && span_take_number(&line, 10, &number) && number <= INT64_MAX)
         *counter = number;
 }
+
+static bool lists_a_pid(int dir, const char *name)
+{
+    char *text = file_read_text(dir, name);
+    bool lists = text && *text >= '0' && *text <= '9';
+
+    free(text);
+    return lists;
+}
+
+bool tracefs_has_pid_filter(int dir)
+{
+    return lists_a_pid(dir, "set_event_pid") || lists_a_pid(dir, "set_event_notrace_pid");
+}

@@ -34,4 +34,7 @@ void tracefs_read_stats(struct tw_host *host, int dir, int32_t cpu, struct cpu_s
 /* Takes in one line of a stats file. */
 void cpu_stats_parse_line(struct cpu_stats *stats, struct span line);
 
+/* Whether the folder's files say that only some tasks were recorded. */
+bool tracefs_has_pid_filter(int dir);
+
 #endif

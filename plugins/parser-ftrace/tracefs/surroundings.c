@@ -4,6 +4,7 @@
 #include "tracefs/per_cpu.h"
 
 #include <tracewire/sdk/base/array.h>
+#include <tracewire/sdk/kernel/trace_event.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -137,6 +138,12 @@ int surroundings_send_source(const struct surroundings *around, struct emitter *
                         strcmp(chosen, "mono") == 0 ? "monotonic" : chosen);
     }
     free(clocks);
+
+    int dir = open(around->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (dir >= 0 && tracefs_has_pid_filter(dir))
+        tw_build_bool(emitter->builder, TW_TRACE_PID_FILTER, true);
+    if (dir >= 0)
+        close(dir);
     return tw_source_send(around->host, tw_build_finish(emitter->builder));
 }
 

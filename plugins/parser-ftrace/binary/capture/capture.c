@@ -1,6 +1,7 @@
 #include "binary/capture/capture.h"
 
 #include <tracewire/sdk/base/array.h>
+#include <tracewire/sdk/kernel/trace_event.h>
 
 #include <errno.h>
 #include <inttypes.h>
@@ -106,6 +107,8 @@ int capture_send_source(struct capture *capture)
     tw_build_begin(builder, TW_CLASS_STREAM, TW_STREAM_SOURCE);
     if (*clock)
         tw_build_string(builder, TW_FIELD_CLOCK, clock);
+    if (capture->has_pid_filter)
+        tw_build_bool(builder, TW_TRACE_PID_FILTER, true);
     if (capture->has_wall_offset)
         tw_build_int(builder, TW_FIELD_WALL_OFFSET_NS, capture->wall_offset_ns);
     return tw_source_send(capture->host, tw_build_finish(builder));

@@ -14,6 +14,7 @@ struct capture {
     struct damage damage;             /* the first outside the buffers */
 
     char clock[32]; /* the kernel's name for it; "" if unknown */
+    bool has_pid_filter;
     bool has_wall_offset;
     int64_t wall_offset_ns;
 

@@ -131,6 +131,7 @@ int tracefs_init(struct tracefs *tracefs, struct capture *capture, int dir)
     capture->refresh_tasks = tracefs->live ? tasks_read : NULL;
     capture->refresh_stats = tracefs->live ? stats_read : NULL;
     capture->context = tracefs;
+    capture->has_pid_filter = tracefs_has_pid_filter(dir);
     int error = last_boot_read(tracefs);
 
     return error < 0 ? error : tasks_read(tracefs);

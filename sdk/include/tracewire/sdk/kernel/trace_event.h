@@ -11,6 +11,9 @@
 extern "C" {
 #endif
 
+/* For tw_sink_need: the kernel's stack at each task switch. */
+#define TW_NEED_STACKS "ftrace:ftrace:kernel_stack"
+
 /* In a source's first message: true if the kernel recorded only some tasks. */
 #define TW_TRACE_PID_FILTER "pid_filter"
 
@@ -123,6 +126,9 @@ tw_trace_event_text(const struct tw_trace_event *event, const char *field)
         return NULL;
     return text;
 }
+
+/* The kernel's column of flags, such as "d.h2.". NULL if the trace has none, or it was skipped. */
+const char *tw_trace_event_flags(const struct tw_trace_event *event);
 
 /* The name of the task that caused the event. NULL if the trace does not say. */
 const char *tw_trace_event_comm(const struct tw_trace_event *event);
