@@ -1,136 +1,93 @@
-/* What is under way on each task and CPU, and what a loss of records does to that. */
+/* What is under way, and the samples that a loss of records may still take back. */
 #ifndef LATENCY_LATENCY_H
 #define LATENCY_LATENCY_H
 
+#include "question.h"
 #include "tables.h"
 
 #include <tracewire/sdk/kernel/calls.h>
-#include <tracewire/sdk/report/report.h>
 
-/* An event that waits for the one that ends it. It is valid only in the period that it began in. */
+/* An event that waits for the one that ends it. */
 struct start {
     int64_t time_ns;
-    uint64_t period; /* 0 if nothing is under way */
+    bool is_under_way;
 };
 
 struct task {
-    struct start wakeup;
-    bool is_queued; /* sched_wakeup has followed sched_waking */
-    uint32_t wakeup_row;
-
     struct start syscall;
     int32_t syscall_number; /* -1 if its entry did not say */
     uint32_t syscall_name;  /* 0 likewise */
     bool syscall_is_raw;    /* only raw_syscalls has shown it */
-};
-
-/* An interrupt of one type never interrupts another of that type. */
-enum interrupt_type { HARD_IRQ, SOFT_IRQ, VECTOR, IPI, INTERRUPT_TYPES };
-
-struct interrupt {
-    struct start start;
-    uint32_t row;
-    int32_t pid;
-};
-
-struct cpu {
-    struct interrupt interrupts[INTERRUPT_TYPES];
-    uint64_t last_event; /* the number of its latest event; 0 if it has had none */
+    uint32_t wakeup_row;
 };
 
 struct recent_sample {
     struct sample sample;
-    uint64_t last_event; /* the number of the event that ended it */
+    const struct delay_source *source;
 };
 
-#define USUAL_CALLS  512
-#define USUAL_STATES 64
-
-/* The states of all tasks or CPUs, by source and number. */
-struct states {
-    struct tw_idmap all;
-    struct tw_idmap_slot usual[USUAL_STATES]; /* the last that was found, by key modulo that */
-};
+#define USUAL_CALLS 512
 
 struct latency {
     struct tw_report report;
+    struct delay delay;
+    struct question question;
     struct tables tables;
     struct tw_calls calls;
-    struct states tasks, cpus;
+    TW_ARRAY(struct task) tasks; /* by the delay's numbers */
+    struct tw_idmap requests;    /* owns those that a disk is serving */
+    struct delay_source *source; /* of the current message */
 
     /* What was last found for a call's number, and for its name. */
     uint32_t usual_call_names[USUAL_CALLS], usual_call_rows[USUAL_CALLS];
 
-    uint64_t events; /* so far, which is also the number of the current one */
-    uint64_t period; /* rises at each loss */
-    bool lost_start; /* a CPU's first records may be among the lost */
-
     /* A ring of the samples that a later loss may still take back. */
     struct recent_sample *recent;
     uint64_t first_recent, end_recent;
-    uint64_t last_counted; /* the last_event of the newest sample that has left the ring */
+    int64_t counted_until; /* the end of the newest sample that has left the ring */
+    bool has_late_loss;
 
-    uint64_t untimed, discarded, late_losses, without_self;
+    uint64_t events, untimed, discarded, without_self;
+    uint64_t issued, completed; /* requests to a disk */
 };
 
 int latency_init(struct latency *latency);
 void latency_finish(struct latency *latency);
 
-/* The state of that key, which is made with `size` zeros if that is not 0. NULL if there is none.
- */
-void *states_look_up(struct states *states, uint64_t key, size_t size);
-
-static inline void *states_find(struct states *states, uint32_t source, int32_t number, size_t size)
+/* What is kept for one of the delay's tasks. NULL without memory. */
+static inline struct task *latency_task(struct latency *latency, const struct delay_task *task)
 {
-    uint64_t key = tw_idmap_key(source, number);
-    const struct tw_idmap_slot *usual = &states->usual[key % USUAL_STATES];
-
-    return usual->value && usual->key == key ? (void *)(uintptr_t)usual->value
-                                             : states_look_up(states, key, size);
+    while (latency->tasks.count <= task->number) {
+        if (TW_ARRAY_ADD(&latency->tasks, (struct task){0}) < 0)
+            return NULL;
+    }
+    return &latency->tasks.items[task->number];
 }
 
-/* The state of a task or a CPU, which is made on first use. NULL without memory. */
-static inline struct task *latency_task(struct latency *latency, uint32_t source, int32_t pid)
+/* Whether a pid filter hides other tasks, and most interrupts with them. */
+bool latency_is_filtered(const struct latency *latency);
+
+/* Call it after the delay has taken the loss. */
+void latency_note_loss(struct latency *latency);
+
+/* A sample that ends with an event of that task, which may be NULL. */
+static inline struct sample sample_until(const struct tw_trace_event *event,
+                                         const struct delay_task *task, uint64_t duration_ns)
 {
-    return states_find(&latency->tasks, source, pid, sizeof(struct task));
+    return (struct sample){
+        .start_ns = event->has_time ? (int64_t)((uint64_t)event->time_ns - duration_ns) : -1,
+        .duration_ns = duration_ns,
+        .task = task ? task->number : 0,
+        .pid = event->pid,
+        .cpu = event->cpu <= INT16_MAX ? event->cpu : -1,
+    };
 }
 
-static inline struct cpu *latency_cpu(struct latency *latency, uint32_t source, int32_t cpu)
-{
-    return states_find(&latency->cpus, source, cpu, sizeof(struct cpu));
-}
-
-/* The part of latency_note_event for a CPU that has had none. */
-int latency_note_first_event(struct latency *latency, struct cpu *cpu);
-
-/* Call one of these for each event, and for each loss, before anything else looks at it. */
-static inline int latency_note_event(struct latency *latency, const struct tw_trace_event *event)
-{
-    struct cpu *cpu = latency_cpu(latency, event->source, event->cpu);
-
-    if (!cpu || !cpu->last_event)
-        return latency_note_first_event(latency, cpu);
-    cpu->last_event = ++latency->events;
-    return 0;
-}
-
-void latency_note_loss(struct latency *latency, const struct tw_message *loss);
-
-static inline struct start latency_start(const struct latency *latency,
-                                         const struct tw_trace_event *event)
-{
-    return (struct start){event->time_ns, latency->period};
-}
-
-/* Ends what `start` began. Returns whether it can be timed, and then fills in `sample`. */
+/* Ends what `start` began. Returns whether it can be timed, and then gives its duration. */
 bool latency_end(struct latency *latency, struct start *start, const struct tw_trace_event *event,
-                 struct sample *sample);
+                 uint64_t *duration_ns);
 
-/* Gives a sample that has its row the name of the event's task, if that may come to be shown. */
-void latency_name_task(struct latency *latency, struct sample *sample,
-                       const struct tw_trace_event *event);
-
-/* Counts a sample of a task, unless it turns out to lie beside a gap on another CPU. */
+/* Counts a sample, unless it turns out that records were lost meanwhile. */
 int latency_count_later(struct latency *latency, const struct sample *sample);
 
 /* Counts all that is still waiting. */

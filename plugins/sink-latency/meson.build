@@ -1,10 +1,13 @@
 plugin_sources = files(
-  'interrupts.c',
+  'block.c',
   'latency.c',
   'plugin.c',
   'print_json.c',
   'print_text.c',
+  'print_why.c',
+  'question.c',
   'syscalls.c',
   'tables.c',
-  'wakeups.c',
+  'tracers.c',
 )
+plugin_deps = [answers_dep]

@@ -29,7 +29,7 @@ static void add_errors(struct tw_buffer *out, const struct tables *tables, const
     tw_json_write_close(out, ']');
 }
 
-static void add_times(struct tw_buffer *out, const struct tables *tables, const struct row *row)
+static void add_times(struct tw_buffer *out, const struct delay *delay, const struct row *row)
 {
     const struct tw_histogram *times = &row->times;
 
@@ -41,38 +41,71 @@ static void add_times(struct tw_buffer *out, const struct tables *tables, const 
     tw_json_write_uint(out, "max_ns", times->max);
     tw_json_write_open(out, "worst", '{');
     add_known(out, "time_ns", row->worst.start_ns);
-    add_known(out, "pid", row->worst.pid);
-    add_name(out, "comm", tables, row->worst.comm);
+    if (row->worst.task)
+        json_task(out, delay_task(delay, row->worst.task));
+    else
+        add_known(out, "pid", row->worst.pid);
+    if (row->worst.pid == 0)
+        tw_json_write_string(out, "comm", "<idle>");
     add_known(out, "cpu", row->worst.cpu);
     tw_json_write_close(out, '}');
 }
 
-static void add_row(struct tw_buffer *out, const struct tables *tables, const struct row *row)
+static void add_row(struct tw_buffer *out, const struct latency *latency, const struct row *row)
 {
+    const struct tables *tables = &latency->tables;
+
     tw_json_write_open(out, NULL, '{');
-    add_known(out, row->table == WAKEUPS ? "pid" : "number", row->number);
-    add_name(out, row->table == WAKEUPS ? "comm" : "name", tables, row->name);
+    if (row->table == WAKEUPS)
+        json_task(out, delay_task(&latency->delay, row->worst.task));
+    else
+        add_known(out, row->table == TRACERS ? "cpu" : "number", row->number);
+    add_name(out, "name", tables, row->name);
+    add_name(out, "started_at", tables, row->started_at);
     if (row->table == IRQS)
         tw_json_write_string(out, "type", row->type);
-    add_times(out, tables, row);
-    if (row->table == SYSCALLS)
+    add_times(out, &latency->delay, row);
+    if (row->table == SYSCALLS || row->table == BLOCK)
         add_errors(out, tables, row);
     if (row->table == FUNCTIONS)
         tw_json_write_uint(out, "self_ns", row->self_ns);
     tw_json_write_close(out, '}');
 }
 
-void print_json(struct tw_report *report, const struct tables *tables)
+static void add_tasks(struct tw_report *report, const struct task_list *tasks)
 {
-    static const char *const keys[] = {"wakeups", "syscalls", "irqs", "functions"};
+    struct tw_buffer *out = &report->out;
 
+    tw_json_write_open(out, "tasks", '[');
+    for (uint32_t i = 0; i < tw_report_limit(report, tasks->all.count); i++) {
+        const struct delay_task *task = tasks->all.items[i];
+
+        tw_json_write_open(out, NULL, '{');
+        json_task(out, task);
+        delay_json_times(out, task->times);
+        tw_json_write_uint(out, "interrupted_ns", task->interrupted_ns);
+        tw_json_write_uint(out, "max_wait_ns", delay_length(task->longest_wait));
+        tw_json_write_close(out, '}');
+    }
+    tw_json_write_close(out, ']');
+}
+
+void print_json(struct latency *latency, const struct task_list *tasks)
+{
+    static const char *const keys[] = {"wakeups", "syscalls",  "block",
+                                       "irqs",    "functions", "tracers"};
+    struct tw_report *report = &latency->report;
+
+    tw_json_write_bool(&report->out, TW_TRACE_PID_FILTER, latency_is_filtered(latency));
+    print_why_json(&report->out, &latency->delay, &latency->question.explanation);
+    add_tasks(report, tasks);
     for (enum table table = 0; table < TABLE_COUNT; table++) {
         uint32_t count;
-        const struct row *rows = tables_rows(tables, table, &count);
+        const struct row *rows = tables_rows(&latency->tables, table, &count);
 
         tw_json_write_open(&report->out, keys[table], '[');
         for (uint32_t i = 0; i < tw_report_limit(report, count); i++)
-            add_row(&report->out, tables, &rows[i]);
+            add_row(&report->out, latency, &rows[i]);
         tw_json_write_close(&report->out, ']');
     }
 }

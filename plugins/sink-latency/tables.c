@@ -71,7 +71,7 @@ int tables_count(struct tables *tables, const struct sample *sample)
 /* One long wait matters more than many short ones. Elsewhere it is the time in all. */
 static long double weight(const struct row *row)
 {
-    if (row->table == WAKEUPS)
+    if (row->table == WAKEUPS || row->table == TRACERS)
         return row->times.max;
     return row->table == FUNCTIONS ? row->self_ns : row->times.sum;
 }

@@ -6,14 +6,14 @@
 #include <tracewire/sdk/base/idmap.h>
 #include <tracewire/sdk/base/intern.h>
 
-enum table { WAKEUPS, SYSCALLS, IRQS, FUNCTIONS, TABLE_COUNT };
+enum table { WAKEUPS, SYSCALLS, BLOCK, IRQS, FUNCTIONS, TRACERS, TABLE_COUNT };
 
-/* One wait, call or interrupt. */
+/* One wait, call, request or interrupt. */
 struct sample {
     int64_t start_ns; /* -1 if the trace has no times */
     uint64_t duration_ns;
     uint32_t row;
-    uint32_t comm; /* in the pool of names; set only if it may be the worst */
+    uint32_t task; /* the delay's number for it; 0 for none, or the idle task */
     int32_t pid;   /* -1 if unknown */
     int16_t cpu;   /* likewise */
     uint16_t error;
@@ -28,13 +28,13 @@ struct error_count {
 struct row {
     struct tw_histogram times;
     struct sample worst;
-    uint64_t longest_ns, longest_period; /* also of samples that are not counted yet */
     enum table table;
     uint32_t name;    /* in the pool of names */
-    int64_t number;   /* a task's pid, or an interrupt's number; -1 if it has none */
+    int64_t number;   /* a task's pid, an interrupt's number or a tracer's CPU; -1 if it has none */
     const char *type; /* of an interrupt: "irq", "softirq", "vector" or "ipi" */
     uint64_t self_ns; /* of a function */
-    uint64_t errors;  /* of a system call */
+    uint32_t started_at; /* of a tracer's worst case: a function, in the pool of names */
+    uint64_t errors;     /* of a system call or a request */
     TW_ARRAY(struct error_count) by_error;
 };
 
