@@ -67,7 +67,7 @@ static uint32_t push_frame(struct stacks *stacks, uint32_t stack, const struct t
     return stack;
 }
 
-static uint32_t push_frames(struct stacks *stacks, uint32_t stack, const struct tw_message *message)
+uint32_t fold_frames(struct stacks *stacks, uint32_t stack, const struct tw_message *message)
 {
     const struct tw_value *callers =
         tw_value_get(tw_message_get(message, TW_FIELD_FIELDS), "caller");
@@ -93,8 +93,8 @@ static void count_sample(struct stacks *stacks, const struct tw_message *user,
     tw_value_bytes(tw_message_get(user ? user : kernel, TW_FIELD_COMM), &comm, NULL);
 
     uint32_t stack = stacks_push(stacks, 0, comm);
-    stack = user ? push_frames(stacks, stack, user) : stack;
-    stacks_add_weight(stacks, kernel ? push_frames(stacks, stack, kernel) : stack, 1);
+    stack = user ? fold_frames(stacks, stack, user) : stack;
+    stacks_add_weight(stacks, kernel ? fold_frames(stacks, stack, kernel) : stack, 1);
 }
 
 int fold_sample(struct samples *samples, const struct tw_trace_event *event)

@@ -13,6 +13,9 @@ int fold_execs(struct stacks *stacks, const struct tw_exec_tree *tree);
 /* A traced function under its callers, by its self time in nanoseconds. */
 void fold_call(struct stacks *stacks, const struct tw_calls *calls, const struct tw_call *call);
 
+/* The stack with the frames of a stack trace on top. */
+uint32_t fold_frames(struct stacks *stacks, uint32_t stack, const struct tw_message *message);
+
 /* The kernel writes a user stack right after the kernel stack that it belongs to. */
 struct samples {
     struct stacks stacks;

@@ -1,28 +1,27 @@
 /* sink-flame: folded stacks, which speedscope and flamegraph.pl draw as a flame graph. */
 #include "fold.h"
+#include "off_cpu.h"
 
 #include <tracewire/sdk/report/report.h>
 
 struct flame {
     struct tw_report report;
     struct tw_calls calls;
-    struct stacks graph, execs;
+    struct stacks graph, execs, absences;
+    struct off_cpu off_cpu;
+    bool is_off_cpu;
     struct samples samples;
     uint64_t without_entry;
 };
 
 static const struct tw_option options[] = {
-    TW_OPTION(CHOICE, "from", "auto|graph|stacks|execs", "auto",
-              "Fold a function graph, stack traces or the exec tree; auto takes the first of "
-              "these that the trace has."),
+    TW_OPTION(CHOICE, "from", "auto|graph|stacks|execs|off-cpu", "auto",
+              "Fold a function graph, stack traces, the exec tree or the time off the CPU; auto "
+              "takes the first of "
+              "the first three that the trace has."),
     TW_OPTION(CHOICE, "format", "folded|json", "folded",
               "Write a line for each stack, or one JSON object."),
 };
-
-static int flame_create(struct tw_host *host, void **instance)
-{
-    return tw_report_create(host, sizeof(struct flame), 0, instance);
-}
 
 static void flame_destroy(void *instance)
 {
@@ -32,8 +31,26 @@ static void flame_destroy(void *instance)
     stacks_finish(&flame->samples.stacks);
     stacks_finish(&flame->graph);
     stacks_finish(&flame->execs);
+    stacks_finish(&flame->absences);
+    off_cpu_finish(&flame->off_cpu);
     tw_calls_finish(&flame->calls);
     tw_report_destroy(instance);
+}
+
+static int flame_create(struct tw_host *host, void **instance)
+{
+    int error = tw_report_create(host, sizeof(struct flame), 0, instance);
+
+    if (error < 0)
+        return error;
+
+    struct flame *flame = *instance;
+    off_cpu_init(&flame->off_cpu);
+    flame->is_off_cpu = strcmp(tw_host_option_string(host, "from"), "off-cpu") == 0;
+    if (!flame->is_off_cpu || tw_sink_need(host, TW_NEED_STACKS) == 0)
+        return 0;
+    flame_destroy(flame);
+    return tw_host_fail(host, -ENOMEM, "out of memory");
 }
 
 static int add_event(struct flame *flame, const struct tw_trace_event *event)
@@ -53,6 +70,10 @@ static int flame_write(void *instance, const struct tw_message *message)
     struct flame *flame = instance;
     struct tw_trace_event event;
 
+    if (flame->is_off_cpu)
+        return delay_add(&flame->off_cpu.delay, message) < 0
+                   ? tw_report_out_of_memory(instance)
+                   : tw_report_write_gaps(instance, message);
     if (tw_trace_event_read(&event, message))
         return add_event(flame, &event) < 0 ? tw_report_out_of_memory(instance) : 0;
     if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_LOSS)) {
@@ -123,6 +144,12 @@ static int flame_answer(void *instance)
         tw_report_caveat(report, flame->calls.untimed, "function call", "without a duration");
         tw_report_caveat(report, flame->without_entry, "function call",
                          "with no entry in the trace");
+    } else if (flame->is_off_cpu) {
+        stacks = &flame->absences;
+        error = off_cpu_fold(&flame->off_cpu, stacks);
+        delay_add_caveats(&flame->off_cpu.delay, report, false);
+        tw_report_caveat(report, !flame->off_cpu.kernel.frames.count, "trace",
+                         "without stacks (record with --stacks)");
     } else if (strcmp(from, "execs") == 0) {
         stacks = &flame->execs;
         error = fold_execs(stacks, &report->tree);
@@ -139,7 +166,8 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         TW_PLUGIN_HEAD(SINK),
         .flags = TW_SINK_MACHINE_OUTPUT | TW_SINK_ANY_THREAD,
         .name = "flame",
-        .summary = "Write folded stacks for a flame graph: of programs, functions or stack traces.",
+        .summary =
+            "Write folded stacks for a flame graph: of programs, functions, stacks or waits.",
         .options = options,
         .option_count = TW_COUNT_OF(options),
         .default_filter = TW_REPORT_FILTER ",trace-event",

@@ -38,14 +38,14 @@ void stacks_add_weight(struct stacks *stacks, uint32_t stack, uint64_t weight)
         stacks->frames.items[stack - 1].weight += weight;
 }
 
-/* Fills in the names of a stack, the outermost first. */
-static void find_names(const struct stacks *stacks, struct frame frame, const char **names)
+uint32_t stacks_names(const struct stacks *stacks, uint32_t stack, const char **names)
 {
-    for (;; frame = stacks->frames.items[frame.caller - 1]) {
-        names[frame.depth - 1] = tw_intern_get(&stacks->names, frame.name, NULL);
-        if (!frame.caller)
-            return;
+    for (uint32_t at = stack; at; at = stacks->frames.items[at - 1].caller) {
+        const struct frame *frame = &stacks->frames.items[at - 1];
+
+        names[frame->depth - 1] = tw_intern_get(&stacks->names, frame->name, NULL);
     }
+    return stacks->frames.items[stack - 1].depth;
 }
 
 /* The format has no quoting, so a semicolon in a name is escaped like a control character. */
@@ -86,7 +86,7 @@ void stacks_print_folded(const struct stacks *stacks, struct tw_buffer *out)
             continue;
         size_t line_start = out->length;
 
-        find_names(stacks, frame, names);
+        stacks_names(stacks, i + 1, names);
         for (uint32_t k = 0; k < frame.depth; k++) {
             tw_buffer_add_string(out, k ? ";" : "");
             add_folded_name(out, names[k]);
@@ -107,7 +107,7 @@ void stacks_print_json(const struct stacks *stacks, struct tw_buffer *out)
 
         if (!frame.weight)
             continue;
-        find_names(stacks, frame, names);
+        stacks_names(stacks, i + 1, names);
         tw_json_write_open(out, NULL, '{');
         tw_json_write_open(out, "frames", '[');
         for (uint32_t k = 0; k < frame.depth; k++)

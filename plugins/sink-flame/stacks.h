@@ -33,6 +33,9 @@ uint32_t stacks_push(struct stacks *stacks, uint32_t stack, const char *name);
 
 void stacks_add_weight(struct stacks *stacks, uint32_t stack, uint64_t weight);
 
+/* Fills in the names of a stack, the outermost first, and returns how many there are. */
+uint32_t stacks_names(const struct stacks *stacks, uint32_t stack, const char **names);
+
 /* Add each stack that has a weight: as a line "a;b;c 12", or as an object in the open array. */
 void stacks_print_folded(const struct stacks *stacks, struct tw_buffer *out);
 void stacks_print_json(const struct stacks *stacks, struct tw_buffer *out);

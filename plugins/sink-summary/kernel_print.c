@@ -1,23 +1,24 @@
 #include "kernel.h"
 
-#include <tracewire/sdk/text/text.h>
-
 #include <inttypes.h>
+#include <stdio.h>
 
 static void add_row(struct tw_report *report, const struct kernel *kernel,
                     const struct tallies *tallies, const struct tally *tally)
 {
-    const char *name = tw_intern_get(&kernel->pool, tally->name, NULL);
     struct tw_buffer *out = &report->out;
 
-    tw_buffer_printf(out, "%9" PRIu64 " %5.0f%%", tally->events,
+    tw_buffer_printf(out, "%" PRIu64 "\t%.0f%%\t", tally->events,
                      100.0 * tally->events / kernel->events);
     if (tallies != &kernel->names && kernel->has_running_times)
-        tw_buffer_printf(out, " %9s", tw_describe_duration(tally->running_ns).text);
-    tw_buffer_add_string(out, tallies == &kernel->tasks && !*name ? "  <...>" : "  ");
-    tw_text_escape(out, name, strlen(name));
-    if (tallies != &kernel->names)
-        tw_buffer_printf(out, "%s%d", tallies == &kernel->tasks ? "-" : "", tally->number);
+        tw_buffer_printf(out, "%s\t",
+                         tally->has_running ? tw_describe_duration(tally->running_ns).text : "-");
+    if (tallies == &kernel->names)
+        tw_report_traced(report, tally->name, strlen(tally->name));
+    else if (tallies == &kernel->tasks)
+        delay_print_task(report, delay_task(&kernel->delay, tally->scope));
+    else
+        tw_buffer_add_int(out, tally->number);
     tw_buffer_add_char(out, '\n');
 }
 
@@ -25,14 +26,17 @@ static void add_table(struct tw_report *report, const struct kernel *kernel,
                       const struct tallies *tallies, const char *title, const char *subject)
 {
     bool shows_time = tallies != &kernel->names && kernel->has_running_times;
+    char columns[64];
 
     if (tallies->list.count == 0)
         return;
-    tw_report_say(report, TW_STYLE_STRONG, "\n%s\n", title);
-    tw_report_say(report, TW_STYLE_FAINT, "%9s %6s%s  %s\n", "events", "share",
-                  shows_time ? "   running" : "", subject);
+    snprintf(columns, sizeof(columns), "  >events\t>share\t%s%s", shows_time ? ">running\t" : "",
+             subject);
+    tw_report_heading(report, "%s", title);
+    tw_report_table(report, columns);
     for (uint32_t i = 0; i < tw_report_limit(report, tallies->list.count); i++)
         add_row(report, kernel, tallies, &tallies->list.items[i]);
+    tw_report_close(report);
     tw_report_more(report, 2, tallies->list.count);
 }
 
@@ -50,16 +54,15 @@ void kernel_print_text(struct tw_report *report, const struct kernel *kernel)
     add_table(report, kernel, &kernel->names, "Events", "name");
     add_table(report, kernel, &kernel->tasks, "Tasks", "task");
     add_table(report, kernel, &kernel->cpus, "CPUs", "CPU");
-    tw_report_say(
-        report, TW_STYLE_FAINT,
-        "\n'tracewire latency' times its waits and calls, and 'tracewire stats' counts by "
-        "any field.\n%s",
-        report->tree.nodes.count > 1 ? "\n" : "");
+    tw_report_say(report, TW_STYLE_FAINT,
+                  "\n'tracewire latency' explains its waits, and 'tracewire stats' counts by "
+                  "any field.\n%s",
+                  report->tree.nodes.count > 1 ? "\n" : "");
 }
 
 /* A name or a number is left out where its key is NULL. */
-static void add_list(struct tw_report *report, const struct kernel *kernel, const char *key,
-                     const struct tallies *tallies, const char *name_key, const char *number_key)
+static void add_list(struct tw_report *report, const char *key, const struct tallies *tallies,
+                     const char *name_key, const char *number_key)
 {
     struct tw_buffer *out = &report->out;
 
@@ -71,9 +74,9 @@ static void add_list(struct tw_report *report, const struct kernel *kernel, cons
         if (number_key)
             tw_json_write_int(out, number_key, tally->number);
         if (name_key && tally->name)
-            tw_json_write_string(out, name_key, tw_intern_get(&kernel->pool, tally->name, NULL));
+            tw_json_write_string(out, name_key, tally->name);
         tw_json_write_uint(out, "count", tally->events);
-        if (number_key && kernel->has_running_times)
+        if (tally->has_running)
             tw_json_write_uint(out, "running_ns", tally->running_ns);
         tw_json_write_close(out, '}');
     }
@@ -88,8 +91,8 @@ void kernel_print_json(struct tw_report *report, const struct kernel *kernel)
         tw_json_write_int(&report->out, "first_ns", kernel->first_ns);
         tw_json_write_int(&report->out, "last_ns", kernel->last_ns);
     }
-    add_list(report, kernel, "events", &kernel->names, "name", NULL);
-    add_list(report, kernel, "tasks", &kernel->tasks, "comm", "pid");
-    add_list(report, kernel, "cpus", &kernel->cpus, NULL, "cpu");
+    add_list(report, "events", &kernel->names, "name", NULL);
+    add_list(report, "tasks", &kernel->tasks, "comm", "pid");
+    add_list(report, "cpus", &kernel->cpus, NULL, "cpu");
     tw_json_write_close(&report->out, '}');
 }
