@@ -1,21 +1,22 @@
-libseccomp = dependency('libseccomp', version: '>= 2.5', required: feature)
-if not libseccomp.found()
+if not gate_dep.found() or not dependency('libseccomp', version: '>= 2.5', required: feature).found()
   subdir_done()
 endif
 
 plugin_sources = files(
-  'check/builds.c',
-  'check/print.c',
+  'answer/causes.c',
+  'answer/print.c',
+  'check/checker.c',
+  'check/folders.c',
+  'check/inputs.c',
   'check/problems.c',
+  'check/reads.c',
+  'check/scope.c',
+  'check/writes.c',
+  'flow/costs.c',
   'flow/dot.c',
   'flow/flow.c',
   'flow/lists.c',
+  'names/quote.c',
   'plugin.c',
-  'rules/ask.c',
-  'rules/graph.c',
-  'rules/parse.c',
-  'rules/quote.c',
-  'rules/sandbox.c',
 )
-plugin_deps = [libseccomp]
-plugin_deps += [answers_dep]
+plugin_deps = [answers_dep, gate_dep]

@@ -1,13 +1,23 @@
 /* sink-deps: which step fed which, and what does the build file fail to say? */
-#include "check/print.h"
+#include "answer/print.h"
+#include "flow/costs.h"
 #include "flow/flow.h"
+
+struct deps {
+    struct tw_file_report files;
+    struct baseline baseline;
+};
 
 static const struct tw_option options[] = {
     TW_OPTION(BOOL, "check", NULL, NULL,
               "Compare what each step read with what make or ninja was told, and exit with 1 if "
               "an input is missing or a race is possible."),
-    TW_OPTION(CHOICE, "format", "text|json|dot|make", "text",
-              "Answer for people, as one JSON object, for Graphviz, or as rules to include."),
+    BASELINE_OPTION,
+    TW_OPTION(BOOL, "cost", NULL, NULL,
+              "Rank the source files by the work that a change to each sets off."),
+    TW_OPTION(CHOICE, "format", "text|markdown|json|dot|make", "text",
+              "Answer for a terminal, in Markdown, as one JSON object, for Graphviz, or as rules "
+              "to include."),
     TW_REPORT_OPTION_TOP,
 };
 
@@ -16,16 +26,31 @@ static bool has_format(struct tw_host *host, const char *format)
     return strcmp(tw_host_option_string(host, "format"), format) == 0;
 }
 
+static void deps_destroy(void *instance)
+{
+    baseline_finish(&((struct deps *)instance)->baseline);
+    tw_file_report_destroy(instance);
+}
+
 static int deps_create(struct tw_host *host, void **instance)
 {
-    bool checks = tw_host_option_int(host, "check");
+    bool checks = tw_host_option_int(host, "check"), costs = tw_host_option_int(host, "cost");
 
-    if (checks && (has_format(host, "dot") || has_format(host, "make")))
-        return tw_host_fail_option(host, "format", "a check answers only in text or json");
+    if (checks && costs)
+        return tw_host_fail_option(host, "cost", "cannot be combined with a check");
+    if ((checks || costs) && (has_format(host, "dot") || has_format(host, "make")))
+        return tw_host_fail_option(host, "format",
+                                   "a check or a cost is only in text, markdown or json");
+    if (!checks && tw_host_option(host, "baseline"))
+        return tw_host_fail_option(host, "baseline", "is only for a check");
 
-    int error = tw_report_create(host, sizeof(struct tw_file_report),
+    int error = tw_report_create(host, sizeof(struct deps),
                                  checks ? TW_EXEC_KEEP_CWD | TW_EXEC_KEEP_ENV : 0, instance);
-    return error < 0 ? error : tw_file_report_need(*instance, TW_EVENT_FILE);
+    if (error < 0 || (error = tw_file_report_need(*instance, TW_EVENT_FILE)) < 0)
+        return error;
+    if ((error = baseline_load(&((struct deps *)*instance)->baseline, host, "deps")) < 0)
+        deps_destroy(*instance);
+    return error;
 }
 
 /* Graphviz and make would choke on plain sentences. */
@@ -68,9 +93,11 @@ static int deps_finish(void *instance)
         return tw_file_report_require(files);
 
     int verdict = tw_steps_init(&steps, &files->report.tree, &files->accesses);
-    if (verdict == 0)
-        verdict = (tw_host_option_int(files->report.host, "check") ? check_print
-                                                                   : print_flow)(files, &steps);
+    if (verdict == 0 && tw_host_option_int(files->report.host, "check"))
+        verdict = check_print(files, &steps, &((struct deps *)instance)->baseline);
+    else if (verdict == 0)
+        verdict = (tw_host_option_int(files->report.host, "cost") ? costs_print
+                                                                  : print_flow)(files, &steps);
     tw_steps_finish(&steps);
 
     int error = tw_report_end(&files->report, verdict < 0 ? verdict : 0);
@@ -82,13 +109,13 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
     static const struct tw_plugin plugin = {
         TW_PLUGIN_HEAD(SINK),
         .name = "deps",
-        .summary = "Say which step fed which, or what the build file fails to declare.",
+        .summary = "Say which step fed which, what the build file omits, or what a change costs.",
         .flags = TW_SINK_ANY_THREAD,
         .options = options,
         .option_count = TW_COUNT_OF(options),
         .default_filter = TW_FILE_REPORT_FILTER,
         .create = deps_create,
-        .destroy = tw_file_report_destroy,
+        .destroy = deps_destroy,
         .write = tw_file_report_write,
         .finish = deps_finish,
     };

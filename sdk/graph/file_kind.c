@@ -49,6 +49,7 @@ static const struct cache_sign {
     {"CACHEDIR.TAG", "*", "*", TW_TOOL_BUILD | TW_TOOL_GENERATOR | TW_TOOL_UTILITY, 1},
     {"stats", "*/?/?/stats", "ccache", 0, 3},
     {"stats", "*/?/stats", "ccache", 0, 2},
+    {"count.txt", "*/CMakeFiles/Progress/count.txt", "*", 0, 1},
     {"trim.txt", "*", "go", 0, 1},
     {"weekends", "*/go/telemetry/local/weekends", "*", 0, 2},
 };

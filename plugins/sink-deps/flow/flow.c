@@ -1,8 +1,5 @@
 #include "flow/flow.h"
 
-#include <tracewire/sdk/base/words.h>
-#include <tracewire/sdk/exec/exec_name.h>
-
 void flow_finish(struct flow *flow)
 {
     TW_ARRAY_FINISH(&flow->list);
@@ -23,12 +20,9 @@ static int compare_feeds(const void *left, const void *right)
     return a->from != b->from ? TW_ARRAY_ORDER(a->from, b->from) : TW_ARRAY_ORDER(a->file, b->file);
 }
 
-/* The trials of a configure step are no part of the build. */
 static bool is_worth_listing(const struct flow *flow, uint32_t file)
 {
-    const char *path = flow_path(flow, file);
-
-    return !tw_exec_name_is_probe_path(path) && !strstr(path, "/__pycache__/");
+    return !tw_file_kind_is_private(tw_accesses_kind(&flow->files->accesses, file));
 }
 
 static int find_feeds(struct flow *flow)
@@ -41,7 +35,7 @@ static int find_feeds(struct flow *flow)
         struct feed feed = {steps->nodes[edge.consumer].step, steps->nodes[edge.producer].step,
                             flow->files->accesses.list.items[edge.access].file};
 
-        if (is_worth_listing(flow, feed.file) && TW_ARRAY_ADD(&flow->feeds, feed) < 0)
+        if (TW_ARRAY_ADD(&flow->feeds, feed) < 0)
             return -ENOMEM;
     }
     TW_ARRAY_SORT(&flow->feeds, compare_feeds);
@@ -67,8 +61,7 @@ int flow_init(struct flow *flow, struct tw_file_report *files, const struct tw_s
     for (uint32_t i = 1; i < steps->tree->nodes.count; i++) {
         const struct tw_step_node *step = &steps->nodes[i];
         bool has_output = step->output && !step->is_scheduler &&
-                          !files->accesses.files.items[step->output].is_gone &&
-                          is_worth_listing(flow, step->output);
+                          !files->accesses.files.items[step->output].is_gone;
 
         if ((flow->step_marks[i] || has_output) && TW_ARRAY_ADD(&flow->list, i) < 0)
             return -ENOMEM;

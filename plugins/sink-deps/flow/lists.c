@@ -1,9 +1,7 @@
 /* The flow as text, as JSON and as rules for make. */
 #include "flow/flow.h"
 
-#include "rules/quote.h"
-
-#include <tracewire/sdk/base/words.h>
+#include "names/quote.h"
 
 #include <inttypes.h>
 
@@ -136,7 +134,7 @@ static uint32_t print_rules(struct flow *flow, bool *is_source)
     uint32_t unspelled = 0, targets = 0;
 
     for (uint32_t i = 0; i < flow->outputs.count && flow->inputs.count > 0; i++) {
-        if (tw_word_is_in(tw_word_extension(flow_path(flow, flow->outputs.items[i])), "d Po Plo"))
+        if (tw_accesses_kind(&flow->files->accesses, flow->outputs.items[i]) == TW_FILE_NOTE)
             continue;
         if (add_name(flow, targets ? " " : "", flow->outputs.items[i]))
             targets++;

@@ -2,7 +2,7 @@
 #include "answers/build/steps.h"
 
 #include <tracewire/sdk/base/words.h>
-#include <tracewire/sdk/exec/exec_name.h>
+#include <tracewire/sdk/exec/tools.h>
 
 /* How many rewrites and renames by a build tool are looked through for the real producer. */
 #define MAX_REWRITES 8
@@ -64,8 +64,8 @@ static bool is_shell(const struct tw_steps *steps, uint32_t index)
 {
     const struct tw_exec_node *node = tw_exec_tree_node(steps->tree, index);
 
-    return tw_exec_name_is_shell(program_of(steps, index)) ||
-           tw_exec_name_is_shell(tw_word_basename(tw_exec_tree_text(steps->tree, node->exe)));
+    return tw_tool_is(program_of(steps, index), TW_TOOL_SHELL) ||
+           tw_tool_is(tw_word_basename(tw_exec_tree_text(steps->tree, node->exe)), TW_TOOL_SHELL);
 }
 
 /* A program that no list has is taken for a build tool if it ran several children at a time. */
@@ -75,7 +75,7 @@ static bool runs_jobs(const struct tw_steps *steps, uint32_t index)
     uint64_t busy_until_ns = 0;
     uint32_t children = 0, overlapping = 0;
 
-    if (tw_exec_name_is_build_tool(program_of(steps, index)))
+    if (tw_tool_is(program_of(steps, index), TW_TOOL_BUILD))
         return true;
     for (uint32_t at = node->first_child; at;) {
         const struct tw_exec_node *child = tw_exec_tree_node(steps->tree, at);
@@ -95,55 +95,65 @@ static void place_node(struct tw_steps *steps, uint32_t index)
     const struct tw_exec_node *exec = tw_exec_tree_node(steps->tree, index);
     const struct tw_step_node *parent = &steps->nodes[exec->parent];
     struct tw_step_node *node = &steps->nodes[index];
-    bool passes_on = is_shell(steps, index) ||
-                     tw_word_is_in(program_of(steps, index), "env time timeout nice sudo npm npx");
 
     link_node(steps, index);
     node->is_scheduler = exec->result == 0 && runs_jobs(steps, index);
     node->step = !exec->parent || parent->is_outer || node->is_scheduler ? index : parent->step;
-    node->is_outer =
-        node->is_scheduler || !exec->parent ||
-        (parent->is_outer && !parent->is_scheduler && (passes_on || exec->link == TW_LINK_BECOME) &&
-         !strstr(tw_exec_tree_name(steps->tree, index).text, "configure"));
+    node->is_outer = node->is_scheduler || !exec->parent ||
+                     (parent->is_outer && !parent->is_scheduler &&
+                      (exec->link == TW_LINK_BECOME || is_shell(steps, index) ||
+                       tw_tool_is(program_of(steps, index), TW_TOOL_WRAPPER)) &&
+                      !strstr(tw_exec_tree_name(steps->tree, index).text, "configure"));
 }
 
-/* Every run of go's tools updates the same counters, which feeds no other step. */
-static bool is_product(const struct tw_steps *steps, const struct tw_file *file)
+static bool is_product(const struct tw_accesses *accesses, uint32_t file)
 {
-    return !file->is_special && !file->is_folder &&
-           !strstr(tw_exec_tree_text(steps->tree, file->path), "/go/telemetry/");
+    return !accesses->files.items[file].is_special && !accesses->files.items[file].is_folder &&
+           !tw_file_kind_is_private(tw_accesses_kind(accesses, file));
 }
 
-/* A file that stays beats a temporary one, and the last written beats the rest. */
-static int rank_output(const struct tw_steps *steps, const struct tw_file *file)
+/* A file that stays beats a temporary one, more so if another step used it. Then the last wins. */
+static int rank_output(const struct tw_steps *steps, const struct tw_accesses *accesses,
+                       uint32_t index, const bool *is_used)
 {
-    if (!file->path)
-        return 0;
-    if (tw_word_is_in(tw_word_extension(tw_exec_tree_text(steps->tree, file->path)),
-                      "d Po Plo Tpo pyc log lock"))
-        return 1;
-    return file->is_gone ? 2 : 3;
+    const struct tw_file *file = &accesses->files.items[index];
+
+    if (!index || file->kind == TW_FILE_NOTE)
+        return index != 0;
+    if (file->is_gone)
+        return 2;
+    return *tw_word_basename(tw_exec_tree_text(steps->tree, file->path)) == '.'
+               ? 3
+               : 4 + is_used[index];
 }
 
-static void find_outputs(struct tw_steps *steps, const struct tw_accesses *accesses)
+static int find_outputs(struct tw_steps *steps, const struct tw_accesses *accesses)
 {
+    bool *is_used = calloc((size_t)accesses->files.count + 1, sizeof(*is_used));
+
+    if (!is_used)
+        return -ENOMEM;
+    for (uint32_t i = 0; i < steps->edges.count; i++)
+        is_used[accesses->list.items[steps->edges.items[i].access].file] = true;
     for (uint32_t i = 1; i < accesses->list.count; i++) {
         const struct tw_access *access = &accesses->list.items[i];
-        const struct tw_file *file = &accesses->files.items[access->file];
         struct tw_step_node *step = &steps->nodes[steps->nodes[access->node].step];
 
-        if (!access->node || !tw_access_produces(access) || !is_product(steps, file))
+        if (!access->node || !tw_access_produces(access) || !is_product(accesses, access->file))
             continue;
         steps->nodes[access->node].writes = true;
-        if (rank_output(steps, file) >= rank_output(steps, &accesses->files.items[step->output]))
+        if (rank_output(steps, accesses, access->file, is_used) >=
+            rank_output(steps, accesses, step->output, is_used))
             step->output = access->file;
     }
+    free(is_used);
+    return 0;
 }
 
 static void find_title(struct tw_steps *steps, uint32_t index)
 {
     const struct tw_exec_node *exec = tw_exec_tree_node(steps->tree, index);
-    bool is_inline = tw_exec_name_is_shell(program_of(steps, index)) &&
+    bool is_inline = tw_tool_is(program_of(steps, index), TW_TOOL_SHELL) &&
                      strstr(tw_exec_tree_name(steps->tree, index).text, " -c");
 
     steps->nodes[index].title = index;
@@ -184,10 +194,9 @@ static int find_edges(struct tw_steps *steps, const struct tw_accesses *accesses
 {
     for (uint32_t i = 1; i < accesses->list.count; i++) {
         const struct tw_access *access = &accesses->list.items[i];
-        const struct tw_file *file = &accesses->files.items[access->file];
 
         if (!access->node || !access->version || !tw_access_consumes(access) ||
-            !is_product(steps, file))
+            !is_product(accesses, access->file))
             continue;
 
         struct tw_step_edge edge = {find_producer(steps, accesses, access), access->node, i};
@@ -215,7 +224,8 @@ int tw_steps_init(struct tw_steps *steps, const struct tw_exec_tree *tree,
     }
     for (uint32_t i = 1; i < tree->nodes.count; i++)
         place_node(steps, i);
-    find_outputs(steps, accesses);
+    if (find_edges(steps, accesses) < 0 || find_outputs(steps, accesses) < 0)
+        return -ENOMEM;
     for (uint32_t i = accesses->list.count; i-- > 1;) {
         struct tw_step_node *step = &nodes[nodes[accesses->list.items[i].node].step];
 
@@ -230,5 +240,43 @@ int tw_steps_init(struct tw_steps *steps, const struct tw_exec_tree *tree,
         parent->has_steps |=
             nodes[i].has_steps || (nodes[i].step == i && tw_exec_tree_node(tree, i)->result == 0);
     }
-    return find_edges(steps, accesses);
+    return 0;
+}
+
+static int compare_moments(const void *left, const void *right)
+{
+    const struct tw_moment *a = left, *b = right;
+
+    if (a->time_ns != b->time_ns)
+        return TW_ARRAY_ORDER(a->time_ns, b->time_ns);
+    return a->node != b->node ? TW_ARRAY_ORDER(a->node, b->node) : b->is_start - a->is_start;
+}
+
+int tw_moments_list(struct tw_moments *moments, const struct tw_steps *steps, uint32_t parent)
+{
+    moments->list.count = 0;
+    for (uint32_t at = tw_exec_tree_node(steps->tree, parent)->first_child; at;) {
+        const struct tw_exec_node *child = tw_exec_tree_node(steps->tree, at);
+
+        if (child->result == 0 &&
+            (TW_ARRAY_ADD(&moments->list, (struct tw_moment){child->start_ns, at, true}) < 0 ||
+             TW_ARRAY_ADD(&moments->list, (struct tw_moment){steps->nodes[at].end_ns, at, false}) <
+                 0))
+            return -ENOMEM;
+        at = child->next_sibling;
+    }
+    TW_ARRAY_SORT(&moments->list, compare_moments);
+    return 0;
+}
+
+/* make raises MAKELEVEL for its recipes. */
+bool tw_steps_is_expansion(const struct tw_steps *steps, uint32_t node)
+{
+    const struct tw_exec_store *store = &steps->tree->store;
+    const struct tw_exec_node *child = tw_exec_tree_node(steps->tree, node);
+    uint32_t env = tw_exec_tree_node(steps->tree, child->parent)->env;
+
+    return tw_exec_store_list(store, child->env).count > 0 && child->link == TW_LINK_SPAWN &&
+           tw_exec_store_getenv(store, child->env, "MAKELEVEL") ==
+               tw_exec_store_getenv(store, env, "MAKELEVEL");
 }

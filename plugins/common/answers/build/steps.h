@@ -47,4 +47,23 @@ void tw_steps_finish(struct tw_steps *steps);
  */
 bool tw_steps_find_siblings(const struct tw_steps *steps, uint32_t *a, uint32_t *b);
 
+/* The start or the end of an exec, with all that it ran. */
+struct tw_moment {
+    uint64_t time_ns;
+    uint32_t node;
+    bool is_start;
+};
+
+/* All zeros is empty. */
+struct tw_moments {
+    TW_ARRAY(struct tw_moment) list;
+};
+
+/* Replaces the list with those of an exec's children, in order of time. Returns 0 or -ENOMEM. */
+int tw_moments_list(struct tw_moments *moments, const struct tw_steps *steps, uint32_t parent);
+
+/* Whether make ran a child for a $(shell). That shows only before make 4.4, and with
+ * TW_EXEC_KEEP_ENV. */
+bool tw_steps_is_expansion(const struct tw_steps *steps, uint32_t node);
+
 #endif
