@@ -189,8 +189,10 @@ static struct tw_access read_path(struct arrival *arrival, const char *path_key,
     if (tw_value_int(mtime, &access.mtime_ns) != TW_OK)
         access.mtime_ns = mtime ? TW_MTIME_UNKNOWN : TW_MTIME_ABSENT;
     if (access.op == TW_ACCESS_MISSING || access.op == TW_ACCESS_DENIED ||
-        access.op == TW_ACCESS_EXISTS)
+        access.op == TW_ACCESS_EXISTS) {
+        access.real = tw_value_state(real) == TW_OK ? tw_exec_store_add_value(store, real) : 0;
         return access;
+    }
     access.file =
         need_file(arrival, tw_value_state(real) == TW_OK ? tw_exec_store_add_value(store, real)
                                                          : access.path);

@@ -14,10 +14,17 @@ static const char *variable(const struct tw_exec_tree *tree, uint32_t env, const
 struct tw_places tw_places_of(const struct tw_exec_tree *tree, const struct tw_exec_source *source)
 {
     if (!source)
-        return (struct tw_places){"", "", ""};
-    return (struct tw_places){tw_exec_tree_text(tree, source->cwd),
-                              variable(tree, source->env, "HOME"),
-                              variable(tree, source->env, "TMPDIR")};
+        return (struct tw_places){"", "", "", "", "", ""};
+    return (struct tw_places){
+        .project = tw_exec_tree_text(tree, source->cwd),
+        .home = variable(tree, source->env, "HOME"),
+        .temp = variable(tree, source->env, "TMPDIR"),
+        .linked_project = source->real_pwd == source->cwd && source->cwd
+                              ? variable(tree, source->env, "PWD")
+                              : "",
+        .real_home = tw_exec_tree_text(tree, source->real_home),
+        .real_temp = tw_exec_tree_text(tree, source->real_temp),
+    };
 }
 
 const char *tw_place_below(const char *folder, const char *path)
@@ -40,8 +47,11 @@ enum tw_place tw_place_of(const struct tw_places *places, const char *path)
         enum tw_place place;
     } rows[] = {
         {places->project, TW_PLACE_PROJECT},
+        {places->linked_project, TW_PLACE_PROJECT},
         {places->home, TW_PLACE_HOME},
+        {places->real_home, TW_PLACE_HOME},
         {places->temp, TW_PLACE_TEMP},
+        {places->real_temp, TW_PLACE_TEMP},
         {"/tmp", TW_PLACE_TEMP},
         {"/var/tmp", TW_PLACE_TEMP},
         {"/dev/shm", TW_PLACE_TEMP},

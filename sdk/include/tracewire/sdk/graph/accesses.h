@@ -35,16 +35,17 @@ enum tw_access_op {
 };
 
 struct tw_access {
-    uint64_t offset_ns;    /* since the start of its exec; see tw_access_time */
-    int64_t mtime_ns;      /* of the file just before, since 1970, or a TW_MTIME_* */
-    uint32_t node;         /* the exec whose program did it; 0 if that is not in the trace */
-    uint32_t path;         /* as the program named it */
-    uint32_t file;         /* with symbolic links followed; 0 if the call failed */
-    uint32_t version;      /* that it made or used; 0 for content from before the trace */
-    uint32_t hash;         /* for a read: the SHA-256 of what it found, as a text; 0 if not known */
-    int16_t result;        /* for TW_ACCESS_DENIED: a negative errno */
-    uint8_t op;            /* a tw_access_op */
-    bool is_loaded : 1;    /* the exec itself read it, as its program or interpreter */
+    uint64_t offset_ns; /* since the start of its exec; see tw_access_time */
+    int64_t mtime_ns;   /* of the file just before, since 1970, or a TW_MTIME_* */
+    uint32_t node;      /* the exec whose program did it; 0 if that is not in the trace */
+    uint32_t path;      /* as the program named it */
+    uint32_t file;      /* with symbolic links followed; 0 if the call failed */
+    uint32_t version;   /* that it made or used; 0 for content from before the trace */
+    uint32_t hash;      /* for a read: the SHA-256 of what it found, as a text; 0 if not known */
+    uint32_t real;      /* for a call that failed: where links led, as a text; 0 if nowhere else */
+    int16_t result;     /* for TW_ACCESS_DENIED: a negative errno */
+    uint8_t op;         /* a tw_access_op */
+    bool is_loaded : 1; /* the exec itself read it, as its program or interpreter */
     bool is_inherited : 1; /* through a descriptor that a parent opened */
     bool is_handed_on : 1; /* a shell opened it for a child, which has an access of its own */
     bool is_via_link : 1;  /* a symbolic link that the trace made, on the way to the next access */

@@ -23,6 +23,11 @@ struct tw_places {
     const char *project;
     const char *home;
     const char *temp;
+
+    /* Their other names, where symbolic links lead to them. */
+    const char *linked_project;
+    const char *real_home;
+    const char *real_temp;
 };
 
 /* Takes the folders from what a source's command started with. `source` may be NULL. */
