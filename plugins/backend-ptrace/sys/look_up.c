@@ -114,5 +114,11 @@ int look_up_descriptor(const struct view *view, struct path_argument *path, int 
     int error = look_up_status(view->task, fd, &path->status);
     if (!error)
         path_note_status(path);
+
+    struct statx extended;
+    if (view->isolated &&
+        statx(view->task, link, AT_STATX_DONT_SYNC, STATX_MNT_ID, &extended) == 0 &&
+        (extended.stx_mask & STATX_MNT_ID))
+        path->file.mount_id = (int)extended.stx_mnt_id;
     return error;
 }

@@ -182,6 +182,9 @@ void files_report(struct tracer *tracer, const struct pending_touch *pending, in
     };
     struct file_touch touch = {pending->thread->process->pid, pending->time_ns, pending->root,
                                path->file, .to = pending->to.file};
+    if (pending->thread->process->isolated && (tracer->settings.collected & TW_COLLECTED_FILE))
+        touch.mounts = touches_mounts_of(
+            tracer->touches, tracer_file(tracer, pending->thread, TASK_FOLDER), pending->root);
     touches_call(tracer->touches, &call, &touch);
     tracer_flush_soon(tracer);
 }
