@@ -19,7 +19,7 @@ const struct flag own_flags[] = {
     {FLAG_SINK_SETTING, 0, "on-error", "continue|exit", "on-error",
      "When the sink fails, let the command go on (the default), or end it."},
     {FLAG_INPUT, 'i', "input", "PATH", NULL,
-     "Read a recording or a capture; - is standard input. May be repeated."},
+     "Read a recording, its folder of pieces, or a capture; - is standard input. May be repeated."},
     {FLAG_PARSER, 0, "parser", "NAME", NULL,
      "Read the inputs with this parser, whatever they hold."},
     {FLAG_BACKEND, 0, "backend", "NAME", NULL, "Trace with this backend rather than ptrace."},
@@ -36,6 +36,12 @@ const struct flag own_flags[] = {
      "Show only the execs for which this holds, and all that descends from them. If it is "
      "repeated, "
      "any may hold."},
+    {FLAG_SETTING, 0, "since", "WHEN", "since",
+     "Show only what happened from then on: a date or a time such as 2026-03-01T14:30, or an age "
+     "such as 2h."},
+    {FLAG_SETTING, 0, "before", "WHEN", "before", "Show only what happened before then."},
+    {FLAG_SETTING, 0, "heartbeat", "DURATION", "heartbeat",
+     "Record this often that the trace is alive, with its counts of events and losses."},
     {FLAG_SETTING, 0, "until", "all-exit|root-exit", "until",
      "End when every traced process has (the default), or the command's own."},
     {FLAG_SETTING, 0, "time-limit", "DURATION", "time-limit",

@@ -46,13 +46,36 @@ static int find_sink(struct tw_pipeline *pipeline, struct arguments *arguments)
                        name);
 }
 
-static int finish_pipeline(struct tw_pipeline *pipeline, const struct arguments *arguments)
+static int add_plugin_folders(struct tw_pipeline *pipeline, const struct arguments *arguments)
+{
+    const char *folder;
+
+    for (int index = 0; arguments_find(arguments, FLAG_PLUGIN_DIR, &index, &folder);) {
+        if (tw_pipeline_add_plugin_dir(pipeline, folder) < 0)
+            return pipeline_error(pipeline);
+    }
+    return 0;
+}
+
+static struct tw_pipeline *load_again(void *arguments)
+{
+    struct tw_pipeline *pipeline = tw_pipeline_create();
+
+    if (pipeline && !add_plugin_folders(pipeline, arguments) &&
+        !assemble_from_file(pipeline, arguments))
+        return pipeline;
+    tw_pipeline_destroy(pipeline);
+    return NULL;
+}
+
+static int finish_pipeline(struct tw_pipeline *pipeline, struct arguments *arguments)
 {
     if (arguments_have(arguments, FLAG_PRINT_PIPELINE))
         return tw_pipeline_print(pipeline, STDOUT_FILENO) < 0 ? pipeline_error(pipeline) : 0;
     if (is_verb(arguments, "check"))
         return tw_pipeline_check(pipeline) < 0 ? pipeline_error(pipeline) : 0;
     tw_pipeline_set(pipeline, "close-pipes", "true");
+    tw_pipeline_set_reload(pipeline, load_again, arguments);
     return tw_pipeline_run(pipeline);
 }
 
@@ -92,13 +115,10 @@ static int execute(struct tw_pipeline *pipeline, struct arguments *arguments)
 {
     bool from_file = is_verb(arguments, "run") || is_verb(arguments, "check");
     bool lists = is_verb(arguments, "plugins");
-    const char *folder;
     int status;
 
-    for (int index = 0; arguments_find(arguments, FLAG_PLUGIN_DIR, &index, &folder);) {
-        if (tw_pipeline_add_plugin_dir(pipeline, folder) < 0)
-            return pipeline_error(pipeline);
-    }
+    if (add_plugin_folders(pipeline, arguments))
+        return TW_EXIT_FAILURE;
     if (is_verb(arguments, "help"))
         return print_help_on(pipeline, arguments);
     if (arguments->verb && !from_file && !lists && !is_verb(arguments, "version") &&

@@ -17,6 +17,7 @@ subdir('runtime/redact')
 libtracewire = shared_library(
   'tracewire',
   'support/error.c',
+  'support/moment.c',
   'support/scratch_file.c',
   'support/strings.c',
   message_sources,
@@ -73,10 +74,14 @@ libtracewire = shared_library(
   'runtime/run/consumer.c',
   'runtime/run/dispatch.c',
   'runtime/run/input_files.c',
+  'runtime/run/life_signs.c',
+  'runtime/run/reload.c',
   'runtime/run/run.c',
   'runtime/run/selecting.c',
+  'runtime/run/sink_set.c',
   'runtime/run/source.c',
   'runtime/run/streams.c',
+  'runtime/run/trail.c',
   'runtime/run/transforms.c',
   c_args: [
     '-DTRACEWIRE_VERSION="@0@"'.format(meson.project_version()),

@@ -44,6 +44,21 @@ static void translate_references(const struct linker *linker, struct tw_message 
     message->id_count = kept;
 }
 
+static void shift_ids(uint64_t shift, struct tw_message *message, unsigned kind)
+{
+    uint64_t *ids = message_ids(message), by;
+
+    if (message->id)
+        message->id += shift;
+    if (message->link != TW_LINK_NONE)
+        message->parent_id += shift;
+    for (uint32_t i = 0; i < message->id_count; i++)
+        ids[i] += shift;
+    if ((kind & KIND_TOUCHES) &&
+        tw_value_uint(tw_message_get(message, TW_FIELD_BY), &by) == TW_OK && by)
+        set_by(message, by + shift);
+}
+
 /*
  * Recorded ids are kept for as long as they rise. Once one cannot be, because the records were
  * reordered or a warning of ours took its number, the rest are renumbered.
@@ -107,6 +122,8 @@ static int settle(struct linker *linker, struct tw_message **message)
 int linker_apply(struct linker *linker, struct tw_message **message, unsigned kind,
                  uint64_t *last_id)
 {
+    if ((*message)->recorded && linker->shift)
+        shift_ids(linker->shift, *message, kind);
     if ((*message)->recorded)
         return apply_recorded(linker, *message, kind, last_id);
     if ((*message)->message_class == TW_CLASS_EVENT)
@@ -120,6 +137,14 @@ int linker_apply(struct linker *linker, struct tw_message **message, unsigned ki
     if (kind == KIND_NEW_CHILD)
         return note_fork(linker, *message);
     return (*message)->message_class == TW_CLASS_STATE ? settle(linker, message) : 0;
+}
+
+void linker_restart(struct linker *linker, uint64_t last_id, bool is_alone)
+{
+    linker_finish(linker);
+    *linker = (struct linker){.keeps_ids = is_alone};
+    if (is_alone)
+        linker->shift = linker->kept_through = last_id;
 }
 
 void linker_finish(struct linker *linker)

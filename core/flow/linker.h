@@ -9,6 +9,7 @@
 struct linker {
     struct parent_tracker tracker;
     bool keeps_ids;             /* recorded ids have been kept so far */
+    uint64_t shift;             /* added to every recorded id, in a later run of a trail */
     uint64_t kept_through;      /* recorded ids up to this one mean what they did */
     struct tw_idmap renumbered; /* recorded id to new id, for the execs after that */
 };
@@ -19,6 +20,9 @@ struct linker {
  */
 int linker_apply(struct linker *linker, struct tw_message **message, unsigned kind,
                  uint64_t *last_id);
+
+/* The messages from here on are of another run, whose ids begin anew. */
+void linker_restart(struct linker *linker, uint64_t last_id, bool is_alone);
 
 void linker_finish(struct linker *linker);
 

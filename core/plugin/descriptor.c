@@ -13,9 +13,9 @@
 
 #define FIRST_FLAGS                                                                                \
     (TW_SOURCE_HOLDS_TRACEES | TW_SOURCE_TAKES_REQUESTS | TW_SOURCE_COMPANION |                    \
-     TW_SOURCE_READS_PIECES | TW_SINK_MACHINE_OUTPUT | TW_SINK_BINARY_OUTPUT |                     \
-     TW_SINK_REPLACES_OUTPUT | TW_SINK_OWNS_TERMINAL | TW_SINK_SHOWS_NOTICES | TW_SINK_CONTROLS)
-#define KNOWN_FLAGS (FIRST_FLAGS | TW_SINK_NO_OUTPUT | TW_SINK_ANY_THREAD)
+     TW_SINK_MACHINE_OUTPUT | TW_SINK_BINARY_OUTPUT | TW_SINK_REPLACES_OUTPUT |                    \
+     TW_SINK_OWNS_TERMINAL | TW_SINK_SHOWS_NOTICES | TW_SINK_CONTROLS)
+#define KNOWN_FLAGS (FIRST_FLAGS | TW_SINK_NO_OUTPUT | TW_SINK_ANY_THREAD | TW_SOURCE_READS_PIECES)
 
 /* The sizes in ABI 1. Members are only appended, so nothing smaller was ever valid. */
 #define MIN_PLUGIN_SIZE (offsetof(struct tw_plugin, signal) + sizeof(void (*)(void)))

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <tracewire/plugin.h>
 
@@ -11,6 +12,7 @@
 static const struct tw_option options[] = {
     TW_OPTION(INT, "count", "N", "1", "Send this many events of each kind."),
     TW_OPTION(LIST, "kind", "KIND", "trace-event", "Send events of this kind."),
+    TW_OPTION(INT, "pause", "N", "0", "Pause this many microseconds after each."),
     TW_OPTION(BOOL, "wait", NULL, NULL, "Then wait to be stopped."),
     TW_OPTION(BOOL, "fail", NULL, NULL, "Then fail."),
 };
@@ -29,6 +31,10 @@ static int backend_run(void *instance)
             tw_build_begin(builder, TW_CLASS_EVENT, kind);
             tw_build_int(builder, "number", i);
             tw_source_send(host, tw_build_finish(builder));
+        }
+        if (tw_host_option_int(host, "pause")) {
+            tw_source_flush(host);
+            usleep(tw_host_option_int(host, "pause"));
         }
     }
     tw_builder_destroy(builder);

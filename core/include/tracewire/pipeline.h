@@ -53,7 +53,7 @@ int tw_pipeline_load(struct tw_pipeline *pipeline, const char *path);
 
 /*
  * Since 1.1. The same, for a caller that adds its own inputs. It leaves out the file's sources, and
- * its `user`, `cwd` and `until`, which are about a command.
+ * its `user`, `cwd`, `until`, `time-limit` and `heartbeat`, which are about a live trace.
  */
 int tw_pipeline_load_sinks(struct tw_pipeline *pipeline, const char *path);
 
@@ -80,9 +80,9 @@ int tw_pipeline_set_option(struct tw_host *host, const char *name, const char *t
  * Sets "until", "user", "cwd", "color" or "channel.limit", or adds to "redact", "filter.only",
  * "filter.include", "filter.exclude", "filter.where" or "filter.under".
  *
- * Since 1.2 it also sets "show-secrets", "time-limit" and "close-pipes". With the last, the run
- * closes this process's copies of the pipes that the command inherits, but for standard error, so
- * that their other ends notice when the command closes them.
+ * Since 1.2 it also sets "show-secrets", "time-limit", "heartbeat", "since", "before" and
+ * "close-pipes". With the last, the run closes this process's copies of the pipes that the command
+ * inherits, but for standard error, so that their other ends notice when the command closes them.
  */
 int tw_pipeline_set(struct tw_pipeline *pipeline, const char *key, const char *text);
 
@@ -94,6 +94,14 @@ int tw_pipeline_set_sink(struct tw_host *sink, const char *key, const char *text
 
 /* Sets the command, in place of any that a file gave. `argv` ends in NULL, and is copied. */
 int tw_pipeline_set_command(struct tw_pipeline *pipeline, const char *const *argv);
+
+/*
+ * Since 1.2. Lets SIGHUP reload a pipeline that came from a file and has only backends and no
+ * command. The run then calls `load`, which puts the pipeline together again, and takes over the
+ * result. If `load` cannot, it prints why and returns NULL.
+ */
+void tw_pipeline_set_reload(struct tw_pipeline *pipeline,
+                            struct tw_pipeline *(*load)(void *context), void *context);
 
 /* Writes the pipeline as YAML to a descriptor. */
 int tw_pipeline_print(struct tw_pipeline *pipeline, int fd);

@@ -72,6 +72,7 @@ struct tw_option {
 /*
  * Since 1.2. The parser's input may be the pieces of a rotated output. Its run is then called again
  * and again, each time with one piece as its input, and may be told to stop before that one ends.
+ * Only run has an input.
  */
 #define TW_SOURCE_READS_PIECES 0x8U
 

@@ -280,6 +280,15 @@ static int load_setting(struct config *config, yaml_node_t *node, const char *se
     return text ? tw_pipeline_set(config->pipeline, setting, text) : -EINVAL;
 }
 
+static int load_each(struct config *config, yaml_node_t *root, const char *const *keys)
+{
+    int result = 0;
+
+    for (; *keys && !result; keys++)
+        result = load_setting(config, config_get(config, root, *keys), *keys);
+    return result;
+}
+
 static int load_settings(struct config *config, yaml_node_t *root)
 {
     yaml_node_t *channel = config_get(config, root, "channel");
@@ -288,11 +297,10 @@ static int load_settings(struct config *config, yaml_node_t *root)
 
     if (!result)
         result = load_setting(config, config_get(config, channel, "limit"), "channel.limit");
-    for (const char *const *key = config->skips_sources ? KEYS("color", "show-secrets")
-                                                        : KEYS("until", "user", "cwd", "time-limit",
-                                                               "color", "show-secrets");
-         *key && !result; key++)
-        result = load_setting(config, config_get(config, root, *key), *key);
+    if (!result && !config->skips_sources)
+        result = load_each(config, root, KEYS("until", "user", "cwd", "time-limit", "heartbeat"));
+    if (!result)
+        result = load_each(config, root, KEYS("color", "show-secrets", "since", "before"));
     if (!result && redact && redact->type == YAML_MAPPING_NODE)
         result = config_check_list(config, redact, "redact");
     for (size_t i = 0; i < config_count(redact) && !result; i++)
@@ -332,7 +340,7 @@ static int load_root(struct config *config, yaml_node_t *root)
         config_check_map(config, root, "a pipeline",
                          KEYS("version", "expand", "sources", "transforms", "sinks", "filter",
                               "until", "user", "cwd", "redact", "channel", "color", "time-limit",
-                              "show-secrets")) < 0 ||
+                              "show-secrets", "heartbeat", "since", "before")) < 0 ||
         load_expand(config, config_get(config, root, "expand")) < 0 ||
         load_settings(config, root) < 0 ||
         load_filter(config, config_get(config, root, "filter"), &config->pipeline->filter) < 0 ||

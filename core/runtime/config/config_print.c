@@ -237,6 +237,9 @@ static void print_settings(struct yaml_writer *writer, const struct tw_pipeline 
     print_number(writer, "version", 1);
     print_setting(writer, "until", pipeline->until_root_exit ? "root-exit" : NULL);
     print_duration(writer, "time-limit", pipeline->time_limit);
+    print_duration(writer, "heartbeat", pipeline->heartbeat);
+    print_setting(writer, "since", pipeline->since.text);
+    print_setting(writer, "before", pipeline->before.text);
     print_setting(writer, "user", pipeline->user_name);
     print_setting(writer, "cwd", pipeline->cwd);
     print_setting(writer, "color", colors[pipeline->color]);

@@ -22,9 +22,10 @@ static uint64_t measure_inputs(const struct run *run, uint64_t *read)
 
     *read = 0;
     for (size_t i = 0; i < run->source_count; i++) {
-        const struct tw_input *input = run->sources[i].host->input;
+        const struct tw_host *host = run->sources[i].host;
+        const struct tw_input *input = host->pieces.count ? NULL : host->input;
 
-        if (!S_ISREG(input_status(input)->st_mode))
+        if (!input || !S_ISREG(input_status(input)->st_mode))
             return 0;
         size += input_status(input)->st_size;
         *read += input_bytes_read(input);
@@ -38,7 +39,7 @@ void progress_start(struct run *run)
     uint64_t read;
 
     for (size_t i = 0; i < run->source_count; i++) {
-        if (!run->sources[i].host->input)
+        if (source_is_backend(&run->sources[i]))
             return;
     }
     for (size_t i = 0; i < run->sink_count; i++) {

@@ -12,6 +12,18 @@
 #define JOB_STOP_PATIENCE (5 * TW_SECOND)
 #define JOB_STOP_DELAY    (30 * TW_MILLISECOND)
 
+static bool has_terminal(void)
+{
+    int fd = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+    return fd >= 0 && close(fd) == 0;
+}
+
+static bool asks_to_reload(const struct supervisor *supervisor, int number)
+{
+    return number == SIGHUP && supervisor->reloads && (!supervisor->had_terminal || has_terminal());
+}
+
 static bool is_termination(int number)
 {
     return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
@@ -27,6 +39,7 @@ void signals_block(struct run *run, struct inheritance *inheritance)
     struct supervisor *supervisor = &run->supervisor;
     sigset_t blocked;
 
+    supervisor->reloads = pipeline_reloads(run->pipeline);
     sigemptyset(&supervisor->signals);
     for (int number = 1; number <= SIGRTMAX; number++) {
         bool ends = is_termination(number) || is_job_stop(number);
@@ -43,6 +56,10 @@ void signals_block(struct run *run, struct inheritance *inheritance)
             number == SIGCONT || number == SIGWINCH || number >= SIGRTMIN)
             sigaddset(&supervisor->signals, number);
     }
+    supervisor->had_terminal =
+        supervisor->reloads && sigismember(&supervisor->signals, SIGHUP) && has_terminal();
+    if (supervisor->reloads)
+        sigaddset(&supervisor->signals, SIGHUP);
     blocked = supervisor->signals;
     sigaddset(&blocked, SIGCHLD);
     sigprocmask(SIG_BLOCK, &blocked, &inheritance->mask);
@@ -91,6 +108,7 @@ bool signals_termination_is_pending(const struct run *run)
     sigpending(&pending);
     for (int number = 1; number <= SIGTERM; number++) {
         if (is_termination(number) && sigismember(&pending, number) &&
+            !asks_to_reload(&run->supervisor, number) &&
             sigismember(&run->supervisor.signals, number))
             return true;
     }
@@ -123,8 +141,8 @@ static void act_on(struct run *run, const struct signalfd_siginfo *info)
     }
     if (number == SIGCONT)
         supervisor->job_stop = run->command_stop = 0;
-    run_unlock(run);
     run_wake_sinks(run, for_sinks || rotates ? 1U << number : 0);
+    run_unlock(run);
 }
 
 void signals_handle(struct run *run)
@@ -135,6 +153,11 @@ void signals_handle(struct run *run)
     /* Under the lock, a termination signal is always either pending or noted. */
     run_lock(run);
     got = read(run->supervisor.signal_fd, &info, sizeof(info)) == sizeof(info);
+    if (got && asks_to_reload(&run->supervisor, (int)info.ssi_signo)) {
+        run->must_reload = true;
+        channel_wake(&run->channel);
+        got = false;
+    }
     run->cut_short |= got && is_termination((int)info.ssi_signo);
     run_unlock(run);
     if (got)
@@ -166,13 +189,6 @@ void signals_mirror_stop(struct run *run, int64_t now)
         pthread_sigmask(SIG_BLOCK, &set, NULL);
     }
     run_lock(run);
-}
-
-static bool has_terminal(void)
-{
-    int fd = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NOCTTY);
-
-    return fd >= 0 && close(fd) == 0;
 }
 
 void signals_note_stop(struct run *run, int wait_status)

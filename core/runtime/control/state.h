@@ -45,7 +45,11 @@ struct source {
     bool has_left; /* it has ended its stream, but its run goes on */
     bool warned_of_spill;
     bool names_its_files; /* it has called tw_source_reads */
+    int (*run_plugin)(struct source *source);
     bool (*may_wait)(void *host);
+    struct trail *trail; /* NULL unless it is reading the pieces of a rotated output */
+    bool (*trail_takes)(struct trail *trail, struct tw_message *message);
+    atomic_bool leaves_piece; /* the rest of the piece is not wanted */
     TW_ARRAY(struct opened_file) opened;
     const char *output_read; /* the name of an output that it would read */
 
@@ -66,6 +70,8 @@ struct source {
     struct linker linker;
     bool ended; /* set under the run's lock */
     bool has_stream;
+    bool follows_range; /* the run that it reads now began before the range of time */
+    bool has_past_runs;
 };
 
 /* What sinks know as a source. A recording that had several is one source here with a stream each.
@@ -75,9 +81,11 @@ struct stream {
     uint32_t origin; /* its number in the recording */
     uint32_t number;
     bool ended;
-    struct linker *linker; /* that of the source that it began in */
-    struct piece piece;    /* the latest that it has been in */
-    bool awaits_piece;     /* that has ended, and it goes on in the next */
+    struct linker *linker;          /* that of the source that it began in */
+    struct piece piece;             /* the latest that it has been in */
+    const struct tw_message *first; /* its source message, as it came */
+    bool is_past;                   /* its source has gone on to the pieces of a later run */
+    bool awaits_piece;              /* that has ended, and it goes on in the next */
     struct tw_source_clock clock;
     struct time_origin beginning; /* of the whole trace, on that clock */
 };
@@ -95,6 +103,7 @@ struct sink_thread {
 
     /* Its own. */
     TW_ARRAY(struct pollfd) polled;
+    int64_t wake_time; /* when it has other work; 0 for never */
     int64_t polled_at;
     int64_t flushed_at;
     bool unflushed;
@@ -147,7 +156,9 @@ struct supervisor {
     int wake_fd;
     sigset_t signals;
     struct group_probe probe;
-    bool reaps; /* SIGCHLD is among the signals */
+    bool reloads;      /* on SIGHUP */
+    bool had_terminal; /* whose hangup is a SIGHUP too */
+    bool reaps;        /* SIGCHLD is among the signals */
 
     /* Under the run's lock. */
     bool quit;
@@ -160,11 +171,20 @@ struct supervisor {
     int64_t job_stop_end; /* when that offer lapses */
 };
 
+/* The records by which a trail shows that it is whole. */
+struct life_signs {
+    enum { SIGNS_OFF, SIGNS_AWAIT_START, SIGNS_STARTED } state;
+    int64_t start_time;
+    int64_t last_written; /* by an earlier run, as a time since 1970; 0 if unknown */
+    int64_t last_beat;
+};
+
 struct run {
-    struct tw_pipeline *pipeline;
+    struct tw_pipeline *pipeline;       /* of the sinks and transforms, which a reload replaces */
+    struct tw_pipeline *first_pipeline; /* of the sources */
     struct source *sources;
     size_t source_count;
-    struct sink *sinks;
+    struct sink *sinks; /* these two change under the lock */
     size_t sink_count;
     TW_ARRAY(struct written_file) written;
     struct channel channel;
@@ -193,6 +213,8 @@ struct run {
     atomic_bool verdict_fails;
     atomic_bool verdict_is_unknown;
     atomic_bool timed_out;
+    atomic_bool must_reload;
+    _Atomic enum { RELOAD_NONE, RELOAD_ENDS_SINKS, RELOAD_STARTS_SINKS } reload_step;
     atomic_bool has_hidden;  /* a secret, in any message */
     atomic_bool told_hidden; /* the user knows how to see it */
 
@@ -208,6 +230,9 @@ struct run {
         bool is_shown;
     } progress;
     size_t extra_streams;
+    uint32_t highest_stream;
+    struct life_signs life_signs;
+    bool lacks_time_of_day; /* in an input, though a range of time needs it */
     uint64_t last_id;
     const struct tw_message *recorded_end;
     struct loss loss;

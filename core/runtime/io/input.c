@@ -71,6 +71,11 @@ const struct stat *input_status(const struct tw_input *input)
     return &input->status;
 }
 
+int input_descriptor(const struct tw_input *input)
+{
+    return input->fd;
+}
+
 uint64_t input_bytes_read(const struct tw_input *input)
 {
     return input->bytes_read;

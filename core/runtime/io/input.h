@@ -15,6 +15,9 @@ void input_destroy(struct tw_input *input);
 
 const struct stat *input_status(const struct tw_input *input);
 
+/* Unlike tw_input_fd, it gives that of a compressed file too. */
+int input_descriptor(const struct tw_input *input);
+
 /* How much of the file has been read, before any decompression. Any thread may ask. */
 uint64_t input_bytes_read(const struct tw_input *input);
 

@@ -78,7 +78,7 @@ static bool names_a_series(const char *path)
 }
 
 /* An earlier release, a copy of the folder and some file systems leave no attribute. */
-static bool was_made_by_rotation(const char *path)
+bool pieces_made_by_rotation(const char *path)
 {
     char name[NAME_MAX + 1] = "";
     ssize_t length = lgetxattr(path, ATTRIBUTE, name, NAME_MAX);
@@ -141,7 +141,7 @@ static int note_existing(struct pieces *pieces, const char *path, bool is_last)
     int result = piece_path(pieces->output, number, own_name);
     bool has_own_name = !result && strcmp(path, own_name) == 0 && lstat(path, &status) == 0 &&
                         S_ISREG(status.st_mode);
-    bool is_own = has_own_name && was_made_by_rotation(path);
+    bool is_own = has_own_name && pieces_made_by_rotation(path);
 
     /* A crash can come between making a piece and giving it the attribute. */
     if (has_own_name && is_last &&

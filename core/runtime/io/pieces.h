@@ -54,6 +54,9 @@ int pieces_remove_expired(struct pieces *pieces);
 /* Whether every piece that this run made, and did not remove, is still there. */
 bool pieces_are_all_there(const struct pieces *pieces);
 
+/* Whether a file that has the name of a piece is one. */
+bool pieces_made_by_rotation(const char *path);
+
 /* A crash or a full disk can leave a piece empty, and an empty file is no recording. */
 bool pieces_remove_if_empty(const char *path);
 

@@ -1,4 +1,7 @@
-/* Choosing a parser by an input's content. */
+/* Choosing a parser by an input's content, and finding the pieces that an input stands for. */
+#include "runtime/io/input.h"
+#include "runtime/io/piece_names.h"
+#include "runtime/io/pieces.h"
 #include "runtime/pipeline/pipeline.h"
 
 #include <errno.h>
@@ -37,7 +40,8 @@ static int explain_unreadable(struct tw_input *input, struct error *error)
     return 0;
 }
 
-const struct tw_plugin *detect_parser(struct tw_pipeline *pipeline, struct tw_input *input)
+/* The parser that is surest of the input; NULL with the pipeline's error set. */
+static const struct tw_plugin *detect_parser(struct tw_pipeline *pipeline, struct tw_input *input)
 {
     const struct strings *names = loader_names(&pipeline->loader, TW_ROLE_PARSER, &pipeline->error);
     const struct tw_plugin *best = NULL;
@@ -71,4 +75,95 @@ const struct tw_plugin *detect_parser(struct tw_pipeline *pipeline, struct tw_in
         error_set(&pipeline->error, -EINVAL, "%s: no installed parser recognises it%s%s",
                   tw_input_path(input), missing.text[0] ? "; " : "", missing.text);
     return best;
+}
+
+/* The parser for that path, if the host's may be it; NULL if there is none. */
+static const struct tw_plugin *parser_for(const struct tw_host *host, const char *path)
+{
+    struct tw_input *input = input_create(path, &host->pipeline->error);
+    const struct tw_plugin *plugin = input ? detect_parser(host->pipeline, input) : NULL;
+
+    input_destroy(input);
+    return !host->plugin || host->plugin == plugin ? plugin : NULL;
+}
+
+/* Lists an output's pieces, and returns the parser that reads them as pieces, or NULL. */
+static const struct tw_plugin *find_pieces(const struct tw_host *host, const char *output,
+                                           struct strings *pieces)
+{
+    const struct tw_plugin *plugin = NULL;
+    struct strings named = {0};
+    int result = piece_paths(output, &named);
+
+    for (uint32_t i = 0; !result && i < named.count; i++) {
+        if (piece_number_is_no_date(piece_number(named.items[i])) ||
+            pieces_made_by_rotation(named.items[i]))
+            result = strings_append(pieces, named.items[i]);
+    }
+    /* The first may be damaged, and the last still empty. */
+    for (uint32_t i = 0; !result && !plugin && i < pieces->count && i < 3; i++)
+        plugin = parser_for(host, pieces->items[i]);
+    strings_finish(&named);
+    return plugin && (plugin->flags & TW_SOURCE_READS_PIECES) ? plugin : NULL;
+}
+
+/* Takes an output's pieces as the input, if they are a recording's. */
+static int try_output(struct tw_host *host, const char *output)
+{
+    struct strings pieces = {0};
+    const struct tw_plugin *plugin = find_pieces(host, output, &pieces);
+    int result = 0;
+
+    for (uint32_t i = 1; plugin && !result && i < pieces.count; i++) {
+        if (piece_number(pieces.items[i - 1]) == piece_number(pieces.items[i]))
+            result = error_set(&host->pipeline->error, -EINVAL,
+                               "%s and %s have the same number; move one away", pieces.items[i - 1],
+                               pieces.items[i]);
+    }
+    if (plugin && host->pieces.count)
+        result = error_set(&host->pipeline->error, -EINVAL,
+                           "%s holds the pieces of several outputs; name one, as in -i %s",
+                           host->path, output);
+    if (!plugin || result) {
+        strings_finish(&pieces);
+        return result;
+    }
+    host->plugin = plugin;
+    host->pieces = pieces;
+    return 0;
+}
+
+static int look_for_pieces(struct tw_host *host)
+{
+    struct strings outputs = {0};
+    struct stat status;
+    int result = 0;
+
+    if (!*host->path || strcmp(host->path, "-") == 0)
+        return 0;
+    if (stat(host->path, &status) < 0)
+        return errno == ENOENT ? try_output(host, host->path) : 0;
+    /* A capture's folder stays one, even if a trace of it was written there. */
+    if (S_ISDIR(status.st_mode) && piece_outputs(host->path, &outputs) == 0 && outputs.count &&
+        !parser_for(host, host->path)) {
+        for (uint32_t i = 0; !result && i < outputs.count; i++)
+            result = try_output(host, outputs.items[i]);
+        /* The error then says why the last piece that was tried is no recording. */
+        if (!host->plugin)
+            result = -EINVAL;
+    }
+    strings_finish(&outputs);
+    return result;
+}
+
+/* Detection may eat the start of a pipe, so the input stays open for the parser. */
+int detect_input(struct tw_host *host)
+{
+    int result = look_for_pieces(host);
+
+    if (result || host->plugin)
+        return result;
+    host->input = input_create(host->path, &host->pipeline->error);
+    host->plugin = host->input ? detect_parser(host->pipeline, host->input) : NULL;
+    return host->plugin ? 0 : -EINVAL;
 }

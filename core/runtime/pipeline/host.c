@@ -40,6 +40,8 @@ void host_destroy(struct tw_host *host)
     free(host->schedule.watches.items);
     tw_message_unref(host->options);
     input_destroy(host->input);
+    strings_finish(&host->pieces);
+    tw_buffer_finish(&host->selection);
     free(host->path);
     free(host);
 }
@@ -159,8 +161,9 @@ int host_renew(struct tw_host *host)
 {
     int result = 0;
 
-    if (host->plugin->destroy)
+    if (host->created && host->plugin->destroy)
         host->plugin->destroy(host->instance);
+    host->error = (struct error){0};
     TW_ARRAY_FINISH(&host->schedule.watches);
     host->schedule = (struct sink_schedule){0};
     if (host->plugin->create)

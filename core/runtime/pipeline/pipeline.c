@@ -1,12 +1,12 @@
 /* Putting a pipeline together. */
 #include "runtime/pipeline/pipeline.h"
 
-#include "runtime/io/input.h"
 #include "runtime/pipeline/command.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 const char *tw_version(void)
 {
@@ -46,6 +46,8 @@ void tw_pipeline_destroy(struct tw_pipeline *pipeline)
     free(pipeline->user_name);
     free(pipeline->user.groups);
     free(pipeline->cwd);
+    free(pipeline->since.text);
+    free(pipeline->before.text);
     free(pipeline);
 }
 
@@ -81,14 +83,6 @@ const char *tw_pipeline_plugin_name(struct tw_pipeline *pipeline, uint32_t role,
     return names && index < names->count ? names->items[index] : NULL;
 }
 
-/* Detection may eat the start of a pipe, so the input stays open for the parser. */
-static int choose_parser(struct tw_host *host)
-{
-    host->input = input_create(host->path, &host->pipeline->error);
-    host->plugin = host->input ? detect_parser(host->pipeline, host->input) : NULL;
-    return host->plugin ? 0 : -EINVAL;
-}
-
 struct tw_host *tw_pipeline_add(struct tw_pipeline *pipeline, uint32_t role, const char *name,
                                 const char *path)
 {
@@ -106,7 +100,7 @@ struct tw_host *tw_pipeline_add(struct tw_pipeline *pipeline, uint32_t role, con
     if (name && !(plugin = tw_pipeline_find_plugin(pipeline, role, name)))
         return NULL;
     host = host_create(pipeline, plugin, path);
-    if (host && !plugin && choose_parser(host) < 0) {
+    if (host && role == TW_ROLE_PARSER && detect_input(host) < 0) {
         host_destroy(host);
         return NULL;
     }
@@ -146,6 +140,43 @@ bool pipeline_redacts(const struct tw_pipeline *pipeline)
 bool pipeline_redacts_trace_events(const struct tw_pipeline *pipeline)
 {
     return pipeline->redact.count > 0;
+}
+
+void tw_pipeline_set_reload(struct tw_pipeline *pipeline,
+                            struct tw_pipeline *(*load)(void *context), void *context)
+{
+    struct stat status;
+
+    if (pipeline->files.count && strcmp(pipeline->files.items[0], "-") != 0 &&
+        stat(pipeline->files.items[0], &status) == 0 && S_ISREG(status.st_mode))
+        pipeline->reload = load;
+    pipeline->reload_context = context;
+}
+
+bool pipeline_reloads(const struct tw_pipeline *pipeline)
+{
+    bool reloads = pipeline->reload && !pipeline->command.count;
+
+    for (size_t i = 0; reloads && i < pipeline->sources.count; i++)
+        reloads = pipeline->sources.items[i]->plugin->role == TW_ROLE_BACKEND;
+    for (size_t i = 0; reloads && i < pipeline->sinks.count; i++)
+        reloads =
+            !(pipeline->sinks.items[i]->plugin->flags & (TW_SINK_OWNS_TERMINAL | TW_SINK_CONTROLS));
+    return reloads;
+}
+
+bool pipeline_may_pack(const struct tw_pipeline *pipeline)
+{
+    bool may = pipeline->sources.count == 1 && !pipeline->transforms.count &&
+               !pipeline_redacts_trace_events(pipeline);
+
+    for (size_t i = 0; may && i < pipeline->sinks.count; i++) {
+        const struct tw_host *sink = pipeline->sinks.items[i];
+
+        may = strings_contain(&sink->needed_kinds, TW_NEED_PACKS) && !sink->policy.drops &&
+              !sink_policy_rotates(&sink->policy) && !sink->selection.length;
+    }
+    return may;
 }
 
 bool pipeline_has_controller(const struct tw_pipeline *pipeline)

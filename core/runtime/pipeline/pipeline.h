@@ -31,6 +31,12 @@ struct sink_schedule {
     int end_signal;
 };
 
+/* One end of the range of time that the sinks get. */
+struct time_bound {
+    char *text;     /* NULL if there is none */
+    int64_t moment; /* since 1970 */
+};
+
 struct tw_host {
     struct tw_pipeline *pipeline;
     const struct tw_plugin *plugin;
@@ -43,7 +49,9 @@ struct tw_host {
     struct strings needed_kinds;
     struct sink_schedule schedule;
     struct sink_policy policy;
+    struct tw_buffer selection; /* as tw_sink_selection gives it */
     struct tw_input *input;
+    struct strings pieces; /* the paths of an input that is a rotated output, oldest first */
 
     struct tw_message *options;
     void *instance;
@@ -77,6 +85,10 @@ struct tw_pipeline {
     bool shows_secrets;
     bool closes_pipes;
     int64_t time_limit; /* 0 for none */
+    int64_t heartbeat;  /* 0 for none */
+    struct time_bound since, before;
+    struct tw_pipeline *(*reload)(void *context); /* NULL if there is no file to read again */
+    void *reload_context;
     bool until_root_exit;
     char *user_name;
     struct user user;
@@ -89,6 +101,12 @@ struct tw_pipeline {
 /* Whether any message is searched for secrets, and whether kernel trace events are. */
 bool pipeline_redacts(const struct tw_pipeline *pipeline);
 bool pipeline_redacts_trace_events(const struct tw_pipeline *pipeline);
+
+/* Whether SIGHUP replaces its sinks, which may then want anything of the sources. */
+bool pipeline_reloads(const struct tw_pipeline *pipeline);
+
+/* Whether nothing between the source and the sinks must see, or count, each event by itself. */
+bool pipeline_may_pack(const struct tw_pipeline *pipeline);
 
 bool pipeline_has_controller(const struct tw_pipeline *pipeline);
 
@@ -135,7 +153,10 @@ const char *host_explain(struct tw_host *host, int code);
 
 /* detect.c */
 
-/* The parser that is surest of the input; NULL with the pipeline's error set. */
-const struct tw_plugin *detect_parser(struct tw_pipeline *pipeline, struct tw_input *input);
+/*
+ * Settles what a parser's host reads: its path, or the pieces of a rotated output that the path
+ * stands for. If it has no plugin yet, it gets the one that is surest. The error is the pipeline's.
+ */
+int detect_input(struct tw_host *host);
 
 #endif

@@ -108,6 +108,18 @@ static const char *use_by_command(const struct tw_pipeline *pipeline, const stru
     return NULL;
 }
 
+static bool reads_file(const struct tw_host *source, const struct identity *file)
+{
+    struct identity other;
+    bool reads = source->path && identify_input(source->path, &other) == 0 && collide(file, &other);
+
+    for (uint32_t i = 0;
+         !reads && !file->new_name && S_ISREG(file->status.st_mode) && i < source->pieces.count;
+         i++)
+        reads = identify_input(source->pieces.items[i], &other) == 0 && collide(file, &other);
+    return reads;
+}
+
 static int check_collisions(const struct tw_pipeline *pipeline, size_t index,
                             const struct identity *output)
 {
@@ -119,9 +131,7 @@ static int check_collisions(const struct tw_pipeline *pipeline, size_t index,
     if (use)
         return fail_at(sink, "%s is both the command's %s and an output", path, use);
     for (size_t i = 0; i < pipeline->sources.count; i++) {
-        const char *input = pipeline->sources.items[i]->path;
-
-        if (input && identify_input(input, &other) == 0 && collide(output, &other))
+        if (reads_file(pipeline->sources.items[i], output))
             return fail_at(sink, "%s is both an input and an output", path);
     }
     for (size_t i = 0; i < pipeline->files.count; i++) {
@@ -181,7 +191,8 @@ static int check_sources(struct tw_pipeline *pipeline)
     for (size_t i = 0; i < pipeline->sources.count; i++) {
         const struct tw_host *source = pipeline->sources.items[i];
         struct identity identity;
-        int error = source->path ? identify_input(source->path, &identity) : 0;
+        int error =
+            source->path && !source->pieces.count ? identify_input(source->path, &identity) : 0;
 
         if (error)
             return fail_at(source, "cannot read %s: %s", source->path, strerror(error));
@@ -204,6 +215,9 @@ static int check_sources(struct tw_pipeline *pipeline)
     if (!has_backend && pipeline->time_limit)
         return fail_at(pipeline->sources.items[0],
                        "a time limit is for a live trace, not for an input");
+    if (!has_backend && pipeline->heartbeat)
+        return fail_at(pipeline->sources.items[0],
+                       "a heartbeat is for a live trace, not for an input");
     if (!has_backend && pipeline->cwd)
         return fail_at(pipeline->sources.items[0], "a cwd needs a command to run");
     return 0;
@@ -251,12 +265,40 @@ static int add_needed_backends(struct tw_pipeline *pipeline)
     return result;
 }
 
+static int describe_selection(struct tw_host *sink)
+{
+    const struct time_bound *bounds[] = {&sink->pipeline->since, &sink->pipeline->before};
+    const char *flags = pipeline_filter_of(sink)->selection.flags.data;
+    struct tw_buffer *out = &sink->selection;
+
+    if (out->length)
+        return 0;
+    if (flags)
+        tw_buffer_printf(out, "%s", flags);
+    for (size_t i = 0; i < TW_COUNT_OF(bounds); i++) {
+        struct error safe = {0};
+
+        if (!bounds[i]->text)
+            continue;
+        error_set(&safe, 0, "%s", bounds[i]->text);
+        tw_buffer_printf(out, "%s--%s '%s'", out->length ? " " : "", i ? "before" : "since",
+                         safe.text);
+    }
+    if (out->length)
+        tw_buffer_string(out);
+    return out->failed ? error_no_memory(&sink->pipeline->error) : 0;
+}
+
 int tw_pipeline_check(struct tw_pipeline *pipeline)
 {
     int result;
 
     if (!pipeline->sources.count || !pipeline->sinks.count)
         return error_set(&pipeline->error, -EINVAL, "a pipeline needs a source and a sink");
+    if (pipeline->since.text && pipeline->before.text &&
+        pipeline->since.moment >= pipeline->before.moment)
+        return error_set(&pipeline->error, -EINVAL, "no time is both since '%s' and before '%s'",
+                         pipeline->since.text, pipeline->before.text);
     result = pipeline_check_kinds(pipeline);
     if (!result)
         result = check_sources(pipeline);
@@ -267,6 +309,8 @@ int tw_pipeline_check(struct tw_pipeline *pipeline)
             sink_policy_check(sink, pipeline_has_output(sink) ? pipeline_output_of(sink) : NULL);
         if (!result)
             result = check_sink(pipeline, i);
+        if (!result)
+            result = describe_selection(pipeline->sinks.items[i]);
     }
     if (!result)
         result = instantiate_all(&pipeline->sinks);

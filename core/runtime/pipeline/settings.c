@@ -1,6 +1,7 @@
 /* The settings of a whole pipeline, from their text. */
 #include "plugin/option.h"
 #include "runtime/pipeline/pipeline.h"
+#include "support/moment.h"
 
 #include <tracewire/sdk/base/clock.h>
 #include <tracewire/sdk/base/duration.h>
@@ -93,6 +94,17 @@ static int set_show_secrets(struct tw_pipeline *pipeline, const char *text)
     return result;
 }
 
+static int set_bound(struct tw_pipeline *pipeline, const char *key, const char *text,
+                     struct time_bound *bound)
+{
+    const char *flaw = moment_parse(text, tw_clock_now() + tw_clock_wall_offset(), &bound->moment);
+
+    if (flaw)
+        return error_set(&pipeline->error, -EINVAL, "%s%s: '%.100s' %s",
+                         pipeline->error.place.file ? "" : "--", key, text, flaw);
+    return replace_string(pipeline, &bound->text, text);
+}
+
 static int add_redact(struct tw_pipeline *pipeline, const char *text)
 {
     if (!*text || strchr(text, '=') || (*text == '@' && strcmp(text, TW_REDACT_SECRETS) != 0))
@@ -116,6 +128,10 @@ int tw_pipeline_set(struct tw_pipeline *pipeline, const char *key, const char *t
         return set_channel_limit(pipeline, text);
     if (strcmp(key, "time-limit") == 0)
         return setting_read_duration(key, text, &pipeline->time_limit, &pipeline->error);
+    if (strcmp(key, "heartbeat") == 0)
+        return setting_read_duration(key, text, &pipeline->heartbeat, &pipeline->error);
+    if (strcmp(key, "since") == 0 || strcmp(key, "before") == 0)
+        return set_bound(pipeline, key, text, *key == 's' ? &pipeline->since : &pipeline->before);
     if (strcmp(key, "close-pipes") == 0)
         return set_switch(pipeline, key, text, &pipeline->closes_pipes);
     if (strcmp(key, "show-secrets") == 0)

@@ -76,7 +76,8 @@ static int check_rotation(const struct tw_host *sink, const char *output, struct
         return error_set(error, -EINVAL, "%s cannot be rotated: it %s", plugin->name,
                          plugin->prepare ? "can start only once" : "replaces one file at the end");
     for (size_t i = 0; i < sources->count; i++) {
-        const char *input = sources->items[i]->path;
+        const struct tw_host *source = sources->items[i];
+        const char *input = source->pieces.count ? source->pieces.items[0] : source->path;
 
         if (input && piece_paths_include(output, strcmp(input, "-") == 0 ? "/dev/stdin" : input))
             return error_set(error, -EINVAL, "%s is both an input and a piece of the output",

@@ -3,7 +3,9 @@
 #include "runtime/control/progress.h"
 #include "runtime/control/report.h"
 #include "runtime/run/dispatch.h"
-#include "runtime/sinks/sink.h"
+#include "runtime/run/life_signs.h"
+#include "runtime/run/reload.h"
+#include "runtime/run/sink_set.h"
 #include "runtime/sinks/sink_queue.h"
 #include "runtime/sinks/sink_thread.h"
 
@@ -59,6 +61,22 @@ static bool refuse_requests(struct run *run)
     return true;
 }
 
+/* Returns whether the sinks got anything. */
+static bool do_own_work(struct run *run, int64_t now)
+{
+    bool reloads =
+        run->must_reload && atomic_exchange(&run->must_reload, false) && !run->interrupted;
+    int64_t due;
+
+    if (reloads)
+        reload(run);
+    due = life_signs_next_beat(run);
+    if (due && now >= due)
+        dispatch_heartbeat(run, now);
+    run->consumer.wake_time = life_signs_next_beat(run);
+    return reloads || (due && now >= due);
+}
+
 static bool trace_is_running(struct run *run)
 {
     bool running = run->ended_sources < run->source_count;
@@ -83,23 +101,23 @@ static void serve_trace(struct run *run)
         now = tw_clock_now();
         progress_update(run, now);
         busy |= refuse_requests(run);
+        busy |= do_own_work(run, now);
         run_review_permit(run);
         sink_thread_keep_up(thread, busy, now);
         for (size_t i = 0; (!busy || thread->flushed_at >= now) && i < run->sink_count; i++) {
             if (run->sinks[i].queue)
                 sink_queue_flush(&run->sinks[i]);
         }
-        if (!busy && !run->has_refusals && channel_arm(&run->channel, thread->unflushed) &&
+        if (!busy && !run->has_refusals && !run->must_reload &&
+            channel_arm(&run->channel, thread->unflushed) &&
             (!run->merger || merger_arm(run->merger)))
             sink_thread_wait(thread, run->awaits_exec ? run->command.gate : -1);
     }
 }
 
-/* Returns false if a sink's thread is stuck for good. */
-static bool consume(struct run *run)
+void consumer_run(struct run *run)
 {
-    bool all_done = true;
-
+    sink_set_launch(run);
     progress_start(run);
     serve_trace(run);
     progress_erase(run);
@@ -107,44 +125,6 @@ static bool consume(struct run *run)
         report_line(run, "%s", run->pipeline->error.text);
     run_review_permit(run);
     dispatch_end(run);
-    for (size_t i = 0; i < run->sink_count; i++) {
-        if (run->sinks[i].queue)
-            sink_queue_close(&run->sinks[i]);
-    }
-    sink_thread_finish_sinks(&run->consumer);
-    for (size_t i = 0; i < run->sink_count; i++) {
-        struct sink *sink = &run->sinks[i];
-        bool is_done = !sink->queue || sink_queue_await(sink);
-
-        if (sink->has_thread && is_done)
-            pthread_join(sink->joinable, NULL);
-        else if (sink->has_thread)
-            pthread_detach(sink->joinable);
-        all_done &= is_done;
-    }
-    return all_done;
-}
-
-/* Without a thread, the sink fails, and its queue is served here and now, which ends at once. */
-static void fail_for_lack_of_thread(struct sink *sink, int error)
-{
-    struct error why = {0};
-
-    error_set(&why, -error, "cannot start a thread for %s: %s", sink->label, strerror(error));
-    sink_queue_fail(sink, -error, &why);
-    sink_queue_serve(sink);
-    sink_thread_enter(&sink->run->consumer);
-}
-
-void consumer_run(struct run *run)
-{
-    for (size_t i = 0; i < run->sink_count; i++) {
-        struct sink *sink = &run->sinks[i];
-        int error = sink->queue ? pthread_create(&sink->joinable, NULL, sink_queue_serve, sink) : 0;
-
-        sink->has_thread = sink->queue && !error;
-        if (error)
-            fail_for_lack_of_thread(sink, error);
-    }
-    run->pipeline->is_in_use = !consume(run);
+    if (!sink_set_finish(run))
+        run->first_pipeline->is_in_use = true;
 }

@@ -4,8 +4,10 @@
 #include "runtime/control/report.h"
 #include "runtime/control/signals.h"
 #include "runtime/control/time_limit.h"
+#include "runtime/run/life_signs.h"
 #include "runtime/run/selecting.h"
 #include "runtime/run/streams.h"
+#include "runtime/run/trail.h"
 #include "runtime/run/transforms.h"
 #include "runtime/sinks/sink_queue.h"
 
@@ -97,6 +99,38 @@ static void deliver_built(struct run *run, struct stream *stream)
     tw_message_unref(shared);
 }
 
+/* The stream that the signs of life count as; NULL until it has begun. */
+static struct stream *first_live_stream(const struct run *run)
+{
+    for (size_t i = 0; i < run->streams.count; i++) {
+        if (run->streams.items[i].source == run_backend(run))
+            return &run->streams.items[i];
+    }
+    return NULL;
+}
+
+static void mark_start(struct run *run, struct stream *stream)
+{
+    if (run->life_signs.state != SIGNS_AWAIT_START || stream != first_live_stream(run))
+        return;
+    life_signs_build_start(run);
+    deliver_built(run, stream);
+}
+
+static void mark_stop(struct run *run, struct stream *stream)
+{
+    if (run->life_signs.state != SIGNS_STARTED || stream != first_live_stream(run))
+        return;
+    life_signs_build_stop(run);
+    deliver_built(run, stream);
+}
+
+void dispatch_heartbeat(struct run *run, int64_t now)
+{
+    life_signs_build_heartbeat(run, now);
+    deliver_built(run, first_live_stream(run));
+}
+
 static void begin_source_message(const struct source *source)
 {
     tw_build_begin(source->run->builder, TW_CLASS_STREAM, TW_STREAM_SOURCE);
@@ -118,28 +152,46 @@ static struct tw_message *with_plugin_name(const struct source *source, struct t
     return tw_build_finish(builder);
 }
 
-/* Gives the message its source's number, and keeps each source between a begin and an end. */
-static struct tw_message *place_in_stream(struct source *source, struct tw_message *message,
-                                          struct linker **linker)
+/* Takes over a stream's source message, which may be NULL. A reload needs it again. */
+static void begin_stream(struct run *run, struct stream *stream, struct tw_message *first)
+{
+    const struct tw_message *shared;
+
+    if (!first) {
+        note_no_memory(run);
+        return;
+    }
+    streams_stamp(stream, first);
+    tw_message_unref(stream->first);
+    stream->first = tw_message_ref(first);
+    shared = apply_shared(run, first, 0);
+    if (shared && selecting_apply(run, shared, 0) < 0)
+        note_no_memory(run);
+    if (shared)
+        fan_out(run, shared, 0);
+    tw_message_unref(shared);
+    mark_start(run, stream);
+}
+
+/* Finds or adds the message's stream, and keeps each between a begin and an end. NULL without
+ * memory. */
+static struct stream *place_in_stream(struct source *source, const struct tw_message *message)
 {
     struct stream *stream = streams_find(source, message);
     bool is_new = !stream;
 
-    if (is_new && !(stream = streams_add(source, message))) {
-        tw_message_unref(message);
+    if (is_new && !(stream = streams_add(source, message)))
         return NULL;
-    }
-    *linker = stream->linker;
     source->run->last_id += message->skipped;
-    streams_stamp(stream, message);
-    if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE))
-        return with_plugin_name(source, message);
-    if (is_new) {
+    if (is_new && !tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE)) {
         begin_source_message(source);
-        deliver_built(source->run, stream);
+        begin_stream(source->run, stream, tw_build_finish(source->run->builder));
     }
-    stream->ended |= tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE_END);
-    return message;
+    if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE_END)) {
+        mark_stop(source->run, stream);
+        stream->ended = true;
+    }
+    return stream;
 }
 
 static void report_fatal(struct run *run, const struct tw_message *fatal)
@@ -156,12 +208,18 @@ static void report_fatal(struct run *run, const struct tw_message *fatal)
 }
 
 /* Takes over the message, which may be NULL. */
-static void deliver(struct run *run, const struct tw_message *message, unsigned kind)
+static void deliver(struct stream *stream, const struct tw_message *message, unsigned kind)
 {
+    struct run *run = stream->source->run;
+
     if (!message)
         return;
     if (selecting_apply(run, message, kind) < 0)
         note_no_memory(run);
+    if (selecting_is_out_of_range(stream, message)) {
+        tw_message_unref(message);
+        return;
+    }
     fan_out(run, message, kind);
     if (kind & run->echoed_kinds)
         report_echo(run, message);
@@ -188,38 +246,78 @@ static void take_recorded_end(struct run *run, const struct tw_message *end)
     run->recorded_end = end;
 }
 
+static void end_stream(struct run *run, struct stream *stream)
+{
+    if (stream->ended)
+        return;
+    mark_stop(run, stream);
+    stream->ended = true;
+    run->is_excerpt |= stream->awaits_piece;
+    tw_build_begin(run->builder, TW_CLASS_STREAM, TW_STREAM_SOURCE_END);
+    deliver_built(run, stream);
+}
+
+static void cross_seam(struct source *source, const struct tw_message *seam)
+{
+    struct run *run = source->run;
+
+    for (size_t i = 0; i < run->streams.count; i++) {
+        struct stream *stream = &run->streams.items[i];
+
+        if (stream->source != source)
+            continue;
+        stream->awaits_piece &= !message_flag(seam, TRAIL_LEFT);
+        end_stream(run, stream);
+    }
+    run->is_excerpt |= message_flag(seam, TRAIL_OPEN);
+    source->follows_range = message_flag(seam, TRAIL_FOLLOWS_RANGE);
+    if (message_flag(seam, TRAIL_ENDS))
+        return;
+    streams_leave_run(source);
+    tw_message_unref(run->recorded_end);
+    run->recorded_end = NULL;
+}
+
 static bool is_for_the_core(struct source *source, const struct tw_message *message)
 {
     if (message->message_class == TW_CLASS_STATE)
         return time_limit_takes_answer(source, message);
+    if (tw_message_is(message, TW_CLASS_REQUEST, TRAIL_SEAM))
+        cross_seam(source, message);
     return message->message_class == TW_CLASS_REQUEST || streams_absorb_seam(source, message);
+}
+
+static void pass_on(struct source *source, struct stream *stream, struct tw_message *message)
+{
+    struct run *run = source->run;
+    unsigned kind = message->message_class == TW_CLASS_EVENT ? filter_bit(message->kind) : 0;
+
+    if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE)) {
+        begin_stream(run, stream, with_plugin_name(source, message));
+        return;
+    }
+    streams_stamp(stream, message);
+    if (linker_apply(stream->linker, &message, kind, &run->last_id) < 0)
+        note_no_memory(run);
+    deliver(stream, apply_shared(run, message, kind), kind);
 }
 
 void dispatch_message(struct source *source, struct tw_message *message)
 {
     struct run *run = source->run;
-    struct linker *linker = NULL;
-    unsigned kind = 0;
+    struct stream *stream;
 
     run_review_permit(run);
     if (message && tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END)) {
         take_recorded_end(run, message);
-        return;
-    }
-    if (message && is_for_the_core(source, message)) {
+    } else if (message && is_for_the_core(source, message)) {
         tw_message_unref(message);
-        return;
+    } else if (message && (stream = place_in_stream(source, message))) {
+        pass_on(source, stream, message);
+    } else {
+        tw_message_unref(message);
+        note_no_memory(run);
     }
-    if (message)
-        message = place_in_stream(source, message, &linker);
-    if (message && message->message_class == TW_CLASS_EVENT)
-        kind = filter_bit(message->kind);
-    if (message && linker_apply(linker, &message, kind, &run->last_id) < 0)
-        note_no_memory(run);
-    if (message)
-        deliver(run, apply_shared(run, message, kind), kind);
-    else
-        note_no_memory(run);
 }
 
 void dispatch_loss(struct source *source, uint64_t count, const char *reason)
@@ -263,16 +361,6 @@ void dispatch_refusals(struct source *source)
         dispatch_message(source, build_refusal(source, request, why));
         tw_message_unref(request);
     }
-}
-
-static void end_stream(struct run *run, struct stream *stream)
-{
-    if (stream->ended)
-        return;
-    stream->ended = true;
-    run->is_excerpt |= stream->awaits_piece;
-    tw_build_begin(run->builder, TW_CLASS_STREAM, TW_STREAM_SOURCE_END);
-    deliver_built(run, stream);
 }
 
 void dispatch_source_end(struct source *source)
@@ -333,17 +421,24 @@ static bool replays_one_trace(const struct run *run)
     return true;
 }
 
-static void deliver_end(struct run *run)
+/* Finishes the end of a stream or, with none, of the trace, for one sink or, with none, for all. */
+static void deliver_end(struct run *run, struct sink *only, struct stream *stream)
 {
-    const struct tw_message *end = tw_build_finish(run->builder);
+    struct tw_message *built = tw_build_finish(run->builder);
+    const struct tw_message *end = NULL;
 
-    if (!end)
-        note_no_memory(run);
+    if (built && stream)
+        streams_stamp(stream, built);
+    if (built)
+        end = apply_shared(run, built, 0);
     else
-        end = apply_shared(run, end, 0);
+        note_no_memory(run);
     for (size_t i = 0; end && i < run->sink_count; i++) {
-        const struct tw_message *own = selecting_mark_end(&run->sinks[i], end);
+        const struct tw_message *own;
 
+        if (only && only != &run->sinks[i])
+            continue;
+        own = stream ? tw_message_ref(end) : selecting_mark_end(&run->sinks[i], end);
         if (own)
             offer(&run->sinks[i], own, 0);
         else
@@ -364,7 +459,7 @@ void dispatch_end(struct run *run)
         run->recorded_end = NULL;
     }
     /* The recording's total still holds if its loss records were filtered out of it. */
-    if (run->recorded_end)
+    if (run->recorded_end && !run->pipeline->since.text && !run->pipeline->before.text)
         run->loss.is_partial |= tw_value_uint(tw_message_get(run->recorded_end, TW_FIELD_LOST),
                                               &recorded) == TW_PARTIAL;
     if (recorded > run->loss.count)
@@ -380,5 +475,38 @@ void dispatch_end(struct run *run)
     run_unlock(run);
     if (run->timed_out)
         tw_build_bool(run->builder, TW_FIELD_TIMED_OUT, true);
-    deliver_end(run);
+    deliver_end(run, NULL, NULL);
+}
+
+void dispatch_early_end(struct sink *sink, bool continues)
+{
+    struct run *run = sink->run;
+
+    for (size_t i = 0; i < run->streams.count; i++) {
+        if (run->streams.items[i].ended)
+            continue;
+        tw_build_begin(run->builder, TW_CLASS_STREAM, TW_STREAM_SOURCE_END);
+        if (continues)
+            tw_build_bool(run->builder, TW_FIELD_CONTINUED, true);
+        deliver_end(run, sink, &run->streams.items[i]);
+    }
+    tw_build_begin(run->builder, TW_CLASS_STREAM, TW_STREAM_END);
+    tw_build_int(run->builder, TW_FIELD_EXIT_STATUS, 0);
+    loss_build(&run->loss, run->builder);
+    tw_build_bool(run->builder, continues ? TW_FIELD_CONTINUED : TW_FIELD_INTERRUPTED, true);
+    deliver_end(run, sink, NULL);
+}
+
+void dispatch_sources_again(struct run *run)
+{
+    for (size_t i = 0; i < run->streams.count; i++) {
+        const struct stream *stream = &run->streams.items[i];
+        const struct tw_message *shared = stream->first && !stream->ended
+                                              ? apply_shared(run, tw_message_ref(stream->first), 0)
+                                              : NULL;
+
+        if (shared)
+            fan_out(run, shared, 0);
+        tw_message_unref(shared);
+    }
 }

@@ -6,12 +6,13 @@
 #include "runtime/io/input.h"
 #include "runtime/io/privileges.h"
 #include "runtime/run/consumer.h"
+#include "runtime/run/life_signs.h"
 #include "runtime/run/selecting.h"
+#include "runtime/run/sink_set.h"
 #include "runtime/run/source.h"
+#include "runtime/run/trail.h"
 #include "runtime/run/transforms.h"
-#include "runtime/sinks/rotation.h"
 #include "runtime/sinks/sink.h"
-#include "runtime/sinks/sink_queue.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -62,35 +63,6 @@ static void limit_channels(struct run *run, size_t limit)
         merger_set_limit(run->merger, limit);
 }
 
-static int create_redactor(struct run *run)
-{
-    const struct strings *patterns = &run->pipeline->redact;
-    int result = 0;
-
-    if (pipeline_redacts(run->pipeline) && !(run->redactor = tw_redactor_create()))
-        return -ENOMEM;
-    if (!run->pipeline->shows_secrets)
-        result = tw_redactor_add(run->redactor, TW_REDACT_SECRETS);
-    for (size_t i = 0; i < patterns->count && !result; i++)
-        result = tw_redactor_add(run->redactor, patterns->items[i]);
-    return result;
-}
-
-static int attach_sink(struct sink *sink)
-{
-    const struct sink_policy *policy = &sink->host->policy;
-    int result = 0;
-
-    sink->thread = &sink->run->consumer;
-    if (policy->drops)
-        result = sink_queue_create(sink);
-    if (!result && sink_policy_rotates(policy) && !(sink->rotation = rotation_create()))
-        result = -ENOMEM;
-    if (!result)
-        result = TW_ARRAY_ADD(&sink->thread->sinks, sink);
-    return result ? result : selecting_attach(sink);
-}
-
 static int allocate(struct run *run)
 {
     const struct tw_pipeline *pipeline = run->pipeline;
@@ -98,10 +70,9 @@ static int allocate(struct run *run)
 
     run->builder = tw_builder_create();
     run->sources = calloc(pipeline->sources.count, sizeof(*run->sources));
-    run->sinks = calloc(pipeline->sinks.count, sizeof(*run->sinks));
     if (!result)
         result = sink_thread_init(&run->consumer, run, &run->channel);
-    if (result || !run->builder || !run->sources || !run->sinks)
+    if (result || !run->builder || !run->sources)
         return fail_system(run, result ? result : -ENOMEM);
     for (; run->source_count < pipeline->sources.count; run->source_count++) {
         struct source *source = &run->sources[run->source_count];
@@ -112,18 +83,9 @@ static int allocate(struct run *run)
         source->host->source = source;
         source->linker.keeps_ids = pipeline->sources.count == 1;
     }
-    result = create_redactor(run);
+    result = connect_sources(run);
     if (!result)
-        result = connect_sources(run);
-    for (; !result && run->sink_count < pipeline->sinks.count; run->sink_count++) {
-        struct sink *sink = &run->sinks[run->sink_count];
-
-        sink->run = run;
-        sink->output = OUTPUT_NONE;
-        sink->host = pipeline->sinks.items[run->sink_count];
-        sink->host->sink = sink;
-        result = attach_sink(sink);
-    }
+        result = sink_set_create(run);
     return result ? fail_system(run, result) : 0;
 }
 
@@ -159,18 +121,11 @@ static int open_streams(struct run *run)
     for (size_t i = 0; i < run->source_count; i++) {
         struct tw_host *host = run->pipeline->sources.items[i];
 
-        if (host->path && !host->input &&
+        if (host->path && !host->input && !host->pieces.count &&
             !(host->input = input_create(host->path, &run->pipeline->error)))
             return TW_EXIT_FAILURE;
     }
-    for (size_t i = 0; i < run->sink_count; i++) {
-        int result = sink_open_output(&run->sinks[i]);
-
-        if (result)
-            return fail(run, sink_explain_output(&run->sinks[i], result));
-    }
-    report_plan_echo(run);
-    return 0;
+    return sink_set_open(run) ? TW_EXIT_FAILURE : 0;
 }
 
 static int prepare_all(struct run *run, const struct hosts *hosts)
@@ -210,23 +165,16 @@ static int start_plugins(struct run *run)
         if (result < 0)
             return fail(run, host_explain(run->sources[i].host, result));
     }
-    if (transforms_start(run) < 0)
-        return TW_EXIT_FAILURE;
-    for (size_t i = 0; i < run->sink_count; i++) {
-        int result = sink_start(&run->sinks[i]);
-
-        if (result < 0)
-            return fail(run, host_explain(run->sinks[i].host, result));
-    }
-    return 0;
+    return sink_set_start(run) ? TW_EXIT_FAILURE : 0;
 }
 
 /* Starts the sources' threads, and waits until each backend is ready for the command. */
 static int launch_sources(struct run *run)
 {
     limit_channels(run, run->pipeline->channel_limit);
+    life_signs_plan(run);
     for (size_t i = 0; i < run->source_count; i++) {
-        int result = source_launch(&run->sources[i]);
+        int result = source_launch(&run->sources[i], trail_run_plugin);
 
         if (result)
             return fail_system(run, result);
@@ -289,16 +237,8 @@ static int release(struct run *run)
         run->awaits_exec = false;
     }
     run_review_permit(run);
-    for (size_t i = 0; i < run->sink_count; i++) {
-        struct sink *sink = &run->sinks[i];
-        bool now =
-            sink->has_output && sink->output.file.fd >= 0 &&
-            (run->permit == PERMIT_GIVEN || !output_file_would_be_emptied(&sink->output.file));
-        int result = now ? output_claim(&sink->output) : 0;
-
-        if (result)
-            return fail(run, sink_explain_output(sink, result));
-    }
+    if (sink_set_claim(run))
+        return TW_EXIT_FAILURE;
     run->released = true;
     for (size_t i = 0; i < run->sink_count; i++) {
         const struct sink_schedule *schedule = &run->sinks[i].host->schedule;
@@ -324,9 +264,7 @@ static void abandon(struct run *run)
     run_unlock(run);
     limit_channels(run, CHANNEL_UNLIMITED);
     run->source_failed = true;
-    run->permit = PERMIT_REFUSED;
-    for (size_t i = 0; i < run->sink_count; i++)
-        sink_finish(&run->sinks[i], -ECANCELED);
+    sink_set_abandon(run);
     report_line(run, "%s", run->pipeline->error.text);
 }
 
@@ -353,18 +291,13 @@ static void deallocate(struct run *run)
         run->sources[i].host->source = NULL;
         source_finish(&run->sources[i]);
     }
-    for (size_t i = 0; i < run->sink_count; i++) {
-        run->sinks[i].host->sink = NULL;
-        sink_queue_destroy(&run->sinks[i]);
-        rotation_destroy(run->sinks[i].rotation);
-        pieces_destroy(run->sinks[i].pieces);
-        kind_set_finish(&run->sinks[i].default_kinds);
-    }
+    sink_set_destroy(run->sinks, run->sink_count);
     free(run->filters.items);
     free(run->written.items);
     sink_thread_finish(&run->consumer);
     free(run->sources);
-    free(run->sinks);
+    for (size_t i = 0; i < run->streams.count; i++)
+        tw_message_unref(run->streams.items[i].first);
     free(run->streams.items);
     tw_builder_destroy(run->builder);
     tw_message_unref(run->recorded_end);
@@ -372,6 +305,8 @@ static void deallocate(struct run *run)
     command_finish(&run->command);
     merger_destroy(run->merger);
     channel_finish(&run->channel);
+    if (run->pipeline != run->first_pipeline)
+        tw_pipeline_destroy(run->pipeline);
     free(run);
 }
 
@@ -417,6 +352,7 @@ int tw_pipeline_run(struct tw_pipeline *pipeline)
     }
     *run = (struct run){
         .pipeline = pipeline,
+        .first_pipeline = pipeline,
         .channel = {.wake_fd = -1, .spill_fd = -1},
         .command = {.gate = -1, .terminal = -1},
         .supervisor = {.signal_fd = -1, .wake_fd = -1},

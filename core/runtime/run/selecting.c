@@ -15,6 +15,8 @@ int selecting_attach(struct sink *sink)
     if (declared && kind_set_add(&sink->default_kinds, declared, &sink->host->error) < 0)
         return -ENOMEM;
     sink->kinds = filter_resolve(sink->filter, sink->default_kinds.bits);
+    if (run->pipeline->since.text || run->pipeline->before.text)
+        sink->unselected = KIND_ALL;
     sink->filtered = sink->default_kinds.bits & ~sink->kinds;
     for (uint32_t i = 0; i < run->filters.count; i++) {
         if (run->filters.items[i] == sink->filter)
@@ -49,6 +51,49 @@ int selecting_apply(struct run *run, const struct tw_message *message, unsigned 
             result = -ENOMEM;
     }
     return result;
+}
+
+static void refuse_range(struct source *source)
+{
+    struct error why = {0};
+
+    if (source->run->lacks_time_of_day)
+        return;
+    source->run->lacks_time_of_day = source->run->source_failed = true;
+    error_set(&why, 0, "%s does not know the time of day, which --since and --before need",
+              source->host->path ? source->host->path : source->host->plugin->name);
+    report_failure(source->run, why.text);
+}
+
+/* A stream stays whole, and what may hide later events is always told. */
+static bool is_timeless(const struct tw_message *message)
+{
+    if (message->message_class == TW_CLASS_STREAM)
+        return strcmp(message->kind, TW_STREAM_SOURCE) == 0 ||
+               strcmp(message->kind, TW_STREAM_SOURCE_END) == 0;
+    return message->message_class == TW_CLASS_FATAL ||
+           (strcmp(message->kind, TW_EVENT_WARNING) == 0 &&
+            tw_message_get(message, TW_FIELD_HIDDEN_BY));
+}
+
+bool selecting_is_out_of_range(const struct stream *stream, const struct tw_message *message)
+{
+    const struct tw_pipeline *pipeline = stream->source->run->pipeline;
+    int64_t time, gap = 0;
+
+    if ((!pipeline->since.text && !pipeline->before.text) || is_timeless(message))
+        return false;
+    if (!message->has_time && strcmp(message->kind, TW_EVENT_TRACE) != 0)
+        return false;
+    if (!message->has_time || !stream->clock.has_wall_offset) {
+        refuse_range(stream->source);
+        return true;
+    }
+    time = source_clock_time_of_day(&stream->clock, message->time_ns);
+    if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_START))
+        tw_value_int(tw_message_get(message, TW_FIELD_GAP_NS), &gap);
+    return (pipeline->since.text && time < pipeline->since.moment) ||
+           (pipeline->before.text && time_since(gap, time) >= pipeline->before.moment);
 }
 
 /* An answer can rest on the absence of these. */
@@ -144,7 +189,8 @@ static bool sink_takes_kind(const struct sink *sink, const char *kind)
 int tw_source_wants(const struct tw_host *host, const char *kind)
 {
     const struct run *run = host->source ? host->source->run : NULL;
-    bool wanted = !run || (run->echoed_kinds & filter_bit(kind));
+    bool wanted =
+        !run || pipeline_reloads(host->pipeline) || (run->echoed_kinds & filter_bit(kind));
 
     for (size_t i = 0; !wanted && i < run->sink_count; i++)
         wanted = sink_takes_kind(&run->sinks[i], kind);
@@ -160,7 +206,8 @@ struct tw_preview *tw_preview_create(struct tw_host *host, const char *kind)
      * Beside another source, the ids would depend on what is skipped. The core needs its own kinds
      * for the links, and a filter must see an event as it is after any changes.
      */
-    if (!run || run->source_count > 1 || !(filter_bit(kind) & (KIND_TRACE_EVENT | KIND_OTHER)) ||
+    if (!run || run->source_count > 1 || pipeline_reloads(host->pipeline) ||
+        !(filter_bit(kind) & (KIND_TRACE_EVENT | KIND_OTHER)) ||
         pipeline_redacts_trace_events(run->pipeline))
         return NULL;
     for (size_t i = 0; i < run->pipeline->transforms.count; i++) {

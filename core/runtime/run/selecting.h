@@ -20,6 +20,9 @@ static inline bool selecting_passes(const struct sink *sink, const struct tw_mes
     return !(kind & ~(KIND_WARNING | KIND_ERROR)) || !sink->filter->selection.hides;
 }
 
+/* Whether a message of that stream is outside --since and --before, so that no sink gets it. */
+bool selecting_is_out_of_range(const struct stream *stream, const struct tw_message *message);
+
 /* Notes the kinds that a recording's end says were filtered out of it. */
 void selecting_note_end(struct run *run, const struct tw_message *end);
 

@@ -31,6 +31,8 @@ int tw_source_wants_field(const struct tw_host *host, const char *field)
 {
     const struct hosts *sinks = &host->pipeline->sinks;
 
+    if (pipeline_reloads(host->pipeline))
+        return 1;
     /* Redaction learns the values to hide from the environment. */
     if (pipeline_redacts(host->pipeline) && strcmp(field, TW_FIELD_ENV) == 0)
         return 1;
@@ -186,6 +188,8 @@ int tw_source_send(struct tw_host *host, struct tw_message *message)
         tw_message_unref(message);
         return host->source ? 0 : -EINVAL;
     }
+    if (message && host->source->trail && host->source->trail_takes(host->source->trail, message))
+        return 0;
     if (message && message->message_class == TW_CLASS_STREAM)
         host->source->has_left = leaves_processes_behind(host->source, message);
     if (host->source->permit == PERMIT_PENDING && message) {
@@ -220,7 +224,9 @@ int tw_source_notice(struct tw_host *host, const char *kind, int32_t pid, const 
 
 int tw_source_stopping(const struct tw_host *host)
 {
-    return host->source ? host->source->stopping : 0;
+    const struct source *source = host->source;
+
+    return !source ? 0 : source->stopping ? source->stopping : source->leaves_piece ? SIGTERM : 0;
 }
 
 int tw_source_stop_reason(const struct tw_host *host)
@@ -344,7 +350,7 @@ static void *source_main(void *argument)
     struct source *source = argument;
 
     set_interruptible(source, true);
-    source->result = source->host->plugin->run(source->host->instance);
+    source->result = source->run_plugin(source);
     if (source->permit == PERMIT_PENDING)
         source->permit = has_accepted_by_ending(source) ? PERMIT_GIVEN : PERMIT_REFUSED;
     channel_wake(&source->run->channel);
@@ -354,7 +360,7 @@ static void *source_main(void *argument)
     return NULL;
 }
 
-int source_launch(struct source *source)
+int source_launch(struct source *source, int (*run_plugin)(struct source *source))
 {
     size_t stack_size = ALL_STACKS / source->run->source_count;
     pthread_attr_t attributes;
@@ -366,6 +372,7 @@ int source_launch(struct source *source)
         pthread_attr_setstacksize(&attributes, stack_size > MIN_STACK ? stack_size : MIN_STACK);
         mallopt(M_ARENA_MAX, 2);
     }
+    source->run_plugin = run_plugin;
     source->has_thread = true;
     error = pthread_create(&source->joinable, &attributes, source_main, source);
     pthread_attr_destroy(&attributes);

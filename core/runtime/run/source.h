@@ -7,8 +7,8 @@
 /* Calls the plugin's start. */
 int source_start(struct source *source);
 
-/* Calls the plugin's run, in a new thread. */
-int source_launch(struct source *source);
+/* Calls `run_plugin` in a new thread. */
+int source_launch(struct source *source, int (*run_plugin)(struct source *source));
 
 void source_finish(struct source *source);
 

@@ -37,8 +37,9 @@ struct stream *streams_find(const struct source *source, const struct tw_message
     for (size_t i = 0; i < run->streams.count; i++) {
         struct stream *stream = &run->streams.items[i];
 
-        if (stream->source == source && (!message->recorded || stream->origin == message->source ||
-                                         run->streams.count == MAX_STREAMS))
+        if (stream->source == source && !stream->is_past &&
+            (!message->recorded || stream->origin == message->source ||
+             run->streams.count == MAX_STREAMS))
             return stream;
     }
     return NULL;
@@ -59,9 +60,11 @@ struct stream *streams_add(struct source *source, const struct tw_message *first
         stream.piece = piece_of(first);
     }
     if (run->source_count == 1)
-        stream.number = stream.origin;
+        stream.number = source->has_past_runs ? ++run->highest_stream : stream.origin;
     else if (source->has_stream)
         stream.number = run->source_count + run->extra_streams++;
+    if (stream.number > run->highest_stream)
+        run->highest_stream = stream.number;
     run_lock(run);
     result = TW_ARRAY_ADD(&run->streams, stream);
     run_unlock(run);
@@ -69,6 +72,31 @@ struct stream *streams_add(struct source *source, const struct tw_message *first
         return NULL;
     source->has_stream = true;
     return &run->streams.items[run->streams.count - 1];
+}
+
+void streams_leave_run(struct source *source)
+{
+    struct run *run = source->run;
+    bool has_one = false;
+    uint32_t kept = 0;
+
+    run_lock(run);
+    for (size_t i = 0; i < run->streams.count; i++) {
+        struct stream stream = run->streams.items[i];
+
+        /* One stays, as it knows when the trace began. */
+        stream.is_past |= stream.source == source;
+        if (stream.source != source || !has_one)
+            run->streams.items[kept++] = stream;
+        else
+            tw_message_unref(stream.first);
+        has_one |= stream.source == source;
+    }
+    run->streams.count = kept;
+    run_unlock(run);
+    source->has_past_runs = has_one;
+    if (has_one)
+        linker_restart(&source->linker, run->last_id, run->source_count == 1);
 }
 
 /* Makes the stream that a source message continues that source's. False if there is none. */
@@ -92,7 +120,7 @@ static bool continue_stream(struct source *source, const struct tw_message *mess
         source->has_stream = true;
         return true;
     }
-    run->is_excerpt = true;
+    run->is_excerpt |= !source->follows_range;
     return false;
 }
 

@@ -16,6 +16,9 @@ struct stream *streams_add(struct source *source, const struct tw_message *first
  */
 bool streams_absorb_seam(struct source *source, const struct tw_message *message);
 
+/* The source goes on to the pieces of a later run. Its streams so far must have ended. */
+void streams_leave_run(struct source *source);
+
 /* Marks the message as that stream's. */
 void streams_stamp(struct stream *stream, struct tw_message *message);
 

@@ -30,6 +30,7 @@ void transforms_finish(struct run *run)
             result = host->plugin->finish(host->instance);
         if (result < 0 && host->transform_state == TRANSFORM_WORKING)
             report_failure(run, host_explain(host, result));
+        host->transform_state = TRANSFORM_IDLE;
     }
 }
 

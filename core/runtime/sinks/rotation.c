@@ -225,7 +225,7 @@ int64_t rotation_review(struct sink *sink, bool now)
     offset = tw_clock_wall_offset();
     if (now || (is_live && rotation->period_end && time + offset >= rotation->period_end))
         rotate(sink);
-    if (keep_for && (now || time >= rotation->expiry_due)) {
+    if (keep_for && sink->working && (now || time >= rotation->expiry_due)) {
         sink_remove_expired(sink);
         rotation->expiry_due =
             time + (keep_for / 8 < EXPIRY_INTERVAL ? keep_for / 8 : EXPIRY_INTERVAL);

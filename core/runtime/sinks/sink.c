@@ -107,7 +107,7 @@ static void note_departure(struct run *run)
         controller |=
             run->sinks[i].working && (run->sinks[i].host->plugin->flags & TW_SINK_CONTROLS);
     }
-    if (run->ended_sources == run->source_count)
+    if (run->ended_sources == run->source_count || run->reload_step)
         return;
     if (!any)
         supervisor_end_trace(run, 0);
@@ -209,6 +209,12 @@ static int close_output(struct sink *sink, bool complete)
     return result;
 }
 
+/* Until then, whoever starts the sinks tells of their failure. */
+static bool has_begun(const struct run *run)
+{
+    return run->released && run->reload_step != RELOAD_STARTS_SINKS;
+}
+
 static void report_ending(struct sink *sink, int result, int output_error)
 {
     if (output_error == -EPIPE)
@@ -217,7 +223,7 @@ static void report_ending(struct sink *sink, int result, int output_error)
         sink->was_given_up = true;
     else if (output_error)
         report_failure(sink->run, sink_explain_output(sink, output_error));
-    else if (result < 0 && sink->run->released)
+    else if (result < 0 && has_begun(sink->run))
         report_failure(sink->run, host_explain(sink->host, result));
 }
 
@@ -241,12 +247,14 @@ void sink_finish(struct sink *sink, int failure)
     output_error = close_output(sink, complete);
     if (complete && !output_error && sink->pieces)
         settle_pieces(sink);
-    if (existed && run->released && run->permit != PERMIT_GIVEN)
+    if (existed && has_begun(run) && run->permit != PERMIT_GIVEN)
         note_kept(sink);
     report_ending(sink, result, output_error);
+    pieces_destroy(sink->pieces); /* so that another sink may take over the output */
+    sink->pieces = NULL;
     if (host->plugin->flags & TW_SINK_OWNS_TERMINAL)
         report_hidden(run);
-    if (!run->released)
+    if (!has_begun(run))
         return;
     if ((result < 0 || output_error) && host->policy.exits_on_error &&
         run->ended_sources < run->source_count)

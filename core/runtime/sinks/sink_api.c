@@ -16,7 +16,7 @@ static bool is_terminal(const struct sink *sink)
 static bool uses_color(const struct sink *sink)
 {
     const char *no_color = getenv("NO_COLOR"), *term = getenv("TERM");
-    enum color color = sink->run->pipeline->color;
+    enum color color = sink->host->pipeline->color;
 
     if (color != COLOR_AUTO)
         return color == COLOR_ALWAYS;
@@ -25,22 +25,7 @@ static bool uses_color(const struct sink *sink)
 
 const char *tw_sink_selection(const struct tw_host *host)
 {
-    return pipeline_filter_of(host)->selection.flags.data;
-}
-
-/* Whether nothing between the source and the sinks must see, or count, each event by itself. */
-static bool may_pack(const struct tw_pipeline *pipeline)
-{
-    bool may = pipeline->sources.count == 1 && !pipeline->transforms.count &&
-               !pipeline_redacts_trace_events(pipeline);
-
-    for (size_t i = 0; may && i < pipeline->sinks.count; i++) {
-        const struct tw_host *sink = pipeline->sinks.items[i];
-
-        may = strings_contain(&sink->needed_kinds, TW_NEED_PACKS) && !sink->policy.drops &&
-              !sink_policy_rotates(&sink->policy) && !tw_sink_selection(sink);
-    }
-    return may;
+    return host->selection.data;
 }
 
 int tw_host_query(const struct tw_host *host, int question)
@@ -63,7 +48,7 @@ int tw_host_query(const struct tw_host *host, int question)
     case TW_QUERY_ABI_MINOR:
         return TW_ABI_MINOR;
     case TW_QUERY_MAY_PACK:
-        return may_pack(pipeline);
+        return pipeline_may_pack(pipeline);
     case TW_QUERY_HIDES_SECRETS:
         return !pipeline->shows_secrets;
     default:

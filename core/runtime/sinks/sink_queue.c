@@ -126,6 +126,8 @@ void *sink_queue_serve(void *argument)
 
 static void drop(struct sink_queue *queue, const struct tw_message *message)
 {
+    if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_HEARTBEAT))
+        return; /* the next has all that it says */
     if (is_record(message)) {
         loss_add(&queue->untold, 1);
         loss_add(&queue->dropped, 1);
@@ -216,6 +218,8 @@ static bool is_essential(const struct tw_message *message)
     return message->message_class == TW_CLASS_FATAL ||
            tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE) ||
            tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE_END) ||
+           tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_START) ||
+           tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_STOP) ||
            tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END);
 }
 

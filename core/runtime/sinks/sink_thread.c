@@ -146,7 +146,11 @@ void sink_thread_keep_up(struct sink_thread *thread, bool busy, int64_t now)
 
 void sink_thread_wait(struct sink_thread *thread, int fd)
 {
-    thread->unflushed = poll_sinks(thread, fd, thread->unflushed ? IDLE_DELAY_MS : -1);
+    int timeout = thread->unflushed ? IDLE_DELAY_MS : -1;
+
+    if (thread->wake_time)
+        shorten_timeout(&timeout, thread->wake_time);
+    thread->unflushed = poll_sinks(thread, fd, timeout);
 }
 
 /* Finishes the sinks that are done, and returns whether any is left. */

@@ -141,3 +141,16 @@ def test_user_and_directory(open_dir):
 def test_a_value_that_a_later_one_replaces_is_warned_of(flags, warning):
     errors = tracewire("log", *flags.split(), "--print-pipeline", "--", "true").stderr.decode()
     assert warning in errors and errors.count("\n") == 1 if warning else errors == ""
+
+
+@pytest.mark.parametrize(
+    ("words", "same_as"),
+    [
+        ("help", "--help"),
+        ("help why", "why --help"),
+        ("help run", "--help"),
+        ("version", "--version"),
+    ],
+)
+def test_help_and_version_are_words_too(words, same_as):
+    assert tracewire(*words.split()).stdout == tracewire(*same_as.split()).stdout != b""

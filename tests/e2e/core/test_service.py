@@ -110,7 +110,7 @@ def test_ebpf_goes_on_recording_and_rotating_without_privileges(folder, as_root)
 
 @needs_tool("systemd-analyze")
 def test_systemd_accepts_the_unit(tmp_path):
-    text = re.sub(r"(?m)^ExecStart=\S+", f"ExecStart={TRACEWIRE}", UNIT.read_text())
+    text = re.sub(r"(?m)^(Exec\w+)=\S+/tracewire ", rf"\1={TRACEWIRE} ", UNIT.read_text())
     (tmp_path / UNIT.name).write_text(text)
     command = ["systemd-analyze", "verify", "--man=no", tmp_path / "tracewire@execs.service"]
     done = subprocess.run(command, env=ENV, capture_output=True, text=True)
