@@ -2,6 +2,7 @@ core_include = include_directories('.')
 core_deps = [
   base_dep,
   dependency('yaml-0.1'),
+  dependency('libpcre2-8'),
   dependency('liblzma'),
   dependency('libzstd'),
   dependency('zlib'),
