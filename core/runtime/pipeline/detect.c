@@ -6,6 +6,10 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
+
+/* A lower score only offers to say what is wrong with an input. */
+#define SURE 50
 
 /* How sure the parser is, with its default options; or a negative errno. */
 static int probe(struct tw_pipeline *pipeline, const struct tw_plugin *plugin,
@@ -41,12 +45,13 @@ static int explain_unreadable(struct tw_input *input, struct error *error)
 }
 
 /* The parser that is surest of the input; NULL with the pipeline's error set. */
-static const struct tw_plugin *detect_parser(struct tw_pipeline *pipeline, struct tw_input *input)
+static const struct tw_plugin *detect_parser(struct tw_pipeline *pipeline, struct tw_input *input,
+                                             int least_score)
 {
     const struct strings *names = loader_names(&pipeline->loader, TW_ROLE_PARSER, &pipeline->error);
     const struct tw_plugin *best = NULL;
     struct error missing = {0};
-    int best_score = 0;
+    int best_score = least_score - 1;
 
     if (!names)
         return NULL;
@@ -77,11 +82,11 @@ static const struct tw_plugin *detect_parser(struct tw_pipeline *pipeline, struc
     return best;
 }
 
-/* The parser for that path, if the host's may be it; NULL if there is none. */
+/* The parser that is sure of that path, if the host's may be it; NULL if there is none. */
 static const struct tw_plugin *parser_for(const struct tw_host *host, const char *path)
 {
     struct tw_input *input = input_create(path, &host->pipeline->error);
-    const struct tw_plugin *plugin = input ? detect_parser(host->pipeline, input) : NULL;
+    const struct tw_plugin *plugin = input ? detect_parser(host->pipeline, input, SURE) : NULL;
 
     input_destroy(input);
     return !host->plugin || host->plugin == plugin ? plugin : NULL;
@@ -120,6 +125,9 @@ static int try_output(struct tw_host *host, const char *output)
                                "%s and %s have the same number; move one away", pieces.items[i - 1],
                                pieces.items[i]);
     }
+    if (!plugin && pieces.count && eaccess(pieces.items[0], R_OK) < 0)
+        result = error_set(&host->pipeline->error, -errno, "cannot read %s: %s", pieces.items[0],
+                           strerror(errno));
     if (plugin && host->pieces.count)
         result = error_set(&host->pipeline->error, -EINVAL,
                            "%s holds the pieces of several outputs; name one, as in -i %s",
@@ -148,9 +156,6 @@ static int look_for_pieces(struct tw_host *host)
         !parser_for(host, host->path)) {
         for (uint32_t i = 0; !result && i < outputs.count; i++)
             result = try_output(host, outputs.items[i]);
-        /* The error then says why the last piece that was tried is no recording. */
-        if (!host->plugin)
-            result = -EINVAL;
     }
     strings_finish(&outputs);
     return result;
@@ -164,6 +169,6 @@ int detect_input(struct tw_host *host)
     if (result || host->plugin)
         return result;
     host->input = input_create(host->path, &host->pipeline->error);
-    host->plugin = host->input ? detect_parser(host->pipeline, host->input) : NULL;
+    host->plugin = host->input ? detect_parser(host->pipeline, host->input, 1) : NULL;
     return host->plugin ? 0 : -EINVAL;
 }
