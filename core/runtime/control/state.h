@@ -173,7 +173,7 @@ struct supervisor {
 
 /* The records by which a trail shows that it is whole. */
 struct life_signs {
-    enum { SIGNS_OFF, SIGNS_AWAIT_START, SIGNS_STARTED } state;
+    enum { SIGNS_OFF, SIGNS_AWAIT_START, SIGNS_STARTED, SIGNS_STOPPED } state;
     int64_t start_time;
     int64_t last_written; /* by an earlier run, as a time since 1970; 0 if unknown */
     int64_t last_beat;

@@ -509,4 +509,6 @@ void dispatch_sources_again(struct run *run)
             fan_out(run, shared, 0);
         tw_message_unref(shared);
     }
+    if (life_signs_begin_late(run) && first_live_stream(run))
+        mark_start(run, first_live_stream(run));
 }

@@ -5,18 +5,26 @@
 void life_signs_plan(struct run *run)
 {
     struct life_signs *signs = &run->life_signs;
-    bool is_service = pipeline_reloads(run->pipeline);
+    bool is_trail = false;
 
     for (size_t i = 0; i < run->sink_count && !run->command.pid; i++) {
         const struct pieces *pieces = run->sinks[i].pieces;
 
-        is_service |= pieces != NULL;
+        is_trail |= pieces != NULL;
         if (pieces && pieces_last_written(pieces) > signs->last_written)
             signs->last_written = pieces_last_written(pieces);
     }
-    if (run_backend(run) && (is_service || run->pipeline->heartbeat))
+    if (run_backend(run) && (is_trail || run->pipeline->heartbeat))
         signs->state = SIGNS_AWAIT_START;
     signs->start_time = signs->last_beat = tw_clock_now();
+}
+
+bool life_signs_begin_late(struct run *run)
+{
+    if (run->life_signs.state != SIGNS_OFF || !run->pipeline->heartbeat)
+        return false;
+    run->life_signs = (struct life_signs){SIGNS_AWAIT_START, tw_clock_now(), 0, tw_clock_now()};
+    return true;
 }
 
 int64_t life_signs_next_beat(const struct run *run)
@@ -66,7 +74,7 @@ void life_signs_build_heartbeat(struct run *run, int64_t now)
 
 void life_signs_build_stop(struct run *run)
 {
-    run->life_signs.state = SIGNS_OFF;
+    run->life_signs.state = SIGNS_STOPPED;
     begin(run, TW_STREAM_STOP, tw_clock_now());
     build_counts(run);
     tw_build_string(run->builder, TW_FIELD_REASON,

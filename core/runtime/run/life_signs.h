@@ -7,6 +7,9 @@
 /* Once the backends record: decides whether this run has any. */
 void life_signs_plan(struct run *run);
 
+/* After a reload: whether a heartbeat that it added needs a start record first. */
+bool life_signs_begin_late(struct run *run);
+
 /* When the next heartbeat is due; 0 for never. */
 int64_t life_signs_next_beat(const struct run *run);
 

@@ -68,9 +68,13 @@ def test_an_idle_agent_shows_that_it_lives_and_how_long_it_was_down(tmp_path):
     with agent(tmp_path, ROTATED, heartbeat="20ms") as one:
         wait_until(lambda: one.has("out*", b"heartbeat"))
     first = replay(tmp_path / "out.jsonl")
-    assert [
-        r["type"] for r in first[1:3] + first[-3:]
-    ] == "source start stop source-end end".split()
+    assert [r["type"] for r in first[1:3] + first[-3:]] == [
+        "source",
+        "start",
+        "stop",
+        "source-end",
+        "end",
+    ]
     assert "gap_ns" not in first[2] and first[2]["interval_ns"] == 20_000_000
     assert first[-3].items() >= {"reason": "signal", "events": 1, "lost": 0}.items()
     assert of_type(first, "heartbeat")[0].items() >= {"events": 1, "lost": 0}.items()
@@ -113,7 +117,7 @@ def test_sigusr1_begins_a_piece(tmp_path):
     "sink", [ROTATED, ROTATED | {"on-full": "drop"}, {"sink": "json", "output": "out.jsonl"}]
 )
 def test_sighup_loses_nothing_and_repeats_nothing(tmp_path, sink):
-    with agent(tmp_path, sink, options=ENDLESS) as one:
+    with agent(tmp_path, sink, options=ENDLESS, heartbeat="1h") as one:
         one.reload()
         one.write(sink, {"sink": "json", "output": "added"}, heartbeat="10ms")
         one.reload()
@@ -148,3 +152,11 @@ def test_a_bad_file_is_refused_and_the_old_pipeline_goes_on(tmp_path, sinks, key
     records = replay(tmp_path / "out.jsonl")
     assert numbers(records) == list(range(of_type(records, "stop")[0]["events"]))
     assert not (tmp_path / "x").exists()
+
+
+def test_a_reload_can_turn_heartbeats_on(tmp_path):
+    sink = {"sink": "json", "output": "out"}
+    with agent(tmp_path, sink) as one:
+        one.write(sink, heartbeat="10ms")
+        one.reload()
+        wait_until(lambda: one.has("out", b"heartbeat"))
