@@ -39,7 +39,7 @@ static const struct {
     "result filename loginuid tty op path real to by text size usage cpu name system fields "      \
     "labels comm message protocol interpreters mtime_ns to_real to_mtime_ns file_type fd "         \
     "in_place loaded exchange symbolic tgid flags context instance unknown missing ticks "         \
-    "hidden_by lost_kind dirfd writing sha256 previous_sha256 on holder cgroups_v1"
+    "hidden_by lost_kind dirfd writing sha256 previous_sha256 on holder"
 
 /* These are left out, or are written by other means. */
 #define OTHER_FIELDS "env fds response_files syscall tid exe exit_code signal address port"

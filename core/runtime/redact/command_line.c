@@ -12,6 +12,13 @@ static bool is_flag(struct slice word)
     return slice_length(word) > 1 && *word.start == '-';
 }
 
+static struct slice base_name(struct slice word)
+{
+    const char *slash = memrchr(word.start, '/', slice_length(word));
+
+    return slash ? slice_from(word, slash + 1) : word;
+}
+
 static struct slice unquoted(const struct command_line *line, struct slice word)
 {
     if (line->is_text && slice_length(word) >= 2 && is_one_of(*word.start, "\"'") &&
@@ -128,11 +135,12 @@ static bool follows_secret_name(struct finder *finder, const struct command_line
             return false;
     } else if (!slice_is_in(line->earlier[1], "set setenv config --global --local --add") &&
                !(slice_is_in(name, "password") && slice_is_in(line->earlier[2], "login")) &&
-               (finder_name_kind(finder, name) != NAME_SECRET || !value_looks_random(word))) {
+               (finder_name_kind(finder, name) != NAME_SECRET || slice_has(name, "/") ||
+                !value_looks_random(word))) {
         /* It is not `npm config set NAME x`, a line of .netrc, or "invalid token x". */
         return false;
     }
-    return finder_is_secret(finder, name, word);
+    return finder_is_secret(finder, base_name(name), word);
 }
 
 static bool is_program_of_a_rule(struct finder *finder, struct slice program)
@@ -147,13 +155,6 @@ static bool is_program_of_a_rule(struct finder *finder, struct slice program)
     }
     finder_memorize(finder, hash);
     return false;
-}
-
-static struct slice base_name(struct slice word)
-{
-    const char *slash = memrchr(word.start, '/', slice_length(word));
-
-    return slash ? slice_from(word, slash + 1) : word;
 }
 
 /* Any word may be the program, since one can run another, as sudo and `docker exec` do. */
@@ -205,7 +206,7 @@ bool command_line_add(struct finder *finder, struct command_line *line, struct s
     if (slice_length(word) <= MAX_NAME && !slice_has(word, "=" BLANKS))
         name = is_flag(word) ? word : base_name(word);
     line->expects_value = finder_name_kind(finder, name) != NAME_HARMLESS;
-    command_line_skip(line, line->expects_value ? name : word);
+    command_line_skip(line, word);
     return matters || line->expects_value;
 }
 

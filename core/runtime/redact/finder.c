@@ -29,7 +29,10 @@ void finder_hide(struct finder *finder, struct slice secret)
     if (slice_is_in(secret, TW_REDACTED_MARK))
         return;
     finder_note(finder, secret);
-    if (!value_is_reference(secret))
+    /* A misreading must not spread to each later use of an everyday word. */
+    if (!value_is_reference(secret) &&
+        (!finder->is_unsure || value_looks_generated(secret) ||
+         (slice_length(secret) >= 12 && !slice_has(secret, BLANKS "._#("))))
         known_values_add(&finder->known, secret, slice_head(secret, 0));
 }
 

@@ -17,6 +17,7 @@ struct finder {
     bool finds_usual;          /* the rules apply too */
     struct known_values known; /* gains each secret that is found */
 
+    bool is_unsure; /* the text may be a sentence or source code, which is easily misread */
     TW_ARRAY(struct slice) secrets; /* in any order, and they may overlap */
 
     uint64_t memo[MEMO_SIZE];             /* the hashes of some texts that need no second look */

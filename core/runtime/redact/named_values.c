@@ -101,14 +101,17 @@ static bool is_code(struct text text, struct slice name, struct slice value, boo
 
     if (slice_ends_with_any(earlier, "$"))
         return !value_looks_generated(value);
-    if (text.kind == TEXT_ARGUMENT || slice_ends_with_any(before(text, value.start), "\"'"))
+    if (slice_ends_with_any(before(text, value.start), "\"'"))
+        return slice_starts_with_any(value, BLANKS ",)") && !value_looks_generated(value);
+    if (text.kind == TEXT_ARGUMENT)
         return false;
     if (slice_starts_with_any(slice_from(value, callee.end), "([") && slice_has(name, SMALL))
         return true;
     if (value_looks_generated(value))
         return false;
     if (is_spaced)
-        return !opens_line(text, name) || slice_starts_with_any(after, ";, ");
+        return !opens_line(text, name) || slice_has(value, ".") ||
+               name_kind(value) != NAME_HARMLESS || slice_starts_with_any(after, ";, ");
     return callee.end == value.end && slice_has(name, SMALL) &&
            (slice_ends_with_any(earlier, "(") || slice_starts_with_any(after, ",)"));
 }
@@ -155,21 +158,42 @@ static bool takes_line(struct slice name)
            slice_is_in(slice_tail(name, 8), "password PASSWORD ssphrase SSPHRASE");
 }
 
-/* Without quotes, a colon follows a name in much that is no setting, such as "passwd:amd64". */
-static bool is_labelled(struct text text, struct slice name, struct slice value, bool is_spaced)
+/* Whether a value is all that its line or its item has, unlike the first word of a sentence. */
+static bool is_alone(struct text text, struct slice name, struct slice value)
 {
     struct slice line = value_until(slice_head(slice_from(text.all, value.end), MAX_JUDGED), '#');
-    bool is_header = slice_has(name, CAPITAL) && (slice_has(name, "-") || takes_line(name));
 
-    if (slice_ends_with_any(before(text, name.start), "/$:") || slice_is_in(name, "PASS") ||
-        slice_has(slice_tail(name, 4), "."))
+    return line.start == line.end || slice_starts_with_any(line, QUOTES) ||
+           (slice_starts_with_any(line, ",}") && slice_starts_with_any(name, SMALL));
+}
+
+/* Without quotes, a colon follows a name in much that is no setting, such as "passwd:amd64". */
+static bool is_bare_label(struct text text, struct slice name, struct slice value, bool is_spaced)
+{
+    struct slice earlier = before(text, name.start);
+    bool is_header = slice_has(name, CAPITAL) && (slice_has(name, "-") || takes_line(name));
+    bool is_code = slice_starts_with(slice_from(text.all, value.end), ";");
+
+    if (slice_ends_with_any(earlier, "/$:") || slice_is_in(name, "PASS") ||
+        slice_has(slice_tail(name, 4), ".") || slice_starts_with_any(value, BLANKS ",)"))
         return false;
     if (!is_spaced && !is_header)
-        return value_looks_generated(value) && !slice_has(value, ":/@");
-    return value_looks_generated(value) ||
-           (opens_line(text, name) && (is_header || !slice_starts_with(line, ";")) &&
-            (is_header || takes_line(name) || !slice_starts_with(line, " ") ||
-             slice_ends_with_any(before(text, value.start), "\"'")));
+        return value_looks_random(value);
+    if (value_looks_generated(value) &&
+        !slice_has(slice_until(value, slice_skip_back(value, "=")), "=("))
+        return true;
+    return opens_line(text, name) &&
+           (is_header || is_alone(text, name, value) || (takes_line(name) && !is_code));
+}
+
+/* As in "name": "x", and not in the message: cannot open 'name': No such file. */
+static bool is_quoted_label(struct text text, struct slice label, struct slice value)
+{
+    if (!slice_ends_with_any(before(text, label.start), "\"'"))
+        return false;
+    if (slice_ends_with_any(before(text, value.start), "\"'"))
+        return !slice_starts_with_any(value, BLANKS);
+    return value_looks_generated(value) || value_is_amount(value);
 }
 
 static struct slice labelled_value(struct text text, struct slice name, struct slice rest)
@@ -198,9 +222,8 @@ const char *scan_label(struct finder *finder, struct text text, const char *colo
     rest.start = slice_skip(slice_head(rest, MAX_JUDGED), " \t");
 
     struct slice value = word_at(text, slice_head(rest, MAX_JUDGED));
-    bool is_label = label.end < end ? value.start > rest.start || value_looks_generated(value) ||
-                                          value_is_amount(value)
-                                    : is_labelled(text, name, value, rest.start > colon + 1);
+    bool is_label = label.end < end ? is_quoted_label(text, label, value)
+                                    : is_bare_label(text, name, value, rest.start > colon + 1);
     if (!is_label || slice_starts_with_any(rest, "{[|") || value.start == value.end ||
         (finder_name_kind(finder, name) != NAME_SECRET && label.end == end &&
          !value_looks_random(value) && !slice_has(name, CAPITAL)) ||

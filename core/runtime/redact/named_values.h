@@ -5,7 +5,8 @@
 #include "runtime/redact/finder.h"
 
 enum text_kind {
-    TEXT_PROSE,    /* output, a path, the content of a file or of a variable */
+    TEXT_PROSE,    /* output, a path or the content of a file */
+    TEXT_VARIABLE, /* its value */
     TEXT_ARGUMENT, /* one word of a command line, blanks and all */
     TEXT_SCRIPT,
 };

@@ -21,9 +21,10 @@ const struct rule redaction_rules[] = {
                                "file files filename path dir directory root sock socket program "
                                "command cmd h cflags cxxflags ldflags libs library libraries "
                                "version fingerprint expiration expires at"},
-    {RULE_AMOUNT_WORD, .words = "max min num len length size sz count limit ttl timeout lifetime "
-                                "expiry bits bytes width depth rounds retries port total tokens "
-                                "jobserver"},
+    {RULE_AMOUNT_WORD,
+     .words = "max min maxlen minlen num len length size sz count limit ttl timeout lifetime "
+              "expiry bits bytes width depth rounds retries port total tokens "
+              "jobserver"},
     {RULE_SWITCH_WORD, .words = "no have has use with without enable disable allow skip need "
                                 "require ask show hide redact"},
 

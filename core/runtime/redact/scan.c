@@ -49,10 +49,8 @@ static void scan_words(struct finder *finder, struct text text)
                         !slice_is_in(line.earlier[0], "-c");
         size_t found = finder->secrets.count;
 
-        if (ends_command((struct slice){gap, rest.start}, is_script))
+        if (ends_command((struct slice){gap, rest.start}, is_script || !is_value))
             command_line_init(&line, true);
-        else if (ends_command((struct slice){gap, rest.start}, true) && !is_value)
-            line.program.start = NULL;
         if (!is_value)
             rest.start = slice_skip(rest, QUOTES "[(");
 
@@ -95,6 +93,7 @@ void scan_text(struct finder *finder, struct text text)
     const char *at = text.all.start, *end = text.all.end;
     bool has_blanks = false;
 
+    finder->is_unsure = text.kind == TEXT_PROSE || text.kind == TEXT_SCRIPT;
     while (at < end) {
         enum byte_kind kind = kind_of(*at);
 
@@ -112,6 +111,7 @@ void scan_text(struct finder *finder, struct text text)
     }
     if (has_blanks)
         scan_words(finder, text);
+    finder->is_unsure = false;
 }
 
 static bool is_shell_name(struct slice name)
@@ -134,7 +134,7 @@ void scan_variable(struct finder *finder, struct slice entry)
     if (finder->finds_usual && slice_is_in(slice_tail(name, 5), "proxy PROXY") &&
         !slice_contains(value, "://"))
         scan_user_info(finder, value);
-    scan_text(finder, (struct text){value, TEXT_PROSE});
+    scan_text(finder, (struct text){value, TEXT_VARIABLE});
 }
 
 void scan_copies(struct finder *finder, struct slice text, const char *from, bool is_cut)

@@ -52,7 +52,7 @@ bool value_is_reference(struct slice value)
     return slice_starts_with(value, "{{") || slice_starts_with(value, "%s") ||
            slice_starts_with(value, ".*") || slice_starts_with(value, "[^") ||
            slice_starts_with(value, "\\(") ||
-           (slice_starts_with(value, "`") && slice_has(value, " ")) ||
+           (slice_starts_with(name, "`") && (slice_has(name, " ") || !slice_has(name, DIGITS))) ||
            slice_has_only(value, "*.-`");
 }
 
@@ -63,12 +63,15 @@ static bool is_path(struct slice value)
     struct slice folder = slice_from(value, slice_skip(after_dots, "/"));
     const char *extension = slice_skip_back(value, LETTERS DIGITS);
 
+    folder.end = slice_find(folder, "/");
+    if (slice_starts_with(after_dots, "/") && folder.end < value.end && slice_length(folder) > 2 &&
+        slice_has_only(folder, SMALL))
+        return true;
     if (!slice_has_only(value, PATH_BYTES))
         return false;
     if (extension > value.start && extension[-1] == '.' &&
         rules_have(RULE_EXTENSION, slice_from(value, extension)))
         return true;
-    folder.end = slice_find(folder, "/");
     return slice_starts_with(after_dots, "/") &&
            (after_dots.start > value.start || slice_has_only(folder, SMALL "._-") ||
             !(value_looks_generated(folder) || value_looks_random(value)));
@@ -138,7 +141,7 @@ static bool starts_next_item(struct slice rest)
 
 static bool ends_word(struct slice rest, bool is_script)
 {
-    if (is_one_of(*rest.start, BLANKS) || (is_script && is_one_of(*rest.start, ";&|<>)`")))
+    if (is_one_of(*rest.start, BLANKS "\033") || (is_script && is_one_of(*rest.start, ";&|<>)`")))
         return true;
     if (is_one_of(*rest.start, ";&,"))
         return starts_next_item(rest) || slice_starts_with(rest, ",\"");
@@ -175,11 +178,14 @@ struct slice value_at(struct slice rest, bool is_script)
 
         if (closer == rest.end || is_boundary(slice_from(rest, closer)))
             return (struct slice){rest.start + quote, closer};
+        /* Then it closed an earlier string, as in print("token=" + name + "x"). */
+        if (is_boundary(rest))
+            return slice_head(rest, 0);
         rest.start = closer + quote;
     }
     word.end = word_end(rest, is_script);
     if (!is_script && !slice_has(word, "([{"))
-        word.end = slice_skip_back(word, ")]};,.&|");
+        word.end = slice_skip_back(word, ")]};:,.&|`");
     return word;
 }
 
@@ -187,6 +193,7 @@ struct slice value_until(struct slice rest, char closer)
 {
     struct slice value = slice_until(rest, slice_find(rest, (char[]){'\n', '\r', closer, '\0'}));
 
+    value.end -= slice_is_in(slice_tail(value, 2), "\\n") ? 2 : 0;
     return slice_until(value, slice_skip_back(value, value.end < rest.end ? " \\" : " "));
 }
 
