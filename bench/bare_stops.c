@@ -1,7 +1,6 @@
 /*
  * bare_stops COMMAND...: stops the command where the ptrace backend does (clone3, fork, exec and
- * exit), and resumes it at once, reading nothing. What that costs is the kernel's share. Built with
- * -DALSO_AT=SYS_openat, it also stops once at each open, as --files does.
+ * exit), and resumes it at once, reading nothing. What that costs is the kernel's share.
  */
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -13,10 +12,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#ifndef ALSO_AT
-#define ALSO_AT SYS_execve
-#endif
-
 #define OPTIONS                                                                                    \
     (PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC |         \
      PTRACE_O_TRACEEXIT | PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL)
@@ -25,7 +20,6 @@ static void run_command(char **argv, int gate)
 {
     struct sock_filter filter[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ALSO_AT, 2, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone3, 1, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_execve, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE),
