@@ -48,7 +48,7 @@ static const char *text_of(const struct tw_value *word)
 {
     const char *text;
 
-    return tw_value_bytes(word, &text, NULL) <= TW_REDACTED ? text : "";
+    return tw_value_text(word, &text, NULL) <= TW_REDACTED ? text : "";
 }
 
 static size_t fit(const struct tw_buffer *text, size_t limit, size_t *width)
@@ -122,7 +122,7 @@ static void add_word(struct tw_buffer *out, const struct tw_value *word, bool is
         tw_describe_value(out, word);
         return;
     }
-    tw_describe_state(out, word);
+    tw_describe_flaw(out, word);
 }
 
 /* Whether a word is an option, a variable or a system library, which a long command can lose. */

@@ -34,7 +34,7 @@ void line_add_text(struct line *line, const char *style, const struct tw_value *
 {
     const char *data;
     size_t length;
-    int state = tw_value_bytes(value, &data, &length);
+    int state = tw_value_text(value, &data, &length);
 
     if (state >= TW_ERROR) {
         line_add_value(line, style, value);
@@ -45,8 +45,11 @@ void line_add_text(struct line *line, const char *style, const struct tw_value *
     tw_text_escape(&line->text, data, length);
     if (style)
         line_style(line, STYLE_PLAIN);
-    if (state != TW_OK)
-        line_add_state(line, value);
+    if (state != TW_OK) {
+        line_style(line, STYLE_DOUBT);
+        tw_describe_flaw(&line->text, value);
+        line_style(line, STYLE_PLAIN);
+    }
 }
 
 void line_add_state(struct line *line, const struct tw_value *value)

@@ -182,6 +182,26 @@ static void print_failure(struct why *why, const struct tw_failure *failure,
     tw_buffer_add_char(&report->out, '\n');
 }
 
+/* The build tool is asked only when a job has failed for want of a file. */
+static bool has_rule(void *context, uint32_t tool, uint32_t job, const char *path)
+{
+    struct why *why = context;
+
+    if (!why->builds.steps)
+        why->builds.failed =
+            tw_steps_init(&why->steps, &why->files.report.tree, &why->files.accesses) < 0 ||
+            builds_init(&why->builds, &why->files, &why->steps) < 0;
+
+    struct build *build = why->builds.failed ? NULL : builds_get(&why->builds, tool);
+    uint32_t target = build ? graph_find(&build->graph, path) : 0,
+             own = target ? why->builds.jobs[job].target : 0;
+
+    /* If the job does depend on it, then its rule ran and failed to make it. */
+    return target && target != own && build->graph.targets.items[target].has_recipe &&
+           !build->graph.targets.items[target].is_phony &&
+           !(own && graph_reaches(&build->graph, own, target, ORDERS));
+}
+
 /* `seeks_lack` is false for all but the first few, since each search reads the whole trace. */
 static int explain_failure(struct why *why, const struct tw_failure *failure, bool seeks_lack)
 {
@@ -190,7 +210,7 @@ static int explain_failure(struct why *why, const struct tw_failure *failure, bo
         .blamed = failure->culprit, .outcomes = true, .evidence = &why->evidence};
     struct tw_lack lack = {0};
     int error = seeks_lack ? tw_lack_find(&lack, &report->tree, &why->files.accesses,
-                                          &why->evidence, failure, NULL, why)
+                                          &why->evidence, failure, has_rule, why)
                            : 0;
 
     (report->json ? write_failure : print_failure)(why, failure, &lack);
@@ -291,5 +311,5 @@ int explain_failures(struct why *why)
     tw_report_caveat(report, failures.unknown_roots, "root process",
                      "whose exit status is unknown");
     tw_failures_finish(&failures);
-    return error;
+    return why->builds.failed ? -ENOMEM : error;
 }

@@ -2,99 +2,157 @@
 #include "why.h"
 
 #include "path_query.h"
-#include "rebuild.h"
+#include "rebuild/rebuild.h"
 
 #include <inttypes.h>
 
 #define ROWS_PER_TOP 2
 #define MAX_INDENT   16
-#define MAX_CAUSES   3
+
+/* What follows a file's name in a sentence, around the link's `about`. */
+static const struct {
+    const char *name, *before, *after;
+} reasons[] = {
+    [REASON_CHANGED] = {"changed", " changed", ""},
+    [REASON_FUTURE] = {"future", " is dated in the future", ""},
+    [REASON_FOLDER] = {"folder", " changed, and that folder is a prerequisite", ""},
+    [REASON_NEWER] = {"newer-input", " had a newer input, which is shown above", ""},
+    [REASON_ABSENT] = {"absent", " did not exist", ""},
+    [REASON_REMOVED] = {"removed", " was removed by ", ""},
+    [REASON_FORCED] = {"forced", " was forced by make -B", ""},
+    [REASON_ALWAYS] = {"always", " comes from the rule for ", ", which always runs"},
+    [REASON_PHONY_INPUT] = {"phony-prerequisite", " depends on the phony target ", ""},
+    [REASON_ABSENT_INPUT] = {"absent-prerequisite", " depends on ", ", which does not exist"},
+    [REASON_NEVER_MADE] = {"output-never-made", " comes from the rule for ",
+                           ", which is never made"},
+    [REASON_ABSENT_OUTPUT] = {"absent-output", " comes from the rule for ",
+                              ", which did not exist"},
+    [REASON_COMMAND] = {"command", " has a changed command", ""},
+    [REASON_ABSENT_WATCH] = {"absent-watch", " has a build script that watches ",
+                             ", which does not exist"},
+    [REASON_WATCHED_VARIABLE] = {"watched-variable",
+                                 " has a build script that watches variables such as ", ""},
+    [REASON_UNKNOWN] = {"unknown", " had a time that the trace does not give", ""},
+    [REASON_NO_INPUT] = {"no-newer-input", " had no newer input", ""},
+};
+
+enum content { CONTENT_UNKNOWN, CONTENT_SAME, CONTENT_NEW };
 
 static const struct tw_file *file_at(const struct why *why, uint32_t file)
 {
     return &why->files.accesses.files.items[file];
 }
 
-static void print_file(struct why *why, uint32_t file)
+static enum content compare_content(const struct why *why, const struct link *link)
 {
-    tw_file_report_path(&why->files,
-                        tw_exec_tree_text(&why->files.report.tree, file_at(why, file)->path));
+    const struct tw_file *file = file_at(why, link->file);
+    uint32_t hash = tw_accesses_hash(&why->files.accesses, file->version);
+
+    if (!link->step || !hash || !file->first_hash)
+        return CONTENT_UNKNOWN;
+    return hash == file->first_hash ? CONTENT_SAME : CONTENT_NEW;
+}
+
+static void print_path(struct why *why, uint32_t path)
+{
+    const char *text = tw_exec_tree_text(&why->files.report.tree, path);
+
+    if (*text == '/')
+        tw_file_report_path(&why->files, text);
+    else
+        tw_report_word(&why->files.report, path, 0);
 }
 
 /* Adds the rest of a sentence about a file at which the chain ends. */
 static void print_reason(struct why *why, const struct link *link)
 {
-    static const char *const reasons[] = {
-        [REASON_CHANGED] = " changed",
-        [REASON_ABSENT] = " did not exist",
-        [REASON_REMOVED] = " had no newer input, but was removed by ",
-        [REASON_UNKNOWN] = " had a time that the trace does not give",
-        [REASON_NO_INPUT] = " had no newer input",
-    };
+    struct tw_report *report = &why->files.report;
 
-    tw_buffer_add_string(&why->files.report.out, reasons[link->reason]);
+    tw_report_say(report, TW_STYLE_PLAIN, "%s%s", link->is_probable ? " probably" : "",
+                  reasons[link->reason].before);
+    if (link->about)
+        print_path(why, link->about);
     if (link->remover)
-        tw_report_exec(&why->files.report, link->remover);
+        tw_report_exec(report, link->remover);
+    tw_buffer_add_string(&report->out, reasons[link->reason].after);
     if (link->build_file) {
-        tw_buffer_add_string(&why->files.report.out, ", but was older than ");
-        print_file(why, link->build_file);
+        tw_buffer_add_string(&report->out, ", but was older than ");
+        print_path(why, link->build_file);
     }
 }
 
-/* `links` starts at a file that was asked about. */
-static void print_headline(struct why *why, const struct link *links, uint32_t count)
+static bool is_cause(const struct link *link)
+{
+    return link->reason != REASON_NEWER && link->reason < REASON_UNKNOWN;
+}
+
+static void print_other_causes(struct why *why, const struct link *first, const struct link *end)
 {
     struct tw_report *report = &why->files.report;
-    uint32_t causes = 0;
+    uint32_t count = 0;
 
+    for (const struct link *link = first + 1; link < end; link++) {
+        if (!is_cause(link) || count++ >= report->top)
+            continue;
+        tw_buffer_add_string(&report->out, "Also because ");
+        print_path(why, link->path);
+        print_reason(why, link);
+        tw_buffer_add_string(&report->out, ".\n");
+    }
+    tw_report_more(report, 0, count);
+}
+
+/* `asked` is a file that was asked about, and the links up to `end` are those below it. */
+static void print_headline(struct why *why, const struct link *asked, const struct link *end)
+{
+    struct tw_report *report = &why->files.report;
+    const struct link *cause = asked;
+
+    while (cause < end && !is_cause(cause))
+        cause++;
     tw_report_style(report, TW_STYLE_STRONG);
-    print_file(why, links->file);
+    print_path(why, asked->path);
     tw_report_style(report, TW_STYLE_PLAIN);
     tw_buffer_add_string(&report->out,
-                         links->reason == REASON_ABSENT ? " was built by " : " was rebuilt by ");
-    tw_report_exec(report, links->step);
-    if (links->reason != REASON_NEWER) {
-        tw_buffer_add_string(&report->out, ". It");
-        print_reason(why, links);
-    }
-    for (uint32_t i = 1; i < count && links[i].depth > 0; i++) {
-        if (links[i].reason == REASON_NEWER || causes++ >= MAX_CAUSES)
-            continue;
-        tw_buffer_add_string(&report->out, causes == 1 ? " because " : ", and ");
-        print_file(why, links[i].file);
-        print_reason(why, &links[i]);
-    }
-    if (causes > MAX_CAUSES)
-        tw_report_say(report, TW_STYLE_PLAIN, ", among %" PRIu32 " causes", causes);
-    if (causes == 0 && links->reason == REASON_NEWER)
+                         asked->reason == REASON_ABSENT ? " was built" : " was rebuilt");
+    if (cause < end) {
+        tw_buffer_add_string(&report->out, cause == asked ? " because it" : " because ");
+        if (cause != asked)
+            print_path(why, cause->path);
+        print_reason(why, cause);
+    } else if (asked->reason == REASON_NEWER && asked + 1 == end) {
         tw_buffer_add_string(&report->out, " for an input that is shown above");
+    } else {
+        tw_buffer_add_string(&report->out, " for a reason that the trace does not show");
+    }
     tw_buffer_add_string(&report->out, ".\n");
-    if (links->reason == REASON_NO_INPUT && !links->build_file)
-        tw_buffer_add_string(&report->out,
-                             "  Its rule may always run, its command may have changed, or it may "
-                             "depend on a file that it does not read.\n");
+    print_other_causes(why, cause, end);
+    if (compare_content(why, asked) == CONTENT_SAME)
+        tw_report_say(report, TW_STYLE_WARNING,
+                      "The rebuild changed nothing: its content is the same as before.\n");
 }
 
 static void print_link(struct why *why, const struct link *link)
 {
     struct tw_report *report = &why->files.report;
+    uint64_t gap_ns = (uint64_t)link->mtime_ns - (uint64_t)link->feeds_ns;
 
     tw_buffer_add_repeated(&report->out, ' ',
-                           2 * (size_t)(link->depth < MAX_INDENT ? link->depth : MAX_INDENT));
-    print_file(why, link->file);
+                           2 + 2 * (size_t)(link->depth < MAX_INDENT ? link->depth : MAX_INDENT));
+    print_path(why, link->path);
     if (link->step) {
-        tw_buffer_add_string(&report->out, " was rebuilt by ");
+        tw_buffer_add_string(&report->out, " was made by ");
         tw_report_exec(report, link->step);
-        if (link->reason != REASON_NEWER) {
+        if (link->reason >= REASON_UNKNOWN) {
             tw_buffer_add_string(&report->out, "; it");
             print_reason(why, link);
         }
+        if (compare_content(why, link) == CONTENT_SAME)
+            tw_report_say(report, TW_STYLE_WARNING, ", with the same content as before");
     } else {
-        uint64_t gap_ns = (uint64_t)link->mtime_ns - (uint64_t)file_at(why, link->feeds)->mtime_ns;
-
         tw_report_say(report, TW_STYLE_PLAIN, " was %s newer than ",
                       tw_describe_duration(gap_ns < INT64_MAX ? (int64_t)gap_ns : INT64_MAX).text);
-        print_file(why, link->feeds);
+        print_path(why, link->feeds);
     }
     tw_buffer_add_char(&report->out, '\n');
 }
@@ -102,6 +160,7 @@ static void print_link(struct why *why, const struct link *link)
 static void print_rebuild(struct why *why, const struct rebuild *rebuild)
 {
     struct tw_report *report = &why->files.report;
+    const struct link *links = rebuild->links.items;
     uint32_t count = rebuild->links.count, shown = 0;
 
     if (count == 0) {
@@ -110,10 +169,13 @@ static void print_rebuild(struct why *why, const struct rebuild *rebuild)
         tw_buffer_add_string(&report->out, ".\n");
     }
     for (; shown < count && shown / ROWS_PER_TOP < report->top; shown++) {
-        if (rebuild->links.items[shown].depth == 0)
-            print_headline(why, &rebuild->links.items[shown], count - shown);
-        else
-            print_link(why, &rebuild->links.items[shown]);
+        uint32_t end = shown + 1;
+
+        while (links[shown].depth == 0 && end < count && links[end].depth > 0)
+            end++;
+        if (links[shown].depth == 0)
+            print_headline(why, &links[shown], &links[end]);
+        print_link(why, &links[shown]);
     }
     if (shown < count)
         tw_report_say(report, TW_STYLE_FAINT, "  ... and %" PRIu32 " more\n", count - shown);
@@ -121,27 +183,27 @@ static void print_rebuild(struct why *why, const struct rebuild *rebuild)
 
 static void write_link(struct why *why, const struct link *link)
 {
-    static const char *const reasons[] = {
-        [REASON_CHANGED] = "changed", [REASON_NEWER] = "newer-input",
-        [REASON_ABSENT] = "absent",   [REASON_REMOVED] = "removed",
-        [REASON_UNKNOWN] = "unknown", [REASON_NO_INPUT] = "no-newer-input",
-    };
     struct tw_report *report = &why->files.report;
     const struct tw_file *file = file_at(why, link->file);
 
     tw_json_write_open(&report->out, NULL, '{');
-    tw_report_json_text(report, "path", file->path);
-    tw_json_write_string(&report->out, "reason", reasons[link->reason]);
+    tw_report_json_text(report, "path", link->path);
+    tw_json_write_string(&report->out, "reason", reasons[link->reason].name);
+    tw_report_json_text(report, "about", link->about);
+    if (link->is_probable)
+        tw_json_write_bool(&report->out, "probable", true);
     tw_report_json_exec(report, "made_by", link->step);
     if (link->step && file->mtime_ns > TW_MTIME_UNKNOWN)
         tw_json_write_int(&report->out, "old_mtime_ns", file->mtime_ns);
-    if (link->depth > 0) {
+    if (link->depth > 0 && link->mtime_ns > TW_MTIME_UNKNOWN)
         tw_json_write_int(&report->out, "mtime_ns", link->mtime_ns);
-        tw_report_json_text(report, "newer_than", file_at(why, link->feeds)->path);
-    }
+    tw_report_json_text(report, "newer_than", link->feeds);
     if (link->remover)
         tw_report_json_exec(report, "removed_by", link->remover);
-    tw_report_json_text(report, "newer_build_file", file_at(why, link->build_file)->path);
+    tw_report_json_text(report, "newer_build_file", link->build_file);
+    if (compare_content(why, link) != CONTENT_UNKNOWN)
+        tw_json_write_bool(&report->out, "same_content",
+                           compare_content(why, link) == CONTENT_SAME);
     tw_json_write_close(&report->out, '}');
 }
 
@@ -160,6 +222,14 @@ static void write_rebuild(struct why *why, const struct rebuild *rebuild)
     }
 }
 
+static bool is_last_change(const struct why *why, const struct tw_access *access)
+{
+    const struct tw_file *file = file_at(why, access->file);
+
+    return (access->op == TW_ACCESS_WRITE || access->op == TW_ACCESS_TOUCH) && access->node &&
+           access->version == file->version && !file->is_special && !file->is_folder;
+}
+
 int explain_rebuilt(struct why *why)
 {
     const struct tw_accesses *accesses = &why->files.accesses;
@@ -171,17 +241,19 @@ int explain_rebuilt(struct why *why)
     /* The latest first, since its explanation may cover the others. */
     for (uint32_t i = accesses->list.count - 1; error == 0 && i > 0; i--) {
         const struct tw_access *access = &accesses->list.items[i];
-        const struct tw_file *file = file_at(why, access->file);
 
-        if (access->op == TW_ACCESS_WRITE && access->node && access->version == file->version &&
-            !file->is_special && !file->is_folder &&
-            (path_query_matches(&query, file->path) || path_query_matches(&query, access->path)))
+        if (is_last_change(why, access) &&
+            (path_query_matches(&query, file_at(why, access->file)->path) ||
+             path_query_matches(&query, access->path)))
             error = TW_ARRAY_ADD(&outputs, access->file);
     }
     if (error == 0)
         error = rebuild_explain(&rebuild, &why->files, outputs.items, outputs.count);
     if (error == 0)
         (why->files.report.json ? write_rebuild : print_rebuild)(why, &rebuild);
+    tw_report_caveat(
+        &why->files.report, rebuild.without_rules, "file",
+        "explained by what was read, as the build tool's rule was not found or gave no reason");
     TW_ARRAY_FINISH(&rebuild.links);
     TW_ARRAY_FINISH(&outputs);
     path_query_finish(&query);

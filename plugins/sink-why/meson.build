@@ -10,7 +10,12 @@ plugin_sources = files(
   'print_exec.c',
   'print_message.c',
   'print_wait.c',
-  'rebuild.c',
+  'rebuild/by_reads.c',
+  'rebuild/by_rule.c',
+  'rebuild/by_watches.c',
+  'rebuild/ninja_log.c',
+  'rebuild/rebuild.c',
+  'rebuild/walk.c',
   'repeat.c',
 )
 plugin_deps = [answers_dep]

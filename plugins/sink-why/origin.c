@@ -27,6 +27,15 @@ struct search {
     struct tw_idmap answers; /* by list, one more than the item that was found in it */
 };
 
+/* What stands in the place of a secret is no part of the text. */
+static bool is_in_mark(const char *text, const char *at, size_t length)
+{
+    size_t reach = strlen(TW_REDACTED_MARK) - 1,
+           before = (size_t)(at - text) < reach ? (size_t)(at - text) : reach;
+
+    return memmem(at - before, before + strnlen(at, length + reach), TW_REDACTED_MARK, reach + 1);
+}
+
 static bool has_text(const char *in, const char *text, bool inside_words)
 {
     size_t length = strlen(text);
@@ -35,7 +44,7 @@ static bool has_text(const char *in, const char *text, bool inside_words)
         bool starts = at == in || strchr(WORD_BREAKS, at[-1]) || strchr(WORD_BREAKS, text[0]);
         bool ends = strchr(WORD_BREAKS, at[length]) || strchr(WORD_BREAKS, text[length - 1]);
 
-        if (inside_words || (starts && ends))
+        if ((inside_words || (starts && ends)) && !is_in_mark(in, at, length))
             return true;
     }
     return false;

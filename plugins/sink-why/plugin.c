@@ -13,7 +13,7 @@ static const struct tw_option options[] = {
         STRING, "file", "PATH", NULL,
         "Say who wrote and who read this path, base name or glob, and where they looked first."),
     TW_OPTION(STRING, "rebuilt", "PATH", NULL,
-              "Name the inputs that were newer than this file, back to the one that changed."),
+              "Say why the build tool made this file again, back to the first cause."),
     TW_OPTION(INT, "id", "N", NULL, "Explain this exec, and print the command that repeats it."),
     TW_OPTION(BOOL, "whole-env", NULL, NULL,
               "Give that command the whole environment, not only what changed since the start."),
@@ -91,6 +91,8 @@ static void why_destroy(void *instance)
 
     release_messages(&why->sources);
     release_messages(&why->execs);
+    builds_finish(&why->builds);
+    tw_steps_finish(&why->steps);
     tw_evidence_finish(&why->evidence);
     tw_file_report_destroy(why);
 }

@@ -88,7 +88,7 @@ void print_message(struct why *why, uint32_t node, uint32_t lines)
     size_t length = 0;
 
     if (!report->json) {
-        tw_value_bytes(words.value, &text, &length);
+        tw_value_text(words.value, &text, &length);
         print_lines(report, text, length, lines);
         return;
     }

@@ -2,6 +2,7 @@
 #ifndef WHY_WHY_H
 #define WHY_WHY_H
 
+#include "answers/build/builds.h"
 #include "answers/failure/evidence.h"
 
 #include <tracewire/sdk/report/file_report.h>
@@ -18,6 +19,8 @@ struct why {
     uint64_t id;
 
     struct tw_evidence evidence;
+    struct tw_steps steps; /* these two are all zeros until a rule is looked for */
+    struct builds builds;
 
     /* Messages, each with a reference. */
     struct tw_idmap sources; /* by source number */

@@ -23,7 +23,7 @@ static inline const char *field_string(const struct tw_message *message, const c
 {
     const char *string;
 
-    return tw_value_bytes(tw_message_get(message, key), &string, NULL) <= TW_REDACTED ? string : "";
+    return tw_value_text(tw_message_get(message, key), &string, NULL) <= TW_REDACTED ? string : "";
 }
 
 #endif

@@ -79,8 +79,12 @@ static uint64_t pack_content(struct packer *packer, const struct tw_value *value
         memcpy(&bits, &real, sizeof(bits));
         return bits;
     case TW_TYPE_BYTES:
-        tw_value_bytes(value, &data, &length);
-        return keep(packer, data, length);
+        if (tw_value_text(value, &data, &length) != TW_REDACTED)
+            return keep(packer, data, length);
+        tw_buffer_add(packer->out, tw_value_variables(value),
+                      strlen(tw_value_variables(value)) + 1);
+        tw_buffer_add(packer->out, data, length);
+        return keep_since(packer, start);
     case TW_TYPE_LIST:
     case TW_TYPE_MAP:
         put_items(packer, value);
@@ -130,6 +134,17 @@ uint32_t pack_message(struct tw_intern *pool, const struct tw_message *message,
 static void build_items(const struct pool *pool, const char *at, const char *end, bool keyed,
                         struct tw_builder *builder);
 
+/* It is kept as the names of its variables, a NUL, and its text. */
+static void build_redacted(const struct pool *pool, const char *key, uint64_t content,
+                           struct tw_builder *builder)
+{
+    size_t length;
+    const char *variables = pool_get(pool, content, &length);
+    size_t skip = strlen(variables) + 1;
+
+    tw_build_redacted(builder, key, variables + skip, length - skip, variables);
+}
+
 static void build_content(const struct pool *pool, const char *key, int type, uint64_t content,
                           struct tw_builder *builder)
 {
@@ -174,7 +189,10 @@ static void build_items(const struct pool *pool, const char *at, const char *end
         int state = tag >> STATE_SHIFT;
         const char *reason = state == TW_OK ? NULL : pool_get(pool, take_number(&at), NULL);
 
-        build_content(pool, key, tag & ((1 << STATE_SHIFT) - 1), take_number(&at), builder);
+        if (tag == (TW_TYPE_BYTES | TW_REDACTED << STATE_SHIFT))
+            build_redacted(pool, key, take_number(&at), builder);
+        else
+            build_content(pool, key, tag & ((1 << STATE_SHIFT) - 1), take_number(&at), builder);
         if (reason)
             tw_build_mark(builder, state, reason);
     }

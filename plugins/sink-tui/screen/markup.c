@@ -40,9 +40,9 @@ void markup_prose(struct tw_buffer *out, enum style style, const char *prefix,
     size_t length;
 
     begin_value(out, style, prefix, value);
-    if (tw_value_bytes(value, &data, &length) <= TW_REDACTED) {
+    if (tw_value_text(value, &data, &length) <= TW_REDACTED) {
         tw_text_escape(out, data, length);
-        tw_describe_state(out, value);
+        tw_describe_flaw(out, value);
     } else {
         tw_describe_value(out, value);
     }

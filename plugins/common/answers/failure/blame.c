@@ -1,5 +1,7 @@
 #include "answers/failure/blame.h"
 
+#include "answers/failure/make_option.h"
+
 #include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/exec/exec_env.h>
 #include <tracewire/sdk/exec/tools.h>
@@ -9,23 +11,6 @@
 
 /* How many commands a script may run to tidy up before it passes on a child's status. */
 #define MAX_CLEANUP_STEPS 4
-
-static bool asks_to_keep_going(const struct tw_exec_tree *tree, const struct tw_exec_node *node)
-{
-    struct tw_exec_list args = tw_exec_tree_list(tree, node->args);
-    const char *flags = tw_exec_env_value(
-        tw_exec_tree_text(tree, tw_exec_store_getenv(&tree->store, node->env, "MAKEFLAGS")));
-
-    for (uint32_t i = 1; i < args.count; i++) {
-        const char *arg = tw_exec_tree_text(tree, args.items[i]);
-
-        if (strcmp(arg, "--keep-going") == 0 ||
-            (arg[0] == '-' && arg[1 + strspn(arg + 1, "BLRSeinrstw")] == 'k'))
-            return true;
-    }
-    /* make hands its one-letter options down as the first word. */
-    return memchr(flags, 'k', strcspn(flags, " =")) && !tw_word_starts_with(flags, "--");
-}
 
 /* The program or, for a shell, the script that it runs. */
 static const char *script_of(const struct tw_exec_tree *tree, uint32_t index)
@@ -66,7 +51,8 @@ struct parent blame_describe_parent(const struct tw_exec_tree *tree,
     parent.is_shell = tw_tool_is(program, TW_TOOL_SHELL) || tw_tool_is(exe, TW_TOOL_SHELL);
     parent.is_make = tw_tool_is(program, TW_TOOL_GNU_MAKE);
     parent.is_builder = tw_tool_is(program, TW_TOOL_RULES);
-    parent.keeps_going = parent.is_builder && asks_to_keep_going(tree, node);
+    parent.keeps_going =
+        parent.is_builder && tw_make_has_option(tree, parent.process->running, 'k', "--keep-going");
     parent.configures = strcmp(script, "configure") == 0;
     parent.only_wraps = tw_tool_is(script, TW_TOOL_HELPER | TW_TOOL_LAUNCHER);
     parent.is_script = !parent.is_shell && tw_tool_is(exe, TW_TOOL_INTERPRETER);

@@ -172,7 +172,7 @@ static struct tw_words words_on(const struct tw_evidence *evidence, uint32_t nod
         .is_hidden = node < evidence->shown.count && !(evidence->shown.items[node] >> fd & 1),
     };
 
-    tw_value_bytes(words.value, &words.text, NULL);
+    tw_value_text(words.value, &words.text, NULL);
     return words;
 }
 

@@ -1,0 +1,181 @@
+/* Decides again what make or ninja decided, from its rule and the times that it saw. */
+#include "rebuild/ninja_log.h"
+
+#include "answers/failure/make_option.h"
+
+#include <tracewire/sdk/base/words.h>
+#include <tracewire/sdk/exec/tools.h>
+
+/* Each run of a tool is asked for its rules, which takes time. Past so many, reads must do. */
+#define MAX_ASKED 32
+
+/* How deep ninja's phony names for groups of files are followed. */
+#define MAX_ALIASES 8
+
+struct rule {
+    struct walk *walk;
+    struct link *link;
+    const struct build *build;
+    const struct graph *graph;
+    uint32_t target;
+    int64_t old_ns;       /* of its oldest output */
+    uint32_t always;      /* a prerequisite that is never up to date */
+    struct tw_idmap seen; /* by target */
+};
+
+static const struct target *target_at(const struct rule *rule, uint32_t target)
+{
+    return &rule->graph->targets.items[target];
+}
+
+/* The path under which the trace knows a target, which is that behind any link. */
+static const char *path_of(const struct rule *rule, uint32_t target)
+{
+    const struct graph *graph = rule->graph;
+    struct walk *walk = rule->walk;
+
+    if (walk_file(walk, tw_accesses_find(walk->accesses, walk->tree, graph_path(graph, target)))
+            ->version)
+        return graph_path(graph, target);
+    for (uint32_t at = target_at(rule, target)->first_edge; at; at = graph->edges.items[at].next) {
+        const struct edge *edge = &graph->edges.items[at];
+
+        if (edge->is_alias && !target_at(rule, edge->input)->has_recipe &&
+            !target_at(rule, target)->first_output)
+            return graph_path(graph, edge->input);
+    }
+    return graph_path(graph, target);
+}
+
+static bool is_made(const struct rule *rule, const char *path)
+{
+    struct walk *walk = rule->walk;
+    const struct tw_file *file =
+        walk_file(walk, tw_accesses_find(walk->accesses, walk->tree, path));
+
+    return file->version && !file->is_gone;
+}
+
+static void check_output(struct rule *rule, uint32_t target)
+{
+    const char *path = path_of(rule, target);
+    bool is_folder;
+    int64_t time_ns = walk_old_time(rule->walk, path, &is_folder);
+
+    if (time_ns == TW_MTIME_ABSENT)
+        walk_offer(rule->walk, rule->link,
+                   is_made(rule, path) ? REASON_ABSENT_OUTPUT : REASON_NEVER_MADE, path);
+    else if (time_ns != TW_MTIME_UNKNOWN && time_ns < rule->old_ns)
+        rule->old_ns = time_ns;
+}
+
+static void check_outputs(struct rule *rule)
+{
+    uint32_t first = target_at(rule, rule->target)->first_output;
+
+    check_output(rule, rule->target);
+    for (uint32_t i = 1; first && i < rule->graph->targets.count; i++) {
+        if (target_at(rule, i)->first_output == first || i == first)
+            check_output(rule, i);
+    }
+}
+
+static void check_inputs(struct rule *rule, uint32_t target, int depth)
+{
+    const struct graph *graph = rule->graph;
+
+    for (uint32_t at = target_at(rule, target)->first_edge; at; at = graph->edges.items[at].next) {
+        const struct edge *edge = &graph->edges.items[at];
+        const struct target *input = target_at(rule, edge->input);
+        const char *path = path_of(rule, edge->input);
+
+        if ((!edge->normal && !edge->is_discovered) || tw_idmap_get(&rule->seen, edge->input))
+            continue;
+        rule->walk->failed |= tw_idmap_put(&rule->seen, edge->input, 1) < 0;
+
+        bool is_absent = input->is_phony || (walk_try_input(rule->walk, rule->link, rule->old_ns,
+                                                            path) == TW_MTIME_ABSENT &&
+                                             !is_made(rule, path));
+        if (rule->build->is_ninja && !input->has_recipe && input->first_edge && is_absent) {
+            if (depth < MAX_ALIASES)
+                check_inputs(rule, edge->input, depth + 1);
+        } else if (is_absent && (!rule->always || input->is_phony)) {
+            rule->always = edge->input;
+        }
+    }
+}
+
+/* Kbuild and gyp force every rule, and compare its command with one that they saved. */
+static bool saves_command(const struct rule *rule)
+{
+    const struct walk *walk = rule->walk;
+    const char *name = graph_name(rule->graph, rule->always);
+
+    for (uint32_t at = walk->steps.nodes[rule->link->step].first_access;
+         tw_word_is(name, "FORCE") && at; at = walk->steps.next_access[at]) {
+        if (tw_word_is(tw_word_extension(walk_path(walk, walk->accesses->list.items[at].file)),
+                       "cmd"))
+            return true;
+    }
+    return tw_word_is(name, "FORCE_DO_CMD");
+}
+
+static void judge(struct rule *rule)
+{
+    const struct target *target = target_at(rule, rule->target);
+    const char *name = graph_name(rule->graph, rule->target);
+    struct walk *walk = rule->walk;
+    struct link *link = rule->link;
+
+    if (target->is_phony || target->always_runs)
+        walk_offer(walk, link, REASON_ALWAYS, name);
+    check_outputs(rule);
+    if (link->reason != REASON_NO_INPUT)
+        return;
+    if (rule->old_ns == INT64_MAX)
+        rule->old_ns = walk_file(walk, link->file)->mtime_ns;
+    check_inputs(rule, rule->target, 0);
+    if (walk->newer > 0)
+        return;
+    if (rule->build->is_ninja && ninja_log_has_new_command(walk, rule->build->node, name)) {
+        walk_offer(walk, link, REASON_COMMAND, NULL);
+    } else if (rule->always && saves_command(rule)) {
+        walk_offer(walk, link, REASON_COMMAND, NULL);
+        link->is_probable = true;
+    } else if (rule->always) {
+        walk_offer(walk, link,
+                   target_at(rule, rule->always)->is_phony ? REASON_PHONY_INPUT
+                                                           : REASON_ABSENT_INPUT,
+                   graph_name(rule->graph, rule->always));
+    }
+}
+
+static uint32_t find_target(const struct walk *walk, const struct graph *graph,
+                            const struct link *link)
+{
+    uint32_t target = graph_find(graph, walk_path(walk, link->file));
+
+    return target && graph->targets.items[target].has_recipe ? target
+                                                             : walk->builds.jobs[link->step].target;
+}
+
+bool explain_by_rule(struct walk *walk, struct link *link)
+{
+    uint32_t tool = tw_exec_tree_node(walk->tree, link->step)->parent;
+    struct rule rule = {walk, link, .old_ns = INT64_MAX};
+
+    if (tw_tool_is(walk_program(walk, tool), TW_TOOL_GNU_MAKE) &&
+        tw_make_has_option(walk->tree, tool, 'B', "--always-make")) {
+        walk_offer(walk, link, REASON_FORCED, NULL);
+        return true;
+    }
+    if (walk->builds.by_node.count < MAX_ASKED || tw_idmap_get(&walk->builds.by_node, tool))
+        rule.build = builds_get(&walk->builds, tool);
+    if (!rule.build || rule.build->reading == READING_CHANGED)
+        return false;
+    rule.graph = &rule.build->graph;
+    if ((rule.target = find_target(walk, rule.graph, link)))
+        judge(&rule);
+    tw_idmap_finish(&rule.seen);
+    return walk->newer > 0 || link->reason != REASON_NO_INPUT;
+}

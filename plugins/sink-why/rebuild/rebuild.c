@@ -1,0 +1,98 @@
+#include "rebuild/walk.h"
+
+#include <tracewire/sdk/exec/tools.h>
+
+/* The exec of another step that removed the file before anything else used it; 0 if none did. */
+static uint32_t find_remover(const struct walk *walk, const struct link *link)
+{
+    const struct tw_access *list = walk->accesses->list.items;
+    uint32_t removal = tw_idmap_get(&walk->removals, link->file);
+    uint32_t step = walk->steps.nodes[list[removal].node].step;
+    uint32_t tool = tw_exec_tree_node(walk->tree, link->step)->parent;
+    bool is_same_build = (step == tool || tw_exec_tree_node(walk->tree, step)->parent == tool) &&
+                         tw_tool_is(walk_program(walk, tool), TW_TOOL_BUILD);
+
+    /* A recipe often removes its target first, and so does cargo. */
+    return step == link->step || is_same_build ? 0 : list[removal].node;
+}
+
+static void explain_link(struct walk *walk, struct rebuild *rebuild, struct link *link)
+{
+    int64_t old_ns = walk_file(walk, link->file)->mtime_ns;
+    uint32_t tool = tw_exec_tree_node(walk->tree, link->step)->parent;
+
+    if (old_ns <= TW_MTIME_UNKNOWN) {
+        link->reason = old_ns == TW_MTIME_ABSENT ? REASON_ABSENT : REASON_UNKNOWN;
+        return;
+    }
+    if ((link->remover = find_remover(walk, link))) {
+        link->reason = REASON_REMOVED;
+        return;
+    }
+    walk->newer = 0;
+    link->reason = REASON_NO_INPUT;
+    if (!explain_by_rule(walk, link)) {
+        explain_by_watches(walk, link);
+        explain_by_reads(walk, link);
+        rebuild->without_rules += tw_tool_is(walk_program(walk, tool), TW_TOOL_RULES);
+    }
+    if (walk->newer > 0) {
+        link->reason = REASON_NEWER;
+        link->about = 0;
+        link->is_probable = false;
+    }
+}
+
+static void explain_output(struct walk *walk, struct rebuild *rebuild, uint32_t file)
+{
+    struct link root = {
+        .path = walk_file(walk, file)->path, .file = file, .step = walk_find_maker(walk, file)};
+
+    if (tw_idmap_get(&walk->listed, root.path))
+        return;
+    walk->failed |=
+        tw_idmap_put(&walk->listed, root.path, 1) < 0 || TW_ARRAY_ADD(&walk->pending, root) < 0;
+    while (walk->pending.count > 0 && !walk->failed) {
+        struct link link = walk->pending.items[--walk->pending.count];
+
+        if (link.step)
+            explain_link(walk, rebuild, &link);
+        link.step = walk->steps.nodes[link.step].title;
+        walk->failed |= TW_ARRAY_ADD(&rebuild->links, link) < 0;
+    }
+}
+
+static void find_removals(struct walk *walk)
+{
+    for (uint32_t i = walk->accesses->list.count; i-- > 1;) {
+        const struct tw_access *access = &walk->accesses->list.items[i];
+
+        if (access->op == TW_ACCESS_REMOVE && !access->version)
+            walk->failed |= tw_idmap_put(&walk->removals, access->file, i) < 0;
+    }
+}
+
+int rebuild_explain(struct rebuild *rebuild, struct tw_file_report *files, const uint32_t *outputs,
+                    uint32_t count)
+{
+    struct walk walk = {files, &files->report.tree, &files->accesses, .failed = false};
+
+    walk.visited = calloc(walk.tree->nodes.count, sizeof(uint32_t));
+    walk.failed = !walk.visited || tw_steps_init(&walk.steps, walk.tree, walk.accesses) < 0 ||
+                  builds_init(&walk.builds, files, &walk.steps) < 0;
+    find_removals(&walk);
+    for (uint32_t i = 0; !walk.failed && i < count; i++)
+        explain_output(&walk, rebuild, outputs[i]);
+    walk.failed |= walk.builds.failed;
+    builds_finish(&walk.builds);
+    tw_steps_finish(&walk.steps);
+    free(walk.visited);
+    TW_ARRAY_FINISH(&walk.makers);
+    TW_ARRAY_FINISH(&walk.pending);
+    tw_idmap_finish(&walk.listed);
+    tw_idmap_finish(&walk.removals);
+    tw_idmap_finish(&walk.looked_at);
+    tw_idmap_finish(&walk.commands);
+    tw_idmap_finish(&walk.scripts);
+    return walk.failed ? -ENOMEM : 0;
+}
