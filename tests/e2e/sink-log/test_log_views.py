@@ -290,3 +290,62 @@ def test_a_graph_of_nothing_names_the_tracer():
 def test_options_that_make_no_sense_are_refused(args):
     done = tracewire("log", *args.split(), "--", "true", status=125)
     assert re.match("--([a-z-]+)", args)[1].encode() in done.stderr
+
+
+def test_the_small_tools_of_libtool_and_configure_are_folded():
+    def child(id, parent, *argv, status=0):
+        return [run(id, *argv, spawn=parent), end(id, id, exit_code=status)]
+
+    records = [
+        run(1, "sh", "../libtool", "--mode=install", "install", "a"),
+        *child(2, 1, "sed", "s/a/b/"),
+        *child(3, 1, "grep", "x", status=1),
+        *child(4, 1, "install", "a"),
+        *child(5, 1, "mv", "a", "b", status=1),
+        end(1, 6),
+        run(7, "configure"),
+        run(8, "cc", "conftest.c", spawn=7),
+        *child(9, 8, "cc1", "conftest.c", status=1),
+        end(8, 10, exit_code=1),
+        *child(11, 7, "cat", "x", status=1),
+        end(7, 12),
+        *child(13, None, "sed", "p"),
+    ]
+    lines = log(records, "--brief")
+    assert [line.split()[0] for line in lines] == ["#1", "#4", "#5", "#7", "#8", "#13"]
+    assert ["+2 folded" in line for line in lines] == [True, False, False, True, False, False]
+    assert len(log(records, "--brief", "--unfold")) == 10
+
+
+@pytest.mark.parametrize(
+    "form, expected",
+    [
+        ("iso", ["2023-11-14T18:43:21.000000-03:30 1", "2023-11-15T18:43:21.000000-03:30 2"]),
+        (
+            "wall",
+            [
+                "18:43:21.000000 1",
+                "-- 2023-11-14 ends, 2023-11-15 begins --",
+                "2023-11-15 18:43:21",
+            ],
+        ),
+    ],
+)
+def test_a_log_that_spans_days_shows_the_date(form, expected):
+    day = 86400 * 10**9
+    records = [
+        source(wall_offset_ns=17 * 10**17),
+        run(1, "a", time_ns=10**9),
+        run(2, "b", time_ns=day + 10**9),
+    ]
+    lines = log(records, "--time-format", form, env={"TZ": "NST3:30"})
+    assert [line[: len(start)] for line, start in zip(lines, expected, strict=True)] == expected
+
+
+def test_the_records_of_an_audit_trail():
+    records = [
+        {"type": "start", "source": 0, "gap_ns": 90 * 10**9},
+        {"type": "heartbeat", "source": 0, "events": 4, "lost": 0},
+    ]
+    assert log(records) == ["recording started; nothing was recorded for 1m 30s before this"]
+    assert log(records, "--show-heartbeats")[1] == "heartbeat events=4 lost=0"

@@ -220,3 +220,13 @@ def test_system_wide(tui):
 def test_the_command_gets_the_type_of_its_own_terminal(tui):
     tui.trace('echo "type $TERM."')
     tui.wait_for(r"│type xterm-256color\.")
+
+
+def test_the_details_say_what_a_running_program_waits_on(tui):
+    tui.open("--", "sh", "-c", "head -1 | sort -r")
+    tui.wait_for("running.*head -1")
+    tui.press("C-s")
+    tui.select("/sort -r")
+    tui.press("v")
+    tui.wait_for("Waiting on +pipe")
+    tui.wait_for(r"Held by +process \d+, #\d+ .*head -1")

@@ -210,3 +210,20 @@ def test_the_answer_for_a_script_that_execs_itself_grows_in_step_with_it():
     origins, caveats = (json.loads(long)[key] for key in ("origins", "caveats"))
     assert (len(origins), len(origins[9]["chain"]), origins[-1]["chain_is_cut"]) == (1000, 11, True)
     assert "cut to the last two steps" in caveats[0]
+
+
+def test_the_variables_that_could_have_given_an_argument_are_all_named():
+    run = Run()
+    script = run.start(0, "build", env=["FFLAGS=-g", "CXXFLAGS=-g -fno-rtti", "CFLAGS=-g"])
+    run.step(script, "cc -g a.c")
+    [origin] = run.answer("why", "--arg", "-g")["origins"]
+    assert origin["hint"]["variables"] == ["FFLAGS=-g", "CFLAGS=-g"]
+
+
+@pytest.mark.parametrize("query", [["--env", "API_TOKEN=<redacted>"], ["--arg", "redacted"]])
+def test_a_hidden_value_matches_nothing(query):
+    run = Run()
+    run.step(run.start(0, "make"), "curl --password=Zq8vK2mXw9Lp", env=["API_TOKEN=Zq8vK2mXw9Lp"])
+    answer = run.answer("why", *query)
+    assert answer["origins"] == []
+    assert any("--show-secrets" in caveat for caveat in answer["caveats"])

@@ -1,5 +1,6 @@
 """why: the failing step's own message, and no certainty about a wrong culprit."""
 
+import os
 import subprocess
 import sys
 
@@ -108,3 +109,80 @@ def test_the_command_to_repeat_names_a_file_that_is_gone(tmp_path, flags):
     [failure] = live(tmp_path, "why", *flags, "--", "sh", "-c", script, status=1)["failures"]
     assert failure["repeat_lacks"] == [str(tmp_path / "work")]
     assert failure["repeat"].endswith(f"# needs what is gone: {tmp_path}/work")
+
+
+SAYS = '#!/bin/sh\necho "says: error: broken" >&2; exit 3\n'
+
+
+@pytest.mark.parametrize(
+    "name, script",
+    [
+        ("wrap", "./says; s=$?; (exit $s); exit 1"),
+        ("wrap", "(./says) || { rm -f x; exit 1; }"),
+        ("libtool", "./says; for i in 1 2 3 4 5 6; do rm -f x; done; exit 1"),
+        ("ccache", "./says 2> log; cat log > /dev/null; echo 'failed' >&2; exit 1"),
+    ],
+)
+def test_a_wrapper_passes_a_failure_on(tmp_path, name, script):
+    write(tmp_path, {"says": SAYS, name: f"#!/bin/sh\n{script}\n"})
+    failure = failure_of(tmp_path, f"./{name}")
+    assert (failure["cause"]["program"], failure["certain"]) == ("says", True)
+
+
+@pytest.mark.parametrize(
+    "script, message",
+    [
+        ("echo '[ERROR] no module'; echo 'WARNING: old' >&2", "[ERROR] no module\n"),
+        ("echo progress; echo 'cannot go on' >&2", "cannot go on\n"),
+        ("echo '3 is not 4'", "3 is not 4\n"),
+        ("nosuch 2> /dev/null; echo 'gave up' >&2", "gave up\n"),
+        ("echo 'refused password=Zq8vK2mXw9Lp at step 7' >&2", "at step 7"),
+    ],
+)
+def test_the_message_is_the_one_that_the_user_saw(tmp_path, script, message):
+    write(tmp_path, {"tool": f"#!/bin/sh\n{script}\nexit 1\n"})
+    tracewire("why", "-o", "out", "--", "./tool", cwd=tmp_path, status=1)
+    [line] = [line for line in (tmp_path / "out").open() if line.startswith("  | ")]
+    assert (message in line, "Zq8v" in line) == (True, False)
+
+
+def test_data_on_standard_output_is_no_message(tmp_path):
+    write(tmp_path, {"Makefile": "out: ; sed q3 Makefile > out"})
+    assert failure_of(tmp_path, "make", "-s")["cause"]["message_from"]["program"] == "make"
+
+
+def test_little_is_said_of_a_run_that_succeeded(tmp_path):
+    write(tmp_path, {"says": SAYS})
+    script = "if (exit 1); then :; fi; ./says 2> /dev/null; ls nosuch; true"
+    tracewire("why", "-o", "out", "--", "sh", "-c", script, cwd=tmp_path)
+    assert (tmp_path / "out").read_text().splitlines() == [
+        "The command succeeded.",
+        "Left out: 2 failures that did not stop the run; --top 0 lists all.",
+    ]
+
+
+@pytest.mark.parametrize(
+    "recipe, flags, race",
+    [
+        ("cat made", ["-k"], ("made", "touch")),
+        ("cat made", [], ("made", None)),
+        ("echo > objs/a", ["-k"], ("objs", "mkdir")),
+        ("./made", [], ("made", None)),
+        ("cat nosuch", ["-k"], None),
+        ("cat made 2> /dev/null; ls nosuch", ["-k"], None),
+    ],
+)
+def test_a_missing_file_that_another_job_makes_is_a_race(tmp_path, recipe, flags, race):
+    makefile = f"all: first made objs\nfirst: ; {recipe}\nmade: ; touch made\nobjs: ; mkdir objs\n"
+    write(tmp_path, {"Makefile": makefile})
+    found = failure_of(tmp_path, "make", *flags).get("race")
+    maker = found and found["made_by"] and found["made_by"]["program"]
+    assert (found and (os.path.basename(found["path"]), maker)) == race
+
+
+def test_markdown_keeps_a_message_in_a_block(tmp_path):
+    script = "echo '``` @someone' >&2; exit 1"
+    tracewire(
+        "why", "--format", "markdown", "-o", "out", "--", "sh", "-c", script, cwd=tmp_path, status=1
+    )
+    assert "text\n``` @someone\n````" in (tmp_path / "out").read_text()

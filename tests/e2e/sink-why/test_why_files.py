@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from harness import ENV, tracewire
-from reports import live, names, write
+from reports import Run, live, names, write
 
 PROJECT = {
     "Makefile": """CFLAGS = -Ifirst -Isecond
@@ -66,6 +66,16 @@ def test_a_file_moves_with_its_folder(tmp_path):
     ]
 
 
+def test_a_refusal_and_a_touch():
+    run = Run(collected=["file"])
+    pid = run.start(0, "tool")
+    run.file(pid, "denied", "site.conf", result=-13, writing=True)
+    run.file(pid, "touch", "site.stamp", mtime_ns=1)
+    text = run.text("why", "--file", "site.*")
+    assert "tried by #2 tool, which was not allowed to change it (EACCES)" in text
+    assert "touched by #2 tool" in text
+
+
 def make_old(folder, *goals):
     write(folder, PROJECT)
     subprocess.run(["make", "-s", *goals], cwd=folder, env=ENV, check=True)
@@ -85,9 +95,10 @@ def test_a_rebuild_is_followed_back_to_the_file_that_changed(tmp_path):
 @pytest.mark.parametrize(
     "script, file, words",
     [
-        ("make -s forced", "forced", "It had no newer input."),
-        ("rm forced; make -s forced", "forced", "no newer input, but was removed by"),
-        ("cp gen.in new", "new", "It did not exist."),
+        ("make -s forced", "forced", "because it depends on FORCE, which does not exist."),
+        ("rm forced; make -s forced", "forced", "because it was removed by"),
+        ("cp gen.in new", "new", "because it did not exist."),
+        ("cp util.c forced", "forced", "for a reason that the trace does not show."),
         ("true", "forced", "The run did not write forced."),
     ],
 )
