@@ -168,13 +168,14 @@ def test_little_is_said_of_a_run_that_succeeded(tmp_path):
         ("cat made", [], ("made", None)),
         ("echo > objs/a", ["-k"], ("objs", "mkdir")),
         ("./made", [], ("made", None)),
+        ("$(MAKE) -C sub", ["-k"], ("made", "touch")),
         ("cat nosuch", ["-k"], None),
         ("cat made 2> /dev/null; ls nosuch", ["-k"], None),
     ],
 )
 def test_a_missing_file_that_another_job_makes_is_a_race(tmp_path, recipe, flags, race):
     makefile = f"all: first made objs\nfirst: ; {recipe}\nmade: ; touch made\nobjs: ; mkdir objs\n"
-    write(tmp_path, {"Makefile": makefile})
+    write(tmp_path, {"Makefile": makefile, "sub/Makefile": "all: ../made"})
     found = failure_of(tmp_path, "make", *flags).get("race")
     maker = found and found["made_by"] and found["made_by"]["program"]
     assert (found and (os.path.basename(found["path"]), maker)) == race

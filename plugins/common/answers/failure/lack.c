@@ -12,9 +12,10 @@ struct search {
     struct tw_exec_tree *tree;
     const struct tw_accesses *accesses;
     const char *words; /* NULL if they were not recorded */
-    uint32_t culprit, job, tool;
-    uint32_t *jobs;   /* by node: the innermost job that it is part of; 0 for none */
-    uint32_t *builds; /* by node: the outermost build tool above it */
+    uint32_t culprit, job, tool, build;
+    uint32_t *jobs;                  /* by node: the innermost job that it is part of; 0 for none */
+    uint32_t *builds;                /* by node: the outermost build tool above it */
+    struct tw_buffer *path, *folder; /* scratch space */
     tw_rule_finder *has_rule;
     void *context;
 };
@@ -33,6 +34,14 @@ static void find_jobs(struct search *search)
     }
     search->job = search->jobs[search->culprit];
     search->tool = tw_exec_tree_node(tree, search->job)->parent;
+    search->build = search->builds[search->culprit];
+    /* make itself looks for the program of a recipe, and for a prerequisite without a rule. */
+    if (tw_tool_is(tw_exec_tree_text(tree, tw_exec_tree_node(tree, search->culprit)->program),
+                   TW_TOOL_RULES)) {
+        search->job = 0;
+        search->tool = search->culprit;
+        search->build = search->build ? search->build : search->culprit;
+    }
 }
 
 static bool has_name(const char *text, const char *name)
@@ -59,8 +68,8 @@ static bool is_named(const struct search *search, const char *path)
 
 static bool is_other_job(const struct search *search, uint32_t node)
 {
-    return search->job && search->jobs[node] != search->job &&
-           search->builds[node] == search->builds[search->culprit];
+    return search->build && search->jobs[node] != search->job &&
+           search->builds[node] == search->build;
 }
 
 /* The other job's exec that first wrote the file after that time. */
@@ -87,7 +96,7 @@ static bool try_missing(struct search *search, const char *path, uint64_t time_n
     uint32_t maker =
         find_later_maker(search, tw_accesses_find(search->accesses, search->tree, path), time_ns);
 
-    if (!maker && !(search->job && search->has_rule &&
+    if (!maker && !(search->tool && search->has_rule &&
                     search->has_rule(search->context, search->tool, search->job, path)))
         return false;
     *lack = (struct tw_lack){TW_LACK_NOT_YET_MADE,
@@ -133,8 +142,8 @@ static int try_accesses(struct search *search, struct tw_lack *lack)
         const char *path = tw_exec_tree_text(search->tree, access->path),
                    *name = tw_word_basename(path);
 
-        if (access->node != search->culprit || !is_named(search, path) ||
-            tw_intern_find(&found, name, strlen(name)))
+        if (access->node != search->culprit || (!search->job && access->op != TW_ACCESS_DENIED) ||
+            !is_named(search, path) || tw_intern_find(&found, name, strlen(name)))
             continue;
         if (access->op == TW_ACCESS_DENIED && search->words)
             *lack = (struct tw_lack){TW_LACK_REFUSED, access->path, 0, access->result};
@@ -147,27 +156,74 @@ static int try_accesses(struct search *search, struct tw_lack *lack)
     return error;
 }
 
-/* A lookup by stat, as the compiler's driver makes, is only in a trace with --probes. */
-static int try_arguments(struct search *search, struct tw_lack *lack)
+/* The folder that a name counts from. make -C changes its own, which shows in its children. */
+static const char *find_folder(const struct search *search)
 {
     const struct tw_exec_node *exec = tw_exec_tree_node(search->tree, search->culprit);
     struct tw_exec_list args = tw_exec_tree_list(search->tree, exec->args);
-    bool is_missing = search->words && strcasestr(search->words, "No such file");
-    struct tw_buffer path = {0};
 
-    for (uint32_t i = 0; i < args.count && !lack->kind; i++) {
-        const char *word = tw_exec_tree_text(search->tree, i ? args.items[i] : exec->filename);
-
-        if (i ? !is_missing || !has_name(search->words, word) : exec->result != -ENOENT)
-            continue;
-        tw_buffer_clear(&path);
-        tw_place_add_absolute(&path, tw_exec_tree_text(search->tree, exec->cwd), word);
-        try_missing(search, tw_buffer_string(&path), exec->start_ns, lack);
+    if (search->tool == search->culprit && exec->first_child)
+        return tw_exec_tree_text(search->tree,
+                                 tw_exec_tree_node(search->tree, exec->first_child)->cwd);
+    tw_buffer_clear(search->folder);
+    for (uint32_t i = 2; search->tool == search->culprit && i < args.count; i++) {
+        if (tw_word_is(tw_exec_tree_text(search->tree, args.items[i - 1]), "-C")) {
+            tw_place_add_absolute(search->folder, tw_exec_tree_text(search->tree, exec->cwd),
+                                  tw_exec_tree_text(search->tree, args.items[i]));
+            return tw_buffer_string(search->folder);
+        }
     }
+    return tw_exec_tree_text(search->tree, exec->cwd);
+}
 
-    int error = path.failed ? -ENOMEM : 0;
-    tw_buffer_finish(&path);
-    return error;
+/* It passes over a file that was there before the culprit started. */
+static void try_name(struct search *search, const char *name, size_t length, struct tw_lack *lack)
+{
+    uint64_t start_ns = tw_exec_tree_node(search->tree, search->culprit)->start_ns;
+    char word[PATH_MAX];
+
+    snprintf(word, sizeof(word), "%.*s", (int)length, name);
+    tw_buffer_clear(search->path);
+    tw_place_add_absolute(search->path, find_folder(search), word);
+
+    const char *path = tw_buffer_string(search->path);
+    const struct tw_file *file =
+        &search->accesses->files.items[tw_accesses_find(search->accesses, search->tree, path)];
+
+    if (!file->first_access || (file->mtime_ns == TW_MTIME_ABSENT &&
+                                tw_access_time(&search->accesses->list.items[file->first_access],
+                                               search->tree) > start_ns))
+        try_missing(search, path, start_ns, lack);
+}
+
+/* A lookup by stat is only in a trace with --probes, but the message has the name. */
+static void try_words(struct search *search, struct tw_lack *lack)
+{
+    static const char *const signs[] = {": No such file", ": not found", "No rule to make target ",
+                                        "ninja: error: "};
+    const struct tw_exec_node *exec = tw_exec_tree_node(search->tree, search->culprit);
+    const char *filename = tw_exec_tree_text(search->tree, exec->filename);
+
+    if (exec->result == -ENOENT && !lack->kind)
+        try_name(search, filename, strlen(filename), lack);
+    for (size_t i = 0; search->words && i < TW_COUNT_OF(signs) && !lack->kind; i++) {
+        const char *at = strstr(search->words, signs[i]), *end = at;
+
+        if (!at)
+            continue;
+        if (*signs[i] == ':') {
+            while (at > search->words && !strchr(" \n", at[-1]))
+                at--;
+        } else {
+            at += strlen(signs[i]);
+            end = at + strcspn(at, ", \n");
+        }
+        at += at < end && strchr("'`\"", *at);
+        while (end > at && strchr("'\".", end[-1]))
+            end--;
+        if (end > at)
+            try_name(search, at, end - at, lack);
+    }
 }
 
 int tw_lack_find(struct tw_lack *lack, struct tw_exec_tree *tree,
@@ -178,6 +234,7 @@ int tw_lack_find(struct tw_lack *lack, struct tw_exec_tree *tree,
     if (accesses->list.count == 0 || failure->wait || failure->stopped)
         return 0;
 
+    struct tw_buffer path = {0}, folder = {0};
     struct search search = {
         tree,
         accesses,
@@ -185,6 +242,8 @@ int tw_lack_find(struct tw_lack *lack, struct tw_exec_tree *tree,
         failure->culprit,
         .jobs = calloc(tree->nodes.count, sizeof(uint32_t)),
         .builds = calloc(tree->nodes.count, sizeof(uint32_t)),
+        .path = &path,
+        .folder = &folder,
         .has_rule = has_rule,
         .context = context,
     };
@@ -195,7 +254,10 @@ int tw_lack_find(struct tw_lack *lack, struct tw_exec_tree *tree,
         error = try_accesses(&search, lack);
     }
     if (error == 0)
-        error = try_arguments(&search, lack);
+        try_words(&search, lack);
+    error = path.failed || folder.failed ? -ENOMEM : error;
+    tw_buffer_finish(&path);
+    tw_buffer_finish(&folder);
     free(search.jobs);
     free(search.builds);
     return error;
