@@ -46,7 +46,8 @@ static void print_doubts(struct why *why, const struct tw_failure *failure)
         tw_report_say(report, TW_STYLE_PLAIN, "  Or else ");
         tw_report_exec(report, failure->doubt);
         tw_report_say(report, TW_STYLE_PLAIN, " failed for a reason of its own.\n");
-        if (failure->doubt != failure->speaker)
+        if (failure->doubt != failure->speaker &&
+            tw_words_complain(tw_evidence_words(&why->evidence, tree, failure->doubt)))
             print_message(why, failure->doubt, brief(report, BRIEF_LINES));
     }
     if (failure->earlier)

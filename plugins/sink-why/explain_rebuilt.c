@@ -16,7 +16,7 @@ static const struct {
     [REASON_CHANGED] = {"changed", " changed", ""},
     [REASON_FUTURE] = {"future", " is dated in the future", ""},
     [REASON_FOLDER] = {"folder", " changed, and that folder is a prerequisite", ""},
-    [REASON_NEWER] = {"newer-input", " had a newer input, which is shown above", ""},
+    [REASON_NEWER] = {"newer-input", "", ""},
     [REASON_ABSENT] = {"absent", " did not exist", ""},
     [REASON_REMOVED] = {"removed", " was removed by ", ""},
     [REASON_FORCED] = {"forced", " was forced by make -B", ""},
@@ -102,31 +102,43 @@ static void print_other_causes(struct why *why, const struct link *first, const 
     tw_report_more(report, 0, count);
 }
 
+/* For a file whose inputs were all explained with an earlier one. NULL if none leads to a cause. */
+static const struct link *find_earlier_cause(const struct rebuild *rebuild, const struct link *link)
+{
+    for (uint32_t i = 0, number; i < rebuild->links.count && link->reason == REASON_NEWER &&
+                                 (number = tw_idmap_get(&rebuild->by_path, link->input));
+         i++)
+        link = &rebuild->links.items[number - 1];
+    return is_cause(link) ? link : NULL;
+}
+
 /* `asked` is a file that was asked about, and the links up to `end` are those below it. */
-static void print_headline(struct why *why, const struct link *asked, const struct link *end)
+static void print_headline(struct why *why, const struct rebuild *rebuild, const struct link *asked,
+                           const struct link *end)
 {
     struct tw_report *report = &why->files.report;
-    const struct link *cause = asked;
+    const struct link *first = asked;
 
-    while (cause < end && !is_cause(cause))
-        cause++;
+    while (first < end && !is_cause(first))
+        first++;
+
+    const struct link *cause = first < end ? first : find_earlier_cause(rebuild, asked);
     tw_report_style(report, TW_STYLE_STRONG);
     print_path(why, asked->path);
     tw_report_style(report, TW_STYLE_PLAIN);
     tw_buffer_add_string(&report->out,
                          asked->reason == REASON_ABSENT ? " was built" : " was rebuilt");
-    if (cause < end) {
+    if (cause) {
         tw_buffer_add_string(&report->out, cause == asked ? " because it" : " because ");
         if (cause != asked)
             print_path(why, cause->path);
         print_reason(why, cause);
-    } else if (asked->reason == REASON_NEWER && asked + 1 == end) {
-        tw_buffer_add_string(&report->out, " for an input that is shown above");
     } else {
         tw_buffer_add_string(&report->out, " for a reason that the trace does not show");
     }
     tw_buffer_add_string(&report->out, ".\n");
-    print_other_causes(why, cause, end);
+    if (first < end)
+        print_other_causes(why, first, end);
     if (compare_content(why, asked) == CONTENT_SAME)
         tw_report_say(report, TW_STYLE_WARNING,
                       "The rebuild changed nothing: its content is the same as before.\n");
@@ -147,7 +159,7 @@ static void print_link(struct why *why, const struct link *link)
             tw_buffer_add_string(&report->out, "; it");
             print_reason(why, link);
         }
-        if (compare_content(why, link) == CONTENT_SAME)
+        if (link->depth > 0 && compare_content(why, link) == CONTENT_SAME)
             tw_report_say(report, TW_STYLE_WARNING, ", with the same content as before");
     } else {
         tw_report_say(report, TW_STYLE_PLAIN, " was %s newer than ",
@@ -174,7 +186,7 @@ static void print_rebuild(struct why *why, const struct rebuild *rebuild)
         while (links[shown].depth == 0 && end < count && links[end].depth > 0)
             end++;
         if (links[shown].depth == 0)
-            print_headline(why, &links[shown], &links[end]);
+            print_headline(why, rebuild, &links[shown], &links[end]);
         print_link(why, &links[shown]);
     }
     if (shown < count)
@@ -254,7 +266,7 @@ int explain_rebuilt(struct why *why)
     tw_report_caveat(
         &why->files.report, rebuild.without_rules, "file",
         "explained by what was read, as the build tool's rule was not found or gave no reason");
-    TW_ARRAY_FINISH(&rebuild.links);
+    rebuild_finish(&rebuild);
     TW_ARRAY_FINISH(&outputs);
     path_query_finish(&query);
     return error;

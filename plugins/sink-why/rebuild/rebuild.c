@@ -38,6 +38,7 @@ static void explain_link(struct walk *walk, struct rebuild *rebuild, struct link
     }
     if (walk->newer > 0) {
         link->reason = REASON_NEWER;
+        link->input = walk->first_newer;
         link->about = 0;
         link->is_probable = false;
     }
@@ -58,7 +59,8 @@ static void explain_output(struct walk *walk, struct rebuild *rebuild, uint32_t 
         if (link.step)
             explain_link(walk, rebuild, &link);
         link.step = walk->steps.nodes[link.step].title;
-        walk->failed |= TW_ARRAY_ADD(&rebuild->links, link) < 0;
+        walk->failed |= TW_ARRAY_ADD(&rebuild->links, link) < 0 ||
+                        tw_idmap_put(&rebuild->by_path, link.path, rebuild->links.count) < 0;
     }
 }
 
@@ -70,6 +72,12 @@ static void find_removals(struct walk *walk)
         if (access->op == TW_ACCESS_REMOVE && !access->version)
             walk->failed |= tw_idmap_put(&walk->removals, access->file, i) < 0;
     }
+}
+
+void rebuild_finish(struct rebuild *rebuild)
+{
+    TW_ARRAY_FINISH(&rebuild->links);
+    tw_idmap_finish(&rebuild->by_path);
 }
 
 int rebuild_explain(struct rebuild *rebuild, struct tw_file_report *files, const uint32_t *outputs,

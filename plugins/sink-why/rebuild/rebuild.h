@@ -35,6 +35,7 @@ struct link {
     uint32_t feeds;      /* the path that it was newer than; 0 for one that was asked about */
     uint32_t depth;      /* 0 for one that was asked about */
     uint32_t step;       /* the exec to name as its maker; 0 if the run did not write it */
+    uint32_t input;      /* with REASON_NEWER: the first such input, which may be listed earlier */
     uint32_t about;      /* a path or a name */
     uint32_t remover;    /* with REASON_REMOVED */
     uint32_t build_file; /* with REASON_NO_INPUT: a makefile that was newer; 0 if none was */
@@ -44,11 +45,13 @@ struct link {
 
 struct rebuild {
     TW_ARRAY(struct link) links; /* each file once, followed by its own inputs */
+    struct tw_idmap by_path;     /* the number of its link, from 1 */
     uint32_t without_rules;      /* those that make or ninja made, and whose rule is not known */
 };
 
 /* Fills a rebuild that is all zeros, for files that the run wrote. Returns 0 or -ENOMEM. */
 int rebuild_explain(struct rebuild *rebuild, struct tw_file_report *files, const uint32_t *outputs,
                     uint32_t count);
+void rebuild_finish(struct rebuild *rebuild);
 
 #endif

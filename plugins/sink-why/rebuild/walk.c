@@ -59,7 +59,8 @@ void walk_add_input(struct walk *walk, const struct link *output, int64_t old_ns
 {
     int64_t end_ns = walk_wall_time(walk, output->step, walk->tree->span_ns);
 
-    walk->newer++;
+    if (walk->newer++ == 0)
+        walk->first_newer = input.path;
     if (tw_idmap_get(&walk->listed, input.path))
         return;
     input.feeds = output->path;

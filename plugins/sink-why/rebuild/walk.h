@@ -14,6 +14,7 @@ struct walk {
     struct tw_idmap listed;        /* by path */
     TW_ARRAY(struct link) pending; /* the next is last */
     uint32_t newer;                /* how many inputs of the present link are, listed or not */
+    uint32_t first_newer;          /* the path of the first */
     bool failed;                   /* memory ran out */
 
     struct tw_idmap removals;  /* by file: the access that removed what it held before the run */

@@ -56,10 +56,9 @@ struct parent blame_describe_parent(const struct tw_exec_tree *tree,
     parent.configures = strcmp(script, "configure") == 0;
     parent.only_wraps = tw_tool_is(script, TW_TOOL_HELPER | TW_TOOL_LAUNCHER);
     parent.is_script = !parent.is_shell && tw_tool_is(exe, TW_TOOL_INTERPRETER);
-    /* Its standard output is mostly progress, and a build tool's is that of its jobs. */
-    parent.message = words.is_stdout && (parent.is_builder || !tw_words_find_error(words.text))
-                         ? ""
-                         : words.text;
+    /* A build tool's standard output is that of its jobs. */
+    parent.message =
+        words.is_stdout && (parent.is_builder || !tw_words_complain(words)) ? "" : words.text;
     return parent;
 }
 

@@ -50,4 +50,10 @@ const struct tw_wait *tw_evidence_wait(const struct tw_evidence *evidence, uint3
 /* The start of the first line that reports an error; NULL if none does. */
 const char *tw_words_find_error(const char *text);
 
+/* Whether they say what went wrong. Standard output is mostly progress. */
+static inline bool tw_words_complain(struct tw_words words)
+{
+    return words.text && *words.text && (!words.is_stdout || tw_words_find_error(words.text));
+}
+
 #endif

@@ -357,6 +357,16 @@ static void find_earlier(const struct finder *finder, struct tw_failure *failure
     }
 }
 
+/* make and collect2 only say that a child of theirs failed. */
+static bool speaks_for_itself(const struct finder *finder, uint32_t node, uint32_t below)
+{
+    struct tw_words words = tw_evidence_words(finder->evidence, finder->tree, node);
+
+    return below
+               ? tw_words_complain(words) && !has_role(finder, node, TW_TOOL_RULES | TW_TOOL_LINKER)
+               : words.text && *words.text;
+}
+
 /* A child has a higher number than its parent, and than its elder siblings. */
 static void link_families(struct finder *finder)
 {
@@ -374,9 +384,7 @@ static void link_families(struct finder *finder)
         own->programs = families[own->next_sibling].programs + own->runs_program;
         if (!tw_exec_process_failed(process))
             own->speaker = 0;
-        else if (process->attempt && *words_of(finder, process->attempt) &&
-                 (!own->speaker || !has_role(finder, process->attempt,
-                                             TW_TOOL_RULES | TW_TOOL_HELPER | TW_TOOL_LINKER)))
+        else if (process->attempt && speaks_for_itself(finder, process->attempt, own->speaker))
             own->speaker = process->attempt;
         if (process->parent && !parent->speaker)
             parent->speaker = own->speaker;
