@@ -68,8 +68,7 @@ static void print_reason(struct why *why, const struct link *link)
 {
     struct tw_report *report = &why->files.report;
 
-    tw_report_say(report, TW_STYLE_PLAIN, "%s%s", link->is_probable ? " probably" : "",
-                  reasons[link->reason].before);
+    tw_buffer_add_string(&report->out, reasons[link->reason].before);
     if (link->about)
         print_path(why, link->about);
     if (link->remover)
@@ -94,7 +93,8 @@ static void print_other_causes(struct why *why, const struct link *first, const 
     for (const struct link *link = first + 1; link < end; link++) {
         if (!is_cause(link) || count++ >= report->top)
             continue;
-        tw_buffer_add_string(&report->out, "Also because ");
+        tw_buffer_add_string(&report->out,
+                             link->is_probable ? "Probably also because " : "Also because ");
         print_path(why, link->path);
         print_reason(why, link);
         tw_buffer_add_string(&report->out, ".\n");
@@ -129,6 +129,7 @@ static void print_headline(struct why *why, const struct rebuild *rebuild, const
     tw_buffer_add_string(&report->out,
                          asked->reason == REASON_ABSENT ? " was built" : " was rebuilt");
     if (cause) {
+        tw_buffer_add_string(&report->out, cause->is_probable ? ", probably" : "");
         tw_buffer_add_string(&report->out, cause == asked ? " because it" : " because ");
         if (cause != asked)
             print_path(why, cause->path);

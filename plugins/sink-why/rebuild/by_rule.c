@@ -150,32 +150,63 @@ static void judge(struct rule *rule)
     }
 }
 
-static uint32_t find_target(const struct walk *walk, const struct graph *graph,
-                            const struct link *link)
+static uint32_t find_target(const struct walk *walk, const struct graph *graph, uint32_t file,
+                            uint32_t job)
 {
-    uint32_t target = graph_find(graph, walk_path(walk, link->file));
+    uint32_t target = graph_find(graph, walk_path(walk, file));
 
     return target && graph->targets.items[target].has_recipe ? target
-                                                             : walk->builds.jobs[link->step].target;
+                                                             : walk->builds.jobs[job].target;
+}
+
+static const struct build *find_build(struct walk *walk, uint32_t job)
+{
+    uint32_t tool = tw_exec_tree_node(walk->tree, job)->parent;
+    bool may_ask =
+        walk->builds.by_node.count < MAX_ASKED || tw_idmap_get(&walk->builds.by_node, tool);
+    const struct build *build = may_ask ? builds_get(&walk->builds, tool) : NULL;
+
+    return build && build->reading != READING_CHANGED ? build : NULL;
+}
+
+static void judge_job(struct walk *walk, struct link *link, uint32_t job)
+{
+    struct rule rule = {walk, link, find_build(walk, job), .old_ns = INT64_MAX};
+
+    if (!rule.build)
+        return;
+    rule.graph = &rule.build->graph;
+    if ((rule.target = find_target(walk, rule.graph, link->file, job)))
+        judge(&rule);
+    link->is_probable |= rule.build->reading == READING_PARTIAL && link->reason != REASON_NO_INPUT;
+    tw_idmap_finish(&rule.seen);
+}
+
+/* The job of another make in which a tool ran; 0 if there is none. */
+static uint32_t find_outer_job(const struct walk *walk, uint32_t tool)
+{
+    while (tool && !tw_tool_is(walk_program(walk, tw_exec_tree_node(walk->tree, tool)->parent),
+                               TW_TOOL_RULES))
+        tool = tw_exec_tree_node(walk->tree, tool)->parent;
+    return tool;
 }
 
 bool explain_by_rule(struct walk *walk, struct link *link)
 {
     uint32_t tool = tw_exec_tree_node(walk->tree, link->step)->parent;
-    struct rule rule = {walk, link, .old_ns = INT64_MAX};
 
     if (tw_tool_is(walk_program(walk, tool), TW_TOOL_GNU_MAKE) &&
-        tw_make_has_option(walk->tree, tool, 'B', "--always-make")) {
+        tw_make_has_option(walk->tree, tool, 'B', "--always-make"))
         walk_offer(walk, link, REASON_FORCED, NULL);
-        return true;
+    else
+        judge_job(walk, link, link->step);
+    /* A recipe such as `$(MAKE) config` runs a phony goal, but only when its own target is stale.
+     */
+    if (link->reason == REASON_ALWAYS && find_outer_job(walk, tool)) {
+        struct link outer = *link;
+
+        outer.reason = REASON_NO_INPUT;
+        judge_job(walk, &outer, find_outer_job(walk, tool));
     }
-    if (walk->builds.by_node.count < MAX_ASKED || tw_idmap_get(&walk->builds.by_node, tool))
-        rule.build = builds_get(&walk->builds, tool);
-    if (!rule.build || rule.build->reading == READING_CHANGED)
-        return false;
-    rule.graph = &rule.build->graph;
-    if ((rule.target = find_target(walk, rule.graph, link)))
-        judge(&rule);
-    tw_idmap_finish(&rule.seen);
     return walk->newer > 0 || link->reason != REASON_NO_INPUT;
 }

@@ -129,6 +129,16 @@ def test_a_wrapper_passes_a_failure_on(tmp_path, name, script):
     assert (failure["cause"]["program"], failure["certain"]) == ("says", True)
 
 
+def test_a_loop_that_keeps_going_began_to_fail_with_its_first_failure(tmp_path):
+    write(tmp_path, {"says": SAYS})
+    script = "for part in lib app; do (./says $part) || bad=1; done; test -z $bad"
+    answer = live(tmp_path, "why", "--", "sh", "-c", script, status=1)
+    assert names([answer["failures"][0]["cause"], *answer["also_failed"]]) == [
+        "says lib",
+        "says app",
+    ]
+
+
 @pytest.mark.parametrize(
     "script, message",
     [

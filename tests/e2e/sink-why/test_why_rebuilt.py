@@ -66,6 +66,25 @@ def test_a_newer_prerequisite_counts_and_a_newer_file_that_is_only_read_does_not
     assert causes(tmp_path, "make") == [(reason, changed)]
 
 
+def test_a_phony_goal_that_a_stale_rule_runs(tmp_path):
+    makefile = "out: in ; $(MAKE) config\n.PHONY: config\nconfig: ; cp other out"
+    build(tmp_path, {"Makefile": makefile}, "make")
+    age(tmp_path / "in", 0)
+    assert causes(tmp_path, "make") == [("changed", "in")]
+
+
+@pytest.mark.parametrize("watched, reason", [("in", "changed"), ("gone", "absent-watch")])
+def test_what_a_build_script_watches(tmp_path, watched, reason):
+    """A stand-in for cargo, with its names, keeps this quick."""
+    cargo = (
+        "#!/bin/sh\nexport OUT_DIR=$PWD/run/out\n./build-script-build > run/output\ncp other out\n"
+    )
+    script = f"#!/bin/sh\necho cargo:rerun-if-changed={watched}\n"
+    build(tmp_path, {"cargo": cargo, "build-script-build": script, "run/out/a": ""}, "./cargo")
+    age(tmp_path / "in", 0)
+    assert causes(tmp_path, "./cargo") == [(reason, watched)]
+
+
 def test_make_was_told_to_build_all(tmp_path):
     build(tmp_path, {"Makefile": "out: in ; cp in out"}, "make")
     assert causes(tmp_path, "make", "-sB") == [("forced", "out")]

@@ -165,15 +165,18 @@ static enum blame blame_by_timing(const struct parent *parent, const struct chil
     return child->overlapped && !parent->is_shell ? BLAME_POSSIBLE : BLAME_NONE;
 }
 
-/* A script that fails without a word, after a child that reported an error, passes that on. */
+/* A script that repeats a child's error, or fails without a word after it, passes that on. */
 static enum blame blame_by_words(const struct parent *parent, const struct child *child)
 {
     if (!*child->message)
         return BLAME_NONE;
     if (parent->only_wraps && child->later_programs == 0)
         return BLAME_SAME_STATUS;
-    if (!parent->is_shell || !parent->message || *parent->message ||
-        !tw_words_find_error(child->message))
+    if (!parent->message || !tw_words_find_error(child->message))
+        return BLAME_NONE;
+    if (repeats_child(parent, child))
+        return BLAME_LIKELY;
+    if (!parent->is_shell || *parent->message)
         return BLAME_NONE;
     return child->later_programs == 0 && child->later <= MAX_CLEANUP_STEPS ? BLAME_LIKELY
                                                                            : BLAME_POSSIBLE;

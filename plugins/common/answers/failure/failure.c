@@ -117,6 +117,34 @@ static bool is_better_cause(const struct finder *finder, struct verdict best, ui
            (blame > BLAME_POSSIBLE);
 }
 
+/*
+ * A script that notes each failure and exits at its end, as Automake's loop does under make -k, has
+ * a status of its own. Its first failure is then the cause, and may well have brought the others.
+ */
+static int prefer_first(struct finder *finder, const struct parent *parent, struct verdict *verdict)
+{
+    int status = process_at(finder, verdict->cause)->exit_code;
+    uint32_t first = 0;
+
+    if (!parent->is_shell || !verdict->cause || verdict->blame < BLAME_POSSIBLE ||
+        status == parent->process->exit_code)
+        return 0;
+    for (uint32_t i = 0; i < finder->children.count; i++) {
+        uint32_t at = finder->children.items[i];
+        struct tw_words words =
+            tw_evidence_words(finder->evidence, finder->tree, finder->families[at].speaker);
+
+        if (process_at(finder, at)->exit_code != status || !words.text || words.is_hidden ||
+            !tw_words_find_error(words.text))
+            continue;
+        if (first && TW_ARRAY_ADD(&finder->suspects, at) < 0)
+            return -ENOMEM;
+        first = first ? first : at;
+    }
+    verdict->cause = first && first < verdict->cause ? first : verdict->cause;
+    return 0;
+}
+
 /* A build tool's other failed jobs become suspects of their own. */
 static int find_cause(struct finder *finder, uint32_t index, struct verdict *verdict)
 {
@@ -147,7 +175,7 @@ static int find_cause(struct finder *finder, uint32_t index, struct verdict *ver
             TW_ARRAY_ADD(&finder->suspects, at) < 0)
             return -ENOMEM;
     }
-    return 0;
+    return prefer_first(finder, &parent, verdict);
 }
 
 /* The children that were running when a process was stopped. The oldest is the cause. */
