@@ -29,7 +29,7 @@ static const struct {
                      "missing mkinstalldirs test-driver ylwrap"},
     {TW_TOOL_COMPILER, "cc c++ gcc g++ clang clang++ gfortran cc1 cc1plus f951 as nasm yasm nvcc "
                        "rustc javac"},
-    {TW_TOOL_LINKER, "ld ld.bfd ld.gold ld.lld ld.mold mold collect2"},
+    {TW_TOOL_LINKER, "ld ld.bfd ld.gold ld.lld ld.mold lld mold collect2"},
     {TW_TOOL_ARCHIVER, "ar"},
     {TW_TOOL_ANALYZER, "clang-tidy cppcheck cscope ctags sparse"},
     {TW_TOOL_UTILITY, "awk gawk mawk basename bzip2 cat chmod cmp cp cut date diff dirname echo "

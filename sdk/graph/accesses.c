@@ -1,19 +1,10 @@
-#include <tracewire/sdk/graph/accesses.h>
+#include "folder_moves.h"
 
 #include <tracewire/names.h>
 #include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/exec/tools.h>
-#include <tracewire/sdk/graph/places.h>
 
 #include <sys/param.h>
-
-/* One file event on its way in. */
-struct arrival {
-    struct tw_accesses *accesses;
-    struct tw_exec_tree *tree;
-    const struct tw_message *message;
-    struct tw_access access; /* all that its accesses have in common */
-};
 
 void tw_accesses_finish(struct tw_accesses *accesses)
 {
@@ -21,110 +12,8 @@ void tw_accesses_finish(struct tw_accesses *accesses)
     TW_ARRAY_FINISH(&accesses->files);
     TW_ARRAY_FINISH(&accesses->versions);
     TW_ARRAY_FINISH(&accesses->file_by_path);
+    tw_folder_moves_finish(accesses);
     tw_buffer_finish(&accesses->path);
-}
-
-static uint32_t file_of(const struct tw_accesses *accesses, uint32_t path)
-{
-    return path < accesses->file_by_path.count ? accesses->file_by_path.items[path] : 0;
-}
-
-uint32_t tw_accesses_find(const struct tw_accesses *accesses, const struct tw_exec_tree *tree,
-                          const char *path)
-{
-    return file_of(accesses, tw_intern_find(&tree->store.texts, path, strlen(path)));
-}
-
-uint32_t tw_accesses_origin(const struct tw_accesses *accesses, uint32_t version)
-{
-    while (accesses->versions.items[version].origin)
-        version = accesses->versions.items[version].origin;
-    return version;
-}
-
-enum tw_file_kind tw_accesses_kind(const struct tw_accesses *accesses, uint32_t file)
-{
-    const struct tw_file *files = accesses->files.items;
-    uint8_t kind = TW_FILE_ORDINARY;
-
-    for (uint32_t at = file; at && !files[at].holds_project; at = files[at].folder) {
-        /* A folder such as conf.d or compile is no depfile or script. */
-        if (at == file || (files[at].kind != TW_FILE_NOTE && files[at].kind != TW_FILE_HELPER))
-            kind = MAX(kind, files[at].kind);
-    }
-    return kind;
-}
-
-enum tw_file_kind tw_accesses_kind_of_path(const struct tw_accesses *accesses,
-                                           const struct tw_exec_tree *tree, const char *path)
-{
-    size_t length = strlen(path);
-    uint32_t file = 0;
-
-    while (length > 0 &&
-           !(file = file_of(accesses, tw_intern_find(&tree->store.texts, path, length)))) {
-        const char *slash = memrchr(path, '/', length);
-
-        length = slash ? (size_t)(slash - path) : 0;
-    }
-
-    enum tw_file_kind known = tw_accesses_kind(accesses, file);
-    enum tw_file_kind rest = tw_file_kind_by_name(path + length);
-    return path[length] && (known == TW_FILE_NOTE || known == TW_FILE_HELPER) ? rest
-                                                                              : MAX(known, rest);
-}
-
-static uint32_t add_file(struct arrival *arrival, uint32_t path)
-{
-    struct tw_accesses *accesses = arrival->accesses;
-    const struct tw_exec_tree *tree = arrival->tree;
-    const char *text = tw_exec_tree_text(tree, path);
-    struct tw_file file = {
-        .mtime_ns = TW_MTIME_UNKNOWN,
-        .path = path,
-        .kind = tw_file_kind_by_name(tw_word_basename(text)),
-        .holds_project =
-            tree->sources.count &&
-            tw_place_below(text, tw_exec_tree_text(
-                                     tree, tw_exec_tree_source(tree, arrival->access.node)->cwd)),
-    };
-
-    while (accesses->file_by_path.count <= path) {
-        if (TW_ARRAY_ADD(&accesses->file_by_path, 0) < 0)
-            return 0;
-    }
-    if (TW_ARRAY_ADD(&accesses->files, file) < 0)
-        return 0;
-    return accesses->file_by_path.items[path] = accesses->files.count - 1;
-}
-
-/* Adds the file if it is new, and its folders, which a rename may move. 0 without memory. */
-static uint32_t need_file(struct arrival *arrival, uint32_t path)
-{
-    struct tw_accesses *accesses = arrival->accesses;
-    uint32_t file = file_of(accesses, path);
-
-    if (file || !path || !(file = add_file(arrival, path)))
-        return file;
-
-    const char *text = tw_exec_tree_text(arrival->tree, path);
-    const char *end = text + strlen(text);
-    for (uint32_t child = file; (end = memrchr(text, '/', end - text)) && end > text;) {
-        uint32_t name = tw_exec_store_add_text(&arrival->tree->store, text, end - text);
-        uint32_t known = file_of(accesses, name);
-        uint32_t folder = known || !name ? known : add_file(arrival, name);
-        struct tw_file *files = accesses->files.items;
-
-        if (!folder)
-            return 0;
-        files[child].folder = folder;
-        files[child].next_sibling = files[folder].first_child;
-        files[folder].first_child = child;
-        if (known)
-            break;
-        files[child = folder].is_folder = true;
-    }
-    return file;
 }
 
 static const char *field_text(const struct arrival *arrival, const char *key)
@@ -193,16 +82,19 @@ static struct tw_access read_path(struct arrival *arrival, const char *path_key,
         access.real = tw_value_state(real) == TW_OK ? tw_exec_store_add_value(store, real) : 0;
         return access;
     }
-    access.file =
-        need_file(arrival, tw_value_state(real) == TW_OK ? tw_exec_store_add_value(store, real)
-                                                         : access.path);
-    if (!access.file) {
+    const char *type = field_text(arrival, TW_FIELD_FILE_TYPE);
+    bool is_folder_move =
+        strcmp(type, "directory") == 0 && tw_message_get(arrival->message, TW_FIELD_TO);
+    access.file = tw_ledger_need_file(arrival, tw_value_state(real) == TW_OK
+                                                   ? tw_exec_store_add_value(store, real)
+                                                   : access.path);
+    if (!access.file || (arrival->accesses->moving.count > 0 &&
+                         tw_folder_settle(arrival, access.file, is_folder_move) < 0)) {
         access.path = 0;
         return access;
     }
 
     struct tw_file *file = &arrival->accesses->files.items[access.file];
-    const char *type = field_text(arrival, TW_FIELD_FILE_TYPE);
     file->is_folder = strcmp(type, "directory") == 0 || access.op == TW_ACCESS_LIST;
     file->is_special |= strcmp(type, "special") == 0;
     if (!file->first_access)
@@ -210,47 +102,12 @@ static struct tw_access read_path(struct arrival *arrival, const char *path_key,
     return access;
 }
 
-static int add_access(struct tw_accesses *accesses, struct tw_access access, enum tw_access_op op)
-{
-    struct tw_file *file = &accesses->files.items[access.file];
-
-    access.op = op;
-    if (!access.path)
-        return -ENOMEM;
-    if (!access.file)
-        return TW_ARRAY_ADD(&accesses->list, access);
-    if (!file->first_access) {
-        file->first_access = accesses->list.count;
-        file->mtime_ns = access.mtime_ns;
-    }
-    if (op == TW_ACCESS_TOUCH)
-        file->last_touch = accesses->list.count;
-    access.version = file->is_gone && op != TW_ACCESS_WRITE ? 0 : file->version;
-    file->is_input |= !file->version && tw_access_consumes(&access);
-    file->is_gone = op == TW_ACCESS_REMOVE || op == TW_ACCESS_MOVE;
-    return TW_ARRAY_ADD(&accesses->list, access);
-}
-
-/* `version` says where the content came from. */
-static int add_write(struct tw_accesses *accesses, struct tw_access access,
-                     struct tw_version version)
-{
-    struct tw_file *file = &accesses->files.items[access.file];
-
-    version.access = accesses->list.count;
-    version.previous = file->is_gone ? 0 : file->version;
-    if (!access.path || TW_ARRAY_ADD(&accesses->versions, version) < 0)
-        return -ENOMEM;
-    file->version = accesses->versions.count - 1;
-    return add_access(accesses, access, TW_ACCESS_WRITE);
-}
-
 static int add_open(struct arrival *arrival, struct tw_access access)
 {
     struct tw_accesses *accesses = arrival->accesses;
     struct tw_file *file = &accesses->files.items[access.file];
     struct tw_access *opener = &accesses->list.items[file->last_open];
-    uint32_t link = file_of(accesses, access.path);
+    uint32_t link = tw_ledger_file(accesses, access.path);
 
     /* A program that reads its own output may not have finished it. */
     if (!file->version || tw_accesses_writer(accesses, file->version)->node != access.node)
@@ -269,70 +126,16 @@ static int add_open(struct arrival *arrival, struct tw_access access)
         via.file = link;
         via.hash = 0;
         via.is_via_link = true;
-        if (add_access(accesses, via, TW_ACCESS_READ) < 0)
+        if (tw_ledger_add(accesses, via, TW_ACCESS_READ) < 0)
             return -ENOMEM;
     }
     if (!access.is_inherited && (access.op == TW_ACCESS_WRITE || !file->is_log)) {
         file->last_open = accesses->list.count;
         file->is_log = false;
     }
-    return access.op == TW_ACCESS_WRITE ? add_write(accesses, access, (struct tw_version){0})
-                                        : add_access(accesses, access, TW_ACCESS_READ);
-}
-
-static uint32_t content_of(const struct tw_accesses *accesses, uint32_t file)
-{
-    return accesses->files.items[file].is_gone ? 0 : accesses->files.items[file].version;
-}
-
-/* `op` is what happens to the old name. */
-static int move_file(struct tw_accesses *accesses, struct tw_access from, struct tw_access to,
-                     enum tw_access_op op)
-{
-    struct tw_version version = {.origin = content_of(accesses, from.file), .is_moved = true};
-
-    return add_access(accesses, from, op) < 0 ? -ENOMEM : add_write(accesses, to, version);
-}
-
-/* The next file below `top`, in an order that has each folder before what is in it. */
-static uint32_t next_below(const struct tw_file *files, uint32_t top, uint32_t at)
-{
-    if (files[at].first_child)
-        return files[at].first_child;
-    while (at != top && !files[at].next_sibling)
-        at = files[at].folder;
-    return at == top ? 0 : files[at].next_sibling;
-}
-
-/* What the trace wrote in a folder moves with it. */
-static int move_contents(struct arrival *arrival, uint32_t old_folder, uint32_t new_folder)
-{
-    struct tw_accesses *accesses = arrival->accesses;
-    const char *old_name = tw_exec_tree_text(arrival->tree, accesses->files.items[old_folder].path);
-    const char *new_name = tw_exec_tree_text(arrival->tree, accesses->files.items[new_folder].path);
-    struct tw_buffer *path = &accesses->path;
-    uint32_t known = accesses->files.count;
-
-    /* No kernel allows that, and a recording that says so would never end. */
-    if (tw_word_starts_with(new_name, old_name) && strchr("/", new_name[strlen(old_name)]))
-        return 0;
-    for (uint32_t at = old_folder; (at = next_below(accesses->files.items, old_folder, at));) {
-        struct tw_access from = arrival->access, to = arrival->access;
-
-        if (at >= known || !content_of(accesses, at))
-            continue;
-        from.path = accesses->files.items[from.file = at].path;
-        tw_buffer_clear(path);
-        tw_buffer_printf(path, "%s%s", new_name,
-                         tw_exec_tree_text(arrival->tree, from.path) + strlen(old_name));
-        to.path = tw_exec_store_add_text(&arrival->tree->store, path->data, path->length);
-        to.mtime_ns = TW_MTIME_ABSENT;
-        if (path->failed || !(to.file = need_file(arrival, to.path)) ||
-            move_file(accesses, from, to, TW_ACCESS_MOVE) < 0)
-            return -ENOMEM;
-        accesses->files.items[to.file].is_folder = accesses->files.items[at].is_folder;
-    }
-    return 0;
+    return access.op == TW_ACCESS_WRITE
+               ? tw_ledger_add_write(accesses, access, (struct tw_version){0})
+               : tw_ledger_add(accesses, access, TW_ACCESS_READ);
 }
 
 static int add_rename(struct arrival *arrival, bool is_link)
@@ -343,16 +146,16 @@ static int add_rename(struct arrival *arrival, bool is_link)
     note_hash(accesses, to.file, read_hash(arrival, TW_FIELD_PREVIOUS_SHA256));
     if (is_link && field_is_true(arrival, TW_FIELD_SYMBOLIC)) {
         accesses->files.items[to.file].is_folder = false;
-        return add_write(accesses, to, (struct tw_version){.is_symlink = true});
+        return tw_ledger_add_write(accesses, to, (struct tw_version){.is_symlink = true});
     }
 
     struct tw_access from = read_path(arrival, TW_FIELD_PATH, TW_FIELD_REAL, TW_FIELD_MTIME_NS);
-    struct tw_version other = {.origin = content_of(accesses, to.file), .is_moved = true};
-    if (move_file(accesses, from, to, is_link ? TW_ACCESS_READ : TW_ACCESS_MOVE) < 0)
+    struct tw_version other = {.origin = tw_ledger_content(accesses, to.file), .is_moved = true};
+    if (tw_ledger_move(accesses, from, to, is_link ? TW_ACCESS_READ : TW_ACCESS_MOVE) < 0)
         return -ENOMEM;
     if (field_is_true(arrival, TW_FIELD_EXCHANGE))
-        return add_write(accesses, from, other);
-    return is_link ? 0 : move_contents(arrival, from.file, to.file);
+        return tw_ledger_add_write(accesses, from, other);
+    return is_link ? 0 : tw_folder_move(arrival, from.file, to.file);
 }
 
 static int add_content(struct arrival *arrival)
@@ -411,7 +214,7 @@ static int add_event(struct arrival *arrival)
         note_hash(arrival->accesses, access.file, read_hash(arrival, TW_FIELD_PREVIOUS_SHA256));
     return op == TW_ACCESS_READ || op == TW_ACCESS_WRITE
                ? add_open(arrival, access)
-               : add_access(arrival->accesses, access, op);
+               : tw_ledger_add(arrival->accesses, access, op);
 }
 
 int tw_accesses_add(struct tw_accesses *accesses, struct tw_exec_tree *tree,
@@ -421,6 +224,8 @@ int tw_accesses_add(struct tw_accesses *accesses, struct tw_exec_tree *tree,
     uint64_t by = 0;
     int64_t time_ns = 0;
 
+    if (tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_END))
+        return tw_folder_settle_all(&arrival);
     if (!tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_FILE))
         return 0;
     if (accesses->list.count == 0 &&

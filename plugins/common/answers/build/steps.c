@@ -139,7 +139,8 @@ static int find_outputs(struct tw_steps *steps, const struct tw_accesses *access
         const struct tw_access *access = &accesses->list.items[i];
         struct tw_step_node *step = &steps->nodes[steps->nodes[access->node].step];
 
-        if (!access->node || !tw_access_produces(access) || !is_product(accesses, access->file))
+        if (!access->node || (!tw_access_produces(access) && access->op != TW_ACCESS_TOUCH) ||
+            !is_product(accesses, access->file))
             continue;
         steps->nodes[access->node].writes = true;
         if (rank_output(steps, accesses, access->file, is_used) >=

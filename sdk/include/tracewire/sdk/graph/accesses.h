@@ -87,13 +87,15 @@ struct tw_accesses {
     TW_ARRAY(struct tw_file) files;
     TW_ARRAY(struct tw_version) versions;
     TW_ARRAY(uint32_t) file_by_path; /* by text */
+    struct tw_idmap moving; /* by folder: what renames brought there, and is not entered yet */
+    uint64_t moved;         /* files that were entered as moving with their folders */
     struct tw_buffer path;
     uint64_t unreadable; /* events that were left out, as their path is not known in full */
 };
 
 void tw_accesses_finish(struct tw_accesses *accesses);
 
-/* Takes a file event and ignores any other message. Call it after tw_exec_tree_add. */
+/* Give it every message: it takes the file events, and the end. Call it after tw_exec_tree_add. */
 int tw_accesses_add(struct tw_accesses *accesses, struct tw_exec_tree *tree,
                     const struct tw_message *message);
 
