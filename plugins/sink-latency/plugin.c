@@ -169,12 +169,14 @@ static void drop_false_rows(struct latency *latency)
 static void add_caveats(struct latency *latency)
 {
     struct tw_report *report = &latency->report;
+    bool shows_tables = report->json || !latency->question.task;
 
     latency->delay.late_losses += latency->has_late_loss && !latency->delay.late_losses;
     tw_report_caveat(report, latency->untimed, "event", "without a time in seconds");
     tw_report_caveat(report, latency->discarded + latency->delay.left_out, "pair",
                      "of events left out, as the trace does not show what came between");
-    tw_report_caveat(report, lacks_completions(latency) ? latency->issued : 0, "disk request",
+    tw_report_caveat(report, shows_tables && lacks_completions(latency) ? latency->issued : 0,
+                     "disk request",
                      "not timed, as a pid filter hides interrupts (record with --all-tasks)");
     delay_add_caveats(&latency->delay, report, true);
     add_why_caveats(report, &latency->question.explanation);

@@ -1,7 +1,9 @@
 /* The explanation of one stretch, in both forms. */
 #include "print.h"
 
-#define PARTS_SHOWN 8
+/* The text adds up the parts beyond these, and those below one in a hundred. */
+#define PARTS_SHOWN      8
+#define LEAST_PART_SHARE 100
 
 /* What the trace lacks is named only if it concerns this part of the stretch. */
 #define LEAST_LACK_SHARE 20
@@ -19,14 +21,16 @@ static const struct {
     const char *gain;
 } lacks[DELAY_LACKS] = {
     [DELAY_LACKS_RECORDS] = {" did what the trace does not show", NULL, NULL},
-    [DELAY_LACKS_TASKS] = {" is not followed, or waited for a task that is not", "--all-tasks",
+    [DELAY_LACKS_TASKS] = {" is outside the pid filter", "--all-tasks",
                            "the tasks and interrupts that a pid filter hides"},
     [DELAY_LACKS_WAKERS] = {" slept, and its waker is not known", "sched:sched_waking",
                             "who woke a task"},
-    [DELAY_LACKS_INTERRUPTS] = {"", "irq:*,timer:hrtimer_expire_entry,block:block_rq_complete",
+    [DELAY_LACKS_INTERRUPTS] = {"", "irq*,timer:hrtimer_expire_entry,block:block_rq_complete",
                                 "which interrupt woke a task"},
     [DELAY_LACKS_TIMERS] = {" was runnable and its CPU idle: throttled, or a virtual CPU was held",
                             "timer:hrtimer_expire_entry", "whether a task was throttled"},
+    [DELAY_LACKS_HOST] = {" was runnable and its CPU idle, as when a virtual CPU is held up", NULL,
+                          NULL},
     [DELAY_LACKS_MEMORY] = {" waited for what lies too far back to be kept", NULL, NULL},
 };
 
@@ -98,6 +102,10 @@ static void add_part(struct tw_report *report, const struct delay *delay,
         add_holder(report, delay, part);
     else if (part->cause == DELAY_CAUSE_IRQ)
         add_interrupt(report, delay, part);
+    else if (!part->cause && part->lack == DELAY_LACKS_TASKS &&
+             delay_task_is_followed(delay_task(delay, part->waiter)))
+        add_task(report, delay, "", part->waiter,
+                 " was runnable, and the pid filter hides who had its CPU");
     else
         add_task(report, delay, "", part->waiter,
                  part->cause ? doings[part->cause] : lacks[part->lack].unknown);
@@ -115,8 +123,11 @@ static void add_parts(struct tw_report *report, const struct delay *delay,
 {
     uint64_t whole_ns = delay_length(explanation->stretch), rest_ns = whole_ns;
     uint32_t count = explanation->parts.count, shown = 0;
-    uint32_t most = report->top == UINT32_MAX ? count : PARTS_SHOWN;
+    uint32_t most = report->top == UINT32_MAX ? count : 1;
 
+    while (most < count && most < PARTS_SHOWN &&
+           explanation->parts.items[most].ns >= whole_ns / LEAST_PART_SHARE)
+        most++;
     tw_report_table(report, "  >time\t>share\tcause\t");
     for (; shown < count && (shown < most || shown + 1 == count); shown++) {
         const struct delay_part *part = &explanation->parts.items[shown];

@@ -112,7 +112,9 @@ static struct delay_part holder_part(const struct walk *walk, const struct delay
     if (held->is_broken || (held->is_assumed && !is_followed))
         return (struct delay_part){.lack = lack_of_switches(cpu->source)};
     if (!holder && delay_length(stretch) > LONGEST_IDLE_EXIT)
-        return (struct delay_part){.lack = DELAY_LACKS_TIMERS};
+        return (struct delay_part){.lack = cpu->source->is_filtered  ? DELAY_LACKS_TASKS
+                                           : cpu->source->has_timers ? DELAY_LACKS_HOST
+                                                                     : DELAY_LACKS_TIMERS};
     /* It had the CPU at both ends, and others outside the filter may have had it in between. */
     return (struct delay_part){.cause = DELAY_CAUSE_CPU,
                                .runner = held->other,

@@ -14,6 +14,7 @@ enum delay_lack {
     DELAY_LACKS_WAKERS,     /* sched_waking */
     DELAY_LACKS_INTERRUPTS, /* their entries and exits */
     DELAY_LACKS_TIMERS, /* to tell whether an idle CPU left a task waiting for being throttled */
+    DELAY_LACKS_HOST,   /* an idle CPU was slow to wake, as a virtual one can be */
     DELAY_LACKS_MEMORY, /* the phases are forgotten */
     DELAY_LACKS,
 };

@@ -143,6 +143,7 @@ void delay_interrupt_serves(struct delay_cpu *cpu, const struct tw_trace_event *
 
     cpu->served = role == DELAY_IO_DONE ? DELAY_CAUSE_DISK : DELAY_CAUSE_TIMER;
     cpu->served_ns = event->time_ns;
+    cpu->source->has_timers |= function != NULL;
     if (function && (strstr(function, "_period_timer") || strstr(function, "dl_task_timer")))
         cpu->source->refilled_ns = event->time_ns;
 }

@@ -95,7 +95,7 @@ struct delay_source {
     int64_t last_ns;
     int64_t refilled_ns; /* when a timer last gave throttled tasks new time */
     int64_t settle_until, settled_until;
-    bool has_switches, has_wakeups, has_waking;
+    bool has_switches, has_wakeups, has_waking, has_timers;
     bool lost_start;
     bool states_filter, is_filtered;
 };
