@@ -18,7 +18,8 @@
 /* How much earlier than the trace's clock a file system may date a change. */
 #define TIME_SLACK_NS (3 * TW_SECOND)
 
-#define CHANGED "the file changed before it could be hashed"
+#define CHANGED      "the file changed before it could be hashed"
+#define OUT_OF_REACH "the file is on a mount that tracewire does not have"
 
 /* What a file held at an event, as far as can be told. */
 struct finding {
@@ -47,6 +48,7 @@ struct file_event {
     int32_t pid;
     int64_t time_ns, mtime_ns;
     bool has_mtime;
+    bool is_out_of_reach; /* it is on a mount that we do not have, so `real` is another file */
 };
 
 int hashes_create(struct tw_host *host, enum hashes_timing timing, struct hashes **result)
@@ -202,7 +204,8 @@ static struct finding find_content(struct hashes *hashes, const struct written_f
                                    int64_t time_ns)
 {
     struct stat status;
-    struct finding finding = look_at(hashes, file->real, &status);
+    struct finding finding =
+        file->is_out_of_reach ? failure(OUT_OF_REACH) : look_at(hashes, file->real, &status);
 
     if (finding.hash.error || !finding.is_regular)
         return finding;
@@ -212,7 +215,7 @@ static struct finding find_content(struct hashes *hashes, const struct written_f
     if (tw_clock_from_timespec(status.st_mtim) != file->mtime_ns &&
         tw_clock_from_timespec(status.st_ctim) <
             tw_clock_wall_offset() + file->time_ns - TIME_SLACK_NS)
-        return failure("the path leads to another file for tracewire");
+        return failure(OUT_OF_REACH);
     finding = hash_at(hashes, file->real, &status, time_ns);
     /* Whoever opened it may have written on, and that gives no event. */
     if (finding.needs_confirming && file->is_inherited && file->next_writer)
@@ -287,7 +290,8 @@ static const char *text_of(const struct tw_value *map, const char *key, const ch
 static int send_read(struct hashes *hashes, const struct file_event *event)
 {
     struct stat status;
-    struct finding finding = look_at(hashes, event->real, &status);
+    struct finding finding =
+        event->is_out_of_reach ? failure(OUT_OF_REACH) : look_at(hashes, event->real, &status);
 
     if (!finding.is_regular)
         return outbox_send(&hashes->outbox, event->message);
@@ -312,6 +316,7 @@ static void add_written(struct hashes *hashes, const struct file_event *event, c
     struct written_file file = {
         .pid = event->pid,
         .is_inherited = tw_message_get(event->message, TW_FIELD_FD) != NULL,
+        .is_out_of_reach = event->is_out_of_reach,
         .time_ns = event->time_ns,
         .mtime_ns = event->mtime_ns,
         .path = (char *)path,
@@ -368,6 +373,7 @@ static int send_file_event(struct hashes *hashes, struct tw_message *message)
     bool is_rename = strcmp(event.op, TW_OP_RENAME) == 0;
 
     event.real = text_of(fields, TW_FIELD_REAL, event.path);
+    event.is_out_of_reach = tw_value_state(tw_value_get(fields, TW_FIELD_REAL)) == TW_ERROR;
     event.has_mtime =
         tw_value_int(tw_value_get(fields, TW_FIELD_MTIME_NS), &event.mtime_ns) == TW_OK;
     tw_message_pid(message, &event.pid);

@@ -12,6 +12,7 @@ struct written_file {
     pid_t pid;
     bool is_shared; /* inherited with something in it already, as a log is */
     bool is_inherited;
+    bool is_out_of_reach;
     int64_t time_ns;  /* of the open */
     int64_t mtime_ns; /* before that; 0 if there was no file */
     char *path;       /* as the program named it */
