@@ -12,7 +12,8 @@
 #include <sys/param.h>
 
 /* What any program reads for itself. */
-#define SETTINGS "/etc/* */locale/* */gconv/* */zoneinfo/* */terminfo/* /sys/* /proc/*"
+#define TOOL_SETTINGS   "*/go/telemetry/* */pyvenv.cfg"
+#define SYSTEM_SETTINGS "/etc/* */locale/* */gconv/* */zoneinfo/* */terminfo/* /sys/* /proc/*"
 
 /* Maven loads these into the JVM that also reads the project's libraries. */
 #define MAVENS_OWN                                                                                 \
@@ -95,7 +96,7 @@ static bool is_shared_object(const char *path)
 
     while (at && at[3] && at[3] != '.')
         at = strstr(at + 1, ".so");
-    return at && !at[3 + strspn(at + 3, ".0123456789")];
+    return at && (!at[3] || (at[4] >= '0' && at[4] <= '9'));
 }
 
 /* GCC offers libgcc_s to every C program in a way that drops it again unless it is needed. */
@@ -128,7 +129,7 @@ static bool is_code_to_run(const struct walk *walk, const struct reader *reader,
         (tw_tool_is(reader->program, TW_TOOL_COMPILER) && strcmp(reader->program, "javac") != 0))
         return false;
     if (is_python && (place != TW_PLACE_PROJECT || strstr(path, "-packages/")) &&
-        matches(path, "*.py *.pyc *.pth *-info/* */pyvenv.cfg"))
+        matches(path, "*.py *.pyc *.pth *-info/*"))
         return true;
     if (tw_word_starts_with(tw_word_basename(exe), "java"))
         return matches(path, MAVENS_OWN) || (bin && strncmp(path, exe, bin - exe + 1) == 0) ||
@@ -146,7 +147,8 @@ static enum role role_of(const struct walk *walk, struct reader *reader,
 
     reader->is_linking |=
         reader->is_linker && tw_word_is_in(tw_word_extension(path), "o a lo rlib");
-    if (read->is_loaded || (is_system && matches(path, SETTINGS)))
+    if (read->is_loaded || matches(path, TOOL_SETTINGS) ||
+        (is_system && matches(path, SYSTEM_SETTINGS)))
         return ROLE_TOOL;
     if (is_shared_object(path))
         return reader->is_linking && !is_only_offered(walk, reader, path)      ? ROLE_RUNTIME
