@@ -165,7 +165,7 @@ static int read_text(struct file *file)
     if (stream && stream != stdin)
         fclose(stream);
     if (error)
-        return error_set(file->error, -error, "cannot read %s: %s", file->path, strerror(error));
+        return error_set(file->error, -EINVAL, "cannot read %s: %s", file->path, strerror(error));
     if (file->size > MAX_FILE_SIZE)
         return fail(file, (yaml_mark_t){0}, "the file is over the limit of 1 MiB");
     return 0;
@@ -176,9 +176,9 @@ int yaml_file_read(const char *path, yaml_document_t *document, struct error *er
     struct file file = {.path = path, .error = error};
     int result = read_text(&file);
 
-    if (!result)
+    if (!result && file.text)
         result = parse(&file, NULL);
-    if (!result)
+    if (!result && file.text)
         result = parse(&file, document);
     free(file.text);
     return result;

@@ -21,6 +21,7 @@ endforeach
 shared_module('sink-packs', 'packs.c', name_prefix: '', dependencies: [tracewire_dep, sdk_dep])
 
 shared_module('fail-alloc', 'fail_alloc.c', name_prefix: '', override_options: 'b_sanitize=none')
+shared_module('clock-step', 'clock_step.c', name_prefix: '', override_options: 'b_sanitize=none')
 
 # Built only so that the compilers and linters see them.
 foreach name, source : {

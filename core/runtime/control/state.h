@@ -177,8 +177,10 @@ struct life_signs {
     int64_t start_time;
     int64_t last_written; /* by an earlier run, as a time since 1970; 0 if unknown */
     int64_t last_beat;
+    int64_t wall_offset; /* that the streams go by */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one, grouped by thread */
 struct run {
     struct tw_pipeline *pipeline;       /* of the sinks and transforms, which a reload replaces */
     struct tw_pipeline *first_pipeline; /* of the sources */

@@ -118,7 +118,8 @@ int64_t time_limit_review(struct run *run, int64_t now)
     if (!limit->next_step || (now < limit->next_step && !is_answered))
         return limit->next_step ? limit->next_step : TW_NEVER;
     if (limit->step == LIMIT_WAITS && is_tracing(run)) {
-        run->timed_out = run->cut_short = true;
+        run->timed_out = true;
+        run->cut_short = true;
         limit->step = LIMIT_ASKED;
         limit->next_step = now;
         if (ask_backends(run, TW_SOURCE_TAKES_REQUESTS, TW_REQUEST_WAITING, 0))

@@ -113,7 +113,7 @@ static bool has_mark(const char *data, size_t size)
 static void emit(struct tw_output *output, const char *data, size_t size,
                  ZSTD_EndDirective directive)
 {
-    if (output->seeks_mark && !output->has_mark)
+    if (size && output->seeks_mark && !output->has_mark)
         output->has_mark = has_mark(data, size);
     if (output->zstd && !output->error)
         write_packed(output, data, size, directive);

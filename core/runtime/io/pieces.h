@@ -23,7 +23,8 @@ struct pieces;
  * Finds the pieces that earlier runs made, and keeps other runs away until it is destroyed. Returns
  * 0, -EBUSY if one is there already, or another negative errno. Destroy takes NULL.
  */
-int pieces_create(struct pieces **pieces, const char *output, const struct rotation_limits *limits);
+int pieces_create(struct pieces **created, const char *output,
+                  const struct rotation_limits *limits);
 void pieces_destroy(struct pieces *pieces);
 
 /* Opens the next piece, as output_file_open does. */

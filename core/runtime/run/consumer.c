@@ -3,6 +3,7 @@
 #include "runtime/control/progress.h"
 #include "runtime/control/report.h"
 #include "runtime/run/dispatch.h"
+#include "runtime/run/ending.h"
 #include "runtime/run/life_signs.h"
 #include "runtime/run/reload.h"
 #include "runtime/run/sink_set.h"
@@ -61,20 +62,14 @@ static bool refuse_requests(struct run *run)
     return true;
 }
 
-/* Returns whether the sinks got anything. */
-static bool do_own_work(struct run *run, int64_t now)
+static bool reload_if_asked(struct run *run)
 {
     bool reloads =
         run->must_reload && atomic_exchange(&run->must_reload, false) && !run->interrupted;
-    int64_t due;
 
     if (reloads)
         reload(run);
-    due = life_signs_next_beat(run);
-    if (due && now >= due)
-        dispatch_heartbeat(run, now);
-    run->consumer.wake_time = life_signs_next_beat(run);
-    return reloads || (due && now >= due);
+    return reloads;
 }
 
 static bool trace_is_running(struct run *run)
@@ -94,14 +89,15 @@ static void serve_trace(struct run *run)
     struct sink_thread *thread = &run->consumer;
 
     while (trace_is_running(run)) {
-        bool busy = take_batch(run);
+        bool busy = life_signs_review(run);
         int64_t now;
 
+        busy |= take_batch(run);
         busy |= run->merger && take_merged(run);
         now = tw_clock_now();
         progress_update(run, now);
         busy |= refuse_requests(run);
-        busy |= do_own_work(run, now);
+        busy |= reload_if_asked(run);
         run_review_permit(run);
         sink_thread_keep_up(thread, busy, now);
         for (size_t i = 0; (!busy || thread->flushed_at >= now) && i < run->sink_count; i++) {
@@ -124,7 +120,7 @@ void consumer_run(struct run *run)
     if (command_exec_failed(&run->command, run->pipeline))
         report_line(run, "%s", run->pipeline->error.text);
     run_review_permit(run);
-    dispatch_end(run);
+    ending_end_trace(run);
     if (!sink_set_finish(run))
         run->first_pipeline->is_in_use = true;
 }

@@ -1,4 +1,4 @@
-/* The way of a message from the channel to the sinks: numbering, links, redaction, filter. */
+/* Takes a message from the channel, gives it its stream, its id and its links, and delivers it. */
 #ifndef TW_RUN_DISPATCH_H
 #define TW_RUN_DISPATCH_H
 
@@ -13,14 +13,6 @@ void dispatch_loss(struct source *source, uint64_t count, const char *reason);
 /* Answers all that is left in a source's mailbox with an error. */
 void dispatch_refusals(struct source *source);
 
-void dispatch_heartbeat(struct run *run, int64_t now);
-
-/* For a reload: ends the trace for a sink, which another may continue, and begins it for new ones.
- */
-void dispatch_early_end(struct sink *sink, bool continues);
-void dispatch_sources_again(struct run *run);
-
 void dispatch_source_end(struct source *source);
-void dispatch_end(struct run *run);
 
 #endif

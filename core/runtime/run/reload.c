@@ -2,7 +2,9 @@
 
 #include "runtime/control/report.h"
 #include "runtime/control/supervisor.h"
-#include "runtime/run/dispatch.h"
+#include "runtime/run/delivery.h"
+#include "runtime/run/ending.h"
+#include "runtime/run/life_signs.h"
 #include "runtime/run/sink_set.h"
 #include "runtime/run/transforms.h"
 #include "runtime/sinks/rotation.h"
@@ -103,7 +105,7 @@ static struct old_sinks end_sinks(struct run *run, const struct tw_pipeline *nex
 
         for (uint32_t j = 0; j < next->sinks.count; j++)
             is_continued |= continues(run->sinks[i].host, next->sinks.items[j]);
-        dispatch_early_end(&run->sinks[i], is_continued);
+        ending_end_early(&run->sinks[i], is_continued);
     }
     if (!sink_set_finish(run))
         run->first_pipeline->is_in_use = run->pipeline->is_in_use = true;
@@ -196,7 +198,11 @@ static struct tw_pipeline *replace_sinks(struct run *run, struct tw_pipeline *ne
         sink_set_destroy(old.items, old.count);
     }
     sink_set_launch(run);
-    dispatch_sources_again(run);
+    for (size_t i = 0; i < run->streams.count; i++) {
+        if (run->streams.items[i].first && !run->streams.items[i].ended)
+            delivery_begin_stream(run, &run->streams.items[i]);
+    }
+    life_signs_plan_again(run);
     return run->pipeline == next ? previous : next;
 }
 

@@ -59,7 +59,8 @@ static void refuse_range(struct source *source)
 
     if (source->run->lacks_time_of_day)
         return;
-    source->run->lacks_time_of_day = source->run->source_failed = true;
+    source->run->lacks_time_of_day = true;
+    source->run->source_failed = true;
     error_set(&why, 0, "%s does not know the time of day, which --since and --before need",
               source->host->path ? source->host->path : source->host->plugin->name);
     report_failure(source->run, why.text);

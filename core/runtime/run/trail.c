@@ -13,6 +13,7 @@ struct head {
     bool is_wanted;
     bool is_continued;
     struct piece piece;
+    uint32_t source; /* the number of its first */
     int64_t first_time;
     int64_t earlier_until; /* no piece before it has a later record */
 };
@@ -29,7 +30,6 @@ struct trail {
     struct head *head;
     bool only_looks; /* at its head, and passes nothing on */
     bool has_source, has_begun;
-    uint32_t source_number;
     struct tw_source_clock clock;
 };
 
@@ -53,14 +53,14 @@ static int64_t note_message(struct trail *trail, const struct tw_message *messag
     struct head *head = trail->head;
 
     if (!tw_message_is(message, TW_CLASS_STREAM, TW_STREAM_SOURCE))
-        return trail->has_source && message->has_time && message->source == trail->source_number
+        return trail->has_source && message->has_time && message->source == head->source
                    ? source_clock_time_of_day(&trail->clock, message->time_ns)
                    : 0;
     if (!trail->has_source) {
         trail->has_source = true;
-        trail->source_number = message->source;
         trail->clock = source_clock_of(message);
         head->piece = piece_of(message);
+        head->source = message->source;
         head->is_continued = message_flag(message, TW_FIELD_CONTINUED);
         tw_value_int(tw_message_get(message, TW_FIELD_EARLIER_UNTIL_NS), &head->earlier_until);
     }
@@ -145,11 +145,13 @@ static bool range_is_earlier(const struct trail *trail, const struct head *head)
     return head->first_time > DISORDER && head->first_time - DISORDER >= trail->before;
 }
 
-/* Time only rises within one run, so the two ends of a stretch of its pieces speak for all. */
+/* Time only rises within one stream of a run, so the two ends of a stretch of its pieces speak for
+ * all. */
 static void choose(struct trail *trail, uint32_t first, uint32_t last)
 {
     const struct head *oldest = head_of(trail, first), *newest = head_of(trail, last), *next;
-    bool is_one_run = piece_is_before(&oldest->piece, &newest->piece);
+    bool is_one_run =
+        piece_is_before(&oldest->piece, &newest->piece) && oldest->source == newest->source;
 
     if ((is_one_run || first == last) && range_is_earlier(trail, oldest))
         return;

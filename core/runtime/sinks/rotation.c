@@ -148,6 +148,10 @@ static void write_about_stream(struct sink *sink, const struct tw_message *messa
     struct rotation *rotation = sink->rotation;
 
     if (strcmp(message->kind, TW_STREAM_SOURCE) == 0) {
+        /* After a step of the clock, a new piece keeps the times in each piece in order. */
+        if (sink->pieces && rotation->has_records && !rotation->sources.count &&
+            run_backend(sink->run))
+            rotate(sink);
         forget_source(rotation, message->source);
         sink_check(
             sink, TW_ARRAY_ADD(&rotation->sources, (struct open_source){tw_message_ref(message),
@@ -204,6 +208,7 @@ void rotation_write(struct sink *sink, const struct tw_message *message)
 
     if (is_record && sink->pieces)
         begin_piece_if_due(sink, time);
+    rotation->is_continued &= !is_record && strcmp(message->kind, TW_STREAM_SOURCE_END) != 0;
     if (is_record)
         sink_write(sink, message);
     else

@@ -4,10 +4,20 @@ import contextlib
 import json
 import os
 import signal
+import subprocess
 import time
 
 import pytest
-from harness import events, of_type, parse_records, tracewire, wait_until
+from harness import (
+    ENV,
+    TEST_PLUGINS,
+    TRACEWIRE,
+    events,
+    of_type,
+    parse_records,
+    tracewire,
+    wait_until,
+)
 from probing import WITH_TEST_PLUGINS, running
 
 pytestmark = pytest.mark.threads
@@ -160,3 +170,24 @@ def test_a_reload_can_turn_heartbeats_on(tmp_path):
         one.write(sink, heartbeat="10ms")
         one.reload()
         wait_until(lambda: one.has("out", b"heartbeat"))
+
+
+@pytest.mark.parametrize("hours", [5, -5])
+def test_times_follow_a_clock_that_is_set(tmp_path, hours):
+    flags = ["--backend=flood", "--flood.count=999999", "--pause=1000", "--rotate-size=1G"]
+    env = ENV | {"LD_PRELOAD": str(TEST_PLUGINS / "clock-step.so")}
+    env["ASAN_OPTIONS"] = "verify_asan_link_order=0"
+    command = [TRACEWIRE, "json", *WITH_TEST_PLUGINS, "-o", "out", *flags]
+    one = Agent(tmp_path, {})
+    with subprocess.Popen(command, cwd=tmp_path, env=env) as process:
+        try:
+            wait_until(lambda: one.has("out.00000001", b"number"))
+            (tmp_path / "clock").symlink_to(str(hours * 3600))
+            wait_until(lambda: one.has("out.00000002", b"number"))
+        finally:
+            process.terminate()
+    middle = time.strftime("%Y-%m-%dT%H:%MZ", time.gmtime(time.time() + hours * 1800))
+    done = tracewire("json", "-i", tmp_path, "--since" if hours > 0 else "--before", middle)
+    later = numbers(replay(tmp_path / "out.00000002"))
+    assert numbers(parse_records(done.stdout)) == later
+    assert numbers(replay(tmp_path)) == list(range(later[-1] + 1))

@@ -125,7 +125,10 @@ def test_the_audit_example(tmp_path):
     ]
     data = as_lines([HEADER, *records, END])
     tracewire("run", EXAMPLES / "audit.yaml", "-i", "-", input=data, cwd=tmp_path)
-    assert re.findall(r"/bin/(\w+)", (tmp_path / "privileged.log").read_text()) == ["sudo", "id"]
+    assert re.findall(r"/bin/(\w+)", (tmp_path / "privileged.00000001.log").read_text()) == [
+        "sudo",
+        "id",
+    ]
 
 
 def test_the_kernel_example(tmp_path):
