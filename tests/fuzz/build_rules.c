@@ -6,8 +6,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static parse_line *const readers[] = {
         parse_make_line,        parse_depfile_line,      parse_ninja_targets_line,
-        parse_ninja_query_line, parse_ninja_compdb_line, parse_ninja_deps_line,
-        parse_ninja_clean_line,
+        parse_ninja_query_line, parse_ninja_compdb_line, parse_ninja_commands_line,
+        parse_ninja_deps_line,  parse_ninja_clean_line,
     };
     struct graph graph = {0};
 

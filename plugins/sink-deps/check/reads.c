@@ -49,11 +49,16 @@ static bool did_overlap(const struct checker *checker, const struct pair *pair,
 static bool may_be_globbed(const struct checker *checker, const struct pair *pair,
                            const struct use *use)
 {
-    const struct build *build = pair->build;
+    struct graph *graph = &pair->build->graph;
+    const char *name = tw_word_basename(use->path),
+               *own = tw_word_basename(graph_path(graph, pair->second_target));
 
-    return !build->graph.is_serial && !build->graph.targets.items[pair->first_target].is_makefile &&
+    /* A pattern rule gives x.o its x.c, whatever a wildcard finds. */
+    return !graph->is_serial && !graph->targets.items[pair->first_target].is_makefile &&
            checker->accesses->files.items[use->file].mtime_ns <= TW_MTIME_UNKNOWN &&
-           build_text_may_glob(&build->text, tw_word_basename(use->path));
+           strncmp(name, own, strcspn(name, ".") + 1) != 0 &&
+           build_text_may_glob(&pair->build->text, use->path) &&
+           checker_find_reached(checker, graph, pair->second_target, use, ORDERS);
 }
 
 static void check_order(struct checker *checker, const struct use *use)

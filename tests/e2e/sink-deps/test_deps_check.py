@@ -5,43 +5,9 @@ import os
 import subprocess
 
 import pytest
+from checking import NINJA_RULE, answer_of, check
 from harness import ENV, needs_tool, tracewire
-from reports import Run, live, write
-
-SOURCES = {"a.in": "a\n", "b.in": "b\n", "extra.txt": "x\n", "my file": "x\n"}
-NINJA_RULE = "rule run\n  command = $c\n"
-
-
-def check(folder, *command, **options):
-    """The problems of a live run, each as its kind, its file and the line to add."""
-    done = tracewire(
-        "deps",
-        "--check",
-        "--format",
-        "json",
-        "-o",
-        "../answer.json",
-        "--",
-        *command,
-        cwd=folder,
-        status=None,
-        **options,
-    )
-    answer = json.loads((folder.parent / "answer.json").read_bytes())
-    assert done.returncode == {"pass": 0, "fail": 1, "unknown": 125}[answer["verdict"]] or (
-        b"***" in done.stderr or b"FAILED" in done.stdout
-    )
-    assert (answer["verdict"] == "fail") == bool(answer["problems"])
-    found = [
-        (p["kind"], os.path.relpath(p["file"], folder), p.get("add")) for p in answer["problems"]
-    ]
-    return found, [entry["reason"] for entry in answer["unchecked"]]
-
-
-@pytest.fixture
-def project(tmp_path):
-    write(tmp_path / "project", SOURCES)
-    return tmp_path / "project"
+from reports import Run, write
 
 
 @pytest.mark.parametrize(
@@ -64,6 +30,38 @@ def project(tmp_path):
         ("a: b ; cp side a\nb: b.in ; cp b.in b; cp b side", []),
         ("all: gen a\na: side ; cp side a\ngen: ; cp b.in side", [("race", "side", "a: | gen")]),
         (".NOTPARALLEL:\nall: b c\nc: ; cat b\nb: b.in ; cp b.in b", []),
+        (".NOTPARALLEL: all\nall: b c\nc: ; cat b > d\nb: b.in ; cp b.in b", []),
+        ("a:: ; cat a.in > a", []),
+        (".SECONDEXPANSION:\na: $$@.in ; cp $< $@", []),
+        ("P := $(shell t=`mktemp` && rm $$t && echo b.in)\na: $(P) ; cp b.in a", []),
+        ("P := $(shell ls a.*n)\na: $(P) ; cat $^ b.in > a", [("missing", "b.in", "a: b.in")]),
+        ("a: a.in\n\tgrep -q x extra.txt\n\tcp $< $@", [("missing", "extra.txt", "a: extra.txt")]),
+        # A folder that another job makes.
+        ("all: d d/a\nd: ; mkdir d\nd/a: a.in ; cp $< $@", [("race", "d", "d/a: | d")]),
+        ("all: d/a d\nd: ; mkdir d\nd/a: a.in ; cat $< > $@", [("race", "d", "d/a: | d")]),
+        ("all: dirs d/a\ndirs: ; mkdir d\nd/a: a.in ; cat $< > $@", [("race", "d", "d/a: | dirs")]),
+        (
+            "all: d/b d/a\nd/b: ; mkdir d; touch $@\nd/a: a.in ; cp $< $@",
+            [("race", "d", "d/a: | d/b")],
+        ),
+        ("d/a: a.in | d ; cp $< $@\nd: ; mkdir d", []),
+        ("all: d/a d/b\nd/%: %.in\n\tmkdir -p d\n\tcp $< $@", []),
+        ("all: d/a d/b\nd/%: %.in\n\ttest -d d || mkdir d\n\tcp $< $@", []),
+        ("all: d/a d/b\nd/%: %.in ; install -D $< $@", []),
+        # One file that two jobs write.
+        ("all: a b\n%: %.in ; cp $< t; mv t $@", [("race", "t", "b: | a")]),
+        ("all: a b\n%: %.in ; cp $< $@; echo $@ >> list", [("race", "list", "b: | a")]),
+        ("all: a b\nb: | a\n%: %.in ; cp $< t; mv t $@", []),
+        ("all: a b\n%: %.in ; cp $< $@; echo $@ >> build.log", []),
+        ("all: a b\n%: %.in ; cp $< $@; flock . sh -c 'echo $@ >> list'", []),
+        # A rule that runs twice, as a serial build does not show.
+        ("all: a b\na b: a.in ; cp a.in a; cp a.in b", [("race", "a", "a b &: ...")]),
+        ("all: a b\na b &: a.in ; cp a.in a; cp a.in b", []),
+        ("all: a.x a.y\n%.x %.y: %.in ; cp $< a.x; cp $< a.y", []),
+        ("all: a b\na b: a.in ; cp a.in $@", []),
+        # A job that fails before the rule has run.
+        ("all: a b\na: ; cp b a\nb: b.in ; cp b.in b", [("race", "b", "a: b")]),
+        ("all: a gen\na: ; ./gen > a\ngen: ; cp /bin/true gen", [("race", "gen", "a: gen")]),
         ("a: a.mid ; cp $< $@\n%.mid: %.in ; cp $< $@\n.INTERMEDIATE: a.mid", []),
     ],
 )
@@ -129,6 +127,19 @@ def test_one_output_of_another_makes_job_stands_for_the_rest(project):
             "build b: run\n  c = touch b\nbuild a: run\n  c = cat b > a; true",
             [("race", "b", "build a: ... | b")],
         ),
+        ("build s | b: run a.in\n  c = cp a.in b\nbuild a: run s\n  c = cp b a", []),
+        (
+            "build a: run\n  c = cat b && touch a\nbuild b: run\n  c = touch b",
+            [("race", "b", "build a: ... | b")],
+        ),
+        (
+            "build a: run a.in\n  c = cat b && touch a\nbuild b: run\n  c = touch b",
+            [("race", "b", "build a: ... | b")],
+        ),
+        (
+            "build a: run\n  c = echo > t; mv t a\nbuild b: run\n  c = echo >t; mv t b",
+            [("race", "t", "build b: ... || a")],
+        ),
         ("build b c: run\n  c = touch b c\nbuild p: phony c\nbuild a: run p\n  c = cp b a", []),
     ],
 )
@@ -137,34 +148,57 @@ def test_ninja(project, statements, expected):
     assert check(project, "ninja", "-j1") == (expected, [])
 
 
-def test_asking_changes_nothing(project):
-    makefile = """X := $(shell echo x >> log; touch a.in; chmod +x b.in; rm extra.txt; mkdir d)
-a: ; +echo ran >> log; cat a.in > a
--include made.mk
-made.mk: FORCE ; test -f $@ || touch $@
-FORCE:
-"""
-    write(project, {"Makefile": makefile})
-    tracewire("json", "--files", "-o", "../r", "--", "make", "-s", cwd=project)
-    write(project, SOURCES)
-    (project / "d").rmdir()
-
-    def snapshot():
-        return {path: (path.stat().st_ctime_ns, path.stat().st_size) for path in project.iterdir()}
-
-    before = snapshot()
-    tracewire("deps", "--check", "-i", "../r", cwd=project)
-    assert snapshot() == before
+@pytest.mark.parametrize(
+    "makefile, reason",
+    [
+        ("a: FORCE ; $(if $(filter-out FORCE,a),cp a.in a)\nFORCE:", "forced"),
+        ("all: g.h a\ng.h: ; touch g.h\na: $(wildcard *.h) ; cp g.h a", "wildcard"),
+        ("P := $(shell echo > p && rm p && echo b.in)\na: $(P) ; cp b.in a", "read-differently"),
+        ("P := $(shell test -e a || echo b.in; echo > p)\na: $(P) ; cp $^ a", "read-differently"),
+        (".SECONDEXPANSION:\na: $$(shell ls b.*) ; cp b.in a", "read-differently"),
+        ("$(file >note,x)\na: ; cp a.in a", "no-graph"),
+    ],
+)
+def test_a_job_whose_graph_may_differ_is_unchecked(project, makefile, reason):
+    write(project, {"Makefile": makefile + "\n"})
+    assert check(project, "make", "-s") == ([], [reason])
 
 
-def test_a_makefile_that_cannot_be_asked_is_said(project):
-    write(project, {"Makefile": "$(file >note,x)\na: ; cp a.in a\n"})
-    assert check(project, "make", "-s") == ([], ["no-graph"])
-    answer = json.loads((project.parent / "answer.json").read_bytes())
-    assert (answer["verdict"], "gave no graph: Makefile:1" in answer["caveats"][0]) == (
-        "unknown",
-        True,
+def test_two_sub_makes_write_one_file_and_one_is_asked_under_output_sync(project):
+    top = ".PHONY: x y\nall: x y\nx y: ; $(MAKE) -f $@.mk\n"
+    below = {f"{name}.mk": f"{name}.o: ; cat a.in >> lib; touch $@\n" for name in "xy"}
+    write(project, {"Makefile": top} | below)
+    problems, unchecked = check(project, "make", "-s", "-j2", "-O")
+    assert ([problem[:2] for problem in problems], unchecked) == (
+        [("race", "lib"), ("missing", "a.in"), ("missing", "a.in")],
+        [],
     )
+
+
+def test_nothing_checked_is_unknown(project):
+    write(project, {"Makefile": "a.in: ; touch $@\n"})
+    done = tracewire("deps", "--check", "--", "make", "-s", cwd=project, status=125)
+    assert done.stderr == b"Unknown: nothing found, with 0 jobs checked and 0 unchecked.\n"
+
+
+def test_one_cause_is_one_paragraph_and_a_baseline_accepts_it_in_another_checkout(project):
+    makefile = "all: o1 o2 o3 o4 o5\no%: a.in ; cat $< extra.txt > $@\n"
+    write(project, {"Makefile": makefile})
+    done = tracewire("deps", "--check", "--", "make", "-s", cwd=project, status=1)
+    assert done.stderr.decode().splitlines() == [
+        "Failed: 5 missing inputs, with 5 jobs checked and 0 unchecked.",
+        "",
+        "missing  o1, o2, o3 and 2 more read extra.txt, and are not rebuilt when that changes",
+        "         add:  o1: extra.txt  (and 4 more like it)",
+    ]
+    check(project, "make", "-sB")
+    baseline = (project.parent / "answer.json").rename(project.parent / "baseline.json")
+    moved = project.rename(project.parent / "moved")
+    assert answer_of(moved, "--baseline", baseline, "--", "make", "-sB")["verdict"] == "pass"
+    write(moved, {"Makefile": makefile + "all: new\nnew: ; cp b.in $@\n"})
+    answer = answer_of(moved, "--baseline", baseline, "--", "make", "-sB")
+    assert answer["verdict"] == "fail"
+    assert [p["target"] for p in answer["problems"] if not p.get("known")] == ["new"]
 
 
 def test_another_tool_is_checked_for_overlaps(project):
@@ -184,12 +218,20 @@ def test_a_cmake_build_in_a_folder_of_its_own(project, generator):
           COMMAND cat ${CMAKE_SOURCE_DIR}/a.in ${CMAKE_SOURCE_DIR}/b.in > gen.c)
         add_library(util SHARED gen.c)
         set_target_properties(util PROPERTIES VERSION 1.2 SOVERSION 1)
+        add_library(core STATIC core.c)
         add_executable(app main.c)
-        target_link_libraries(app util)"""
+        target_link_libraries(app util core)"""
     main = '#include "own.h"\nint main(void) { return 0; }\n'
     write(
         project,
-        {"CMakeLists.txt": lists, "main.c": main, "own.h": "", "a.in": "int", "b.in": " x;"},
+        {
+            "CMakeLists.txt": lists,
+            "main.c": main,
+            "core.c": "int c;",
+            "own.h": "",
+            "a.in": "int",
+            "b.in": " x;",
+        },
     )
     out = project.parent / "out"
     subprocess.run(["cmake", "-G", generator, "-S", project, "-B", out], env=ENV, check=True)
@@ -197,6 +239,10 @@ def test_a_cmake_build_in_a_folder_of_its_own(project, generator):
     assert ([problem[:2] for problem in problems], caveats) == (
         [("missing", "../project/b.in")],
         [],
+    )
+    assert (
+        "DEPENDS"
+        in json.loads((project.parent / "answer.json").read_bytes())["problems"][0]["advice"]
     )
 
 
@@ -207,47 +253,3 @@ def test_a_recording_without_file_events_names_the_flag(tmp_path, args):
     run = Run()
     run.step(0, "make")
     assert b"--files" in tracewire(*args, "-i", run.save(tmp_path / "r"), status=125).stderr
-
-
-def test_the_flow_in_each_format(project):
-    makefile = "app: a b ; cat a b > app\n%: %.in\n\tcat $< extra.txt > $@.t\n\tmv $@.t $@\n"
-    write(project, {"Makefile": makefile})
-    tracewire("json", "--files", "-o", "../r", "--", "make", "-s", cwd=project)
-    answer = live(project, "deps", "-i", "../r")
-    names = {step["id"]: step["name"] for step in answer["steps"]}
-    edges = [
-        (names[e["from"]][:2], names[e["to"]][:2], os.path.basename(e["files"][0]))
-        for e in answer["edges"]
-    ]
-    assert [edge[2] for edge in edges] == ["a.t", "b.t", "a", "b"]
-    assert edges[0][1] == edges[2][0] == "mv"
-
-    rules = tracewire("deps", "--format", "make", "-i", "../r", cwd=project).stdout.decode()
-    assert "a: a.in \\\n  extra.txt\n" in rules
-    write(project, {"Makefile": makefile + "include rules.mk\n", "rules.mk": rules})
-    assert check(project, "make", "-sB") == ([], [])
-
-
-def test_a_drawing_of_hundreds_of_steps_has_few_boxes(tmp_path):
-    run = Run()
-    make = run.start(0, "make")
-
-    def step(command, reads, output):
-        pid = run.start(make, command)
-        for path in reads:
-            run.file(pid, "read", path)
-        run.file(pid, "write", output)
-        run.exit(pid)
-
-    step("gen", [], 'a"\\\n.h')
-    for i in range(300):
-        step(f"cc {i}.c", ['a"\\\n.h'], f"{i}.o")
-    step("ld", ['a"\\\n.h', *(f"{i}.o" for i in range(300))], "app")
-    lines = run.text("deps", "--format", "dot").splitlines()
-    boxes = [line.split("label=")[1] for line in lines if "label=" in line]
-    assert boxes[:2] == [
-        r'"gen\na\"\\\\n.h"];',
-        r'"cc, 300 times\n0.o\n1.o\n2.o\n...", shape=box3d];',
-    ]
-    assert (len(boxes), sum("->" in line for line in lines)) == (3, 2)
-    assert run.text("deps", "--format", "dot", "--top", "0").count("->") == 601

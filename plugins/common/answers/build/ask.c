@@ -127,6 +127,31 @@ static int query_targets(struct question *question, uint32_t common, struct pars
     return error;
 }
 
+/* compdb leaves out the statements without inputs. These come bare, one to a statement. */
+static int ask_for_other_commands(struct question *question, uint32_t common, struct parser *parser)
+{
+    struct graph *graph = question->graph;
+    size_t bytes = 0;
+
+    question->argv.count = common;
+    add_arguments(question, (const char *[]){"commands", "-s", "--", NULL});
+    for (uint32_t i = 0; i < parser->found.count && bytes < QUERY_BYTES; i++) {
+        uint32_t target = parser->found.items[i];
+
+        if (!graph->targets.items[target].has_recipe || graph->targets.items[target].first_edge)
+            continue;
+        add_argument(question, graph_name(graph, target));
+        graph->failed |= TW_ARRAY_ADD(&parser->words, target) < 0;
+        bytes += strlen(graph_name(graph, target)) + 1 + sizeof(char *);
+    }
+
+    int error = bytes ? run(question, parse_ninja_commands_line, parser, NULL) : 0;
+    for (uint32_t i = 0;
+         i < parser->words.count && parser->words.count == parser->recipe_lines.count; i++)
+        graph_add_line(graph, parser->words.items[i], parser->recipe_lines.items[i].key);
+    return error;
+}
+
 static int ask_ninja(struct question *question)
 {
     struct parser parser = {.graph = question->graph};
@@ -145,6 +170,8 @@ static int ask_ninja(struct question *question)
     if (error == 0)
         error = run_ninja_tool(question, common, "compdb", NULL, parse_ninja_compdb_line, &parser);
     parse_ninja_join_outputs(&parser);
+    if (error == 0)
+        error = ask_for_other_commands(question, common, &parser);
     if (error == 0)
         error = run_ninja_tool(question, common, "deps", NULL, parse_ninja_deps_line, &parser);
     parser.found.count = 0;

@@ -1,5 +1,7 @@
 #include "answers/build/build_text.h"
 
+#include <tracewire/sdk/base/words.h>
+
 #include <ctype.h>
 #include <fnmatch.h>
 #include <limits.h>
@@ -36,31 +38,40 @@ static void add_words(struct build_text *text, const char *at)
     }
 }
 
+/* Of the folders only the last counts, and only if it is spelled out. */
+static void add_glob(struct build_text *text, char *glob, bool takes_plain_names)
+{
+    char *name = strrchr(glob, '/'), *start = name ? memrchr(glob, '/', name - glob) : NULL;
+
+    name = name ? name + 1 : glob;
+    start = start ? start + 1 : glob;
+    if (!strpbrk(name, "*?") && !(takes_plain_names && strchr(name, '.')))
+        return;
+    if (*start == '.' || start + strcspn(start, "\1%") < name)
+        start = name;
+    for (char *hole = name; (hole = strpbrk(hole, "\1%"));)
+        *hole = '*';
+    text->failed |= !tw_intern_add(&text->globs, start, strlen(start));
+}
+
 /* A variable in a pattern stands for any text. One that is only a variable says nothing. */
 static void add_globs(struct build_text *text, const char *at, bool takes_plain_names)
 {
-    char glob[NAME_MAX + 1];
-    size_t length = 0;
+    char glob[PATH_MAX];
 
-    for (;; at++) {
+    for (size_t length = 0;; at++) {
         size_t variable = *at == '$' && at[1] && strchr("({", at[1]) ? strcspn(at, " )}") : 0;
+        bool is_variable = variable && at[variable] && at[variable] != ' ';
 
-        if (variable && at[variable] && at[variable] != ' ') {
-            at += variable;
-            glob[length] = '\1';
-            length += length < NAME_MAX;
-        } else if (*at && !strchr(" \t\n/,:;|(){}'\"\\", *at)) {
-            glob[length] = *at;
-            length += length < NAME_MAX;
-        } else {
-            glob[length] = '\0';
-            if (*at != '/' && (strpbrk(glob, "*?") || (takes_plain_names && strchr(glob, '.')))) {
-                for (char *hole = glob; (hole = strchr(hole, '\1'));)
-                    *hole = '*';
-                text->failed |= !tw_intern_add(&text->globs, glob, length);
-            }
-            length = 0;
+        if (is_variable || !strchr(" \t\n,:;|(){}'\"\\", *at)) {
+            glob[length] = is_variable ? '\1' : *at;
+            length += length < sizeof(glob) - 1;
+            at += is_variable ? variable : 0;
+            continue;
         }
+        glob[length] = '\0';
+        add_glob(text, glob, takes_plain_names);
+        length = 0;
         if (!*at)
             return;
     }
@@ -119,10 +130,15 @@ void build_text_add_file(struct build_text *text, const char *path, bool is_make
         fclose(file);
 }
 
-bool build_text_may_glob(const struct build_text *text, const char *name)
+bool build_text_may_glob(const struct build_text *text, const char *path)
 {
+    const char *name = tw_word_basename(path);
+    const char *folder = name > path + 1 ? memrchr(path, '/', name - path - 1) : NULL;
+
     for (uint32_t i = 1; i <= text->globs.count; i++) {
-        if (fnmatch(tw_intern_get(&text->globs, i, NULL), name, 0) == 0)
+        const char *glob = tw_intern_get(&text->globs, i, NULL);
+
+        if (fnmatch(glob, folder && strchr(glob, '/') ? folder + 1 : name, 0) == 0)
             return true;
     }
     return false;

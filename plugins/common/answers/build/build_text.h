@@ -28,7 +28,7 @@ static inline bool build_text_mentions(const struct build_text *text, const char
     return tw_intern_find(&text->words, word, length) != 0;
 }
 
-/* Whether a wildcard may find a file of that name. */
-bool build_text_may_glob(const struct build_text *text, const char *name);
+/* Whether a wildcard may find the file with that absolute path. */
+bool build_text_may_glob(const struct build_text *text, const char *path);
 
 #endif

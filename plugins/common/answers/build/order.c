@@ -53,8 +53,8 @@ static void add_wait(struct orderer *orderer, uint32_t producer, uint32_t consum
         tw_idmap_get(&orderer->pairs, tw_idmap_key(producer, consumer)))
         return;
     if (tw_idmap_put(&orderer->pairs, tw_idmap_key(producer, consumer), 1) < 0 ||
-        TW_ARRAY_ADD(&order->waits,
-                     (struct tw_wait){producer, order->nodes[consumer].first_wait, reason}) < 0)
+        TW_ARRAY_ADD(&order->waits, (struct tw_order_wait){
+                                        producer, order->nodes[consumer].first_wait, reason}) < 0)
         orderer->failed = true;
     else
         order->nodes[consumer].first_wait = order->waits.count - 1;
@@ -280,8 +280,8 @@ int tw_order_init(struct tw_order *order, const struct tw_steps *steps, struct b
 
     *order = (struct tw_order){.nodes = calloc(steps->tree->nodes.count, sizeof(*order->nodes))};
     orderer.is_fed = calloc(steps->tree->nodes.count, sizeof(*orderer.is_fed));
-    orderer.failed =
-        !order->nodes || !orderer.is_fed || TW_ARRAY_ADD(&order->waits, (struct tw_wait){0}) < 0;
+    orderer.failed = !order->nodes || !orderer.is_fed ||
+                     TW_ARRAY_ADD(&order->waits, (struct tw_order_wait){0}) < 0;
     if (!orderer.failed)
         find_all(&orderer);
     free(orderer.is_fed);

@@ -10,7 +10,7 @@ enum tw_wait_reason {
     TW_WAIT_DECLARED, /* only the build file says so */
 };
 
-struct tw_wait {
+struct tw_order_wait {
     uint32_t producer; /* a sibling that started earlier */
     uint32_t next;     /* of the same exec; 0 after its last */
     enum tw_wait_reason reason;
@@ -24,8 +24,8 @@ struct tw_order_node {
 };
 
 struct tw_order {
-    struct tw_order_node *nodes;    /* by node of the exec tree */
-    TW_ARRAY(struct tw_wait) waits; /* from 1 */
+    struct tw_order_node *nodes;          /* by node of the exec tree */
+    TW_ARRAY(struct tw_order_wait) waits; /* from 1 */
 };
 
 /*

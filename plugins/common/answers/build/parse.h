@@ -33,13 +33,14 @@ void parser_finish(struct parser *parser);
 /* Each takes one line without its newline. */
 typedef void parse_line(struct parser *parser, const char *line);
 
-parse_line parse_make_line;          /* make -n -p --trace */
-parse_line parse_depfile_line;       /* end with an empty line */
-parse_line parse_ninja_targets_line; /* ninja -t targets all */
-parse_line parse_ninja_compdb_line;  /* ninja -t compdb */
-parse_line parse_ninja_query_line;   /* ninja -t query */
-parse_line parse_ninja_deps_line;    /* ninja -t deps */
-parse_line parse_ninja_clean_line;   /* ninja -n -v -t clean, which alone names the depfiles */
+parse_line parse_make_line;           /* make -n -p --trace */
+parse_line parse_depfile_line;        /* end with an empty line */
+parse_line parse_ninja_targets_line;  /* ninja -t targets all */
+parse_line parse_ninja_compdb_line;   /* ninja -t compdb */
+parse_line parse_ninja_commands_line; /* ninja -t commands -s */
+parse_line parse_ninja_query_line;    /* ninja -t query */
+parse_line parse_ninja_deps_line;     /* ninja -t deps */
+parse_line parse_ninja_clean_line;    /* ninja -n -v -t clean, which alone names the depfiles */
 
 /* Call it once ninja's targets, their inputs and their commands are in. */
 void parse_ninja_join_outputs(struct parser *parser);

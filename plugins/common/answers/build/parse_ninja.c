@@ -38,6 +38,13 @@ void parse_ninja_compdb_line(struct parser *parser, const char *line)
                        parser->command);
 }
 
+void parse_ninja_commands_line(struct parser *parser, const char *line)
+{
+    struct recipe_line command = {graph_command_key(0, line), 0};
+
+    parser->graph->failed |= *line && TW_ARRAY_ADD(&parser->recipe_lines, command) < 0;
+}
+
 static bool have_same_inputs(const struct graph *graph, uint32_t first, uint32_t other)
 {
     uint32_t at = graph->targets.items[other].first_edge;
