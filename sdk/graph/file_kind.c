@@ -75,16 +75,27 @@ static enum tw_file_kind kind_of_name(const char *text, size_t length, bool is_l
     return is_last && tw_word_is_in(extension, NOTE_EXTENSIONS) ? TW_FILE_NOTE : TW_FILE_ORDINARY;
 }
 
-enum tw_file_kind tw_file_kind_by_name(const char *path)
+/* The last of the kinds in a path, up to `limit`. */
+static enum tw_file_kind find_kind(const char *path, enum tw_file_kind limit)
 {
     enum tw_file_kind kind = TW_FILE_ORDINARY;
 
     for (size_t length; (length = strcspn(path += strspn(path, "/"), "/")); path += length) {
         enum tw_file_kind part = kind_of_name(path, length, !path[length]);
 
-        kind = MAX(kind, part);
+        kind = part <= limit ? MAX(kind, part) : kind;
     }
     return kind;
+}
+
+enum tw_file_kind tw_file_kind_by_name(const char *path)
+{
+    return find_kind(path, TW_FILE_CACHE);
+}
+
+bool tw_file_is_trial(const char *path)
+{
+    return find_kind(path, TW_FILE_TRIAL) == TW_FILE_TRIAL;
 }
 
 int tw_file_kind_find_cache(const char *program, const char *exe, const char *path)

@@ -158,7 +158,6 @@ static uint32_t print_names(struct printer *printer, const struct finding *findi
 static void print_sentence(struct printer *printer, const struct finding *findings, uint32_t count)
 {
     static const char *const verbs[][2] = {
-        [PROBLEM_RUNS_TWICE] = {" writes ", " write "},
         [PROBLEM_WRITE] = {" writes ", " write "},
         [PROBLEM_FOLDER] = {" writes into ", " write into "},
         [PROBLEM_READ] = {" reads ", " read "},
@@ -167,22 +166,25 @@ static void print_sentence(struct printer *printer, const struct finding *findin
     const struct problem *problem = findings->problem;
     struct tw_report *report = printer->report;
     bool are_many = print_names(printer, findings, count, false) > 1;
+    const char *other =
+        problem->kind <= PROBLEM_WRITE ? graph_name(&problem->build->graph, problem->input) : "";
 
+    if (problem->kind == PROBLEM_RUNS_TWICE) {
+        tw_buffer_add_string(&report->out, " and ");
+        tw_report_quoted(report, other, strlen(other));
+        tw_buffer_add_string(&report->out, " have one recipe, which can run for both at once");
+        return;
+    }
     tw_buffer_add_string(&report->out, verbs[problem->kind][are_many]);
 
     bool has_many = print_names(printer, findings, count, true) > 1;
     if (problem->kind == PROBLEM_MISSING) {
         tw_report_say(report, TW_STYLE_PLAIN, ", and %s not rebuilt when %s",
                       are_many ? "are" : "is", has_many ? "those change" : "that changes");
-    } else if (problem->kind <= PROBLEM_WRITE) {
-        const char *other = graph_name(&problem->build->graph, problem->input);
-
-        tw_buffer_add_string(&report->out, problem->kind == PROBLEM_WRITE
-                                               ? ", and so does "
-                                               : ", and the same recipe can run at once for ");
+    } else if (problem->kind == PROBLEM_WRITE) {
+        tw_buffer_add_string(&report->out, ", and so does ");
         tw_report_quoted(report, other, strlen(other));
-        tw_buffer_add_string(&report->out,
-                             problem->kind == PROBLEM_WRITE ? ", in no fixed order" : "");
+        tw_buffer_add_string(&report->out, ", in no fixed order");
     } else if (!problem->build) {
         tw_buffer_add_string(&report->out, " alongside ");
         tw_report_exec(report, problem->writer);

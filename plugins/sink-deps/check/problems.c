@@ -1,7 +1,5 @@
 #include "check/checker.h"
 
-#include <tracewire/sdk/exec/exec_name.h>
-
 #include <sys/param.h>
 
 /* What regenerates a build file is its generator's own business, as are the trials of a compiler.
@@ -12,7 +10,7 @@ static bool is_to_check(const struct checker *checker, uint32_t step)
     const struct command *command = &checker->builds->jobs[step];
 
     if (checker->steps->nodes[step].step != step || checker->steps->nodes[step].is_scheduler ||
-        tw_exec_name_is_probe_path(tw_exec_tree_text(checker->tree, node->cwd)))
+        tw_file_is_trial(tw_exec_tree_text(checker->tree, node->cwd)))
         return false;
 
     const struct build *build = builds_get(checker->builds, node->parent);
@@ -88,7 +86,7 @@ static void ask_tools(struct checker *checker)
         const char *cwd =
             tw_exec_tree_text(checker->tree, tw_exec_tree_node(checker->tree, i)->cwd);
 
-        if (node->step == i && !node->is_scheduler && !tw_exec_name_is_probe_path(cwd))
+        if (node->step == i && !node->is_scheduler && !tw_file_is_trial(cwd))
             builds_ask(checker->builds, tool);
     }
 }

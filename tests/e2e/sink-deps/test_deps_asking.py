@@ -114,9 +114,17 @@ def test_a_ninja_that_refuses_a_tool_gives_no_graph(project):
 def test_asking_changes_no_file_and_signals_no_process(project):
     vandal = """import os, sys
 for act in [
-        "os.open('a.in', os.O_RDONLY | os.O_TRUNC)", "os.truncate('a.in', 0)", "os.utime('a.in')", "os.chmod('a.in', 0o600)",
-        "os.setxattr('a.in', 'user.x', b'')", "os.link('a.in', os.environ['TMPDIR'] + '/l')", "os.remove('b.in')", "os.mkdir('d')",
-        "open('extra.txt', 'a').write('x')", "os.kill(int(sys.argv[1]), 15)"]:
+    "os.open('a.in', os.O_RDONLY | os.O_TRUNC)",
+    "os.truncate('a.in', 0)",
+    "os.utime('a.in')",
+    "os.chmod('a.in', 0o600)",
+    "os.setxattr('a.in', 'user.x', b'')",
+    "os.link('a.in', os.environ['TMPDIR'] + '/l')",
+    "os.remove('b.in')",
+    "os.mkdir('d')",
+    "open('extra.txt', 'a').write('x')",
+    "os.kill(int(sys.argv[1]), 15)",
+]:
     try:
         os.path.exists('a') and eval(act)
     except OSError:

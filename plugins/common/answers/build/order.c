@@ -4,10 +4,12 @@
 #include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/exec/tools.h>
 
+#include <sys/param.h>
+
 /* Programs that start or end within this time of each other may do so in either order. */
 #define TOGETHER_NS 20000000
 
-/* A command that writes nothing is worth asking make about if it takes this part of the run. */
+/* A command that feeds no sibling is worth asking make about if it takes this part of the run. */
 #define LEAST_SHARE 100
 
 struct orderer {
@@ -18,7 +20,9 @@ struct orderer {
     struct tw_moments moments;
     TW_ARRAY(uint32_t) pending;
     struct tw_idmap pairs; /* that have a wait */
-    bool *is_fed;          /* by node: it uses a file of a sibling */
+    struct sibling_flow {
+        bool is_fed, feeds;
+    } * flows; /* by node: whether files pass between it and its siblings */
     bool failed;
 };
 
@@ -90,7 +94,7 @@ static void guess_lines(struct orderer *orderer, uint32_t tool)
         while (oldest < orderer->pending.count &&
                moment.time_ns - nodes[orderer->pending.items[oldest]].end_ns > TOGETHER_NS)
             oldest++;
-        if (!nodes[moment.node].writes && !orderer->is_fed[moment.node] &&
+        if (!nodes[moment.node].writes && !orderer->flows[moment.node].is_fed &&
             !nodes[moment.node].has_steps)
             orderer->failed |= TW_ARRAY_ADD(&orderer->pending, moment.node) < 0;
     }
@@ -118,16 +122,21 @@ static void join_build_scripts(struct orderer *orderer, uint32_t cargo)
     tw_idmap_finish(&scripts);
 }
 
+/* Only the build file can say whether a later job waited for such a command. */
 static bool is_in_doubt(const struct orderer *orderer, uint32_t tool)
 {
+    uint64_t end_ns = UINT64_MAX;
+
     for (uint32_t at = node_of(orderer, tool)->first_child; at;
          at = node_of(orderer, at)->next_sibling) {
-        const struct tw_step_node *node = &orderer->steps->nodes[at];
+        uint64_t start_ns = node_of(orderer, at)->start_ns,
+                 own_end_ns = orderer->steps->nodes[at].end_ns;
 
-        if (!node->writes && !node->has_steps && !orderer->order->nodes[at].blocks_tool &&
-            node->end_ns - node_of(orderer, at)->start_ns >
-                orderer->tree->span_ns / LEAST_SHARE + TOGETHER_NS)
+        if (start_ns >= end_ns)
             return true;
+        if (!orderer->flows[at].feeds && !orderer->order->nodes[at].blocks_tool &&
+            own_end_ns - start_ns > orderer->tree->span_ns / LEAST_SHARE + TOGETHER_NS)
+            end_ns = MIN(end_ns, own_end_ns);
     }
     return false;
 }
@@ -245,7 +254,7 @@ static void visit_edges(struct orderer *orderer, bool adds_waits)
 
         if (!tw_steps_find_siblings(orderer->steps, &edge.producer, &edge.consumer))
             continue;
-        orderer->is_fed[edge.consumer] = true;
+        orderer->flows[edge.consumer].is_fed = orderer->flows[edge.producer].feeds = true;
         if (adds_waits)
             add_wait(orderer, edge.producer, edge.consumer, TW_WAIT_FILE);
     }
@@ -279,12 +288,12 @@ int tw_order_init(struct tw_order *order, const struct tw_steps *steps, struct b
     struct orderer orderer = {order, steps, steps->tree, .builds = builds};
 
     *order = (struct tw_order){.nodes = calloc(steps->tree->nodes.count, sizeof(*order->nodes))};
-    orderer.is_fed = calloc(steps->tree->nodes.count, sizeof(*orderer.is_fed));
-    orderer.failed = !order->nodes || !orderer.is_fed ||
+    orderer.flows = calloc(steps->tree->nodes.count, sizeof(*orderer.flows));
+    orderer.failed = !order->nodes || !orderer.flows ||
                      TW_ARRAY_ADD(&order->waits, (struct tw_order_wait){0}) < 0;
     if (!orderer.failed)
         find_all(&orderer);
-    free(orderer.is_fed);
+    free(orderer.flows);
     TW_ARRAY_FINISH(&orderer.moments.list);
     TW_ARRAY_FINISH(&orderer.pending);
     tw_idmap_finish(&orderer.pairs);

@@ -29,6 +29,9 @@ static inline bool tw_file_kind_is_private(enum tw_file_kind kind)
 /* What the names in a path or an argument say by themselves. tw_accesses_kind knows more. */
 enum tw_file_kind tw_file_kind_by_name(const char *path);
 
+/* Whether any name in a path or an argument is of the kind TW_FILE_TRIAL. */
+bool tw_file_is_trial(const char *path);
+
 /* If a program's use of a path shows a folder to be a cache, how far up that is; otherwise 0. */
 int tw_file_kind_find_cache(const char *program, const char *exe, const char *path);
 
