@@ -8,8 +8,8 @@
 #include <errno.h>
 #include <stdio.h>
 
-#define UPKEEP_MS       1000
-#define UPKEEP_NS       (UPKEEP_MS * TW_MILLISECOND)
+#define CHECK_MS        1000
+#define CHECK_NS        (CHECK_MS * TW_MILLISECOND)
 #define REMAINING_NAMED 5
 
 static void warn_of_32_bits(struct tracer *tracer)
@@ -82,13 +82,13 @@ static bool take_records(struct tracer *tracer)
     return had_any;
 }
 
-static void keep_up(struct tracer *tracer, int64_t now_ns)
+static void check_periodically(struct tracer *tracer, int64_t now_ns)
 {
     int64_t root_end_ns = tracer->reader.root_end_ns;
 
     loss_report_skipped_hooks(&tracer->loss, &tracer->reader);
     if (tw_source_command_pid(tracer->host) && root_end_ns && !tracer->has_named_remaining &&
-        now_ns - root_end_ns >= UPKEEP_NS)
+        now_ns - root_end_ns >= CHECK_NS)
         name_remaining(tracer);
 }
 
@@ -121,20 +121,20 @@ int tracer_run(void *instance)
     struct tracer *tracer = instance;
     struct reader *reader = &tracer->reader;
 
-    for (int64_t kept_up_ns = tw_clock_now();;) {
+    for (int64_t checked_ns = tw_clock_now();;) {
         serve_requests(tracer);
         bool is_busy = take_records(tracer);
         if (is_over(tracer))
             break;
 
         int64_t now_ns = tw_clock_now();
-        if (now_ns - kept_up_ns >= UPKEEP_NS / 4) {
-            keep_up(tracer, now_ns);
-            kept_up_ns = now_ns;
+        if (now_ns - checked_ns >= CHECK_NS / 4) {
+            check_periodically(tracer, now_ns);
+            checked_ns = now_ns;
         }
         tw_source_flush(tracer->host);
         reader_wait(reader, is_busy || reader->drained > 0,
-                    reader->root_end_ns ? UPKEEP_MS / 4 : UPKEEP_MS);
+                    reader->root_end_ns ? CHECK_MS / 4 : CHECK_MS);
     }
     tracer->programs.shared->enabled = false;
     take_records(tracer);

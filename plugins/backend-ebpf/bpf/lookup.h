@@ -8,7 +8,7 @@
 #ifndef EBPF_BPF_LOOKUP_H
 #define EBPF_BPF_LOOKUP_H
 
-#include "children.h"
+#include "name_cache.h"
 
 #define AT_FDCWD    (-100)
 #define S_IFMT      0170000

@@ -2,7 +2,7 @@
 #ifndef EBPF_BPF_MOUNTS_H
 #define EBPF_BPF_MOUNTS_H
 
-#include "children.h"
+#include "name_cache.h"
 
 #define MOUNT_STEPS 200000 /* two for each mount that the kernel allows by default */
 
@@ -29,7 +29,6 @@ __noinline int root_put(struct writer *writer)
 struct mount_walk {
     struct writer *writer;
     struct mount *mount;
-    __u64 node; /* in the list of its children; 0 before it has been added itself */
 };
 
 static __always_inline void mount_put(struct writer *writer, struct mount *mount)
@@ -46,20 +45,22 @@ static __always_inline void mount_put(struct writer *writer, struct mount *mount
     dentry_put(writer, (__u64)mount + bpf_core_field_offset(mount->mnt), top);
 }
 
+/* The cursor is in the list of the mount's children, or 0 before the mount itself has been added.
+ */
 static long mount_tree_step(__u32 index, struct mount_walk *walk)
 {
     struct mount *mount = walk->mount;
     __u64 head = (__u64)mount + bpf_core_field_offset(mount->mnt_mounts);
-    __u64 next = kernel_word((void *)(walk->node ? walk->node : head));
+    __u64 next = kernel_word((void *)(walk->writer->cursor ? walk->writer->cursor : head));
 
-    if (!walk->node)
+    if (!walk->writer->cursor)
         mount_put(walk->writer, mount);
     if (next != head) {
         walk->mount = (void *)next - bpf_core_field_offset(struct mount, mnt_child);
-        walk->node = 0;
+        walk->writer->cursor = 0;
     } else {
         walk->mount = KERNEL_READ(mount, mnt_parent);
-        walk->node = (__u64)mount + bpf_core_field_offset(mount->mnt_child);
+        walk->writer->cursor = (__u64)mount + bpf_core_field_offset(mount->mnt_child);
     }
     return !next || walk->mount == mount || walk->writer->failed ? LOOP_BREAK : LOOP_CONTINUE;
 }
@@ -79,6 +80,7 @@ __noinline int mounts_report(int pid, __u32 slot)
 
     if ((sent && *sent == state) || !(walk.writer = writer_begin(RECORD_MOUNTS, slot)))
         return 0;
+    walk.writer->cursor = 0;
     item_put_struct(walk.writer, ITEM_PID, &pid);
     if (namespace && (__u64) namespace != shared.mount_namespace)
         bpf_loop(MOUNT_STEPS, mount_tree_step, &walk, 0);

@@ -131,7 +131,7 @@ static __always_inline void fd_put(struct writer *writer, int fd, struct file *f
 static long fd_step(__u32 index, struct fd_walk *walk)
 {
     struct writer *writer = walk->writer;
-    __u64 fd = writer->next_fd;
+    __u64 fd = writer->cursor;
     struct file *file;
     __u64 inherited;
 
@@ -139,7 +139,7 @@ static long fd_step(__u32 index, struct fd_walk *walk)
         return LOOP_BREAK;
     inherited = kernel_word(walk->open + fd / 64) & ~kernel_word(walk->close_on_exec + fd / 64);
     inherited >>= fd % 64;
-    writer->next_fd = !inherited ? (fd | 63) + 1 : fd + (inherited & 0xff ? 1 : 8);
+    writer->cursor = !inherited ? (fd | 63) + 1 : fd + (inherited & 0xff ? 1 : 8);
     if (!(inherited & 1))
         return LOOP_CONTINUE;
     file = (struct file *)kernel_word(walk->files + fd);
@@ -164,7 +164,7 @@ __noinline int fds_put(struct writer *writer)
     if (!writer)
         return 0;
     walk.writer = writer;
-    writer->next_fd = 0;
+    writer->cursor = 0;
     item_put_mark(writer, ITEM_FDS, ITEM_WHOLE);
     steps = bpf_loop(LOOP_LIMIT, fd_step, &walk, 0);
     return item_put_mark(writer, ITEM_END, steps < LOOP_LIMIT ? ITEM_WHOLE : ITEM_CUT);

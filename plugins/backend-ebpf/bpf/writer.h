@@ -23,7 +23,8 @@ struct writer {
     __u64 failed;
     __s64 budget;  /* how many more of the caller's bytes may be copied */
     __u64 written; /* how much of a write of output has been added */
-    __u64 next_fd;
+    /* Of a loop. On the stack, Linux 6.1 would take its first value for a constant. */
+    __u64 cursor;
     struct exec_facts facts;
     struct chunk_head head;
     __u8 items[CHUNK_FULL + sizeof(struct item_head) + PIECE_SIZE + 1];

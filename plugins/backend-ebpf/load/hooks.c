@@ -149,9 +149,9 @@ int hooks_attach(struct hooks *hooks, const char **failed)
     return 0;
 }
 
-uint64_t hooks_count_misses(const struct hooks *hooks, bool of_touches)
+uint64_t hooks_count_skipped(const struct hooks *hooks, bool of_touches)
 {
-    uint64_t misses = 0;
+    uint64_t skipped = 0;
 
     for (size_t i = 0; i < hooks->count; i++) {
         struct bpf_prog_info info = {0};
@@ -160,9 +160,9 @@ uint64_t hooks_count_misses(const struct hooks *hooks, bool of_touches)
         bool counts = of_touches ? sees_touches : !sees_touches || hooks->family == HOOKS_RAW;
         if (counts && !hooks->list[i].is_optional &&
             bpf_obj_get_info_by_fd(bpf_program__fd(hooks->list[i].program), &info, &size) == 0)
-            misses += info.recursion_misses;
+            skipped += info.recursion_misses;
     }
-    return misses;
+    return skipped;
 }
 
 void hooks_finish(struct hooks *hooks)

@@ -31,7 +31,7 @@ int hooks_attach(struct hooks *hooks, const char **failed);
  * How often the kernel skipped a program because it was already running on that CPU: one of those
  * that see touches, or one of those that see forks, execs and exits.
  */
-uint64_t hooks_count_misses(const struct hooks *hooks, bool of_touches);
+uint64_t hooks_count_skipped(const struct hooks *hooks, bool of_touches);
 
 /* Detaches them all. It takes hooks that are all zeros. */
 void hooks_finish(struct hooks *hooks);

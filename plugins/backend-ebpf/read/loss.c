@@ -74,7 +74,7 @@ void loss_report_overflow(struct loss *loss, struct reader *reader)
 /* Nothing says which call was skipped, so each kind that is collected may have lost one. */
 static void report_skipped_touch_hooks(struct loss *loss, struct reader *reader)
 {
-    uint64_t skipped = hooks_count_misses(&reader->programs->hooks, true);
+    uint64_t skipped = hooks_count_skipped(&reader->programs->hooks, true);
 
     for (const struct tw_collectable *row = tw_collectables(); row->name; row++) {
         if (skipped > loss->skipped_touch_hooks &&
@@ -88,7 +88,7 @@ void loss_report_skipped_hooks(struct loss *loss, struct reader *reader)
 {
     const uint64_t bits = PID_FOLLOWED | PID_REPORTED;
     struct programs *programs = reader->programs;
-    uint64_t skipped = hooks_count_misses(&programs->hooks, false);
+    uint64_t skipped = hooks_count_skipped(&programs->hooks, false);
 
     report_skipped_touch_hooks(loss, reader);
     if (skipped == 0)

@@ -92,7 +92,7 @@ static void take_outcome(struct reader *reader, const struct outcome_record *rec
 
 static void end_touches(struct reader *reader, pid_t pid, int64_t time_ns)
 {
-    for (enum stream stream = 0; stream < STREAM_NONE; stream++)
+    for (enum stream stream = 0; stream <= STREAM_STDERR; stream++)
         touches_output(reader->touches, pid, stream, NULL,
                        programs_take_output_gap(reader->programs, pid, stream == STREAM_STDERR));
     touches_exit(reader->touches, pid, time_ns);

@@ -73,6 +73,8 @@ const struct touch_call_row touch_calls[] = {
     {"writev", OUTPUT, {.kind = TOUCH_CALL_WRITEV}},
     {"pwritev", OUTPUT, {.kind = TOUCH_CALL_WRITEV}},
     {"pwritev2", OUTPUT, {.kind = TOUCH_CALL_WRITEV}},
+    {"vmsplice", OUTPUT, {.kind = TOUCH_CALL_WRITEV}},
+    {"tee", OUTPUT, {.kind = TOUCH_CALL_TRANSFER, .to_dirfd = 2}},
     {"sendfile", OUTPUT, {.kind = TOUCH_CALL_TRANSFER, .to_dirfd = 1}},
     {"sendfile64", OUTPUT, {.kind = TOUCH_CALL_TRANSFER, .to_dirfd = 1}},
     {"splice", OUTPUT, {.kind = TOUCH_CALL_TRANSFER, .to_dirfd = 3}},

@@ -66,8 +66,19 @@ void touch_origins_exec(struct touches *touches, pid_t pid)
     set_origins(touches, pid, origins_of(touches, pid) & 0x3ff);
 }
 
+static void output_finish(struct output *output)
+{
+    tw_buffer_finish(&output->head);
+    tw_buffer_finish(&output->tail);
+    output->size = 0;
+}
+
 void touches_dup(struct touches *touches, pid_t pid, int from, int to)
 {
+    struct program *program = tw_idmap_get_ptr(&touches->programs, (uint32_t)pid);
+
+    if (to == STDERR_FILENO && program && program->pid == pid)
+        output_finish(&program->outputs[STREAM_DIVERTED]);
     set_origin(touches, pid, to, origin_of(touches, pid, from));
 }
 
@@ -87,24 +98,18 @@ enum stream touches_stream_of(const struct touches *touches, pid_t pid, int fd, 
     uint64_t origin = origin_of(touches, pid, fd);
 
     if (origin == DIVERTED)
-        return STREAM_NONE;
+        return fd == STDERR_FILENO ? STREAM_DIVERTED : STREAM_NONE;
     if (fd == STDERR_FILENO || (same_as_2 && (!same_as_1 || origin == FROM_2)))
         return STREAM_STDERR;
     return same_as_1 ? STREAM_STDOUT : STREAM_NONE;
 }
 
-void touches_output(struct touches *touches, pid_t pid, enum stream stream, const void *data,
-                    size_t length)
+static void output_add(struct output *output, const void *data, size_t length)
 {
-    unsigned bit = stream == STREAM_STDOUT ? TW_COLLECTED_STDOUT : TW_COLLECTED_STDERR;
-    bool wanted = stream != STREAM_NONE && (touches->collected & bit);
-    struct program *program = wanted && length ? program_of(touches, pid) : NULL;
     size_t for_head = 0, for_tail;
-    struct output *output;
 
-    if (!program)
+    if (!length)
         return;
-    output = &program->outputs[stream];
     if (data && output->head.length == output->size)
         for_head = smaller(length, OUTPUT_KEPT - output->head.length);
     output->size += length;
@@ -117,6 +122,18 @@ void touches_output(struct touches *touches, pid_t pid, enum stream stream, cons
     if (output->tail.length > (size_t)2 * OUTPUT_KEPT)
         keep_last(&output->tail, OUTPUT_KEPT);
     tw_buffer_add(&output->tail, (const char *)data + length - for_tail, for_tail);
+}
+
+void touches_output(struct touches *touches, pid_t pid, enum stream stream, const void *data,
+                    size_t length)
+{
+    unsigned bit = stream == STREAM_STDOUT ? TW_COLLECTED_STDOUT : TW_COLLECTED_STDERR;
+    bool wanted = stream != STREAM_NONE && (touches->collected & bit);
+    struct program *program = wanted && length ? program_of(touches, pid) : NULL;
+
+    /* A shell's fork has no need to put it back. */
+    if (program && (stream != STREAM_DIVERTED || program->pid == pid))
+        output_add(&program->outputs[stream], data, length);
 }
 
 /* Cuts fall between lines or else between words, so that no secret is left half recognisable. */
@@ -166,13 +183,19 @@ static void send_stream(struct touches *touches, const char *kind, struct output
     }
     tw_build_uint(touches->builder, TW_FIELD_SIZE, output->size);
     touch_send(touches);
-    tw_buffer_finish(text);
-    tw_buffer_finish(tail);
-    output->size = 0;
+    output_finish(output);
 }
 
 void touch_send_output(struct touches *touches, struct program *program, pid_t pid, int64_t time_ns)
 {
+    struct output *errors = &program->outputs[STREAM_STDERR];
+    struct output *diverted = &program->outputs[STREAM_DIVERTED];
+
+    keep_last(&diverted->tail, OUTPUT_KEPT);
+    output_add(errors, diverted->head.data, diverted->head.length);
+    output_add(errors, NULL, diverted->size - diverted->head.length - diverted->tail.length);
+    output_add(errors, diverted->tail.data, diverted->tail.length);
+    output_finish(diverted);
     send_stream(touches, TW_EVENT_STDOUT, &program->outputs[STREAM_STDOUT], pid, time_ns);
-    send_stream(touches, TW_EVENT_STDERR, &program->outputs[STREAM_STDERR], pid, time_ns);
+    send_stream(touches, TW_EVENT_STDERR, errors, pid, time_ns);
 }

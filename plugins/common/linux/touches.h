@@ -162,7 +162,8 @@ void touches_network(struct touches *touches, enum network_op op,
 
 #define COLLECTED_OUTPUT (TW_COLLECTED_STDOUT | TW_COLLECTED_STDERR)
 
-enum stream { STREAM_STDOUT, STREAM_STDERR, STREAM_NONE };
+/* What goes to a diverted descriptor 2 is error output unless the program puts that back. */
+enum stream { STREAM_STDOUT, STREAM_STDERR, STREAM_DIVERTED, STREAM_NONE };
 
 /* How much of the start, and how much of the end, of each stream of a program is kept. */
 #define OUTPUT_KEPT 8192

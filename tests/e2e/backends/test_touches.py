@@ -406,6 +406,13 @@ def test_streams_are_told_apart_whatever_the_descriptor(root, shell, merged):
     assert texts("stdout") == ["d/inner", "o1\no2\no3\n"]
 
 
+@pytest.mark.parametrize("shell", ["sh", "bash"])
+def test_error_output_that_stays_in_a_log_is_recorded(root, shell):
+    trace = root.run([shell, "-c", "echo e1 >&2; exec 2>log; cd w/none"], ["--stderr"], status=None)
+    logged = (root.folder / "log").read_text()
+    assert logged and [e["text"] for e in events(trace.records, "stderr")] == ["e1\n" + logged]
+
+
 def test_long_error_output_keeps_its_start_and_end(tracer):
     numbers = "".join(f"{number}\n" for number in range(10_000))
     (tracer.folder / "numbers").write_text(numbers)

@@ -2,8 +2,8 @@
  * Finds a name among the children of a folder in the kernel's cache. The kernel's own hash of names
  * differs between versions, so this goes through the folder's list, and remembers what it found.
  */
-#ifndef EBPF_BPF_CHILDREN_H
-#define EBPF_BPF_CHILDREN_H
+#ifndef EBPF_BPF_NAME_CACHE_H
+#define EBPF_BPF_NAME_CACHE_H
 
 #include "paths.h"
 
