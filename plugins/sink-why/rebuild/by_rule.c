@@ -202,11 +202,16 @@ bool explain_by_rule(struct walk *walk, struct link *link)
         judge_job(walk, link, link->step);
     /* A recipe such as `$(MAKE) config` runs a phony goal, but only when its own target is stale.
      */
-    if (link->reason == REASON_ALWAYS && find_outer_job(walk, tool)) {
+    for (uint32_t job = tool;
+         link->reason == REASON_ALWAYS && walk->newer == 0 && (job = find_outer_job(walk, job));
+         job = tw_exec_tree_node(walk->tree, job)->parent) {
+        const struct build *build = find_build(walk, job);
         struct link outer = *link;
 
         outer.reason = REASON_NO_INPUT;
-        judge_job(walk, &outer, find_outer_job(walk, tool));
+        if (build &&
+            graph_find(&build->graph, walk_path(walk, link->file)) == walk->builds.jobs[job].target)
+            judge_job(walk, &outer, job);
     }
     return walk->newer > 0 || link->reason != REASON_NO_INPUT;
 }

@@ -128,7 +128,8 @@ def test_what_is_left_out_is_named():
     fds = [{"fd": 1, "path": "pipe:[5]", "flags": 1}]
     made = exec_event(1, argv=["/bin/x"], cwd="/", env=[{"$redacted": "TOKEN="}], fds=fds)
     assert replay("log", [source(env=[], fds=[]), made], "--show-redirections") == (
-        "env -C / /bin/x # without $TOKEN, fd 1 'pipe:[5]'  # 10\n"
+        "env -C / TOKEN=\"$TOKEN\" /bin/x # without fd 1 'pipe:[5]'"
+        " # needs the <redacted> value of $TOKEN  # 10\n"
     )
 
 

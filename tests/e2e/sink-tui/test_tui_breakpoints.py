@@ -144,10 +144,10 @@ def test_a_hit_goes_when_its_process_is_killed(tui):
 
 
 @needs_root
-def test_a_backend_that_takes_no_requests_says_so(tui):
+def test_a_backend_without_breakpoints_says_so(tui):
     tui.open("--backend", "ebpf", "--no-tty", "--", "sleep", "1000")
     tui.wait_for("running.*sleep")
     tui.type("bax\r")
-    tui.wait_for("Refused: the ebpf backend takes no requests")
+    tui.wait_for("Refused: the ebpf backend does not control processes")
     tui.press("C-c", "q", "q", "t")
     assert tui.wait_for_exit() == 143
