@@ -2,7 +2,7 @@
 #ifndef FILES_GATE_H
 #define FILES_GATE_H
 
-#include "footprint.h"
+#include "answers/footprint/footprint.h"
 #include "gate/baseline.h"
 
 struct gate {

@@ -2,5 +2,5 @@ if not feature.require(gate_dep.found(), error_message: 'sink-files needs jansso
   subdir_done()
 endif
 
-plugin_sources = files('footprint.c', 'gate.c', 'plugin.c', 'print_json.c', 'print_text.c')
-plugin_deps = [gate_dep]
+plugin_sources = files('gate.c', 'plugin.c', 'print_json.c', 'print_text.c')
+plugin_deps = [answers_dep, gate_dep]

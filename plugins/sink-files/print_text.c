@@ -125,19 +125,6 @@ static void print_rows(struct tw_file_report *file_report, struct group group, u
                       group.end - at);
 }
 
-/* What any build does is only counted, unless the user asks for rows with --top. */
-static bool is_routine(const struct entry *entry)
-{
-    bool only_looks = entry->role == ROLE_INPUT || entry->role == ROLE_LISTED ||
-                      (entry->role == ROLE_REFUSED && !entry->is_writing);
-
-    if (entry->place == TW_PLACE_SYSTEM || entry->place == TW_PLACE_KERNEL)
-        return only_looks;
-    if (entry->role == ROLE_TEMPORARY || entry->role == ROLE_LISTED || entry->role == ROLE_REFUSED)
-        return entry->place == TW_PLACE_PROJECT || entry->place == TW_PLACE_TEMP;
-    return false;
-}
-
 /* The group that starts at `first`, which is empty at the end. */
 static struct group group_at(const struct footprint *footprint, const struct entry *first)
 {
@@ -151,7 +138,7 @@ static struct group group_at(const struct footprint *footprint, const struct ent
 
 static bool has_rows(struct group group)
 {
-    return !is_routine(group.first) && group.first->role != ROLE_TEMPORARY &&
+    return !entry_is_routine(group.first) && group.first->role != ROLE_TEMPORARY &&
            group.first->role != ROLE_LISTED;
 }
 
@@ -196,18 +183,12 @@ static void print_peer(struct tw_report *report, const struct peer *peer)
     print_by(report, "", peer->node);
 }
 
-/* The C library tries the sockets of services that most machines lack. */
-static bool was_never_there(const struct peer *peer)
-{
-    return !peer->address && peer->result == -ENOENT;
-}
-
 static void print_peers(struct tw_report *report, const struct footprint *footprint)
 {
     uint32_t rows = 0;
 
     for (uint32_t i = 0; i < footprint->peers.count; i++) {
-        if (was_never_there(&footprint->peers.items[i]))
+        if (peer_was_never_there(&footprint->peers.items[i]))
             continue;
         if (rows++ == 0)
             tw_report_heading(report, "Network");
@@ -269,7 +250,7 @@ static void print_totals(struct tw_report *report, const struct footprint *footp
         const struct entry *entry = &footprint->entries.items[i];
 
         counts[entry->role]++;
-        outside += entry->place != TW_PLACE_PROJECT && !is_routine(entry);
+        outside += entry->place != TW_PLACE_PROJECT && !entry_is_routine(entry);
     }
     for (uint32_t i = 0; i < footprint->peers.count; i++)
         contacted += footprint->peers.items[i].address && !footprint->peers.items[i].is_bind;

@@ -1,6 +1,8 @@
 plugin_sources = files(
+  'advice.c',
   'kernel.c',
   'kernel_print.c',
+  'kernel_steps.c',
   'path.c',
   'phases.c',
   'plugin.c',

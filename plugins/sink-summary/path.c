@@ -1,5 +1,4 @@
 #include "path.h"
-#include "answers/build/critical_path.h"
 
 #include <inttypes.h>
 
@@ -118,15 +117,10 @@ static int print_path(struct tw_file_report *files, const struct tw_steps *steps
     return 0;
 }
 
-int path_print(struct tw_file_report *files, const struct tw_steps *steps)
+int path_print(struct tw_file_report *files, const struct speed *speed)
 {
-    struct tw_critical_path path;
-    int error = tw_critical_path_init(&path, steps);
-
-    if (error == 0 && files->report.json)
-        write_path(files, steps, &path);
-    else if (error == 0)
-        error = print_path(files, steps, &path);
-    tw_critical_path_finish(&path);
-    return error;
+    if (!files->report.json)
+        return print_path(files, &speed->steps, &speed->path);
+    write_path(files, &speed->steps, &speed->path);
+    return 0;
 }

@@ -2,11 +2,11 @@
 #ifndef SUMMARY_PATH_H
 #define SUMMARY_PATH_H
 
-#include "answers/build/steps.h"
+#include "answers/speed/speed.h"
 
 #include <tracewire/sdk/report/file_report.h>
 
 /* The trace must have file events. Returns 0 or -ENOMEM. */
-int path_print(struct tw_file_report *files, const struct tw_steps *steps);
+int path_print(struct tw_file_report *files, const struct speed *speed);
 
 #endif

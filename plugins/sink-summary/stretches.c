@@ -9,6 +9,7 @@
 #define PARALLEL_PENALTY 2.0
 #define TOLERATED_DROP   0.04 /* of the whole trace */
 #define SHORTEST_STRETCH 0.02
+#define SEVERAL_CORES    1.3
 #define WINDOWS          4 /* the trace is swept in parts, to save memory */
 
 struct sweep {
@@ -57,14 +58,13 @@ static int compare_times(const void *left, const void *right)
 
 /* The times in one window at which a part of a self time began or ended. */
 struct edges {
+    const struct tw_exec_tree *tree;
     uint64_t first_ns, last_ns;
     TW_ARRAY(uint64_t) starts, ends;
 };
 
-static int add_edges(void *context, struct tw_exec_interval part)
+static int add_part(struct edges *edges, struct tw_exec_interval part)
 {
-    struct edges *edges = context;
-
     if (part.start_ns >= edges->first_ns && part.start_ns <= edges->last_ns &&
         TW_ARRAY_ADD(&edges->starts, part.start_ns) < 0)
         return -ENOMEM;
@@ -73,10 +73,22 @@ static int add_edges(void *context, struct tw_exec_interval part)
                : 0;
 }
 
+static int add_edges(void *context, struct tw_exec_interval part)
+{
+    struct edges *edges = context;
+    const struct tw_exec_process *process = tw_exec_tree_process(edges->tree, part.node);
+    double length_ns = (double)(process->end_ns - process->start_ns);
+    int error = add_part(edges, part);
+
+    /* A program that keeps several cores busy is not serial. */
+    return error == 0 && (double)process->cpu_ns > SEVERAL_CORES * length_ns ? add_part(edges, part)
+                                                                             : error;
+}
+
 static int sweep_window(struct sweep *sweep, const struct tw_exec_tree *tree, uint64_t first_ns,
                         uint64_t last_ns)
 {
-    struct edges edges = {.first_ns = first_ns, .last_ns = last_ns};
+    struct edges edges = {.tree = tree, .first_ns = first_ns, .last_ns = last_ns};
     int error = tw_self_times_walk(tree, add_edges, &edges);
     const uint64_t *starts = edges.starts.items, *ends = edges.ends.items;
 

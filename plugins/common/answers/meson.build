@@ -1,6 +1,6 @@
 answers_sources = []
 answers_libraries = []
-foreach folder : ['build', 'failure', 'delay', 'speed']
+foreach folder : ['pipes', 'build', 'failure', 'delay', 'speed', 'footprint']
   if fs.is_dir(folder)
     subdir(folder)
   endif

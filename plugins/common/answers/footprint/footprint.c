@@ -1,4 +1,4 @@
-#include "footprint.h"
+#include "answers/footprint/footprint.h"
 
 #include <inttypes.h>
 
@@ -20,7 +20,9 @@ const char *role_key(enum role role)
 
 const char *below_home(const struct tw_places *places, const char *path)
 {
-    return tw_place_below(places->home, path);
+    const char *rest = tw_place_below(places->home, path);
+
+    return rest ? rest : tw_place_below(places->real_home, path);
 }
 
 static int32_t field_number(const struct tw_message *message, const char *key, int32_t otherwise)
@@ -132,9 +134,9 @@ static int entry_compare(const void *left, const void *right)
 static uint32_t path_to_show(const struct tw_file_report *report, const struct tw_access *access)
 {
     const struct tw_exec_tree *tree = &report->report.tree;
-    uint32_t real = report->accesses.files.items[access->file].path;
+    uint32_t real = access->file ? report->accesses.files.items[access->file].path : access->real;
 
-    if (!access->file || access->path == real)
+    if (!real || access->path == real)
         return access->path;
 
     enum tw_place place = tw_place_of(&report->places, tw_exec_tree_text(tree, real));
@@ -198,4 +200,16 @@ int footprint_add_files(struct footprint *footprint, const struct tw_file_report
     tw_idmap_finish(&by_key);
     TW_ARRAY_SORT(&footprint->entries, entry_compare);
     return error;
+}
+
+bool entry_is_routine(const struct entry *entry)
+{
+    bool only_looks = entry->role == ROLE_INPUT || entry->role == ROLE_LISTED ||
+                      (entry->role == ROLE_REFUSED && !entry->is_writing);
+
+    if (entry->place == TW_PLACE_SYSTEM || entry->place == TW_PLACE_KERNEL)
+        return only_looks;
+    if (entry->role == ROLE_TEMPORARY || entry->role == ROLE_LISTED || entry->role == ROLE_REFUSED)
+        return entry->place == TW_PLACE_PROJECT || entry->place == TW_PLACE_TEMP;
+    return false;
 }

@@ -1,6 +1,6 @@
 /* What a run read, made and contacted, in the lists that the report shows. */
-#ifndef FILES_FOOTPRINT_H
-#define FILES_FOOTPRINT_H
+#ifndef ANSWERS_FOOTPRINT_H
+#define ANSWERS_FOOTPRINT_H
 
 #include <tracewire/sdk/report/file_report.h>
 
@@ -66,6 +66,15 @@ int footprint_add_files(struct footprint *footprint, const struct tw_file_report
 
 /* What follows the home folder in a path; NULL if the path is not below it. */
 const char *below_home(const struct tw_places *places, const char *path);
+
+/* Whether any build does the like, such as reading the system's files. */
+bool entry_is_routine(const struct entry *entry);
+
+/* The C library tries the sockets of services that most machines lack. */
+static inline bool peer_was_never_there(const struct peer *peer)
+{
+    return !peer->address && peer->result == -ENOENT;
+}
 
 /* The name of a role's list in JSON. */
 const char *role_key(enum role role);

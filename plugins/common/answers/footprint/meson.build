@@ -1,0 +1,1 @@
+answers_sources += files('footprint.c')
