@@ -24,7 +24,7 @@ foreach row : fs.read('packages').strip().split('\n')
   feature = get_option(name)
   plugin_sources = []
   plugin_deps = []
-  if feature.allowed() and fs.is_dir(name)
+  if feature.allowed()
     subdir(name)
   endif
   if plugin_sources.length() > 0

@@ -182,7 +182,7 @@ TUNED = [
     ),
     Project(
         "json-java",
-        maven("org.json", "json", "20230227"),
+        maven("org.json", "json", "20231013"),
         "mvn -B -o compile",
         "src/main/java/org/json/J*.java",
         language="java",
@@ -205,7 +205,7 @@ TUNED = [
 # Nothing is tuned on these. Once a fault in one of them has been mended, it joins the list above.
 HELD_OUT = [
     autotools("libogg", "src/*.c"),
-    cmake_make("libcbor", "src/cbor/*.c", "-DWITH_EXAMPLES=off -DSANITIZE=off"),
-    ninja("libmpdclient", "src/*.c", "meson setup out"),
+    cmake_make("json-c", "*.c", "-DBUILD_TESTING=off -DDISABLE_WERROR=on"),
+    ninja("libpsl", "src/*.c", "meson setup out -Druntime=no -Dtests=false"),
     cargo("anyhow", "1.0.75", "src/*.rs"),
 ]

@@ -8,6 +8,7 @@ fuzz_targets = {
   'expression': '',
   'otlp_reply': 'sink-otlp',
   'pack': 'sink-log',
+  'package_databases': 'sink-sbom',
   'pages': 'parser-ftrace',
   'pipeline': '',
   'recording': 'parser-json',
