@@ -2,7 +2,7 @@
 
 #include <tracewire/sdk/base/hash.h>
 #include <tracewire/sdk/base/words.h>
-#include <tracewire/sdk/exec/exec_name.h>
+#include <tracewire/sdk/exec/tools.h>
 
 #include <inttypes.h>
 
@@ -34,9 +34,8 @@ static uint64_t key_of(const struct tw_exec_tree *tree, uint32_t index)
 {
     const struct tw_exec_node *node = tw_exec_tree_node(tree, index);
     const char *program = tw_exec_tree_text(tree, node->program);
-    bool by_name = tw_exec_name_is_shell(program) || tw_exec_name_is_build_tool(program) ||
-                   tw_word_starts_with(program, "python") ||
-                   tw_word_is_in(program, "cmake meson node npm perl pip");
+    bool by_name = tw_tool_is(program, TW_TOOL_INTERPRETER | TW_TOOL_BUILD | TW_TOOL_GENERATOR |
+                                           TW_TOOL_SUBCOMMAND);
 
     return by_name ? tw_exec_tree_name_hash(tree, index) : node->program;
 }
@@ -46,7 +45,8 @@ static bool is_inline_shell(const struct tw_exec_tree *tree, uint32_t node)
     struct tw_exec_name name = tw_exec_tree_name(tree, node);
 
     return tw_word_starts_with(name.text + name.program_length, " -c") &&
-           tw_exec_name_is_shell(tw_exec_tree_text(tree, tw_exec_tree_node(tree, node)->program));
+           tw_tool_is(tw_exec_tree_text(tree, tw_exec_tree_node(tree, node)->program),
+                      TW_TOOL_SHELL);
 }
 
 static bool have_one_name(const struct tw_exec_tree *tree, uint32_t node, uint32_t other)

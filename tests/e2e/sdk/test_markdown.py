@@ -37,10 +37,11 @@ def tokens(text):
 def recordings(tmp_path_factory):
     """Programs with awkward names, which write files of such names, and fail."""
     folder = tmp_path_factory.mktemp("markdown")
-    script = '#!/bin/sh\necho > "$0.out"; printf \'error: ```\\n# %s\\n\' "$0" >&2; /bin/false 9>"$0.fd"\n'
+    script = '#!/bin/sh\necho > "$0.out"; printf \'error: ```\\n# %s\\n\' "$0" >&2\n'
+    script += '/bin/false 9>"$0.fd"\n'
     write(folder, dict.fromkeys(NAMES, script))
     for name, programs in ("all", NAMES), ("one", NAMES[:1]):
-        command = ("sh", "-c", 'for p; do "./$p"; done', "sh", *programs)
+        command = ("sh", "-c", 'for p; do "./$p"; done; cat ./*.out; false', "sh", *programs)
         tracewire(
             "json",
             "-o",

@@ -134,7 +134,8 @@ def test_predictions_lie_between_the_bounds_of_any_greedy_schedule(seed):
 
 def test_the_order_of_a_real_makefile_counts(tmp_path):
     """No file passes between these jobs, and each $(shell) holds make up."""
-    rules = "X := $(shell sleep 0.1)$(shell sleep 0.1)\nall: b c\nb: a\na b c:\n\tsleep 0.2\n\ttouch $@\n"
+    rules = "X := $(shell sleep 0.1)$(shell sleep 0.1)\n"
+    rules += "all: b c\nb: a\na b c:\n\tsleep 0.2\n\ttouch $@\n"
     write(tmp_path, {"Makefile": rules})
     answer = live(tmp_path, "summary", "--jobs", "1,8", "--", "sh", "-c", "make -s | cat")
     one, many = (p["wall_ns"] / MS for p in answer["predictions"])
