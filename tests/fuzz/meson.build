@@ -6,6 +6,7 @@ fuzz_targets = {
   'ftrace_text': 'parser-ftrace',
   'dat': 'parser-ftrace',
   'expression': '',
+  'mountinfo': 'backend-ptrace',
   'otlp_reply': 'sink-otlp',
   'pack': 'sink-log',
   'package_databases': 'sink-sbom',

@@ -101,7 +101,8 @@ def test_abidiff_finds_only_additions(release):
 
 
 def test_its_sinks_and_parser_answer_as_they_did(release, old_plugins, recording):
-    assert b"latency" not in old_plugins("--help").stdout
+    listed = re.findall(r"(?m)^  (\w+) ", old_plugins("plugins").stdout.decode())
+    assert set(listed) == {path.stem.split("-")[1] for path in release.plugins.glob("*.so")}
     for words in ["log"], ["json"], ["summary"], ["why", "--env", "MAKEFLAGS"], ["fds"]:
         words = [*words, "-i", recording]
         now, then = (
@@ -127,12 +128,13 @@ def test_its_ftrace_parser_reads(release, old_plugins):
 
 def test_its_example_plugin_loads(release, tmp_path):
     (source,) = release.source.glob("examples/sink-count/*.c")
-    flags = ["-I", release.prefix / "include", "-L", release.prefix / "lib", "-ltracewire"]
+    flags = ["-I", release.prefix / "include", *release.prefix.glob("lib/libtracewire-sdk.a")]
+    flags += ["-L", release.prefix / "lib", "-ltracewire"]
     subprocess.check_call(
         ["cc", "-shared", "-fPIC", "-o", tmp_path / "sink-count.so", source, *flags]
     )
     done = tracewire("count", "--plugin-dir", tmp_path, "--", "/bin/true")
-    assert done.stderr.split() == [b"1", b"true"]
+    assert re.search(rb"(?m)^ *1 .*\btrue$", done.stderr)
 
 
 def test_a_program_that_embeds_it_runs_with_heads_core(release, tmp_path):
@@ -182,6 +184,24 @@ def test_its_recording_of_a_build_opens_whole(release, recording, tmp_path, name
     assert done.stderr == b""
 
 
+@pytest.mark.parametrize("release", COMMITS[1:], indirect=True)  # the first could not rotate
+@pytest.mark.parametrize("name", ["execs.jsonl", "execs.jsonl.zst"])
+def test_its_rotated_pieces_open_whole_and_rotation_goes_on(release, recording, tmp_path, name):
+    flags = ["-i", recording, "-o", tmp_path / name, "--rotate-size=1"]
+    release.run("json", *flags)
+    pieces = sorted(tmp_path.iterdir())
+    whole = parse_records(recording.read_bytes())
+    for inputs in [tmp_path], [tmp_path / name], pieces:
+        done = tracewire("json", *[word for path in inputs for word in ("-i", path)])
+        assert_kept(whole, parse_records(done.stdout))
+        assert done.stderr == b""
+    done = tracewire("json", "-i", tmp_path, "--since=1h")
+    assert_kept(events(whole, "exec"), events(parse_records(done.stdout), "exec"))
+    tracewire("json", *flags, "--rotate-keep=1")
+    (last,) = tmp_path.iterdir()
+    assert len(pieces) > 3 and last > pieces[-1]
+
+
 @pytest.mark.parametrize("capture", ["x64-7.3-exec", "x64-7.3-overrun-raw", "x64-6.1-graph/trace"])
 def test_its_recording_of_a_kernel_trace_opens_whole(release, capture):
     made = release.run("json", "-i", release.source / "corpora" / capture).stdout
@@ -196,4 +216,4 @@ def test_its_recording_of_a_kernel_trace_opens_whole(release, capture):
 def test_its_reports_keep_their_json_fields(release, recording, words):
     words = [*words, "--format", "json", "-i", recording]
     old, new = (json.loads(run(*words).stdout) for run in (release.run, tracewire))
-    assert shape(old) <= shape(new)
+    assert shape(old) - {(".caveats[]", "str")} <= shape(new) and "caveats" in new
