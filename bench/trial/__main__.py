@@ -4,11 +4,13 @@ It exits with 1 if fewer than 95% are right, or 1% or more are wrong. See docs/a
 """
 
 import argparse
+import importlib
 import shutil
 import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(1, str(Path(__file__).resolve().parents[1]))
@@ -42,6 +44,9 @@ def main() -> int:
     parser.add_argument(
         "--held-out", action="store_true", help="try the projects that nothing was tuned on"
     )
+    parser.add_argument(
+        "--part", choices=["reproducibility", "predictions"], help="score that instead"
+    )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
         "--only", action="append", default=[], metavar="QUESTION", help="a function of questions.py"
@@ -53,19 +58,23 @@ def main() -> int:
     projects = [known[name] for name in arguments.projects] or (
         HELD_OUT if arguments.held_out else TUNED
     )
+    parts = {p.name: partial(try_project, p, only=arguments.only) for p in projects}
+    if arguments.part:
+        parts = {arguments.part: partial(importlib.import_module(arguments.part).answers)}
 
     counts: dict[str, Counter[str]] = {}
     with tempfile.TemporaryDirectory(prefix="tracewire-trial-") as scratch:
-        for project in projects:
-            folder = (arguments.keep or Path(scratch)).resolve() / project.name
-            counts[project.name] = Counter()
-            for answer in try_project(project, folder, arguments.seed, arguments.only):
-                counts[project.name][answer.score] += 1
+        for name, part in parts.items():
+            folder = (arguments.keep or Path(scratch)).resolve() / name
+            counts[name] = Counter()
+            for answer in part(folder, arguments.seed):
+                counts[name][answer.score] += 1
                 if answer.score != "right":
                     print(
-                        f"{project.name}: {answer.score}: {answer.question}: {answer.detail[:900]}",
+                        f"{name}: {answer.score}: {answer.question}: {answer.detail[:900]}",
                         flush=True,
                     )
+            print(f"{name}: {dict(counts[name])}", flush=True)
             if not arguments.keep:
                 shutil.rmtree(folder)
     total = counts["all"] = sum(counts.values(), Counter())

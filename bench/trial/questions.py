@@ -339,7 +339,11 @@ def race(built: Built) -> Iterator[Answer]:
     if rules.suffix == ".ninja":
         rule = f"rule planted\n  command = echo > $out\nbuild {name}: planted"
     serial = work.project.build.replace("-j2", "-j1")
-    with work.edited(rules, rule), work.edited(built.pick(), f'#include "{header}"'):
+    # ninja starts what is ready in the order of its file, and make in that of its goals.
+    with (
+        work.edited(rules, rule, rules.suffix == ".ninja"),
+        work.edited(built.pick(), f'#include "{header}"'),
+    ):
         lost = work.record(line=f"{serial} {work.project.default_goal}", status=None)
         text = work.run(TRACEWIRE, "why", "-i", lost).stdout
         answer = work.ask(

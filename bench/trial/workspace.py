@@ -16,6 +16,7 @@ from harness import ROOT, TRACEWIRE
 from projects import Project
 
 DOWNLOADS = ROOT / "build-trial"
+EVERYTHING = "--files --probes --network --stderr --stdout"
 SECONDS_A_BUILD = 1800
 
 Json = dict[str, Any]
@@ -78,17 +79,19 @@ class Workspace:
             raise OSError(f"{line}: {(done.stdout + done.stderr)[-800:]}")
         return done.stdout
 
-    def record(self, *options: str, line: str = "", status: int | None = 0) -> Path:
+    def record(
+        self, *options: str, line: str = "", status: int | None = 0, collect: str = EVERYTHING
+    ) -> Path:
         """Traces a build, which must end with that status, or with None must fail."""
         self.recordings += 1
         recording = self.folder / f"{self.recordings}.jsonl.zst"
-        collect = ["--files", "--probes", "--network", "--stderr", "--stdout", *options]
         done = self.run(
             TRACEWIRE,
             "json",
             "-o",
             recording,
-            *collect,
+            *collect.split(),
+            *options,
             "--",
             "sh",
             "-c",
@@ -121,11 +124,12 @@ class Workspace:
         time.sleep(0.02)
 
     @contextmanager
-    def edited(self, path: Path, addition: str) -> Iterator[None]:
-        """Adds lines to the end of a file. Afterwards the project is as it was, and up to date."""
+    def edited(self, path: Path, addition: str, at_start: bool = False) -> Iterator[None]:
+        """Adds lines to a file. Afterwards the project is as it was, and up to date."""
         before = path.read_bytes()
         time.sleep(0.02)
-        path.write_bytes(before + f"\n{addition}\n".encode())
+        lines = f"\n{addition}\n".encode()
+        path.write_bytes(lines + before if at_start else before + lines)
         try:
             yield
         finally:

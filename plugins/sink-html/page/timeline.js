@@ -8,12 +8,19 @@ function scaled(value, base, units) {
   let unit = 0;
   let rest = value;
   for (; rest >= 1000 && unit < units.length - 1; unit++) rest /= base;
-  return `${rest < 1000 && unit > 0 ? Number(rest).toPrecision(3).replace(/^1\.00e\+3$/, "1000") : Math.round(rest)} ${units[unit]}`;
+  return `${
+    rest < 1000 && unit > 0
+      ? Number(rest)
+          .toPrecision(3)
+          .replace(/^1\.00e\+3$/, "1000")
+      : Math.round(rest)
+  } ${units[unit]}`;
 }
 
 function duration(us) {
   const seconds = Math.round(us / 1e6);
-  const pair = (count, large, small) => `${Math.floor(count / 60)}${large} ${String(count % 60).padStart(2, "0")}${small}`;
+  const pair = (count, large, small) =>
+    `${Math.floor(count / 60)}${large} ${String(count % 60).padStart(2, "0")}${small}`;
   if (seconds < 60) return scaled(us, 1000, ["us", "ms", "s"]);
   return seconds < 3600 ? pair(seconds, "m", "s") : pair(Math.round(seconds / 60), "h", "m");
 }
@@ -24,7 +31,10 @@ function size(kb) {
 
 /** The sum of a weight over the running steps, as [time, sum] at each change. */
 function curve(steps, weight) {
-  const changes = steps.flatMap((step) => [[step.start, weight(step)], [step.end, -weight(step)]]);
+  const changes = steps.flatMap((step) => [
+    [step.start, weight(step)],
+    [step.end, -weight(step)],
+  ]);
   let sum = 0;
   let peak = 0;
   changes.sort((a, b) => a[0] - b[0] || a[1] - b[1]);
@@ -74,7 +84,8 @@ class Timeline {
 
   zoom(factor, at) {
     const middle = this.chosen ? (this.chosen.start + this.chosen.end) / 2 : -1;
-    const around = at ?? (middle > this.from && middle < this.to ? middle : (this.from + this.to) / 2);
+    const around =
+      at ?? (middle > this.from && middle < this.to ? middle : (this.from + this.to) / 2);
     this.view(around - (around - this.from) / factor, (this.to - this.from) / factor);
   }
 
@@ -82,13 +93,20 @@ class Timeline {
   show(step) {
     const span = Math.min(this.to - this.from, (step.end - step.start) * 200);
     this.chosen = step;
-    if (span < this.to - this.from || step.end < this.from || step.start > this.to) this.view((step.start + step.end - span) / 2, span);
+    if (span < this.to - this.from || step.end < this.from || step.start > this.to)
+      this.view((step.start + step.end - span) / 2, span);
     else this.draw();
   }
 
   stepAt({ offsetX, offsetY }) {
     const lane = Math.floor((offsetY - AXIS_HEIGHT) / this.laneHeight);
-    const within = (slack) => this.steps.find((step) => step.lane === lane && step.start <= this.time(offsetX + slack) && step.end >= this.time(offsetX - slack));
+    const within = (slack) =>
+      this.steps.find(
+        (step) =>
+          step.lane === lane &&
+          step.start <= this.time(offsetX + slack) &&
+          step.end >= this.time(offsetX - slack),
+      );
     return within(0) ?? within(2);
   }
 
@@ -164,18 +182,33 @@ class Timeline {
       const top = AXIS_HEIGHT + step.lane * this.laneHeight;
       pen.globalAlpha = this.matches && !this.matches.has(step) ? 0.18 : 1;
       pen.fillStyle = fills[step.kind];
-      pen.fillRect(left, top, width > 3 ? width - 1 : Math.max(width, step.kind === "step" ? 0.3 : 1), height);
+      pen.fillRect(
+        left,
+        top,
+        width > 3 ? width - 1 : Math.max(width, step.kind === "step" ? 0.3 : 1),
+        height,
+      );
       if (width < 32 || height < 12) continue;
       const room = Math.floor((width - 8) / 7.3);
       pen.fillStyle = ink;
-      pen.fillText(step.name.length > room ? `${step.name.slice(0, room - 1)}…` : step.name, left + 4, top + height / 2, width - 8);
+      pen.fillText(
+        step.name.length > room ? `${step.name.slice(0, room - 1)}…` : step.name,
+        left + 4,
+        top + height / 2,
+        width - 8,
+      );
     }
     pen.globalAlpha = 1;
     if (!this.chosen) return;
     const { start, end, lane } = this.chosen;
     pen.strokeStyle = ink;
     pen.lineWidth = 2;
-    pen.strokeRect(this.x(start), AXIS_HEIGHT + lane * this.laneHeight, this.x(end) - this.x(start), height);
+    pen.strokeRect(
+      this.x(start),
+      AXIS_HEIGHT + lane * this.laneHeight,
+      this.x(end) - this.x(start),
+      height,
+    );
   }
 
   /** Each column of pixels shows the most that it covers. */
@@ -211,7 +244,11 @@ class Timeline {
     this.drawSteps(pen, color);
     const curves = [
       [this.jobs, "link", `running jobs, up to ${this.jobs.peak}`],
-      [this.memory, "memory", this.memory.peak ? `memory, up to ${size(this.memory.peak)}` : "memory was not recorded"],
+      [
+        this.memory,
+        "memory",
+        this.memory.peak ? `memory, up to ${size(this.memory.peak)}` : "memory was not recorded",
+      ],
     ];
     curves.forEach(([values, fill, title], index) => {
       const top = this.lanesEnd + 6 + index * (CURVE_HEIGHT + 2);
