@@ -20,7 +20,6 @@ struct walk {
     struct tw_idmap root_variables;     /* the entries that differed from the start */
     bool *is_judged;                    /* by version */
     bool *is_below_change;              /* by node */
-    bool *reads_from_parent;            /* by node: through a pipe that no exec wrote to */
     uint32_t started;                   /* the last node */
     struct difference difference;
     struct tw_exec_env_delta delta;
@@ -41,60 +40,20 @@ static bool is_tool(const struct walk *walk, uint32_t node, unsigned roles)
     return tw_tool_is(runs_program(walk->runs, node), roles);
 }
 
-/* The name of the pipe that an exec of the second run has on that descriptor; 0 if none. */
-static uint32_t pipe_at(const struct tw_exec_tree *tree, uint32_t index, int32_t number)
-{
-    const struct tw_exec_node *node = tw_exec_tree_node(tree, index);
-    struct tw_exec_fds fds = tw_exec_store_fds(&tree->store, node->fds);
-
-    for (uint32_t i = 0; node->result == 0 && side_of(tree, index) == SECOND && i < fds.count;
-         i++) {
-        struct tw_exec_fd fd = tw_exec_fds_get(fds, i);
-        const char *path = tw_exec_tree_text(tree, fd.path);
-
-        if (fd.fd == number &&
-            (tw_word_starts_with(path, "pipe:") || tw_word_starts_with(path, "socket:")))
-            return fd.path;
-    }
-    return 0;
-}
-
-/* `ends` has the first exec on descriptor 0, and on 1, by the pipe's name. */
-static void connect_pipes_of(struct walk *walk, const struct tw_idmap ends[2], uint32_t node)
-{
-    uint32_t in = pipe_at(walk->runs->tree, node, 0), out = pipe_at(walk->runs->tree, node, 1);
-    uint32_t first_pipe = walk->flow->first_pipe, parent = parent_of(walk, node);
-    uint32_t feeder = walk->flow->feeders[node] = tw_idmap_get(&ends[1], in);
-
-    if (feeder)
-        spread_connect(walk->spread, first_pipe + feeder, node);
-    else if (in && is_tool(walk, parent, TW_TOOL_INTERPRETER))
-        walk->reads_from_parent[node] = true;
-    if (!out)
-        return;
-    spread_connect(walk->spread, node, first_pipe + tw_idmap_get(&ends[1], out));
-    /* As in $(...). Ninja takes the output of every job, but only to print it. */
-    if (tw_idmap_get(&ends[1], out) == node && !tw_idmap_get(&ends[0], out) && parent &&
-        !is_tool(walk, parent, TW_TOOL_NINJA))
-        spread_connect(walk->spread, first_pipe + node, parent);
-}
-
 static void connect_pipes(struct walk *walk)
 {
-    const struct tw_exec_tree *tree = walk->runs->tree;
-    struct tw_idmap ends[2] = {0};
+    uint32_t first_pipe = walk->flow->first_pipe;
 
-    for (uint32_t node = tree->nodes.count - 1; node > 0; node--) {
-        for (int fd = 0; fd < 2; fd++) {
-            uint32_t pipe = pipe_at(tree, node, fd);
+    for (uint32_t node = 1; node < walk->runs->tree->nodes.count; node++) {
+        const struct pipe_ends *ends = &walk->flow->pipes[node];
 
-            walk->spread->failed |= pipe && tw_idmap_put(&ends[fd], pipe, node) < 0;
-        }
+        if (ends->input)
+            spread_connect(walk->spread, first_pipe + ends->input, node);
+        if (ends->output)
+            spread_connect(walk->spread, node, first_pipe + ends->output);
+        if (ends->is_captured)
+            spread_connect(walk->spread, first_pipe + node, parent_of(walk, node));
     }
-    for (uint32_t node = 1; node < tree->nodes.count; node++)
-        connect_pipes_of(walk, ends, node);
-    tw_idmap_finish(&ends[0]);
-    tw_idmap_finish(&ends[1]);
 }
 
 /* A time or a pid counts here, but a temporary name does not. */
@@ -186,7 +145,7 @@ static void start_exec(struct walk *walk, uint32_t node)
         nodes[FIRST] ? compare_arguments(walk, nodes) : OTHER_WORDS;
     if (difference == OTHER_WORDS && (!parent || is_below_change))
         spread_mark(walk->spread, node, CHANGED);
-    if (walk->reads_from_parent[node] ||
+    if (walk->flow->pipes[node].reads_parent ||
         (parent_varies && (difference != SAME_COMMAND || variables_vary(walk, nodes))))
         spread_connect(walk->spread, parent, node);
 }
@@ -342,15 +301,14 @@ int flow_follow(struct flow *flow, struct runs *runs, const struct changes *chan
         .accesses = accesses,
         .is_judged = calloc(accesses->versions.count, sizeof(bool)),
         .is_below_change = calloc(nodes, sizeof(bool)),
-        .reads_from_parent = calloc(nodes, sizeof(bool)),
     };
 
     *flow = (struct flow){.first_pipe = nodes, .first_version = 2 * nodes};
     flow->first_file = flow->first_version + accesses->versions.count;
-    flow->feeders = calloc(nodes, sizeof(*flow->feeders));
+    flow->pipes = pipes_find(runs->tree);
     flow->spread.failed =
-        spread_init(&flow->spread, flow->first_file + accesses->files.count) < 0 ||
-        !flow->feeders || !walk.is_judged || !walk.is_below_change || !walk.reads_from_parent;
+        spread_init(&flow->spread, flow->first_file + accesses->files.count) < 0 || !flow->pipes ||
+        !walk.is_judged || !walk.is_below_change;
     if (!flow->spread.failed) {
         connect_pipes(&walk);
         note_reads(&walk);
@@ -359,7 +317,6 @@ int flow_follow(struct flow *flow, struct runs *runs, const struct changes *chan
     }
     free(walk.is_judged);
     free(walk.is_below_change);
-    free(walk.reads_from_parent);
     tw_idmap_finish(&walk.reads[FIRST]);
     tw_idmap_finish(&walk.reads[SECOND]);
     tw_idmap_finish(&walk.root_variables);
@@ -371,6 +328,6 @@ int flow_follow(struct flow *flow, struct runs *runs, const struct changes *chan
 void flow_finish(struct flow *flow)
 {
     spread_finish(&flow->spread);
-    free(flow->feeders);
+    free(flow->pipes);
     TW_ARRAY_FINISH(&flow->causes);
 }

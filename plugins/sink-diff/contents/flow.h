@@ -6,16 +6,17 @@
 #ifndef DIFF_FLOW_H
 #define DIFF_FLOW_H
 
+#include "answers/pipes/pipes.h"
 #include "changes/changes.h"
 #include "contents/spread.h"
 
 /* The vertices of the graph are the execs, and then these. */
 struct flow {
     struct spread spread;
-    uint32_t first_pipe;    /* each goes by the first exec that has it */
+    uint32_t first_pipe;
     uint32_t first_version; /* of the second run */
     uint32_t first_file;
-    uint32_t *feeders;         /* by node: the first exec that wrote to the pipe that it reads */
+    struct pipe_ends *pipes;
     TW_ARRAY(uint32_t) causes; /* versions, in the order in which they were written */
 };
 

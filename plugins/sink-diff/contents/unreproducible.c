@@ -196,7 +196,7 @@ static int explain(struct search *search, struct first_cause *cause)
     if (error == 0 && !cause->evidence.cause && load_arguments(search, cause->nodes))
         error = explain_by_texts(search, cause, true);
     for (uint32_t at = cause->writers[SECOND], i = 0;
-         i < LONGEST_PIPELINE && (at = search->flow.feeders[at]); i++) {
+         i < LONGEST_PIPELINE && (at = search->flow.pipes[at].input); i++) {
         cause->feeder = at;
         by_program = by_program ? by_program : cause_of_program(runs_program(runs, at));
     }
