@@ -161,10 +161,15 @@ static bool is_noise(const struct measure *measure, const struct timed_step *ste
     double noise = NOISE_NS +
                    measure->cpu_noise * (double)MIN(step->cpu_ns[FIRST], step->wall_ns[FIRST]) +
                    IDLE_NOISE * idle_of(measure, step, FIRST);
+    /* On a busy machine, one step waits for a processor much longer than another. */
+    double queued =
+        (MAX(measure->stretches[FIRST], measure->stretches[SECOND]) / STRETCH_MARGIN - 1) *
+        (double)(step->cpu_ns[FIRST] + BUSY_NS);
+    double more_idle = idle_of(measure, step, SECOND) - idle_of(measure, step, FIRST);
+    double more_work = second - first - MAX(-queued, MIN(more_idle, queued));
     double more_wall = (double)(step->wall_ns[SECOND] - step->wall_ns[FIRST]);
 
-    return second > first ? second - first <= noise || more_wall <= noise
-                          : first - second <= noise || -more_wall <= noise;
+    return more_work > 0 ? MIN(more_work, more_wall) <= noise : MAX(more_work, more_wall) >= -noise;
 }
 
 /* Of the steps' wall time, the share that was work falls as the machine gets busier. */
