@@ -31,6 +31,7 @@ static const struct {
      "DependInfo.cmake CMakeDirectoryInformation.cmake cmake.check_cache link.txt progress.marks "
      "compiler_depend.ts .dirstamp",
      ""},
+    {TW_FILE_NOTE, "depend.make depend.internal compiler_depend.make compiler_depend.internal", ""},
     {TW_FILE_PACKAGE, "node_modules site-packages dist-packages", ""},
 };
 

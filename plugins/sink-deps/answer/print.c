@@ -283,6 +283,13 @@ static void write_counts(struct tw_buffer *out, const struct problems *problems)
     tw_json_write_close(out, ']');
 }
 
+/* The jobs that a failure kept from running could hide a problem. */
+static bool has_failed(const struct tw_exec_tree *tree)
+{
+    return tree->sources.count > 0 &&
+           tw_exec_process_failed(&tree->processes.items[tree->sources.items[0].root]);
+}
+
 static void add_caveats(struct tw_report *report, const struct builds *builds,
                         const struct problems *problems)
 {
@@ -303,6 +310,9 @@ static void add_caveats(struct tw_report *report, const struct builds *builds,
     }
     for (int i = 0; i < UNCHECKED_REASONS; i++)
         tw_report_caveat(report, problems->unchecked[i], "job", reasons[i].words);
+    if (has_failed(&report->tree))
+        tw_buffer_printf(&report->caveats, "the command failed, so some jobs may not have run%c",
+                         0);
 }
 
 static int print_answer(struct printer *printer, const struct problems *problems,
@@ -323,7 +333,7 @@ static int print_answer(struct printer *printer, const struct problems *problems
 
     enum tw_verdict verdict =
         tw_report_verdict(report, races + missing > 0,
-                          problems->checked == 0 ||
+                          problems->checked == 0 || has_failed(&report->tree) ||
                               report->holes & (TW_HOLE_EXECS | TW_HOLE_DETAILS | TW_HOLE_FILES));
     if (!report->json) {
         print_counts(report, problems, races, missing);

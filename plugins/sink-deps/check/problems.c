@@ -77,17 +77,15 @@ static void count_jobs(struct checker *checker, const uint32_t *steps, uint32_t 
     tw_idmap_finish(&jobs);
 }
 
-/* A tool that ran nothing, or only other tools, is asked only if a question needs its graph. */
+/* A tool that started nothing is not asked. */
 static void ask_tools(struct checker *checker)
 {
     for (uint32_t i = 1; i < checker->tree->nodes.count; i++) {
-        uint32_t tool = checker_parent(checker, i);
-        const struct tw_step_node *node = &checker->steps->nodes[i];
-        const char *cwd =
-            tw_exec_tree_text(checker->tree, tw_exec_tree_node(checker->tree, i)->cwd);
+        const struct tw_exec_node *node = tw_exec_tree_node(checker->tree, i);
 
-        if (node->step == i && !node->is_scheduler && !tw_file_is_trial(cwd))
-            builds_ask(checker->builds, tool);
+        if (checker->steps->nodes[i].is_scheduler && node->first_child &&
+            !tw_file_is_trial(tw_exec_tree_text(checker->tree, node->cwd)))
+            builds_ask(checker->builds, i);
     }
 }
 

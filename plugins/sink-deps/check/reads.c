@@ -87,7 +87,9 @@ static void check_order(struct checker *checker, const struct use *use)
     problem.build = pair.build;
     problem.target = pair.second_target;
     problem.overlapped |= use->is_early;
-    problem.input = checker_choose_input(&pair.build->graph, pair.first_target, use->path);
+    problem.input = checker->steps->nodes[pair.first].is_scheduler
+                        ? pair.first_target
+                        : checker_choose_input(&pair.build->graph, pair.first_target, use->path);
     problem.is_order_only =
         pair.second == use->step &&
         checker_find_reached(checker, &pair.build->graph, problem.target, use, REBUILDS);

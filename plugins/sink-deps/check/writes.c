@@ -5,6 +5,7 @@
 #include <tracewire/sdk/base/words.h>
 
 #include <fnmatch.h>
+#include <sys/param.h>
 
 static bool are_ordered(struct graph *graph, uint32_t a, uint32_t b)
 {
@@ -41,6 +42,12 @@ static void check_line(struct checker *checker, struct build *build, const struc
     if (!command || entry->is_folder || checker->builds->jobs[command].key != line->key ||
         other->target == line->target || tw_idmap_get(&checker->reported, key) ||
         are_declared_in_order(graph, line->target, other->target))
+        return;
+    checker->builds->failed |= tw_idmap_put(&checker->reported, key, 1) < 0;
+    key = tw_hash_add(
+        tw_idmap_key(MIN(line->target, other->target), MAX(line->target, other->target)),
+        build->node);
+    if (tw_idmap_get(&checker->reported, key))
         return;
     checker->builds->failed |= tw_idmap_put(&checker->reported, key, 1) < 0;
     checker_report(

@@ -1,6 +1,5 @@
 """deps --check: what the build file fails to say."""
 
-import json
 import os
 import subprocess
 
@@ -59,6 +58,8 @@ from reports import Run, write
         ("all: a b\na b &: a.in ; cp a.in a; cp a.in b", []),
         ("all: a.x a.y\n%.x %.y: %.in ; cp $< a.x; cp $< a.y", []),
         ("all: a b\na b: a.in ; cp a.in $@", []),
+        ("all: a b\na b: ; $(MAKE) c\nc: ; touch a b", [("race", "a", "a b &: ...")]),
+        ("all: a b\na b:\n\ttouch a\n\ttouch b", [("race", "a", "a b &: ...")]),
         # A job that fails before the rule has run.
         ("all: a b\na: ; cp b a\nb: b.in ; cp b.in b", [("race", "b", "a: b")]),
         ("all: a gen\na: ; ./gen > a\ngen: ; cp /bin/true gen", [("race", "gen", "a: gen")]),
@@ -181,6 +182,18 @@ def test_nothing_checked_is_unknown(project):
     assert done.stderr == b"Unknown: nothing found, with 0 jobs checked and 0 unchecked.\n"
 
 
+def test_a_failed_build_does_not_pass(project):
+    write(project, {"Makefile": "b: a ; false\na: a.in ; cp a.in a\n"})
+    answer = answer_of(project, "--", "make", "-s")
+    assert (answer["verdict"], answer["checked"], answer["complete"]) == ("unknown", 2, False)
+
+
+def test_a_hidden_secret_leaves_the_jobs_checked(project):
+    write(project, {"Makefile": "all: ; $(MAKE) a\na: ; cp b.in a; : $(API_TOKEN)\n"})
+    found = check(project, "make", "-s", "API_TOKEN=made0up1value2for3tests")
+    assert found == ([("missing", "b.in", "a: b.in")], [])
+
+
 def test_one_cause_is_one_paragraph_and_a_baseline_accepts_it_in_another_checkout(project):
     makefile = "all: o1 o2 o3 o4 o5\no%: a.in ; cat $< extra.txt > $@\n"
     write(project, {"Makefile": makefile})
@@ -235,15 +248,17 @@ def test_a_cmake_build_in_a_folder_of_its_own(project, generator):
     )
     out = project.parent / "out"
     subprocess.run(["cmake", "-G", generator, "-S", project, "-B", out], env=ENV, check=True)
-    problems, caveats = check(out, "cmake", "--build", ".")
-    assert ([problem[:2] for problem in problems], caveats) == (
-        [("missing", "../project/b.in")],
+    tracewire("json", "--files", "-o", "../r", "--", "cmake", "--build", ".", cwd=out)
+    # The next run rewrites the makefiles that hold the depfiles.
+    subprocess.run(["cmake", "--build", out], env=ENV, check=True)
+    answer = answer_of(out, "-i", "../r")
+    [problem] = answer["problems"]
+    assert (problem["kind"], problem["file"], answer["unchecked"]) == (
+        "missing",
+        f"{project}/b.in",
         [],
     )
-    assert (
-        "DEPENDS"
-        in json.loads((project.parent / "answer.json").read_bytes())["problems"][0]["advice"]
-    )
+    assert "CMakeLists.txt" in problem["advice"]
 
 
 @pytest.mark.parametrize(

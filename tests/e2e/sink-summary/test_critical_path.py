@@ -49,6 +49,38 @@ def test_a_line_that_writes_nothing_goes_with_the_next_and_a_sub_make_is_opened(
     assert names(run.answer("summary")["critical_path"]) == ["gen", "sleep 1", "cp gen.h", "cc b.c"]
 
 
+def test_a_line_that_inspects_an_output_does_not_chain_the_jobs():
+    run = Run()
+    make = run.start(0, "make", at=0)
+    for i, name in enumerate("ab"):
+        job(
+            run,
+            make,
+            f"cc {name}.c",
+            200 * i,
+            200 * i + 190 + i,
+            [],
+            [f"{name}.o", f".{name}.o.cmd"],
+        )
+        job(run, make, "check", 200 * i + 190 + i, 200 * i + 200, [f"{name}.o"])
+    job(run, make, "ar lib", 400, 450, ["a.o", "b.o"], ["lib.a"])
+    run.exit(make, at=450)
+    path = run.answer("summary")["critical_path"]
+    assert [step["output"] for step in path] == ["/work/b.o", "/work/lib.a"]
+
+
+@pytest.mark.parametrize("end", [999, 1001])
+def test_the_reader_of_a_builds_output_does_not_hold_the_path_up(end):
+    run = Run()
+    shell = run.start(0, "sh all.sh", at=0)
+    make, tee = run.start(shell, "make", at=0), run.start(shell, "tee log", at=0)
+    job(run, make, "cc a.c", 0, 400, writes=["a.o"])
+    job(run, make, "cc b.c", 400, 998, writes=["b.o"])
+    for at, pid in sorted([(1000, make), (end, tee), (1002, shell)]):
+        run.exit(pid, at=at)
+    assert names(run.answer("summary")["critical_path"]) == ["cc b.c"]
+
+
 def test_a_file_that_the_build_tool_rewrites_keeps_its_producer():
     run = Run()
     go = run.start(0, "go build", at=0)

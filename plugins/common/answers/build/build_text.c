@@ -77,19 +77,24 @@ static void add_globs(struct build_text *text, const char *at, bool takes_plain_
     }
 }
 
-static void read_make_line(struct reader *reader, const char *line, size_t length)
+static void read_make_line(struct reader *reader, char *line, size_t length)
 {
-    const char *sign = line + strcspn(line, ":="), *wildcard;
+    char *sign = line + strcspn(line, ":="), *recipe = NULL;
+    const char *wildcard;
 
     if (!reader->continues) {
         reader->skips = (*line == '\t' && reader->in_rule) || line[strspn(line, " \t")] == '#';
-        if (!reader->skips && (*sign || strncmp(line, "define", strlen("define")) == 0))
-            reader->in_rule = *sign == ':' && !strchr(sign, '=');
-        reader->globs = reader->in_rule && !strchr(line, ';');
+        if (!reader->skips && (*sign || strncmp(line, "define", strlen("define")) == 0)) {
+            reader->in_rule = *sign == ':' && sign[strcspn(sign, "=;")] != '=';
+            recipe = reader->in_rule && !strstr(line, "(shell") ? strchr(sign, ';') : NULL;
+        }
+        reader->globs = reader->in_rule;
     }
     reader->continues = length > 1 && line[length - 2] == '\\';
     if (reader->skips)
         return;
+    if ((reader->skips = recipe != NULL))
+        *recipe = '\0';
     if (strstr(line, "(shell") || strstr(line, "{shell") || strstr(line, "!="))
         reader->globs = reader->text->has_shell = true;
     add_words(reader->text, line);

@@ -63,6 +63,22 @@ static bool is_build_file(const struct builds *builds, const struct tw_access *a
            tw_word_is_in(tw_word_extension(path), "mk ninja");
 }
 
+/* The next run of CMake's makefiles gathers the depfiles. Those of the tool's own jobs come later.
+ */
+static bool is_later_depfile(const struct builds *builds, const struct build *build,
+                             const struct tw_access *access)
+{
+    const struct tw_accesses *accesses = &builds->files->accesses;
+    const struct tw_file *file = &accesses->files.items[access->file];
+    uint32_t writer = builds->steps->nodes[tw_accesses_writer(accesses, file->version)->node].step;
+
+    if (build->is_ninja || access->op != TW_ACCESS_READ || file->kind != TW_FILE_NOTE)
+        return false;
+    return access->version == file->version
+               ? has_changed(builds, access)
+               : tw_exec_tree_node(builds->steps->tree, writer)->parent != build->node;
+}
+
 /* Call it before the tool is asked, and again to mark those files in its graph. */
 static void read_build_files(struct builds *builds, struct build *build)
 {
@@ -73,6 +89,8 @@ static void read_build_files(struct builds *builds, struct build *build)
         const char *path = path_of(builds, access->file);
         uint32_t target = build->is_known ? graph_find(&build->graph, path) : 0;
 
+        if (target && is_later_depfile(builds, build, access))
+            ask_depfile(&build->graph, path, target);
         if (!is_build_file(builds, access))
             continue;
         if (target)

@@ -199,29 +199,60 @@ static void select_variable(struct selection *selection, const char *entry)
         select_setting(selection, entry, false);
 }
 
+/* A secret's value is taken not to matter, unless the makefiles use its variable outside recipes.
+ */
+static const char *with_stand_ins(struct selection *selection, uint32_t word)
+{
+    struct question *question = selection->question;
+    const char *text = tw_exec_tree_text(question->tree, word), *at = text;
+
+    if (tw_exec_store_state(&question->tree->store, word) != TW_REDACTED)
+        return text;
+    for (const char *mark; (mark = strstr(at, TW_REDACTED_MARK));
+         at = mark + strlen(TW_REDACTED_MARK)) {
+        const char *space = memrchr(text, ' ', mark - text), *name = space ? space + 1 : text;
+
+        question->lacks_input |= build_text_mentions(question->text, name, strcspn(name, ":+?=")) ||
+                                 build_text_mentions(question->text, text, strcspn(text, ":+?="));
+        tw_buffer_printf(&selection->word, "%.*shidden", (int)(mark - at), at);
+    }
+    tw_buffer_add_string(&selection->word, at);
+    return keep_word(question, &selection->word);
+}
+
+/* make gives up if the jobserver or the lock that it is told of is gone. */
+static const char *without_jobserver(struct selection *selection, const char *entry)
+{
+    if (!is_named(entry, "MAKEFLAGS"))
+        return entry;
+    for (const char *end; *entry; entry = end) {
+        end = strchrnul(entry + 1, ' ');
+        if (!tw_word_starts_with(entry, " --jobserver-") &&
+            !tw_word_starts_with(entry, " --sync-mutex"))
+            tw_buffer_add(&selection->word, entry, end - entry);
+    }
+    return keep_word(selection->question, &selection->word);
+}
+
 static void add_environment(struct question *question, struct selection *selection)
 {
     struct tw_exec_list env = tw_exec_tree_list(question->tree, question->node->env);
 
     for (uint32_t i = 0; i < env.count; i++) {
         const char *entry = tw_exec_tree_text(question->tree, env.items[i]);
+        int state = tw_exec_store_state(&question->tree->store, env.items[i]);
 
         if (is_named(entry, "TMPDIR LANGUAGE LD_PRELOAD"))
             continue;
-        if (tw_exec_store_state(&question->tree->store, env.items[i]) != TW_OK) {
-            bool is_flags = is_named(entry, "MAKEFLAGS");
-
-            if (find_own(entry) && !is_flags)
-                add_variable(question, find_own(entry));
-            else
-                question->lacks_input |=
-                    is_flags ||
-                    build_text_mentions(question->text, entry, tw_exec_env_name_length(entry));
-        } else if (question->is_live) {
-            add_variable(question, entry);
-        } else {
-            select_variable(selection, entry);
-        }
+        if (state != TW_OK && find_own(entry) && !is_named(entry, "MAKEFLAGS"))
+            add_variable(question, find_own(entry));
+        else if (state != TW_OK && state != TW_REDACTED)
+            question->lacks_input = true;
+        else if (question->is_live)
+            add_variable(question,
+                         without_jobserver(selection, with_stand_ins(selection, env.items[i])));
+        else
+            select_variable(selection, with_stand_ins(selection, env.items[i]));
     }
     question->lacks_input |= !question->node->env;
     /* The shells need a PATH, and ours is as good as any. */
@@ -248,7 +279,7 @@ void make_command_add(struct question *question)
                                     question->is_live ? args.items[0] : question->node->program));
     add_environment(question, &selection);
     for (; rest < args.count; rest++) {
-        const char *word = tw_exec_tree_text(question->tree, args.items[rest]);
+        const char *word = with_stand_ins(&selection, args.items[rest]);
 
         if (!question->is_live)
             select_word(&selection, word);
@@ -260,8 +291,7 @@ void make_command_add(struct question *question)
     for (size_t i = 0; i < TW_COUNT_OF(ours); i++)
         add(question, ours[i]);
     for (; rest < args.count; rest++)
-        add(question, tw_exec_tree_text(question->tree, args.items[rest]));
-    question->lacks_input |= args.state != TW_OK;
+        add(question, with_stand_ins(&selection, args.items[rest]));
     question->may_fork =
         question->is_live || (question->text->has_shell && !selection.steers_commands);
     for (uint32_t i = 0; !question->may_fork && i < selection.values.count; i++)

@@ -224,23 +224,23 @@ static void add_declared(struct orderer *orderer, const struct build *build)
     free(last_by_target);
 }
 
-/* The programs of a pipeline start together, and the later ones end when the first does. */
-static void find_idle(struct orderer *orderer, uint32_t parent)
+/* The programs of a pipeline start together, and end together in either order. */
+static void find_idle(struct orderer *orderer, uint32_t parent, bool forwards)
 {
     const struct tw_step_node *nodes = orderer->steps->nodes;
     uint32_t build = 0;
 
     orderer->failed |= tw_moments_list(&orderer->moments, orderer->steps, parent) < 0;
-    for (uint32_t i = 0; i < orderer->moments.list.count; i++) {
-        struct tw_moment moment = orderer->moments.list.items[i];
-        uint64_t start_ns = node_of(orderer, moment.node)->start_ns;
+    for (uint32_t i = 0, count = orderer->moments.list.count; i < count; i++) {
+        struct tw_moment moment = orderer->moments.list.items[forwards ? i : count - 1 - i];
+        uint64_t start_ns = node_of(orderer, moment.node)->start_ns, end_ns = nodes[build].end_ns;
 
         if (moment.is_start)
             continue;
         if (nodes[moment.node].has_steps)
             build = moment.node;
-        else if (build && start_ns < nodes[build].end_ns &&
-                 moment.time_ns - nodes[build].end_ns < 5ULL * TOGETHER_NS)
+        else if (build && start_ns < end_ns && node_of(orderer, build)->start_ns < moment.time_ns &&
+                 MAX(moment.time_ns, end_ns) - MIN(moment.time_ns, end_ns) < 5ULL * TOGETHER_NS)
             orderer->order->nodes[moment.node].is_idle =
                 tw_exec_tree_process(orderer->tree, moment.node)->cpu_ns <
                 (moment.time_ns - start_ns) / 2;
@@ -269,9 +269,11 @@ static void find_all(struct orderer *orderer)
         orderer->order->nodes[i].first_line = orderer->order->nodes[i].last_line = i;
     visit_edges(orderer, false);
     for (uint32_t i = 1; i < count; i++) {
-        if (!nodes[i].is_scheduler && nodes[i].has_steps)
-            find_idle(orderer, i);
-        else if (nodes[i].is_scheduler && tw_tool_is(program_of(orderer, i), TW_TOOL_MAKE))
+        if (!nodes[i].is_scheduler && nodes[i].has_steps) {
+            find_idle(orderer, i, true);
+            find_idle(orderer, i, false);
+        }
+        if (nodes[i].is_scheduler && tw_tool_is(program_of(orderer, i), TW_TOOL_MAKE))
             find_lines(orderer, i);
         else if (nodes[i].is_scheduler && tw_word_is(program_of(orderer, i), "cargo"))
             join_build_scripts(orderer, i);

@@ -253,20 +253,30 @@ static int compare_moments(const void *left, const void *right)
     return a->node != b->node ? TW_ARRAY_ORDER(a->node, b->node) : b->is_start - a->is_start;
 }
 
+int tw_moments_add(struct tw_moments *moments, const struct tw_steps *steps, uint32_t node)
+{
+    uint64_t start_ns = tw_exec_tree_node(steps->tree, node)->start_ns;
+
+    if (TW_ARRAY_ADD(&moments->list, (struct tw_moment){start_ns, node, true}) < 0)
+        return -ENOMEM;
+    return TW_ARRAY_ADD(&moments->list, (struct tw_moment){steps->nodes[node].end_ns, node, false});
+}
+
+void tw_moments_sort(struct tw_moments *moments)
+{
+    TW_ARRAY_SORT(&moments->list, compare_moments);
+}
+
 int tw_moments_list(struct tw_moments *moments, const struct tw_steps *steps, uint32_t parent)
 {
     moments->list.count = 0;
-    for (uint32_t at = tw_exec_tree_node(steps->tree, parent)->first_child; at;) {
-        const struct tw_exec_node *child = tw_exec_tree_node(steps->tree, at);
-
-        if (child->result == 0 &&
-            (TW_ARRAY_ADD(&moments->list, (struct tw_moment){child->start_ns, at, true}) < 0 ||
-             TW_ARRAY_ADD(&moments->list, (struct tw_moment){steps->nodes[at].end_ns, at, false}) <
-                 0))
+    for (uint32_t at = tw_exec_tree_node(steps->tree, parent)->first_child; at;
+         at = tw_exec_tree_node(steps->tree, at)->next_sibling) {
+        if (tw_exec_tree_node(steps->tree, at)->result == 0 &&
+            tw_moments_add(moments, steps, at) < 0)
             return -ENOMEM;
-        at = child->next_sibling;
     }
-    TW_ARRAY_SORT(&moments->list, compare_moments);
+    tw_moments_sort(moments);
     return 0;
 }
 

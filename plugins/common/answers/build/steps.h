@@ -59,6 +59,10 @@ struct tw_moments {
     TW_ARRAY(struct tw_moment) list;
 };
 
+/* Adds the start and the end of an exec. Returns 0 or -ENOMEM. */
+int tw_moments_add(struct tw_moments *moments, const struct tw_steps *steps, uint32_t node);
+void tw_moments_sort(struct tw_moments *moments);
+
 /* Replaces the list with those of an exec's children, in order of time. Returns 0 or -ENOMEM. */
 int tw_moments_list(struct tw_moments *moments, const struct tw_steps *steps, uint32_t parent);
 
