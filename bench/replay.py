@@ -13,7 +13,7 @@ LEAST_BYTES = 50 << 20
 
 def record(path: Path, *arguments: str | Path) -> None:
     """Records a command, and joins copies of the recording until it is large."""
-    command: Command = [TRACEWIRE, "json", "-o", path, *arguments]
+    command: Command = [TRACEWIRE, "json", "--show-secrets", "-o", path, *arguments]
     subprocess.run(command, env=harness.ENV, cwd=path.parent, check=True, capture_output=True)
     data = path.read_bytes()
     path.write_bytes(data * (LEAST_BYTES // len(data) + 1))
@@ -28,14 +28,20 @@ def libraries(recording: Path, work: Path, rounds: int) -> None:
     harness.report("Parsing alone", harness.interleave(commands, rounds), "simdjson")
 
 
-def main(work: Path, rounds: int) -> None:
+def write_recordings(work: Path, *wrapper: str) -> list[str]:
+    """Gives their names. `wrapper` comes before each traced command."""
+    names = ["execs with 60 variables", "compiles with --files", "made-up small execs"]
     spawns = "for i in $(seq 1000); do /bin/true $i; done"
     compiles = "for i in $(seq 20); do cc -c -o $i.o $0/examples/project/main.c; done"
-    record(work / "execs with 60 variables", "--", "sh", "-c", spawns)
-    record(work / "compiles with --files", "--files", "--", "sh", "-c", compiles, harness.ROOT)
-    reports.write_build(work / "made-up small execs", 60_000, backwards=False)
+    record(work / names[0], "--", *wrapper, "sh", "-c", spawns)
+    record(work / names[1], "--files", "--", *wrapper, "sh", "-c", compiles, harness.ROOT)
+    reports.write_build(work / names[2], 60_000, backwards=False)
+    return names
+
+
+def main(work: Path, rounds: int) -> None:
     rows = []
-    for name in "execs with 60 variables", "compiles with --files", "made-up small execs":
+    for name in write_recordings(work):
         commands: dict[str, Command] = {
             PEER: ["jq", "empty", work / name],
             "summary": [TRACEWIRE, "summary", "-i", work / name],

@@ -7,6 +7,30 @@
 #include <tracewire/sdk/base/hash.h>
 #include <tracewire/value.h>
 
+#define SHELLS   "sh bash dash ash ksh zsh su runuser ssh"
+#define SETTERS  "set setenv config --global --local --add"
+#define KEY_ENDS "KEY----- BLOCK-----"
+
+#define MAX_SPECIAL_WORD 16
+
+static size_t special_slot(struct slice word)
+{
+    return tw_hash_bytes(word.start, slice_length(word)) % SPECIAL_SLOTS;
+}
+
+static void prepare_words(struct finder *finder, const char *words)
+{
+    for (struct slice word; next_word(&words, &word);)
+        finder->special_words[special_slot(word)] = true;
+}
+
+void command_line_prepare(struct finder *finder)
+{
+    for (const struct rule *rule = rules_from(RULE_FLAG); rule->words; rule++)
+        prepare_words(finder, rule->programs);
+    prepare_words(finder, SHELLS " " SETTERS " " KEY_ENDS " password");
+}
+
 static bool is_flag(struct slice word)
 {
     return slice_length(word) > 1 && *word.start == '-';
@@ -119,95 +143,89 @@ static void apply_program_rules(struct finder *finder, struct command_line *line
         line->operands[line->operand_count - 1] = word;
 }
 
+/* A compiler's -DTOKEN, -Isecret, -lpasswd and -fno-token take no value. */
+static bool is_secret_flag(struct finder *finder, struct slice word)
+{
+    return is_flag(word) && !is_one_of(word.start[1], "DIULWlfm") &&
+           slice_length(word) <= MAX_NAME && !memchr(word.start, '=', slice_length(word)) &&
+           finder_name_kind(finder, word) != NAME_HARMLESS && !slice_has(word, "/" BLANKS);
+}
+
 /* Whether the word before is a name that takes this one as its secret value. */
 static bool follows_secret_name(struct finder *finder, const struct command_line *line,
                                 struct slice word)
 {
     struct slice name = line->earlier[0];
 
-    if (slice_starts_with(word, "--") || (is_flag(word) && !value_looks_random(word)))
+    if (slice_starts_with(word, "--") || (is_flag(word) && !value_looks_random(word)) ||
+        slice_length(name) > MAX_NAME || slice_has(name, "=" BLANKS))
         return false;
-    if (is_flag(name)) {
-        /* A compiler's -DTOKEN, -Isecret, -lpasswd and -fno-token take no value. */
-        if (is_one_of(name.start[1], "DIULWlfm") || slice_has(name, "/") ||
-            (name_is_switch(name) && (!slice_starts_with(name, "--with-") ||
-                                      !value_looks_generated(word) || slice_has(word, "=./_"))))
-            return false;
-    } else if (!slice_is_in(line->earlier[1], "set setenv config --global --local --add") &&
-               !(slice_is_in(name, "password") && slice_is_in(line->earlier[2], "login")) &&
-               (finder_name_kind(finder, name) != NAME_SECRET || slice_has(name, "/") ||
-                !value_looks_random(word))) {
-        /* It is not `npm config set NAME x`, a line of .netrc, or "invalid token x". */
-        return false;
-    }
-    return finder_is_secret(finder, base_name(name), word);
+    if (is_flag(name))
+        return is_secret_flag(finder, name) && finder_is_secret(finder, name, word) &&
+               (!name_is_switch(name) || (slice_starts_with(name, "--with-") &&
+                                          value_looks_generated(word) && !slice_has(word, "=./_")));
+    /* As in `npm config set NAME x`, a line of .netrc, and "invalid token x". */
+    return (slice_is_in(line->earlier[1], SETTERS) ||
+            (slice_is_in(name, "password") && slice_is_in(line->earlier[2], "login")) ||
+            (!slice_has(name, "/") && value_looks_random(word) &&
+             finder_name_kind(finder, name) == NAME_SECRET)) &&
+           finder_is_secret(finder, base_name(name), word);
 }
 
-static bool is_program_of_a_rule(struct finder *finder, struct slice program)
+static bool is_program_of_a_rule(struct slice program)
 {
-    uint64_t hash = tw_hash_add(tw_hash_bytes(program.start, slice_length(program)), RULE_FLAG);
+    const struct rule *rule = rules_from(RULE_FLAG);
 
-    if (slice_length(program) > 16 || is_flag(program) || finder_recalls(finder, hash))
-        return false;
-    for (const struct rule *rule = rules_from(RULE_FLAG); rule->words; rule++) {
-        if (slice_is_in(program, rule->programs))
-            return true;
-    }
-    finder_memorize(finder, hash);
-    return false;
+    while (rule->words && !slice_is_in(program, rule->programs))
+        rule++;
+    return rule->words;
 }
 
 /* Any word may be the program, since one can run another, as sudo and `docker exec` do. */
-static bool follow_programs(struct finder *finder, struct command_line *line, struct slice word)
+static void follow_programs(const struct finder *finder, struct command_line *line,
+                            struct slice name)
 {
-    struct slice name = base_name(word);
-
-    if (slice_is_in(name, "sh bash dash ash ksh zsh su runuser ssh"))
-        return line->has_shell = true;
-    if (!finder->finds_usual || !is_program_of_a_rule(finder, name))
-        return false;
+    line->has_shell |= slice_is_in(name, SHELLS);
     /* A file, a host or a subcommand may have a program's name. */
-    if (!slice_is_in(line->earlier[0], "-o -C --name") &&
-        (!line->program.start || slice_is_in(line->program, "docker podman kubectl oc sshpass"))) {
+    if (finder->finds_usual && is_program_of_a_rule(name) &&
+        !slice_is_in(line->earlier[0], "-o -C --name") &&
+        (!line->program.start || slice_is_in(line->program, "docker podman kubectl oc"))) {
         line->program = name;
         line->operand_count = 0;
     }
-    return true;
 }
 
-static bool follow_key(struct finder *finder, struct command_line *line, struct slice word)
+static bool starts_key(const struct finder *finder, const struct command_line *line,
+                       struct slice word)
 {
-    bool ends_line = slice_is_in(word, "KEY----- BLOCK-----");
-
-    if (line->is_in_key && !slice_starts_with(word, "-----END"))
-        finder_hide(finder, word);
-    else
-        line->is_in_key = ends_line && !line->is_text && finder->finds_usual &&
-                          slice_is_in(line->earlier[0], "PRIVATE KEY") &&
-                          !slice_is_in(line->earlier[1], "-----END") &&
-                          !slice_is_in(line->earlier[2], "-----END");
-    return ends_line;
+    return finder->finds_usual && !line->is_text && slice_is_in(word, KEY_ENDS) &&
+           slice_is_in(line->earlier[0], "PRIVATE KEY") &&
+           !slice_is_in(line->earlier[1], "-----END") && !slice_is_in(line->earlier[2], "-----END");
 }
 
 bool command_line_add(struct finder *finder, struct command_line *line, struct slice word)
 {
-    struct slice name = slice_from(word, word.end);
+    struct slice name = base_name(word);
     size_t found = finder->secrets.count;
-    bool matters = follow_key(finder, line, word = unquoted(line, word));
+    bool is_special =
+        slice_length(name) <= MAX_SPECIAL_WORD && finder->special_words[special_slot(name)];
+    bool is_random = value_looks_random(word);
 
-    if (line->expects_value && follows_secret_name(finder, line, word))
+    line->is_in_key = line->is_in_key && !slice_starts_with(word, "-----END");
+    if (line->is_in_key ||
+        ((line->expects_value || is_random) && follows_secret_name(finder, line, word)))
         finder_hide(finder, word);
     if (line->program.start)
         apply_program_rules(finder, line, word);
-    if (finder->secrets.count == found)
-        matters |= follow_programs(finder, line, word);
-
-    /* As in --token, registry/:_authToken and pypi-token.name */
-    if (slice_length(word) <= MAX_NAME && !slice_has(word, "=" BLANKS))
-        name = is_flag(word) ? word : base_name(word);
-    line->expects_value = finder_name_kind(finder, name) != NAME_HARMLESS;
+    if (is_special && finder->secrets.count == found) {
+        follow_programs(finder, line, name);
+        line->is_in_key = starts_key(finder, line, word);
+    }
+    line->expects_value = (line->expects_value && slice_is_in(line->earlier[0], SETTERS)) ||
+                          (is_special && slice_is_in(word, SETTERS " password")) ||
+                          is_secret_flag(finder, word);
     command_line_skip(line, word);
-    return matters || line->expects_value;
+    return is_special || is_random || line->expects_value;
 }
 
 bool command_line_expects_script(const struct command_line *line)

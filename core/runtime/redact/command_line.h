@@ -6,6 +6,9 @@
 
 #define MAX_OPERANDS 8
 
+/* Fills in special_words. */
+void command_line_prepare(struct finder *finder);
+
 struct command_line {
     bool is_text;            /* its words come from a script or from output, with their quotes */
     struct slice earlier[3]; /* the words before, the nearest first */

@@ -9,8 +9,9 @@
 /* A value is judged by this much of it, which keeps the work linear in the length of a text. */
 #define MAX_JUDGED 512
 
-#define MEMO_SIZE   8192
-#define MARKER_BITS 12
+#define MEMO_SIZE     8192
+#define SPECIAL_SLOTS 8192
+#define MARKER_BITS   15
 
 struct finder {
     struct strings patterns;   /* globs for names */
@@ -22,6 +23,7 @@ struct finder {
 
     uint64_t memo[MEMO_SIZE];             /* the hashes of some texts that need no second look */
     bool marker_starts[1 << MARKER_BITS]; /* by the first bytes of a token, address or phrase */
+    bool special_words[SPECIAL_SLOTS];    /* by the hash of a program's name or the like */
 };
 
 static inline bool finder_recalls(const struct finder *finder, uint64_t hash)

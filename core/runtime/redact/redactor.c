@@ -1,5 +1,6 @@
 #include <tracewire/redact.h>
 
+#include "runtime/redact/command_line.h"
 #include "runtime/redact/rewrite.h"
 #include "runtime/redact/shapes.h"
 #include "runtime/redact/walk.h"
@@ -26,8 +27,10 @@ struct tw_redactor *tw_redactor_create(void)
     struct tw_redactor *redactor = calloc(1, sizeof(*redactor));
 
     if (redactor && (redactor->builder = tw_builder_create()) &&
-        (redactor->rewriter.builder = tw_builder_create()))
+        (redactor->rewriter.builder = tw_builder_create())) {
+        command_line_prepare(&redactor->finder);
         return redactor;
+    }
     tw_redactor_destroy(redactor);
     return NULL;
 }

@@ -1,5 +1,7 @@
 #include "runtime/redact/rewrite.h"
 
+#include "message/layout.h"
+
 #include <tracewire/names.h>
 
 static int compare_starts(const void *left, const void *right)
@@ -56,7 +58,8 @@ static void add_mark(struct rewriter *rewriter, struct slice secret, struct slic
         return;
     }
     tw_buffer_add_string(&rewriter->text, TW_REDACTED_MARK);
-    tw_buffer_printf(&rewriter->variables, "%s,", slice_is_in(own_name, variable) ? "" : variable);
+    tw_buffer_add_string(&rewriter->variables, slice_is_in(own_name, variable) ? "" : variable);
+    tw_buffer_add_char(&rewriter->variables, ',');
     pass_marks(NULL, secret, variables);
 }
 
@@ -87,19 +90,20 @@ static void rewrite_text(struct rewriter *rewriter, const struct tw_value *value
 
 static void rewrite_value(struct rewriter *rewriter, const struct tw_value *value, bool is_variable)
 {
-    const char *key = tw_value_key(value, NULL), *text;
+    const char *key = value->key, *text;
     size_t length;
 
-    if (tw_value_text(value, &text, &length) < TW_ERROR &&
-        has_secret(rewriter, (struct slice){text, text + length})) {
+    if (rewriter->next == rewriter->end ||
+        rewriter->next->start >= (const char *)value + value->size) {
+        build_copy_at_same_depth(rewriter->builder, value);
+    } else if (tw_value_text(value, &text, &length) < TW_ERROR) {
         rewrite_text(rewriter, value, (struct slice){text, text + length}, is_variable);
-    } else if (tw_value_count(value) == 0) {
-        tw_build_copy(rewriter->builder, key, value);
     } else {
         (tw_value_type(value) == TW_TYPE_MAP ? tw_build_map : tw_build_list)(rewriter->builder,
                                                                              key);
-        for (const struct tw_value *item = tw_value_first(value); item; item = tw_value_next(item))
-            rewrite_value(rewriter, item, strcmp(key, TW_FIELD_ENV) == 0);
+        is_variable = strcmp(key, TW_FIELD_ENV) == 0;
+        for (const struct tw_value *item = value_first(value); item; item = value_next(item))
+            rewrite_value(rewriter, item, is_variable);
         tw_build_close(rewriter->builder);
         tw_build_mark(rewriter->builder, tw_value_state(value), tw_value_reason(value));
     }

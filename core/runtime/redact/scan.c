@@ -6,7 +6,7 @@
 
 #include <tracewire/value.h>
 
-enum byte_kind { BYTE_OTHER, BYTE_IN_WORD, BYTE_BLANK, BYTE_SIGN };
+enum byte_kind { BYTE_OTHER, BYTE_IN_WORD, BYTE_JOINER, BYTE_SIGN, BYTE_BLANK };
 
 static const uint8_t byte_kinds[256] = {
     ['0' ... '9'] = BYTE_IN_WORD,
@@ -19,6 +19,10 @@ static const uint8_t byte_kinds[256] = {
     [':'] = BYTE_SIGN,
     ['>'] = BYTE_SIGN,
     ['@'] = BYTE_SIGN,
+    ['-'] = BYTE_JOINER,
+    ['_'] = BYTE_JOINER,
+    ['/'] = BYTE_JOINER,
+    ['.'] = BYTE_JOINER,
 };
 
 static enum byte_kind kind_of(char byte)
@@ -32,45 +36,64 @@ static bool ends_command(struct slice gap, bool is_script)
            (is_script && slice_has(gap, "\n") && !slice_has(gap, "\\"));
 }
 
+/* The word at the start if a single space follows it and it has no punctuation, as most have. */
+static struct slice plain_word(struct slice rest)
+{
+    const char *end = rest.start;
+
+    while (end < rest.end && (kind_of(*end) == BYTE_IN_WORD || kind_of(*end) == BYTE_JOINER))
+        end++;
+    return slice_until(rest, end > rest.start && end < rest.end && *end == ' ' && end[-1] != '.'
+                                 ? end
+                                 : rest.start);
+}
+
 /*
- * Takes a text for a command line. A quoted string is one word after a flag, and several after
- * anything else, since it may be a command itself.
+ * Takes any word, and returns where the next may start. A quoted string is one word after a flag,
+ * and several after anything else, since it may be a command itself.
  */
+static const char *scan_word(struct finder *finder, struct command_line *line, struct slice rest,
+                             bool is_script)
+{
+    struct slice gap = slice_until(rest, slice_skip(rest, BLANKS "\\;&|([`,"));
+    bool is_value = slice_starts_with(line->earlier[0], "-") && command_line_is_waiting(line) &&
+                    !slice_is_in(line->earlier[0], "-c");
+    size_t found = finder->secrets.count;
+
+    if (ends_command(gap, is_script || !is_value))
+        command_line_init(line, true);
+    rest.start = is_value ? gap.end : slice_skip(slice_from(rest, gap.end), QUOTES "[(");
+
+    struct slice word = value_at(slice_head(rest, 8 * MAX_JUDGED), is_script);
+    if (word.start < word.end)
+        command_line_add(finder, line, word);
+    if (finder->secrets.count == found)
+        word.end = slice_find(word, BLANKS);
+    rest.start = word.end > rest.start || rest.start == rest.end ? word.end : rest.start + 1;
+    return slice_skip(rest, "\"')]");
+}
+
+/* Takes a text for a command line. */
 static void scan_words(struct finder *finder, struct text text)
 {
-    bool is_script = text.kind == TEXT_SCRIPT;
     struct command_line line;
-    const char *gap = text.all.start;
 
     command_line_init(&line, true);
-    for (struct slice rest = text.all;
-         (rest.start = slice_skip(rest, BLANKS "\\;&|([`,")) < rest.end;) {
-        bool is_value = slice_starts_with(line.earlier[0], "-") && command_line_is_waiting(&line) &&
-                        !slice_is_in(line.earlier[0], "-c");
-        size_t found = finder->secrets.count;
+    for (struct slice rest = text.all; rest.start < rest.end;) {
+        struct slice word = plain_word(slice_from(rest, rest.start + (*rest.start == ' ')));
 
-        if (ends_command((struct slice){gap, rest.start}, is_script || !is_value))
-            command_line_init(&line, true);
-        if (!is_value)
-            rest.start = slice_skip(rest, QUOTES "[(");
-
-        struct slice word = value_at(slice_head(rest, 8 * MAX_JUDGED), is_script);
         if (word.start < word.end)
             command_line_add(finder, &line, word);
-        if (finder->secrets.count == found)
-            word.end = slice_find(word, BLANKS);
-        gap = word.end;
-        rest.start = word.end > rest.start || rest.start == rest.end ? word.end : rest.start + 1;
-        rest.start = slice_skip(rest, "\"')]");
+        rest.start = word.start < word.end
+                         ? word.end
+                         : scan_word(finder, &line, rest, text.kind == TEXT_SCRIPT);
     }
 }
 
 /* A token in a URL may be thousands of bytes long, so only the next URL bounds the search. */
 static void scan_url(struct finder *finder, struct slice rest)
 {
-    const char *next = memmem(rest.start, slice_length(rest), "://", strlen("://"));
-
-    scan_user_info(finder, slice_until(rest, next ? next : rest.end));
+    scan_user_info(finder, slice_until(rest, slice_find_text(rest, "://")));
 }
 
 static const char *scan_sign(struct finder *finder, struct text text, const char *at)
@@ -119,22 +142,21 @@ static bool is_shell_name(struct slice name)
     return slice_has_only(name, LETTERS DIGITS "_") && !slice_starts_with_any(name, DIGITS);
 }
 
-void scan_variable(struct finder *finder, struct slice entry)
+bool scan_variable(struct finder *finder, struct slice entry)
 {
     struct slice name = slice_until(entry, slice_find(entry, "="));
     struct slice value = slice_from(entry, name.end + (name.end < entry.end));
+    bool is_secret = name.end < entry.end && finder_is_secret(finder, name, value);
 
-    if (name.end < entry.end && finder_is_secret(finder, name, value)) {
+    if (is_secret)
         finder_hide(finder, value);
-        finder_note(finder, value);
-        if (!slice_contains(value, TW_REDACTED_MARK))
-            known_values_add(&finder->known, value,
-                             is_shell_name(name) ? name : slice_head(name, 0));
-    }
+    if (is_secret && !slice_contains(value, TW_REDACTED_MARK))
+        known_values_add(&finder->known, value, is_shell_name(name) ? name : slice_head(name, 0));
     if (finder->finds_usual && slice_is_in(slice_tail(name, 5), "proxy PROXY") &&
         !slice_contains(value, "://"))
         scan_user_info(finder, value);
     scan_text(finder, (struct text){value, TEXT_VARIABLE});
+    return is_secret;
 }
 
 void scan_copies(struct finder *finder, struct slice text, const char *from, bool is_cut)

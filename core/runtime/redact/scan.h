@@ -6,8 +6,8 @@
 
 void scan_text(struct finder *finder, struct text text);
 
-/* An entry of an environment. */
-void scan_variable(struct finder *finder, struct slice entry);
+/* An entry of an environment. Returns whether its name makes all of its value a secret. */
+bool scan_variable(struct finder *finder, struct slice entry);
 
 /* Copies of the secrets that are known, from `from` on. */
 void scan_copies(struct finder *finder, struct slice text, const char *from, bool is_cut);

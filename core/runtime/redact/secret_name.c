@@ -159,7 +159,9 @@ bool name_holds_secret(struct slice name, struct slice value)
             return false;
         break;
     case NAME_SECRET:
-        if (slice_is_in(name, "PWD OLD_PWD") && slice_starts_with(value, "/"))
+        /* The working directory, and a pass of a compiler. */
+        if ((slice_is_in(name, "PWD OLD_PWD") && slice_starts_with(value, "/")) ||
+            (slice_is_in(name, "PASS pass") && slice_length(value) < 6))
             return false;
     }
     /* As in --password=PASSWORD, or where one variable names another. */

@@ -21,13 +21,14 @@ bool value_looks_random(struct slice value)
 {
     size_t changes = 0;
 
-    if (slice_length(value) < 12 || !slice_has_only(value, TOKEN_BYTES))
+    if (slice_length(value) < 12 || memchr(value.start, '.', slice_length(value)))
         return false;
     for (const char *at = value.start + 1; at < value.end; at++) {
         if (is_alphanumeric(at[-1]) && is_alphanumeric(*at))
             changes += is_digit(at[-1]) != is_digit(*at) || is_capital(*at) > is_capital(at[-1]);
     }
-    return changes * 4 >= slice_length(value) && slice_has(value, DIGITS);
+    return changes * 4 >= slice_length(value) && slice_has(value, DIGITS) &&
+           slice_has_only(value, TOKEN_BYTES);
 }
 
 bool value_is_amount(struct slice value)

@@ -7,11 +7,20 @@
 #define MIN_TOKEN_AS_USER 20
 
 #define PRIVATE_KEY "PRIVATE KEY"
+#define ORACLE      "oracle:thin:"
 
 static void prepare_words(struct finder *finder, const char *words)
 {
-    for (struct slice word; next_word(&words, &word);)
-        finder->marker_starts[marker_start(word.start)] = true;
+    for (struct slice word; next_word(&words, &word);) {
+        /* A marker of three bytes takes its fourth from the token. */
+        const char *fourth = slice_length(word) > 3 ? (char[]){word.start[3], '\0'} : TOKEN_BYTES;
+
+        for (; *fourth; fourth++) {
+            const char start[] = {word.start[0], word.start[1], word.start[2], *fourth};
+
+            finder->marker_starts[marker_start(start)] = true;
+        }
+    }
 }
 
 void shapes_prepare(struct finder *finder)
@@ -64,13 +73,12 @@ static struct slice marked_secret(const struct rule *rule, const char *marker, s
 static struct slice private_key_body(struct slice rest)
 {
     struct slice line = slice_head(rest, strlen(PRIVATE_KEY " BLOCK-----"));
-    const char *dashes = slice_find(line, "-"), *end;
+    const char *dashes = slice_find(line, "-");
 
     if (!slice_starts_with(slice_from(line, dashes), "-----"))
         return slice_head(rest, 0);
     rest.start = slice_skip(slice_from(rest, dashes + strlen("-----")), BLANKS);
-    end = memmem(rest.start, slice_length(rest), "-----END", strlen("-----END"));
-    rest.end = end ? end : rest.end;
+    rest.end = slice_find_text(rest, "-----END");
     return slice_until(rest, slice_skip_back(rest, BLANKS));
 }
 
@@ -177,8 +185,8 @@ void scan_bare_user_info(struct finder *finder, struct slice text, const char *a
             word.start = at + 1;
     }
 
-    const char *oracle = memmem(word.start, slice_length(word), "oracle:thin:", 12);
-    word.start = oracle ? oracle + strlen("oracle:thin:") : word.start;
+    bool oracle = slice_contains(word, ORACLE);
+    word.start = oracle ? slice_find_text(word, ORACLE) + strlen(ORACLE) : word.start;
 
     struct slice user = slice_until(word, slice_skip(word, LETTERS DIGITS "_.-"));
     if (user.start == user.end ||

@@ -7,12 +7,13 @@
 /* Fills in marker_starts. */
 void shapes_prepare(struct finder *finder);
 
-/* Of three bytes. */
+/* Of four bytes. */
 static inline size_t marker_start(const char *text)
 {
-    const unsigned char *bytes = (const unsigned char *)text;
+    uint32_t start;
 
-    return (bytes[0] << 16 | bytes[1] << 8 | bytes[2]) * 0x9e3779b1U >> (32 - MARKER_BITS);
+    memcpy(&start, text, sizeof(start));
+    return start * 0x9e3779b1U >> (32 - MARKER_BITS);
 }
 
 /* A token, a webhook's address, a phrase, "Bearer x" or a private key there. Returns where to go

@@ -120,9 +120,19 @@ static inline bool slice_ends_with_any(struct slice slice, const char *set)
     return slice.start < slice.end && is_one_of(slice.end[-1], set);
 }
 
-static inline bool slice_contains(struct slice slice, const char *part)
+/* Where that text first stands, or else the end. */
+static inline const char *slice_find_text(struct slice slice, const char *text)
 {
-    return memmem(slice.start, slice_length(slice), part, strlen(part));
+    const char *found = slice.start < slice.end
+                            ? memmem(slice.start, slice_length(slice), text, strlen(text))
+                            : NULL;
+
+    return found ? found : slice.end;
+}
+
+static inline bool slice_contains(struct slice slice, const char *text)
+{
+    return slice_find_text(slice, text) < slice.end;
 }
 
 /* Takes the next of `words`, which single spaces separate. False after the last. */

@@ -8,6 +8,9 @@
 
 enum place { IN_MAP, IN_TRACE_FIELDS, IN_ENVIRONMENT, IN_LIST };
 
+/* In place of a place, for the hash of a variable whose value is hidden by its name. */
+#define WHOLLY_SECRET (IN_LIST + 1)
+
 /* Fields that hold our own words, which a short password could equal by chance. */
 #define OWN_WORDS                                                                                  \
     "syscall clock op plugin file_type protocol on lost_kind hidden_by collected filtered sha256 " \
@@ -54,10 +57,16 @@ static void walk_member(struct finder *finder, const struct tw_value *member, st
 /* The name in PASSWORD=PASSWORD is no copy. */
 static void walk_variable(struct finder *finder, const struct tw_value *entry, struct slice text)
 {
-    const char *equals = slice_find(text, "=");
+    const char *equals = memchr(text.start, '=', slice_length(text));
+    struct slice value = slice_from(text, equals ? equals + 1 : text.start);
+    uint64_t hash = walk_hash(finder, entry, WHOLLY_SECRET);
 
-    scan_variable(finder, text);
-    scan_copies(finder, text, equals < text.end ? equals + 1 : text.start, is_cut(entry));
+    if (finder_recalls(finder, hash) || scan_variable(finder, text)) {
+        finder_note(finder, value);
+        finder_memorize(finder, hash);
+    } else {
+        scan_copies(finder, text, value.start, is_cut(entry));
+    }
 }
 
 static enum text_kind kind_of_argument(const struct command_line *line, struct slice word)
@@ -119,13 +128,14 @@ static void walk_item(struct finder *finder, struct command_line *line, const st
     bool is_idle = place != IN_LIST || !command_line_is_waiting(line), matters = false;
     struct slice text;
 
-    if (!get_text(item, &text))
-        return;
     if (is_idle && finder_recalls(finder, hash)) {
         if (place == IN_LIST)
-            command_line_skip(line, text);
+            command_line_skip(
+                line, (struct slice){value_content(item), value_content(item) + item->length});
         return;
     }
+    if (!get_text(item, &text))
+        return;
     if (place == IN_LIST)
         matters = walk_argument(finder, line, item, text);
     else if (place == IN_ENVIRONMENT)
