@@ -50,7 +50,16 @@ def unpacked(line: str) -> Fetch:
 
 
 def debian(package: str) -> Fetch:
-    return unpacked(f"apt-get source -qq {package}")
+    """From this machine's mirrors, with lists of sources that are the trial's own."""
+    lists = "--format 'deb-src $(REPO_URI) $(RELEASE) main' 'Origin: Debian'"
+    apt = (
+        "apt-get -qq -o Dir::Etc::SourceList=$apt/sources.list -o Dir::Etc::SourceParts=- "
+        "-o Dir::State::Lists=$apt/lists -o Dir::Cache=$apt -o APT::Sandbox::User=$(id -un)"
+    )
+    return unpacked(
+        f"apt=$PWD/../../apt && mkdir -p $apt/lists/partial && apt-get indextargets {lists} | "
+        f"sort -u > $apt/sources.list && {apt} update && {apt} source {package}"
+    )
 
 
 def crate(name: str, version: str) -> Fetch:
