@@ -51,6 +51,7 @@ static const struct cache_sign {
     {"stats", "*/?/?/stats", "ccache", 0, 3},
     {"stats", "*/?/stats", "ccache", 0, 2},
     {"count.txt", "*/CMakeFiles/Progress/count.txt", "*", 0, 1},
+    {"dep-graph.part.bin", "*/incremental/*", "rustc", 0, 3},
     {"trim.txt", "*", "go", 0, 1},
     {"weekends", "*/go/telemetry/local/weekends", "*", 0, 2},
 };

@@ -116,3 +116,26 @@ def test_the_cost_of_a_change_is_that_of_all_steps_that_it_reaches():
     assert [cost["cpu_ns"] for cost in costs] == sorted(
         (c for _, c in expected.values()), reverse=True
     )
+
+
+def test_a_build_script_costs_the_compile_of_its_own_package():
+    run = Run()
+    cargo = run.start(0, "cargo build")
+    script = "/t/build/my-lib-0f/build-script-build"
+    for command, source, output in [
+        (
+            "/bin/rustc --crate-name build_script_build --out-dir /t/build/my-lib-0f",
+            "build.rs",
+            "s",
+        ),
+        (script, "s", None),
+        ("/bin/rustc --crate-name other", "other.rs", "other.rlib"),
+        ("/bin/rustc --crate-name my_lib", "lib.rs", "my_lib.rlib"),
+    ]:
+        pid = run.start(cargo, command, filename=command.split()[0])
+        run.file(pid, "read", source)
+        if output:
+            run.file(pid, "write", output)
+        run.exit(pid, cpu=100 if "other" in command else 1)
+    costs = run.answer("deps", "--cost")["costs"]
+    assert {c["path"]: c["cpu_ns"] // MS for c in costs}["/work/build.rs"] == 3

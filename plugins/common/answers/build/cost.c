@@ -1,7 +1,10 @@
 /* The sources go through the build 64 at a time, each as one bit of a mask that every step has. */
 #include "answers/build/cost.h"
 
+#include "answers/build/order.h"
 #include "answers/build/toolchains.h"
+
+#include <tracewire/sdk/base/words.h>
 
 #include <sys/param.h>
 
@@ -11,6 +14,7 @@
 struct arrow {
     uint32_t from;
     uint32_t to;
+    uint32_t rank; /* by which they are sorted */
 };
 
 struct counter {
@@ -56,29 +60,53 @@ static int find_reads(struct counter *counter, uint32_t *places, uint32_t *last_
                 places[file] = counter->costs->list.count;
             }
             last_readers[file] = step;
-            if (places[file] &&
-                TW_ARRAY_ADD(&counter->reads, (struct arrow){places[file] - 1, step}) < 0)
+            if (places[file] && TW_ARRAY_ADD(&counter->reads, (struct arrow){places[file] - 1, step,
+                                                                             places[file]}) < 0)
                 return -ENOMEM;
         }
     }
     return 0;
 }
 
-/* They stay in the order of time, so a step has its whole mask when it hands that on. */
+/* What a build script of cargo finds reaches the compiler through no file. */
+static int add_build_scripts(struct counter *counter)
+{
+    const struct tw_steps *steps = counter->steps;
+    struct tw_order order;
+    int error = tw_order_init(&order, steps, NULL);
+
+    for (uint32_t step = 1; error == 0 && step < steps->tree->nodes.count; step++) {
+        for (uint32_t at = order.nodes[step].first_wait; error == 0 && at;
+             at = order.waits.items[at].next) {
+            if (order.waits.items[at].reason == TW_WAIT_LINE &&
+                tw_word_starts_with(
+                    tw_exec_tree_name(steps->tree, order.waits.items[at].producer).text,
+                    "build-script-"))
+                error = TW_ARRAY_ADD(&counter->feeds,
+                                     (struct arrow){order.waits.items[at].producer, step,
+                                                    steps->nodes[step].first_access});
+        }
+    }
+    tw_order_finish(&order);
+    return error;
+}
+
+/* They go in the order of time, so a step has its whole mask when it hands that on. */
 static int find_feeds(struct counter *counter)
 {
     const struct tw_steps *steps = counter->steps;
     struct arrow last = {0};
 
     for (uint32_t i = 0; i < steps->edges.count; i++) {
-        struct arrow feed = {steps->nodes[steps->edges.items[i].producer].step,
-                             steps->nodes[steps->edges.items[i].consumer].step};
+        struct tw_step_edge edge = steps->edges.items[i];
+        struct arrow feed = {steps->nodes[edge.producer].step, steps->nodes[edge.consumer].step,
+                             edge.access};
 
         if ((feed.from != last.from || feed.to != last.to) && !steps->nodes[feed.to].is_scheduler &&
             TW_ARRAY_ADD(&counter->feeds, last = feed) < 0)
             return -ENOMEM;
     }
-    return 0;
+    return add_build_scripts(counter);
 }
 
 static void add_cpu_times(struct counter *counter)
@@ -128,9 +156,9 @@ static void add_up(struct counter *counter, struct tw_cost *batch, uint32_t coun
     }
 }
 
-static int compare_sources(const void *left, const void *right)
+static int compare_arrows(const void *left, const void *right)
 {
-    return TW_ARRAY_ORDER(((const struct arrow *)left)->from, ((const struct arrow *)right)->from);
+    return TW_ARRAY_ORDER(((const struct arrow *)left)->rank, ((const struct arrow *)right)->rank);
 }
 
 static int count_all(struct counter *counter)
@@ -139,7 +167,8 @@ static int count_all(struct counter *counter)
     uint32_t count = counter->costs->list.count, at = 0;
     int error = 0;
 
-    TW_ARRAY_SORT(&counter->reads, compare_sources);
+    TW_ARRAY_SORT(&counter->reads, compare_arrows);
+    TW_ARRAY_SORT(&counter->feeds, compare_arrows);
     for (uint32_t first = 0; error == 0 && first < count; first += BATCH) {
         for (; error == 0 && at < counter->reads.count &&
                counter->reads.items[at].from < first + BATCH;

@@ -151,6 +151,31 @@ static int find_outputs(struct tw_steps *steps, const struct tw_accesses *access
     return 0;
 }
 
+/* A command that says `-o FILE` knows best, unless that was only a temporary file. */
+static void prefer_named_output(struct tw_steps *steps, const struct tw_accesses *accesses,
+                                uint32_t step)
+{
+    const struct tw_exec_tree *tree = steps->tree;
+    struct tw_exec_list args = tw_exec_tree_list(tree, tw_exec_tree_node(tree, step)->args);
+    struct tw_step_node *node = &steps->nodes[step];
+    const char *name = NULL;
+
+    for (uint32_t i = 1; node->output && !name && i + 1 < args.count; i++) {
+        if (tw_word_is(tw_exec_tree_text(tree, args.items[i]), "-o"))
+            name = tw_word_basename(tw_exec_tree_text(tree, args.items[i + 1]));
+    }
+    for (uint32_t at = node->first_access; at && name; at = steps->next_access[at]) {
+        const struct tw_access *access = &accesses->list.items[at];
+        const struct tw_file *file = &accesses->files.items[access->file];
+
+        if (tw_access_produces(access) &&
+            file->is_gone <= accesses->files.items[node->output].is_gone &&
+            is_product(accesses, access->file) &&
+            tw_word_is(tw_word_basename(tw_exec_tree_text(tree, file->path)), name))
+            node->output = access->file;
+    }
+}
+
 static void find_title(struct tw_steps *steps, uint32_t index)
 {
     const struct tw_exec_node *exec = tw_exec_tree_node(steps->tree, index);
@@ -237,6 +262,7 @@ int tw_steps_init(struct tw_steps *steps, const struct tw_exec_tree *tree,
         struct tw_step_node *parent = &nodes[parent_of(steps, i)];
 
         find_title(steps, i);
+        prefer_named_output(steps, accesses, i);
         parent->writes |= nodes[i].writes;
         parent->has_steps |=
             nodes[i].has_steps || (nodes[i].step == i && tw_exec_tree_node(tree, i)->result == 0);
