@@ -131,7 +131,7 @@ def try_plant(work: Workspace, source: Path, plant: Plant, jobs: int) -> tuple[b
 
 def try_project(work: Workspace, plants: list[str]) -> Iterator[Counter[str]]:
     entries = build_twice(work, Plant("", ""), work.project.build)[0]["unreproducible"]
-    yield Counter(unchanged=1, quiet=not entries)
+    yield Counter(unchanged=1, quiet=int(not entries))
     for entry in entries[:5]:
         print(f"{work.project.name}: unchanged, but {entry['path']}: {entry['cause']}", flush=True)
     sources = compiled_sources(work) if plants else []
@@ -144,7 +144,7 @@ def try_project(work: Workspace, plants: list[str]) -> Iterator[Counter[str]]:
         except NoTruth as reason:
             print(f"{work.project.name}: {name} was not tried: {reason}", flush=True)
             continue
-        yield Counter(tries=1, first=first, alone=alone, cause=cause)
+        yield Counter(tries=1, first=int(first), alone=int(alone), cause=int(cause))
         if not (first and alone and cause):
             print(f"{work.project.name}: {name}, -j{jobs}: {first=} {alone=} {cause=}", flush=True)
 
@@ -162,6 +162,7 @@ def main() -> int:
     for name in arguments.projects:
         with tempfile.TemporaryDirectory(prefix="tracewire-trial-") as scratch:
             work = Workspace(known[name], Path(scratch).resolve(), arguments.seed)
+            work.env["CARGO_INCREMENTAL"] = "0"  # which gives objects random names
             is_left = arguments.unchanged or name in ALSO_UNCHANGED or work.project.language != "c"
             plants = [] if is_left else arguments.only or list(PLANTS)
             counts[name] = sum(try_project(work, plants), Counter())

@@ -150,33 +150,37 @@ static double idle_of(const struct measure *measure, const struct timed_step *st
                (double)step->wall_ns[side] - (double)step->cpu_ns[side] * measure->stretches[side]);
 }
 
-static double work_of(const struct measure *measure, const struct timed_step *step, enum side side)
+static double cpu_of(const struct timed_step *step, enum side side)
 {
-    return (double)MIN(step->cpu_ns[side], step->wall_ns[side]) + idle_of(measure, step, side);
+    return (double)MIN(step->cpu_ns[side], step->wall_ns[side]);
+}
+
+/* How much longer a step took, less what the state of the machine explains. */
+static double real_change(const struct measure *measure, const struct timed_step *step)
+{
+    /* On a busy machine, one step waits for a processor much longer than another. */
+    double busy = MAX(measure->stretches[FIRST], measure->stretches[SECOND]) / STRETCH_MARGIN - 1;
+    double queued = busy * (cpu_of(step, FIRST) + BUSY_NS);
+    double idle = idle_of(measure, step, SECOND) - idle_of(measure, step, FIRST);
+    double work =
+        cpu_of(step, SECOND) - cpu_of(step, FIRST) + idle - MAX(-queued, MIN(idle, queued));
+    double wall = (double)(step->wall_ns[SECOND] - step->wall_ns[FIRST]);
+
+    return work > 0 ? MAX(0, MIN(work, wall)) : MIN(0, MAX(work, wall));
 }
 
 static bool is_noise(const struct measure *measure, const struct timed_step *step)
 {
-    double first = work_of(measure, step, FIRST), second = work_of(measure, step, SECOND);
-    double noise = NOISE_NS +
-                   measure->cpu_noise * (double)MIN(step->cpu_ns[FIRST], step->wall_ns[FIRST]) +
-                   IDLE_NOISE * idle_of(measure, step, FIRST);
-    /* On a busy machine, one step waits for a processor much longer than another. */
-    double queued =
-        (MAX(measure->stretches[FIRST], measure->stretches[SECOND]) / STRETCH_MARGIN - 1) *
-        (double)(step->cpu_ns[FIRST] + BUSY_NS);
-    double more_idle = idle_of(measure, step, SECOND) - idle_of(measure, step, FIRST);
-    double more_work = second - first - MAX(-queued, MIN(more_idle, queued));
-    double more_wall = (double)(step->wall_ns[SECOND] - step->wall_ns[FIRST]);
-
-    return more_work > 0 ? MIN(more_work, more_wall) <= noise : MAX(more_work, more_wall) >= -noise;
+    return distance(real_change(measure, step), 0) <=
+           NOISE_NS + measure->cpu_noise * cpu_of(step, FIRST) +
+               IDLE_NOISE * idle_of(measure, step, FIRST);
 }
 
-/* Of the steps' wall time, the share that was work falls as the machine gets busier. */
+/* The second run is shortened as its steps would be, had only their real changes happened. */
 static void find_growth(struct measure *measure, struct timing *timing)
 {
     const struct tw_exec_tree *tree = measure->runs->tree;
-    double work[SIDES] = {1, 1}, wall[SIDES] = {1, 1}, cpu = 0;
+    double seen = 1, real = 1, cpu = 0, work = 1;
 
     for (uint32_t i = 0; i < tree->sources.count; i++) {
         const struct tw_exec_source *source = &tree->sources.items[i];
@@ -184,17 +188,17 @@ static void find_growth(struct measure *measure, struct timing *timing)
         timing->wall_ns[source->input] += source->last_ns - source->first_ns;
     }
     for (uint32_t i = 0; i < timing->steps.count; i++) {
-        for (int side = 0; side < SIDES; side++) {
-            work[side] += work_of(measure, &timing->steps.items[i], side);
-            wall[side] += (double)timing->steps.items[i].wall_ns[side];
-        }
-        cpu += (double)timing->steps.items[i].cpu_ns[FIRST];
+        const struct timed_step *step = &timing->steps.items[i];
+
+        seen += (double)step->wall_ns[SECOND];
+        real += step->nodes[SECOND] ? (double)step->wall_ns[FIRST] + real_change(measure, step) : 0;
+        cpu += cpu_of(step, FIRST);
+        work += cpu_of(step, FIRST) + idle_of(measure, step, FIRST);
     }
 
-    double first = (double)timing->wall_ns[FIRST], cpu_share = MIN(1, cpu / work[FIRST]);
-    double second = (double)timing->wall_ns[SECOND] *
-                    MIN(1, work[SECOND] / wall[SECOND] / (work[FIRST] / wall[FIRST]));
-    bool is_real = second - first > NOISE_NS + first * MAX(RUN_NOISE, CPU_NOISE * cpu_share);
+    double first = (double)timing->wall_ns[FIRST];
+    double second = (double)timing->wall_ns[SECOND] * MIN(1, real / seen);
+    bool is_real = second - first > NOISE_NS + first * MAX(RUN_NOISE, CPU_NOISE * cpu / work);
     timing->growth = is_real && first > 0 ? second / first - 1 : 0;
 }
 

@@ -15,5 +15,6 @@ plugin_sources = files(
   'plugin.c',
   'print.c',
   'print_cyclonedx.c',
+  'roles.c',
   'uses.c',
 )

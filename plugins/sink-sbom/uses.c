@@ -8,19 +8,8 @@
 #include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/exec/tools.h>
 
-#include <fnmatch.h>
 #include <sys/param.h>
 
-/* What any program reads for itself. */
-#define TOOL_SETTINGS   "*/go/telemetry/* */pyvenv.cfg"
-#define SYSTEM_SETTINGS "/etc/* */locale/* */gconv/* */zoneinfo/* */terminfo/* /sys/* /proc/*"
-
-/* Maven loads these into the JVM that also reads the project's libraries. */
-#define MAVENS_OWN                                                                                 \
-    "*/org/apache/maven/* */org/codehaus/* */org/sonatype/* */org/eclipse/sisu/* "                 \
-    "*/org/eclipse/aether/* *.pom *.repositories *.sha1 *.lastUpdated"
-
-#define NODE_MODULES      "node_modules/"
 #define SHA256_OF_NOTHING "e3b0c44298fc1c14"
 
 enum visit_kind { VISIT_VERSION, VISIT_EXEC, VISIT_PIPE, VISIT_USE };
@@ -43,27 +32,6 @@ struct walk {
     TW_ARRAY(struct visit) visits;
     bool failed;
 };
-
-/* How an exec uses what it reads. */
-struct reader {
-    const struct tw_exec_node *node;
-    const char *program, *script;
-    bool is_linker, is_linking; /* the second from its first object on */
-    struct tw_exec_list args;
-};
-
-static bool matches(const char *path, const char *patterns)
-{
-    char pattern[64];
-
-    for (size_t length; *patterns; patterns += length + (patterns[length] == ' ')) {
-        length = strcspn(patterns, " ");
-        *(char *)mempcpy(pattern, patterns, length) = '\0';
-        if (fnmatch(pattern, path, 0) == 0)
-            return true;
-    }
-    return false;
-}
 
 static bool is_new(struct walk *walk, uint64_t what, enum visit_kind kind, enum role role)
 {
@@ -90,73 +58,6 @@ static void add_read(struct walk *walk, const struct tw_access *read, enum role 
             TW_ARRAY_ADD(&walk->uses->list, (struct use){read->file, read->path, role}) < 0;
 }
 
-static bool is_shared_object(const char *path)
-{
-    const char *at = strstr(tw_word_basename(path), ".so");
-
-    while (at && at[3] && at[3] != '.')
-        at = strstr(at + 1, ".so");
-    return at && (!at[3] || (at[4] >= '0' && at[4] <= '9'));
-}
-
-/* GCC offers libgcc_s to every C program in a way that drops it again unless it is needed. */
-static bool is_only_offered(const struct walk *walk, const struct reader *reader, const char *path)
-{
-    for (uint32_t i = 1; strstr(path, "/libgcc_s.so") && i < reader->args.count; i++) {
-        if (strcmp(tw_exec_tree_text(walk->tree, reader->args.items[i]), "-lgcc_s") == 0)
-            return strcmp(tw_exec_tree_text(walk->tree, reader->args.items[i - 1]),
-                          "--as-needed") == 0;
-    }
-    return false;
-}
-
-static bool is_in_package_of_script(const struct reader *reader, const char *path)
-{
-    const char *package = strstr(path, NODE_MODULES), *own = strstr(reader->script, NODE_MODULES);
-    size_t length = strlen(NODE_MODULES);
-
-    return package && own && strncmp(package, own, length + strcspn(own + length, "/") + 1) == 0;
-}
-
-/* For a program that runs code which it reads, as Python and Java do. */
-static bool is_code_to_run(const struct walk *walk, const struct reader *reader, const char *path)
-{
-    enum tw_place place = tw_place_of(&walk->files->places, path);
-    const char *exe = tw_exec_tree_text(walk->tree, reader->node->exe), *bin = strstr(exe, "/bin/");
-    bool is_python = tw_tool_is(tw_word_basename(exe), TW_TOOL_PYTHON);
-
-    if (tw_tool_is(reader->program, TW_TOOL_UTILITY | TW_TOOL_ARCHIVER | TW_TOOL_LINKER) ||
-        (tw_tool_is(reader->program, TW_TOOL_COMPILER) && strcmp(reader->program, "javac") != 0))
-        return false;
-    if (is_python && (place != TW_PLACE_PROJECT || strstr(path, "-packages/")) &&
-        matches(path, "*.py *.pyc *.pth *-info/*"))
-        return true;
-    if (tw_word_starts_with(tw_word_basename(exe), "java"))
-        return matches(path, MAVENS_OWN) || (bin && strncmp(path, exe, bin - exe + 1) == 0) ||
-               (place == TW_PLACE_SYSTEM && strcmp(reader->program, "javac") != 0);
-    return is_in_package_of_script(reader, path) ||
-           (place == TW_PLACE_SYSTEM && tw_tool_is(tw_word_basename(exe), TW_TOOL_INTERPRETER) &&
-            !strstr(path, "/node_modules/"));
-}
-
-static enum role role_of(const struct walk *walk, struct reader *reader,
-                         const struct tw_access *read)
-{
-    const char *path = tw_exec_tree_text(walk->tree, read->path);
-    bool is_system = tw_place_of(&walk->files->places, path) >= TW_PLACE_SYSTEM;
-
-    reader->is_linking |=
-        reader->is_linker && tw_word_is_in(tw_word_extension(path), "o a lo rlib");
-    if (read->is_loaded || matches(path, TOOL_SETTINGS) ||
-        (is_system && matches(path, SYSTEM_SETTINGS)))
-        return ROLE_TOOL;
-    if (is_shared_object(path))
-        return reader->is_linking && !is_only_offered(walk, reader, path)      ? ROLE_RUNTIME
-               : read->version && tw_tool_is(reader->program, TW_TOOL_UTILITY) ? ROLE_INPUT
-                                                                               : ROLE_TOOL;
-    return is_code_to_run(walk, reader, path) ? ROLE_TOOL : ROLE_INPUT;
-}
-
 /* A linker's own C library is opened first, and a trace leaves out the repeat for its output. */
 static void add_own_libc(struct walk *walk, uint32_t node, enum role role)
 {
@@ -172,26 +73,17 @@ static void add_own_libc(struct walk *walk, uint32_t node, enum role role)
 static void visit_exec(struct walk *walk, uint32_t index, enum role role)
 {
     const struct tw_exec_node *node = tw_exec_tree_node(walk->tree, index);
-    struct reader reader = {node, tw_exec_tree_text(walk->tree, node->program),
-                            .args = tw_exec_tree_list(walk->tree, node->args)};
+    struct reader reader =
+        reader_of(walk->files, index, &walk->accesses->list.items[walk->first_read[index]]);
     bool lacks_libc = false;
 
-    /* The first read is of the file that was run. */
-    reader.script = tw_exec_tree_text(
-        walk->tree,
-        node->is_script
-            ? walk->accesses->files.items[walk->accesses->list.items[walk->first_read[index]].file]
-                  .path
-        : reader.args.count > 1 ? reader.args.items[1]
-                                : 0);
-    reader.is_linker = tw_tool_is(reader.program, TW_TOOL_LINKER);
     /* They read all there is, and what they write is lists and options for others. */
     if (tw_tool_is(reader.program, TW_TOOL_BUILD | TW_TOOL_GENERATOR | TW_TOOL_LAUNCHER))
         role = ROLE_TOOL;
     for (uint32_t at = walk->first_read[index]; at; at = walk->next_read[at]) {
         const struct tw_access *read = &walk->accesses->list.items[at];
         const char *name = tw_word_basename(tw_exec_tree_text(walk->tree, read->path));
-        enum role own = role == ROLE_TOOL ? ROLE_TOOL : role_of(walk, &reader, read);
+        enum role own = role == ROLE_TOOL ? ROLE_TOOL : reader_role_of(&reader, read);
 
         if (own == ROLE_RUNTIME && tw_word_starts_with(name, "libc.so"))
             lacks_libc = tw_word_is(name, "libc.so");

@@ -2,10 +2,7 @@
 #ifndef SBOM_USES_H
 #define SBOM_USES_H
 
-#include <tracewire/sdk/report/file_report.h>
-
-/* A file or a package that played several parts is listed under the last. */
-enum role { ROLE_NONE, ROLE_TOOL, ROLE_RUNTIME, ROLE_INPUT, ROLE_COUNT };
+#include "roles.h"
 
 struct use {
     uint32_t file;

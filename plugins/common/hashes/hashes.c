@@ -324,8 +324,11 @@ static void add_written(struct hashes *hashes, const struct file_event *event, c
     };
     struct stat status;
 
-    file.is_shared = file.is_inherited && hashes->timing == HASHES_IN_STEP &&
-                     !look_at(hashes, real, &status).hash.error && status.st_size > 0;
+    /* From behind, what is in the file may be this program's own, but the opener will report it. */
+    file.is_shared =
+        file.is_inherited &&
+        (hashes->timing == HASHES_IN_STEP || written_first_at(&hashes->written, real)) &&
+        !look_at(hashes, real, &status).hash.error && status.st_size > 0;
     if (written_add(&hashes->written, file) < 0)
         outbox_send(&hashes->outbox, NULL);
 }

@@ -36,8 +36,12 @@ static int pair_files(struct runs *runs)
     return error;
 }
 
-/* What a version is paired by; 0 to leave it out. Without `by_name` it is only the writers. */
-static uint64_t version_key(struct runs *runs, enum side side, uint32_t version, bool by_name)
+/* Besides their writers, versions are paired by each of these in turn. */
+enum likeness { BY_NAME, BY_HASH, BY_ORDER, LIKENESSES };
+
+/* 0 leaves the version out. */
+static uint64_t version_key(struct runs *runs, enum side side, uint32_t version,
+                            enum likeness likeness)
 {
     const struct tw_accesses *accesses = runs->accesses[side];
     const struct tw_access *write = tw_accesses_writer(accesses, version);
@@ -48,19 +52,21 @@ static uint64_t version_key(struct runs *runs, enum side side, uint32_t version,
         accesses->versions.items[version].is_moved || file->is_folder || file->is_special)
         return 0;
     return tw_idmap_key(side == FIRST ? write->node : partner,
-                        by_name ? normalizer_form(&runs->normalizer, write->node, file->path)
-                                : file->is_gone);
+                        likeness == BY_NAME
+                            ? normalizer_form(&runs->normalizer, write->node, file->path)
+                        : likeness == BY_HASH ? tw_accesses_hash(accesses, version)
+                                              : file->is_gone);
 }
 
 /* Versions with the same key are paired in the order in which they were written. */
-static int pair_versions(struct runs *runs, bool by_name)
+static int pair_versions(struct runs *runs, enum likeness likeness)
 {
     struct tw_idmap counts[SIDES] = {0}, firsts = {0};
     int error = 0;
 
     for (int side = 0; side < SIDES; side++) {
         for (uint32_t i = 1; error == 0 && i < runs->accesses[side]->versions.count; i++) {
-            uint64_t key = version_key(runs, side, i, by_name);
+            uint64_t key = version_key(runs, side, i, likeness);
             uint64_t count = tw_idmap_get(&counts[side], key) + 1;
             uint32_t first = tw_idmap_get(&firsts, tw_hash_add(key, count));
 
@@ -108,9 +114,11 @@ int runs_pair(struct runs *runs, struct tw_exec_tree *tree, struct ignored ignor
         if (!runs->file_partners[side] || !runs->version_partners[side])
             return -ENOMEM;
     }
-    return pair_files(runs) < 0 || pair_versions(runs, true) < 0 || pair_versions(runs, false) < 0
-               ? -ENOMEM
-               : 0;
+    for (enum likeness likeness = 0; likeness < LIKENESSES; likeness++) {
+        if (pair_versions(runs, likeness) < 0)
+            return -ENOMEM;
+    }
+    return pair_files(runs);
 }
 
 void runs_finish(struct runs *runs)

@@ -121,6 +121,13 @@ def test_causes_that_do_not_depend_on_each_other_come_in_order(runs):
     assert runs.explained() == [("a", "date", "time"), ("c", "od", "random")]
 
 
+def test_equal_files_under_random_names_are_no_cause(runs):
+    script = (
+        "for i in $(seq 9 | shuf); do echo $i > $(od -An -N4 -tx4 /dev/urandom | cut -c2-); done"
+    )
+    assert runs.twice({}, script).answer(status=0)["equal_outputs"] == 9
+
+
 def test_a_difference_that_reaches_no_output_is_none(runs):
     runs.twice({}, f"{NOW} > a; wc -l < a > b; rm a; {NOW} > build.log").answer(status=0)
 
