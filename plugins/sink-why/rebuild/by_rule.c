@@ -6,6 +6,8 @@
 #include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/exec/tools.h>
 
+#include <limits.h>
+
 /* Each run of a tool is asked for its rules, which takes time. Past so many, reads must do. */
 #define MAX_ASKED 32
 
@@ -28,23 +30,16 @@ static const struct target *target_at(const struct rule *rule, uint32_t target)
     return &rule->graph->targets.items[target];
 }
 
-/* The path under which the trace knows a target, which is that behind any link. */
-static const char *path_of(const struct rule *rule, uint32_t target)
+/* The path under which the trace knows a target: its own, or that behind any link. */
+static const char *path_of(const struct rule *rule, uint32_t target, char real[PATH_MAX])
 {
-    const struct graph *graph = rule->graph;
-    struct walk *walk = rule->walk;
+    const struct walk *walk = rule->walk;
+    const char *path = graph_path(rule->graph, target);
 
-    if (walk_file(walk, tw_accesses_find(walk->accesses, walk->tree, graph_path(graph, target)))
-            ->version)
-        return graph_path(graph, target);
-    for (uint32_t at = target_at(rule, target)->first_edge; at; at = graph->edges.items[at].next) {
-        const struct edge *edge = &graph->edges.items[at];
-
-        if (edge->is_alias && !target_at(rule, edge->input)->has_recipe &&
-            !target_at(rule, target)->first_output)
-            return graph_path(graph, edge->input);
-    }
-    return graph_path(graph, target);
+    return walk_file(walk, tw_accesses_find(walk->accesses, walk->tree, path))->first_access ||
+                   !realpath(path, real)
+               ? path
+               : real;
 }
 
 static bool is_made(const struct rule *rule, const char *path)
@@ -58,7 +53,8 @@ static bool is_made(const struct rule *rule, const char *path)
 
 static void check_output(struct rule *rule, uint32_t target)
 {
-    const char *path = path_of(rule, target);
+    char real[PATH_MAX];
+    const char *path = path_of(rule, target, real);
     bool is_folder;
     int64_t time_ns = walk_old_time(rule->walk, path, &is_folder);
 
@@ -69,15 +65,32 @@ static void check_output(struct rule *rule, uint32_t target)
         rule->old_ns = time_ns;
 }
 
+/* Chains the outputs of each rule that has several, from its first. Key 0 says that it is done. */
+static void chain_outputs(struct walk *walk, const struct build *build)
+{
+    struct tw_idmap *next = &walk->next_outputs;
+
+    for (uint32_t i = 1; i < build->graph.targets.count; i++) {
+        uint32_t first = build->graph.targets.items[i].first_output;
+        uint64_t head = tw_idmap_key(build->node, first), rest = tw_idmap_get(next, head);
+
+        if (first && first != i)
+            walk->failed |= (rest && tw_idmap_put(next, tw_idmap_key(build->node, i), rest) < 0) ||
+                            tw_idmap_put(next, head, i) < 0;
+    }
+    walk->failed |= tw_idmap_put(next, tw_idmap_key(build->node, 0), 1) < 0;
+}
+
 static void check_outputs(struct rule *rule)
 {
-    uint32_t first = target_at(rule, rule->target)->first_output;
+    const struct tw_idmap *next = &rule->walk->next_outputs;
+    uint32_t tool = rule->build->node, at = target_at(rule, rule->target)->first_output;
 
+    if (at && !tw_idmap_get(next, tw_idmap_key(tool, 0)))
+        chain_outputs(rule->walk, rule->build);
     check_output(rule, rule->target);
-    for (uint32_t i = 1; first && i < rule->graph->targets.count; i++) {
-        if (target_at(rule, i)->first_output == first || i == first)
-            check_output(rule, i);
-    }
+    for (; at; at = tw_idmap_get(next, tw_idmap_key(tool, at)))
+        check_output(rule, at);
 }
 
 static void check_inputs(struct rule *rule, uint32_t target, int depth)
@@ -87,12 +100,13 @@ static void check_inputs(struct rule *rule, uint32_t target, int depth)
     for (uint32_t at = target_at(rule, target)->first_edge; at; at = graph->edges.items[at].next) {
         const struct edge *edge = &graph->edges.items[at];
         const struct target *input = target_at(rule, edge->input);
-        const char *path = path_of(rule, edge->input);
+        char real[PATH_MAX];
 
         if ((!edge->normal && !edge->is_discovered) || tw_idmap_get(&rule->seen, edge->input))
             continue;
         rule->walk->failed |= tw_idmap_put(&rule->seen, edge->input, 1) < 0;
 
+        const char *path = path_of(rule, edge->input, real);
         bool is_absent = input->is_phony || (walk_try_input(rule->walk, rule->link, rule->old_ns,
                                                             path) == TW_MTIME_ABSENT &&
                                              !is_made(rule, path));

@@ -100,6 +100,7 @@ int rebuild_explain(struct rebuild *rebuild, struct tw_file_report *files, const
     tw_idmap_finish(&walk.listed);
     tw_idmap_finish(&walk.removals);
     tw_idmap_finish(&walk.looked_at);
+    tw_idmap_finish(&walk.next_outputs);
     tw_idmap_finish(&walk.commands);
     tw_idmap_finish(&walk.scripts);
     return walk.failed ? -ENOMEM : 0;

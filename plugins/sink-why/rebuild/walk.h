@@ -17,12 +17,13 @@ struct walk {
     uint32_t first_newer;          /* the path of the first */
     bool failed;                   /* memory ran out */
 
-    struct tw_idmap removals;  /* by file: the access that removed what it held before the run */
-    uint32_t *visited;         /* by step: the output for which it was last looked at */
-    TW_ARRAY(uint32_t) makers; /* the steps that had a part in one output */
-    struct tw_idmap looked_at; /* by build tool and file, or file 0 once the tool's are all in */
-    struct tw_idmap commands;  /* by ninja and name: what its log says; name 0 once it is read */
-    struct tw_idmap scripts;   /* by OUT_DIR: the run of a build script of cargo's */
+    struct tw_idmap removals;     /* by file: the access that removed what it held before the run */
+    uint32_t *visited;            /* by step: the output for which it was last looked at */
+    TW_ARRAY(uint32_t) makers;    /* the steps that had a part in one output */
+    struct tw_idmap looked_at;    /* by build tool and file, or file 0 once the tool's are all in */
+    struct tw_idmap next_outputs; /* by build tool and target: another of the same rule */
+    struct tw_idmap commands;     /* by ninja and name: what its log says; name 0 once it is read */
+    struct tw_idmap scripts;      /* by OUT_DIR: the run of a build script of cargo's */
 };
 
 static inline const struct tw_file *walk_file(const struct walk *walk, uint32_t file)

@@ -4,6 +4,7 @@
 #include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/exec/fd_diff.h>
 
+#include <ctype.h>
 #include <unistd.h>
 
 void tw_evidence_finish(struct tw_evidence *evidence)
@@ -148,12 +149,17 @@ const char *tw_words_find_error(const char *text)
         "undefined reference",
         "multiple definition",
         "cannot find",
+        "Exception in thread",
     };
     const char *first = NULL;
 
     for (size_t i = 0; i < TW_COUNT_OF(signs); i++) {
         const char *found = strstr(text, signs[i]);
 
+        /* As in -DNO_ERROR and XFAIL. */
+        while (found && found > text && (isupper((unsigned char)found[-1]) || found[-1] == '_') &&
+               isupper((unsigned char)found[1]))
+            found = strstr(found + 1, signs[i]);
         if (found && (!first || found < first))
             first = found;
     }
