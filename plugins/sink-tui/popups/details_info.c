@@ -65,7 +65,7 @@ static void write_holder(const struct tui *tui, uint32_t source, pid_t holder,
     row_number number = tw_idmap_get(&tui->store.latest, tw_idmap_key(source, holder));
     const struct row *row = store_row(&tui->store, number);
 
-    write_label(out, "Held by");
+    write_label(out, tui->watched.wait.on == WAIT_CHILD ? "Child" : "Held by");
     tw_buffer_printf(out, "process %d", holder);
     if (!row)
         return;

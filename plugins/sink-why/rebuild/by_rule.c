@@ -11,7 +11,7 @@
 /* Each run of a tool is asked for its rules, which takes time. Past so many, reads must do. */
 #define MAX_ASKED 32
 
-/* How deep ninja's phony names for groups of files are followed. */
+/* How deep make's intermediate files, and ninja's names for groups of files, are followed. */
 #define MAX_ALIASES 8
 
 struct rule {
@@ -42,13 +42,9 @@ static const char *path_of(const struct rule *rule, uint32_t target, char real[P
                : real;
 }
 
-static bool is_made(const struct rule *rule, const char *path)
+static const struct tw_file *file_of(const struct rule *rule, const char *path)
 {
-    struct walk *walk = rule->walk;
-    const struct tw_file *file =
-        walk_file(walk, tw_accesses_find(walk->accesses, walk->tree, path));
-
-    return file->version && !file->is_gone;
+    return walk_file(rule->walk, tw_accesses_find(rule->walk->accesses, rule->walk->tree, path));
 }
 
 static void check_output(struct rule *rule, uint32_t target)
@@ -60,7 +56,9 @@ static void check_output(struct rule *rule, uint32_t target)
 
     if (time_ns == TW_MTIME_ABSENT)
         walk_offer(rule->walk, rule->link,
-                   is_made(rule, path) ? REASON_ABSENT_OUTPUT : REASON_NEVER_MADE, path);
+                   tw_file_is_output(file_of(rule, path)) ? REASON_ABSENT_OUTPUT
+                                                          : REASON_NEVER_MADE,
+                   path);
     else if (time_ns != TW_MTIME_UNKNOWN && time_ns < rule->old_ns)
         rule->old_ns = time_ns;
 }
@@ -109,8 +107,10 @@ static void check_inputs(struct rule *rule, uint32_t target, int depth)
         const char *path = path_of(rule, edge->input, real);
         bool is_absent = input->is_phony || (walk_try_input(rule->walk, rule->link, rule->old_ns,
                                                             path) == TW_MTIME_ABSENT &&
-                                             !is_made(rule, path));
-        if (rule->build->is_ninja && !input->has_recipe && input->first_edge && is_absent) {
+                                             !tw_file_is_output(file_of(rule, path)));
+        bool is_group = rule->build->is_ninja && !input->has_recipe && input->first_edge;
+
+        if (is_absent && (is_group || tw_file_is_temporary(file_of(rule, path)))) {
             if (depth < MAX_ALIASES)
                 check_inputs(rule, edge->input, depth + 1);
         } else if (is_absent && (!rule->always || input->is_phony)) {

@@ -2,18 +2,23 @@
 
 #include <tracewire/sdk/exec/tools.h>
 
-/* The exec of another step that removed the file before anything else used it; 0 if none did. */
-static uint32_t find_remover(const struct walk *walk, const struct link *link)
+/*
+ * The exec of another step that removed the old file; 0 if none did. A recipe often removes its own
+ * target first, so other commands of the same build count only `as_last_resort`.
+ */
+static uint32_t find_remover(const struct walk *walk, const struct link *link, bool as_last_resort)
 {
-    const struct tw_access *list = walk->accesses->list.items;
-    uint32_t removal = tw_idmap_get(&walk->removals, link->file);
-    uint32_t step = walk->steps.nodes[list[removal].node].step;
+    uint32_t remover = walk->accesses->list.items[tw_idmap_get(&walk->removals, link->file)].node;
+    uint32_t step = walk->steps.nodes[remover].step;
     uint32_t tool = tw_exec_tree_node(walk->tree, link->step)->parent;
-    bool is_same_build = (step == tool || tw_exec_tree_node(walk->tree, step)->parent == tool) &&
-                         tw_tool_is(walk_program(walk, tool), TW_TOOL_BUILD);
 
-    /* A recipe often removes its target first, and so does cargo. */
-    return step == link->step || is_same_build ? 0 : list[removal].node;
+    if (step == link->step)
+        return 0;
+    if (!tw_tool_is(walk_program(walk, tool), TW_TOOL_BUILD))
+        return remover;
+    return step != tool && (as_last_resort || tw_exec_tree_node(walk->tree, step)->parent != tool)
+               ? remover
+               : 0;
 }
 
 static void explain_link(struct walk *walk, struct rebuild *rebuild, struct link *link)
@@ -25,7 +30,7 @@ static void explain_link(struct walk *walk, struct rebuild *rebuild, struct link
         link->reason = old_ns == TW_MTIME_ABSENT ? REASON_ABSENT : REASON_UNKNOWN;
         return;
     }
-    if ((link->remover = find_remover(walk, link))) {
+    if ((link->remover = find_remover(walk, link, false))) {
         link->reason = REASON_REMOVED;
         return;
     }
@@ -41,6 +46,10 @@ static void explain_link(struct walk *walk, struct rebuild *rebuild, struct link
         link->input = walk->first_newer;
         link->about = 0;
         link->is_probable = false;
+    } else if (link->reason == REASON_NO_INPUT &&
+               (link->remover = find_remover(walk, link, true))) {
+        link->reason = REASON_REMOVED;
+        link->build_file = 0;
     }
 }
 

@@ -117,5 +117,10 @@ void walk_offer(struct walk *walk, struct link *link, enum reason reason, const 
     if (link->reason != REASON_NO_INPUT)
         return;
     link->reason = reason;
+    /* Without the tool's own lookups, it is known only that the file is missing now. */
+    link->is_probable =
+        (reason == REASON_ABSENT_INPUT || reason == REASON_NEVER_MADE ||
+         reason == REASON_ABSENT_WATCH) &&
+        !(tw_exec_tree_source(walk->tree, link->step)->collected & TW_COLLECTED_PROBE);
     link->about = about ? tw_exec_store_add_text(&walk->tree->store, about, strlen(about)) : 0;
 }

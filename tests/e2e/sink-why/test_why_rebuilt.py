@@ -85,6 +85,21 @@ def test_what_a_build_script_watches(tmp_path, watched, reason):
     assert causes(tmp_path, "./cargo") == [(reason, watched)]
 
 
+def test_an_intermediate_file_stands_for_its_inputs(tmp_path):
+    build(
+        tmp_path,
+        {"Makefile": ".INTERMEDIATE: mid\nout: mid ; cp mid out\nmid: in ; cp in mid"},
+        "make",
+    )
+    age(tmp_path / "in", 0)
+    assert causes(tmp_path, "make") == [("changed", "in")]
+
+
+def test_an_earlier_goal_removed_it(tmp_path):
+    build(tmp_path, {"Makefile": "out: in ; cp in out\nclean: ; rm out"}, "make")
+    assert causes(tmp_path, "make", "clean", "out") == [("removed", "out")]
+
+
 def test_make_was_told_to_build_all(tmp_path):
     build(tmp_path, {"Makefile": "out: in ; cp in out"}, "make")
     assert causes(tmp_path, "make", "-sB") == [("forced", "out")]
