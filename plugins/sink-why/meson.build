@@ -2,6 +2,7 @@ plugin_sources = files(
   'chain.c',
   'explain_failures.c',
   'explain_file.c',
+  'explain_id.c',
   'explain_origins.c',
   'explain_rebuilt.c',
   'origin.c',
