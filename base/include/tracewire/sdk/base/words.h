@@ -2,6 +2,7 @@
 #ifndef TRACEWIRE_SDK_WORDS_H
 #define TRACEWIRE_SDK_WORDS_H
 
+#include <fnmatch.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -18,6 +19,21 @@ static inline bool tw_word_is_in(const char *word, const char *words)
         return false;
     for (const char *at = words; (at = strstr(at, word)); at += length) {
         if ((at == words || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
+            return true;
+    }
+    return false;
+}
+
+/* The same for glob patterns, of up to 63 bytes each, in which a star also matches a slash. */
+static inline bool tw_word_matches(const char *word, const char *patterns)
+{
+    char pattern[64];
+
+    for (size_t length; (length = strcspn(patterns, " ")) && length < sizeof(pattern);
+         patterns += length + (patterns[length] == ' ')) {
+        memcpy(pattern, patterns, length);
+        pattern[length] = '\0';
+        if (fnmatch(pattern, word, 0) == 0)
             return true;
     }
     return false;
