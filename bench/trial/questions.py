@@ -30,6 +30,7 @@ class Built:
 
     work: Workspace
     recording: Path
+    started: float
     sources: list[Path]  # that the build compiled
 
     def pick(self) -> Path:
@@ -43,7 +44,12 @@ def compiled_names(work: Workspace) -> set[str]:
     return {Path(name).name for name in re.findall(r"(?m) FILE .* (\S+\.c)$", listing)}
 
 
+def is_object_of(path: Path | str, source: Path) -> bool:
+    return bool(re.search(rf"[-/_]{re.escape(source.stem)}(\.c)?\.l?o$", str(path)))
+
+
 def first_build(work: Workspace) -> Built:
+    started = time.time()
     recording = work.record()
     sources = sorted(work.top.glob(work.project.sources))
     if work.project.language == "c":
@@ -51,7 +57,7 @@ def first_build(work: Workspace) -> Built:
         sources = [path for path in sources if path.name in names]
     if work.project.is_incremental:
         work.must(work.project.build)
-    return Built(work, recording, sources)
+    return Built(work, recording, started, sources)
 
 
 def success(built: Built) -> Iterator[Answer]:
@@ -102,21 +108,24 @@ def which_file(built: Built) -> Iterator[Answer]:
 
 
 def critical_path(built: Built) -> Iterator[Answer]:
-    """The sources of one folder include nothing that another's compile makes, by gcc -M."""
-    names = {path.name for path in built.sources}
+    """The sources of one folder need no object of another. One may be a tool of the build."""
     path = built.work.ask("summary", built.recording)["critical_path"]
-    compiles = [
-        step["name"]
-        for step in path
-        if Path(step.get("output", "")).stem.split(".")[0] + ".c" in names
-        and step["output"].endswith(("o", "lo"))
-    ]
-    chained = [
-        b
-        for a, b in zip(path, path[1:], strict=False)
-        if a["name"] in compiles and b["name"] in compiles and a["name"] != b["name"]
-    ]
-    yield judged("summary: independent compiles are not chained", not chained, compiles)
+    outputs = [Path(step["output"]) for step in path if "output" in step]
+    compiled = {s.name for s in built.sources if any(is_object_of(output, s) for output in outputs)}
+    yield judged("summary: independent compiles are not chained", len(compiled) <= 2, compiled)
+
+
+def cost(built: Built) -> Iterator[Answer]:
+    """A header that gcc -M lists for a source sets off at least the steps that the source does."""
+    source, header = some_header(built)
+    costs = built.work.ask("deps", built.recording, "--cost")["costs"]
+    steps = {Path(row["path"]): row["steps"] for row in costs}
+    if header.stat().st_mtime > built.started:
+        raise NoTruth("the build made that header")
+    is_right = steps.get(header, 0) >= steps.get(source, 0) >= 2
+    yield judged(
+        "deps --cost: a header", is_right, (source, header, steps.get(source), steps.get(header))
+    )
 
 
 def is_confirmed(work: Workspace, problem: Json) -> bool:
@@ -256,9 +265,9 @@ def touched_header(built: Built) -> Iterator[Answer]:
 
 
 def removed_object(built: Built) -> Iterator[Answer]:
-    work, stem = built.work, built.pick().stem
-    objects = [path for path in work.mtimes(".o", ".lo") if path.name.split(".")[0] == stem]
-    gone = max(objects, key=lambda path: (path.suffix == ".lo", path))
+    work, source = built.work, built.pick()
+    objects = [path for path in work.mtimes(".o", ".lo") if is_object_of(path, source)]
+    gone = max(objects, key=lambda path: (path.suffix == ".lo", -len(path.name), path))
     gone.unlink()
     outputs = work.ask("why", work.record(), "--rebuilt", gone)["outputs"]
     yield judged(
@@ -430,6 +439,7 @@ def questions_for(work: Workspace) -> list[Question]:
         (which_file, is_c),
         (which_file, is_c and is_quick),
         (critical_path, is_c and project.has_graph),
+        (cost, is_c),
         (unchanged_project, project.has_graph),
         (compile_error, True),
         (compile_error, is_quick),

@@ -5,17 +5,11 @@
 /* A step that kept one core and this much of another busy is taken to need both. */
 #define PART_OF_A_CORE 0.3
 
-struct moment {
-    uint64_t time_ns;
-    uint32_t node;
-    bool is_start;
-};
-
 struct planner {
     struct plan *plan;
     const struct tw_exec_tree *tree;
     const struct tw_order *order;
-    TW_ARRAY(struct moment) moments;
+    struct tw_moments moments;
     TW_ARRAY(uint32_t) ended; /* children of a script that nothing waits for yet */
 };
 
@@ -87,31 +81,13 @@ static int add_tasks(struct planner *planner, uint32_t index)
     return TW_ARRAY_ADD(&plan->schedule.tasks, task);
 }
 
-static int compare_moments(const void *left, const void *right)
-{
-    const struct moment *a = left, *b = right;
-
-    if (a->time_ns != b->time_ns)
-        return TW_ARRAY_ORDER(a->time_ns, b->time_ns);
-    return a->node != b->node ? TW_ARRAY_ORDER(a->node, b->node) : b->is_start - a->is_start;
-}
-
-static int add_moments(struct planner *planner, uint32_t node)
-{
-    if (TW_ARRAY_ADD(&planner->moments, (struct moment){start_of(planner, node), node, true}) < 0)
-        return -ENOMEM;
-    return TW_ARRAY_ADD(&planner->moments,
-                        (struct moment){planner->plan->steps->nodes[node].end_ns, node, false});
-}
-
-/* Sorts the moments, and returns how many ran at a time at most. */
-static uint32_t sort_moments(struct planner *planner)
+/* How many ran at a time at most. */
+static uint32_t find_peak(const struct planner *planner)
 {
     uint32_t running = 0, peak = 0;
 
-    TW_ARRAY_SORT(&planner->moments, compare_moments);
-    for (uint32_t i = 0; i < planner->moments.count; i++) {
-        running += planner->moments.items[i].is_start ? 1 : -1;
+    for (uint32_t i = 0; i < planner->moments.list.count; i++) {
+        running += planner->moments.list.items[i].is_start ? 1 : -1;
         peak = MAX(peak, running);
     }
     return peak;
@@ -177,8 +153,8 @@ static int plan_tool(struct planner *planner, uint32_t tool, bool is_serial)
     bool has_jobs = false; /* since the gate */
 
     plan->has_build_tool = true;
-    for (uint32_t i = 0; i < planner->moments.count; i++) {
-        struct moment moment = planner->moments.items[i];
+    for (uint32_t i = 0; i < planner->moments.list.count; i++) {
+        struct tw_moment moment = planner->moments.list.items[i];
 
         if (moment.is_start) {
             task_of(planner, has_jobs ? plan->nodes[moment.node].first_task : gate)->length_ns +=
@@ -253,8 +229,8 @@ static int plan_script(struct planner *planner, uint32_t script)
     uint64_t now_ns = start_of(planner, script);
     uint32_t cursor = own->first_task, running = 0, last = 0;
 
-    for (uint32_t i = 0; i < planner->moments.count; i++) {
-        struct moment moment = planner->moments.items[i];
+    for (uint32_t i = 0; i < planner->moments.list.count; i++) {
+        struct tw_moment moment = planner->moments.list.items[i];
 
         if (moment.is_start ? add_script_task(planner, &cursor, since(now_ns, moment.time_ns), last,
                                               moment.node) < 0
@@ -280,14 +256,8 @@ static int plan_children(struct planner *planner, uint32_t index)
     const struct tw_step_node *nodes = plan->steps->nodes;
     uint32_t above = tw_exec_tree_node(planner->tree, index)->parent;
 
-    planner->moments.count = 0;
-    for (uint32_t at = tw_exec_tree_node(planner->tree, index)->first_child; at;
-         at = tw_exec_tree_node(planner->tree, at)->next_sibling) {
-        if (plan->nodes[at].has_tasks && add_moments(planner, at) < 0)
-            return -ENOMEM;
-    }
-
-    uint32_t peak = sort_moments(planner);
+    if (tw_moments_list(&planner->moments, plan->steps, index) < 0)
+        return -ENOMEM;
     if (!nodes[index].is_scheduler)
         return plan_script(planner, index);
 
@@ -295,7 +265,7 @@ static int plan_children(struct planner *planner, uint32_t index)
     for (int i = 0; i < 4 && above && !nodes[above].is_scheduler; i++)
         above = tw_exec_tree_node(planner->tree, above)->parent;
     plan->nodes[index].group = nodes[above].is_scheduler ? plan->nodes[above].group : 0;
-    return plan_tool(planner, index, peak == 1);
+    return plan_tool(planner, index, find_peak(planner) == 1);
 }
 
 /* The commands of a script that may run side by side still wait for each other's files. */
@@ -327,10 +297,12 @@ static int make_plan(struct planner *planner)
     for (uint32_t i = 0; i < count; i++) {
         if (add_tasks(planner, i) < 0 ||
             (i && plan->nodes[i].has_tasks && !planner->order->nodes[i].is_idle &&
-             !plan->steps->nodes[i].has_steps && add_moments(planner, i) < 0))
+             !plan->steps->nodes[i].has_steps &&
+             tw_moments_add(&planner->moments, plan->steps, i) < 0))
             return -ENOMEM;
     }
-    plan->peak_jobs = sort_moments(planner);
+    tw_moments_sort(&planner->moments);
+    plan->peak_jobs = find_peak(planner);
     for (uint32_t i = 0; i < count; i++) {
         if ((i == 0 || plan->steps->nodes[i].has_steps) && plan_children(planner, i) < 0)
             return -ENOMEM;
@@ -346,7 +318,7 @@ int plan_init(struct plan *plan, const struct tw_steps *steps, const struct tw_o
                           .nodes = calloc(steps->tree->nodes.count, sizeof(*plan->nodes))};
 
     int error = plan->nodes ? make_plan(&planner) : -ENOMEM;
-    TW_ARRAY_FINISH(&planner.moments);
+    TW_ARRAY_FINISH(&planner.moments.list);
     TW_ARRAY_FINISH(&planner.ended);
     return error;
 }
