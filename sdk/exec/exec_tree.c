@@ -3,7 +3,6 @@
 #include <tracewire/names.h>
 #include <tracewire/sdk/base/hash.h>
 #include <tracewire/sdk/base/words.h>
-#include <tracewire/sdk/source.h>
 
 #include <errno.h>
 #include <sys/param.h>
@@ -335,6 +334,7 @@ static int add_source(struct tw_exec_tree *tree, const struct arrival *arrival)
     const struct tw_message *message = arrival->message;
     struct tw_exec_source *source = &tree->sources.items[arrival->source];
     const struct tw_value *real = tw_message_get(message, "real_folders");
+    int64_t offset_ns = 0;
 
     source->real_home = tw_exec_store_add_value(&tree->store, tw_value_get(real, "HOME"));
     source->real_pwd = tw_exec_store_add_value(&tree->store, tw_value_get(real, "PWD"));
@@ -342,7 +342,8 @@ static int add_source(struct tw_exec_tree *tree, const struct arrival *arrival)
     source->cwd = tw_exec_store_add_value(&tree->store, tw_message_get(message, TW_FIELD_CWD));
     source->env = tw_exec_store_add_list(&tree->store, tw_message_get(message, TW_FIELD_ENV));
     source->fds = tw_exec_store_add_fds(&tree->store, tw_message_get(message, TW_FIELD_FDS));
-    source->wall_offset_ns = tw_source_clock_of(message).wall_offset_ns;
+    tw_value_int(tw_message_get(message, TW_FIELD_WALL_OFFSET_NS), &offset_ns);
+    source->wall_offset_ns = offset_ns;
     source->collected = tw_collected_bits(message);
     return 0;
 }

@@ -118,6 +118,7 @@ void causes_add_line(struct tw_buffer *line, const struct problem *problem,
 
 const char *causes_advise(const struct finding *finding)
 {
+    /* NOLINTBEGIN(bugprone-suspicious-missing-comma): long sentences are split */
     static const char *const advice[][PROBLEM_MISSING + 1] = {
         [GENERATOR_NONE] =
             {
@@ -159,6 +160,7 @@ const char *causes_advise(const struct finding *finding)
                                     "depend_files, or to the target's link_depends.",
             },
     };
+    /* NOLINTEND(bugprone-suspicious-missing-comma) */
     const struct problem *problem = finding->problem;
 
     if (finding->cause_kind == CAUSE_NO_DEPFILE)

@@ -10,6 +10,7 @@ static bool is_to_check(const struct checker *checker, uint32_t step)
     const struct command *command = &checker->builds->jobs[step];
 
     if (checker->steps->nodes[step].step != step || checker->steps->nodes[step].is_scheduler ||
+        command->is_shell_call || command->is_expansion ||
         tw_file_is_trial(tw_exec_tree_text(checker->tree, node->cwd)))
         return false;
 
@@ -111,9 +112,8 @@ static void check_all(struct checker *checker)
 
         if (!is_to_check(checker, i))
             continue;
-        if ((mark_writes(checker, i) ||
-             (command->target && tw_exec_process_failed(tw_exec_tree_process(checker->tree, i)))) &&
-            !command->is_shell_call && !command->is_expansion)
+        if (mark_writes(checker, i) ||
+            (command->target && tw_exec_process_failed(tw_exec_tree_process(checker->tree, i))))
             builds->failed |= TW_ARRAY_ADD(&counted, i) < 0;
         reads_check(checker, i);
         inputs_check(checker, i);

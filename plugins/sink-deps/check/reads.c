@@ -86,7 +86,7 @@ static void check_order(struct checker *checker, const struct use *use)
     }
     problem.build = pair.build;
     problem.target = pair.second_target;
-    problem.overlapped |= use->is_early;
+    problem.overlapped |= use->is_early && pair.build->reading == READING_SAME;
     problem.input = checker->steps->nodes[pair.first].is_scheduler
                         ? pair.first_target
                         : checker_choose_input(&pair.build->graph, pair.first_target, use->path);

@@ -176,6 +176,14 @@ def test_two_sub_makes_write_one_file_and_one_is_asked_under_output_sync(project
     )
 
 
+def test_a_shell_function_is_no_job(project):
+    """Linux reads its release in that way, for each recipe, while a job writes it."""
+    os.mkfifo(project / "turn")
+    rules = "all: b a\nb: ; read x < turn; touch b\na: ; touch a $(shell cat b; echo > turn)\n"
+    write(project, {"Makefile": rules})
+    assert check(project, "make", "-s", "-j2")[0] == []
+
+
 def test_nothing_checked_is_unknown(project):
     write(project, {"Makefile": "a.in: ; touch $@\n"})
     done = tracewire("deps", "--check", "--", "make", "-s", cwd=project, status=125)

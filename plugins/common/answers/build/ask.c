@@ -67,7 +67,8 @@ static int ask_make(struct question *question)
 
     make_command_add(question);
 
-    int error = run(question, parse_make_line, &parser, ".  Stop.");
+    int error =
+        question->problem.length ? -EINVAL : run(question, parse_make_line, &parser, ".  Stop.");
     if (error == 0 && (!parser.is_whole || !question->graph->directory))
         error = refuse(question, "it printed no database");
     parser_finish(&parser);

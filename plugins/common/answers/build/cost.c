@@ -52,7 +52,8 @@ static int find_reads(struct counter *counter, uint32_t *places, uint32_t *last_
             const struct tw_access *access = &counter->files->accesses.list.items[at];
             uint32_t file = access->file;
 
-            if (!tw_access_consumes(access) || last_readers[file] == step)
+            if (!tw_access_consumes(access) || last_readers[file] == step ||
+                (access->is_loaded && !tw_exec_tree_node(steps->tree, access->node)->is_script))
                 continue;
             if (!last_readers[file] && is_source(counter, file)) {
                 if (TW_ARRAY_ADD(&counter->costs->list, (struct tw_cost){.file = file}) < 0)

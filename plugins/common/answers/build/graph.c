@@ -85,9 +85,10 @@ void graph_add_edge(struct graph *graph, uint32_t target, uint32_t input, enum e
 
 void graph_demote_edge(struct graph *graph, uint32_t target, uint32_t input)
 {
-    struct edge *edge =
-        graph_find_edge(graph, target, input) ? need_edge(graph, target, input) : NULL;
+    uint32_t place = tw_idmap_get(&graph->edge_by_ends, tw_idmap_key(target, input));
+    struct edge *edge = place ? &graph->edges.items[place] : NULL;
 
+    forget_searches(graph);
     if (edge && edge->normal > 0) {
         edge->normal--;
         edge->is_discovered = true;

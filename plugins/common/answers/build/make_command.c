@@ -69,6 +69,12 @@ static bool is_named(const char *entry, const char *names)
     return length < sizeof(name) && tw_word_is_in(memcpy(name, entry, length), names);
 }
 
+/* A makefile may include the file that a value names. */
+static bool may_name_recording(const char *value)
+{
+    return strstr(value, ".json") || strstr(value, "/proc/");
+}
+
 /* A setting from the environment goes in as a line of a makefile, which no program inherits. */
 static void select_setting(struct selection *selection, const char *setting, bool is_argument)
 {
@@ -77,8 +83,9 @@ static void select_setting(struct selection *selection, const char *setting, boo
     const char *sign = setting + length + strspn(setting + length, ":+?");
     bool is_used = build_text_mentions(question->text, setting, strcspn(setting, ":+?!="));
 
-    if (length == 0 || *sign != '=' || strpbrk(sign, is_argument ? "$\n" : "$\n#\\") ||
-        is_named(setting, MAKES_OWN) || (!is_argument && sign != setting + length)) {
+    if (length == 0 || *sign != '=' || may_name_recording(sign) ||
+        strpbrk(sign, is_argument ? "$\n" : "$\n#\\") || is_named(setting, MAKES_OWN) ||
+        (!is_argument && sign != setting + length)) {
         question->lacks_input |= is_used || is_argument;
         return;
     }
@@ -93,8 +100,8 @@ static bool is_named_like_makefile(const char *path)
 {
     const char *name = tw_word_basename(path);
 
-    return strcasestr(name, "makefile") || tw_word_is(name, "rules") ||
-           tw_word_is_in(tw_word_extension(name), "mk mak make");
+    return (strcasestr(name, "makefile") && !may_name_recording(name)) ||
+           tw_word_is(name, "rules") || tw_word_is_in(tw_word_extension(name), "mk mak make");
 }
 
 static void select_value(struct selection *selection, char letter, const char *value)
@@ -104,9 +111,11 @@ static void select_value(struct selection *selection, char letter, const char *v
     selection->letter = *value ? '\0' : letter;
     if (!*value || letter == 'o' || letter == 'W')
         return;
+    if (letter == 'f' && !is_named_like_makefile(value) && question->problem.length == 0)
+        tw_buffer_add_string(&question->problem,
+                             "a recording may name only makefiles such as Makefile.x or x.mk");
     /* make puts these names into variables, and from there they get into commands. */
-    selection->steers_commands |= (letter != 'C' && value[strspn(value, LETTERS "+-./@~,")]) ||
-                                  (letter == 'f' && !is_named_like_makefile(value));
+    selection->steers_commands |= letter != 'C' && value[strspn(value, LETTERS "+-./@~,")];
     if (letter == 'E' || strchr(value, '$')) {
         question->lacks_input = true;
         return;

@@ -5,9 +5,9 @@
 #include "answers/build/ask.h"
 
 /*
- * Adds to the question's `argv` and `env`, and sets `may_fork` and `lacks_input`. Nothing in a
- * recording is taken as code: it gives folders, makefiles, goals and plain values, and if a value
- * could reach a $(shell), make may start no program.
+ * Adds to the question's `argv` and `env`, and sets `may_fork`, `lacks_input` and `problem`.
+ * Nothing in a recording is taken as code: it gives folders, makefiles, goals and plain values, and
+ * if a value could reach a $(shell), make may start no program.
  */
 void make_command_add(struct question *question);
 

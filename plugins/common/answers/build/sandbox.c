@@ -138,8 +138,9 @@ void sandbox_read_file(const char *path, parse_line *parse, struct parser *parse
 /* A relative folder in PATH would count from one that the trace chose. */
 static int find_program(struct cell *cell, const char *name)
 {
-    const char *at = getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin";
+    const char *at = getenv("PATH");
 
+    at = at ? at : "/usr/bin:/bin";
     if (strchr(name, '/'))
         return snprintf(cell->program, PATH_MAX, "%s", name) < PATH_MAX ? 0 : -ENAMETOOLONG;
     for (int length; (length = strcspn(at += strspn(at, ":"), ":")); at += length) {
