@@ -55,6 +55,12 @@ def test_a_script_s_own_words_decide(tmp_path, code, program, certain):
     assert (failure["cause"]["program"].startswith(program), failure["certain"]) == (True, certain)
 
 
+def test_an_error_that_make_may_have_ignored_is_no_certain_cause(tmp_path):
+    write(tmp_path, {"Makefile": "all: a missing.h\na: ; -rm nosuch\n"})
+    tracewire("json", "-o", "r", "--", "make", cwd=tmp_path, status=2)
+    assert not live(tmp_path, "why", "-i", "r")["failures"][0]["certain"]
+
+
 def test_a_timeout_names_what_was_still_running():
     run = Run()
     timeout = run.start(0, "timeout 1 make")

@@ -124,8 +124,10 @@ static enum blame blame_job(const struct parent *parent, const struct child *chi
         return BLAME_NONE;
     if (strstr(message, "ninja: error:") && !strstr(message, "subcommand failed"))
         return BLAME_NONE;
+    /* Only its message would tell whether make ignored the error, as it does after `-rm`. */
     if (child->later == 0)
-        return BLAME_LIKELY;
+        return parent->is_make && !parent->message && child->is_small_tool ? BLAME_POSSIBLE
+                                                                           : BLAME_LIKELY;
     return parent->keeps_going || child->overlapped ? BLAME_POSSIBLE : BLAME_NONE;
 }
 

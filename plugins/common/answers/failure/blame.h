@@ -35,6 +35,7 @@ struct child {
     const char *message;     /* its own, or that of a failed program below it; "" if none */
     uint32_t later;          /* how many children the parent started after this one ended */
     uint32_t later_programs; /* how many of those ran more than a small tool such as rm */
+    bool is_small_tool;      /* it ran nothing more */
     bool overlapped;         /* another was running at that time */
 };
 

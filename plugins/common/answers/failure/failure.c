@@ -162,6 +162,7 @@ static int find_cause(struct finder *finder, uint32_t index, struct verdict *ver
         if (!tw_exec_process_failed(process) || process->start_ns > parent.process->end_ns ||
             (process->end_ns > parent.process->end_ns && parent.is_shell))
             continue;
+        child.is_small_tool = !finder->families[at].runs_program;
         child.message = words_of(finder, finder->families[at].speaker);
         child.later_programs =
             child.later ? finder->families[finder->children.items[next]].programs : 0;
