@@ -30,7 +30,7 @@ enum hashes_timing {
 struct hashes;
 
 /* Returns 0, or a negative errno after tw_host_fail. Call destroy either way; it takes NULL. */
-int hashes_create(struct tw_host *host, enum hashes_timing timing, struct hashes **hashes);
+int hashes_create(struct tw_host *host, enum hashes_timing timing, struct hashes **result);
 void hashes_destroy(struct hashes *hashes);
 
 /* Use it in place of tw_source_send, for every message that must keep its place. */

@@ -67,7 +67,8 @@ static void read_files(struct dpkg *dpkg)
         struct claim *claim = *path == '/' ? find(dpkg, path + 1) : NULL;
 
         is_damaged |= *path != '/';
-        package = owners_claim(dpkg->owners, claim, &dpkg->package) ? claim->package : package;
+        if (claim && owners_claim(dpkg->owners, claim, &dpkg->package))
+            package = claim->package;
     }
     if (is_damaged || lines.is_damaged)
         owners_note_damage(dpkg->owners, dpkg->folder, name);

@@ -36,7 +36,8 @@ static bool find_database(const char *root, char folder[PATH_MAX])
 /* Its errors go to `output` too, where they count as damage. Returns its pid, or 0. */
 static pid_t start_rpm(const char *folder, int output)
 {
-    const char *argv[] = {"rpm", "--dbpath", folder, "-qa", "--nosignature", "--qf", FORMAT, NULL};
+    const char *argv[] = {"rpm",           "--dbpath", folder,   "-qa",
+                          "--nosignature", "--qf",     (FORMAT), NULL};
     posix_spawn_file_actions_t actions;
     pid_t pid = 0;
 
