@@ -1,5 +1,6 @@
 """Asks for one hour out of thirty days of pieces, beside reading that hour's pieces alone."""
 
+import itertools
 import json
 import shutil
 import subprocess
@@ -18,19 +19,28 @@ PEER = "that hour alone"
 
 
 def sample_exec(work: Path) -> str:
-    """A real exec record, with %d for its id and its time."""
+    """The records of a real exec and its exit, with fields for the id and the time."""
     command: Command = [TRACEWIRE, "json", "-o", "-", "--filter", "exec", "--", "/bin/true"]
     lines = subprocess.check_output(command, env=harness.ENV, cwd=work).splitlines()
-    record = next(r for r in map(json.loads, lines) if r["type"] == "event")
-    del record["id"], record["time_ns"]
-    return '{"id":%d,"time_ns":%d,' + json.dumps(record)[1:].replace("%", "%%") + "\n"
+    records = [r for r in map(json.loads, lines) if r["type"] in ("event", "state")]
+    records[0] |= {"id": "ID", "time_ns": "TIME"}
+    records[1] |= {"ids": ["ID"], "time_ns": "TIME"}
+    text = "".join(json.dumps(record) + "\n" for record in records).replace("%", "%%")
+    return text.replace('"ID"', "%(id)d").replace('"TIME"', "%(time)d")
 
 
 def recording(template: str, hours: range, each_hour: int) -> Iterator[str]:
+    """To save time, hours that are far from the one asked for have 60 execs."""
     yield '{"type":"header","schema":1}\n'
     yield f'{{"type":"source","clock":"monotonic","wall_offset_ns":{START * SECOND}}}\n'
-    for number in range(len(hours) * each_hour):
-        yield template % (number + 1, (hours[0] * each_hour + number) * 3600 * SECOND // each_hour)
+    ids = itertools.count(1)
+    for hour in hours:
+        count = each_hour if abs(hour - ASKED) <= 2 else 60
+        for number in range(count):
+            yield template % {
+                "id": next(ids),
+                "time": (hour * count + number) * 3600 * SECOND // count,
+            }
     yield '{"type":"end","exit_status":0,"lost":0}\n'
 
 
@@ -51,7 +61,7 @@ def write_trail(folder: Path, template: str, each_hour: int, minutes: int) -> No
 
 def main(work: Path, rounds: int) -> None:
     rows = []
-    for each_hour, minutes in (360, 60), (3600, 60), (3600, 10):
+    for each_hour, minutes in (360, 60), (7200, 60), (7200, 10):
         trail, hour = work / "trail", work / "hour"
         write_trail(trail, sample_exec(work), each_hour, minutes)
         pieces = sorted(trail.iterdir())
@@ -66,12 +76,22 @@ def main(work: Path, rounds: int) -> None:
         results = harness.interleave(commands, rounds)
         ours, peer = results["range"], results[PEER]
         times = [harness.seconds(ours.median), harness.seconds(peer.median)]
+        ratios = [f"{ours.ratio(peer):.2f}", f"{min(ours.cpu) / min(peer.cpu):.2f}"]
         one_piece: Command = [TRACEWIRE, "log", "-i", asked[0]]
         memory = [f"{harness.peak_mib(c):.1f}" for c in (commands["range"], one_piece)]
-        rows.append([f"{each_hour}", f"{len(pieces)}", *times, f"{ours.ratio(peer):.2f}", *memory])
+        rows.append([f"{each_hour}", f"{len(pieces)}", *times, *ratios, *memory])
         shutil.rmtree(trail)
         shutil.rmtree(hour)
-    header = ["execs an hour", "pieces", "range", PEER, "ratio", "MiB", "MiB for one piece"]
+    header = [
+        "execs an hour",
+        "pieces",
+        "range",
+        PEER,
+        "ratio",
+        "by CPU",
+        "MiB",
+        "MiB for one piece",
+    ]
     harness.table("One hour out of thirty days", header, rows)
 
 

@@ -135,8 +135,7 @@ int64_t time_limit_review(struct run *run, int64_t now)
         limit->next_step = run->command.pid ? now + TERMINATION_PATIENCE : 0;
         run->supervisor.grace_end = run->command.pid ? now + TW_SECOND : now;
     } else {
-        if (limit->step == LIMIT_KILLED)
-            run_insist(run);
+        run_insist(run);
         limit->next_step = 0;
     }
     return now;

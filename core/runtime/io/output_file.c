@@ -148,6 +148,14 @@ int output_file_claim(struct output_file *file, struct stall *stall)
     return 0;
 }
 
+static bool is_open_as(int fd, const struct stat *file)
+{
+    struct stat status;
+
+    return fstat(fd, &status) == 0 && status.st_dev == file->st_dev &&
+           status.st_ino == file->st_ino;
+}
+
 /* Gives the file a name again if it has lost that, as to `make clean`. */
 static int verify(struct output_file *file, uint64_t size)
 {
@@ -158,7 +166,8 @@ static int verify(struct output_file *file, uint64_t size)
 
     if (!is_own_file(file) || fstat(file->fd, &own) < 0)
         return 0;
-    if (is_guarded && (uint64_t)own.st_size != size)
+    if (is_guarded && (uint64_t)own.st_size != size && !is_open_as(STDOUT_FILENO, &own) &&
+        !is_open_as(STDERR_FILENO, &own))
         return -ESTALE;
     if (own.st_nlink && !is_guarded)
         return 0;

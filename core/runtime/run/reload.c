@@ -197,12 +197,12 @@ static struct tw_pipeline *replace_sinks(struct run *run, struct tw_pipeline *ne
         hand_on_rotations(run, old);
         sink_set_destroy(old.items, old.count);
     }
-    sink_set_launch(run);
     for (size_t i = 0; i < run->streams.count; i++) {
         if (run->streams.items[i].first && !run->streams.items[i].ended)
             delivery_begin_stream(run, &run->streams.items[i]);
     }
     life_signs_plan_again(run);
+    sink_set_launch(run);
     return run->pipeline == next ? previous : next;
 }
 

@@ -22,9 +22,10 @@ struct trail {
     struct source *source;
     struct head *heads;
     int64_t since, before; /* INT64_MIN and TW_NEVER if there is none */
-    struct piece last;     /* the piece that was last passed on */
-    bool was_left;         /* that was, or the next of its run was skipped */
-    bool is_open;          /* that is still being written */
+    bool has_sent;
+    struct piece last; /* the piece that was last passed on */
+    bool was_left;     /* that was, or the next of its run was skipped */
+    bool is_open;      /* that is still being written */
 
     /* Of the piece that is being read. */
     struct head *head;
@@ -39,6 +40,11 @@ static void send_seam(struct trail *trail, bool ends)
     const struct head *head = trail->head;
     int64_t start = ends ? 0 : head->earlier_until ? head->earlier_until : head->first_time;
 
+    /* The merger knows an input's clock by its first message, so that must be no seam. */
+    if (!trail->has_sent) {
+        source->follows_range = start && start <= trail->since;
+        return;
+    }
     tw_build_begin(source->builder, TW_CLASS_REQUEST, TRAIL_SEAM);
     tw_build_bool(source->builder, TRAIL_LEFT, trail->was_left);
     tw_build_bool(source->builder, TRAIL_OPEN, trail->is_open && !trail->was_left);
@@ -97,6 +103,7 @@ static bool takes(struct trail *trail, struct tw_message *message)
     }
     if (message->recorded && !trail->has_begun)
         begin_piece(trail);
+    trail->has_sent = true;
     if (time > DISORDER && time - DISORDER >= trail->before)
         source->leaves_piece = trail->was_left = true;
     return false;
@@ -169,6 +176,17 @@ static void choose(struct trail *trail, uint32_t first, uint32_t last)
     }
 }
 
+/* A piece's number in its run says where that run begins, unless some are missing. */
+static void choose_in_each_run(struct trail *trail)
+{
+    for (uint32_t end = trail->source->host->pieces.count, first; end; end = first) {
+        uint64_t number = head_of(trail, end - 1)->piece.number;
+
+        first = number > end ? 0 : end - (number ? (uint32_t)number : 1);
+        choose(trail, first, end - 1);
+    }
+}
+
 /* A crash can damage a piece, and retention can remove one meanwhile. The others are still read. */
 static int pass_on_piece(struct trail *trail, uint32_t index)
 {
@@ -192,7 +210,7 @@ static int read_wanted(struct trail *trail)
     int result = 0;
 
     if (has_range)
-        choose(trail, 0, count - 1);
+        choose_in_each_run(trail);
     for (uint32_t i = 0; i < count && result >= 0 && !trail->source->stopping; i++) {
         bool is_wanted = !has_range || trail->heads[i].is_wanted;
 

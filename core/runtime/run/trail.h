@@ -7,7 +7,7 @@
 
 #include "runtime/control/state.h"
 
-/* The kind of the request that it puts in the channel before each run's pieces, and after the last.
+/* The kind of the request that it puts in the channel between two runs' pieces, and after the last.
  */
 #define TRAIL_SEAM "trail-seam"
 /* Its fields: the run before was left at the end of the range, or is still being written. */

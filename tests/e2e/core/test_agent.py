@@ -191,3 +191,17 @@ def test_times_follow_a_clock_that_is_set(tmp_path, hours):
     later = numbers(replay(tmp_path / "out.00000002"))
     assert numbers(parse_records(done.stdout)) == later
     assert numbers(replay(tmp_path)) == list(range(later[-1] + 1))
+
+
+def test_the_hangup_of_its_terminal_still_ends_it(tmp_path):
+    Agent(tmp_path, {"wait": True}).write({"sink": "json", "output": "out"})
+    master, slave = os.openpty()
+    command = ["setsid", "--ctty", TRACEWIRE, "run", "p.yaml", *WITH_TEST_PLUGINS]
+    with subprocess.Popen(command, cwd=tmp_path, env=ENV, stdin=slave) as process:
+        try:
+            wait_until(lambda: Agent(tmp_path, {}).has("out", b"number"))
+            os.close(master)
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
+            os.close(slave)

@@ -150,3 +150,11 @@ def test_a_pipe_that_the_command_closes_ends_for_its_reader(tmp_path, fd):
         assert process.stdout.read() == b""
         (tmp_path / "seen").touch()
         assert process.wait(60) == 0
+
+
+def test_the_command_may_share_the_output_through_a_redirection(tmp_path):
+    with (tmp_path / "out").open("a") as out:
+        tracewire(
+            "-o", tmp_path / "out", "--", "sh", "-c", "sleep 0.1; echo $((6 * 7))", stdout=out
+        )
+    assert "42\n" in (tmp_path / "out").read_text()

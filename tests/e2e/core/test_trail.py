@@ -225,3 +225,14 @@ def test_a_range_needs_an_order_and_the_time_of_day(original):
 def test_a_report_names_its_range(original):
     done = tracewire("summary", "--format=json", "-i", original, "--since", "2026-03-13", env=UTC)
     assert "--since '2026-03-13'" in " ".join(json.loads(done.stdout)["caveats"])
+
+
+def test_two_trails_are_merged_by_time(tmp_path):
+    for name, first in ("a", 0), ("b", 600):
+        rotate(tmp_path / name, range(START + first, START + 3 * HOUR, 1200))
+    assert ask(tmp_path / "a", "-i", tmp_path / "b")[0] == list(range(START, START + 3 * HOUR, 600))
+
+
+def test_a_damaged_first_piece_does_not_hide_the_clock(trail):
+    piece(trail, 1).write_bytes(piece(trail, 1).read_bytes()[:9] + bytes(200))
+    assert ask(trail, "--before", iso(START + 2 * HOUR))[0] == ALL[3:6]
