@@ -23,8 +23,6 @@
 
 #define SYSCALL_TRAP (SIGTRAP | 0x80)
 
-/* The kernel's own codes for a call that it makes again once a signal has been handled. */
-
 static void on_call_start(struct tracer *tracer, struct thread *thread, const struct call *call)
 {
     switch (call->type->kind) {
