@@ -1,7 +1,5 @@
 #include "select/comparison.h"
 
-#include "select/pattern.h"
-
 #include <errno.h>
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -86,6 +84,17 @@ static int settle_number(struct comparison *comparison, struct scanner *scanner,
     return 0;
 }
 
+static int compile_pattern(struct comparison *comparison, struct scanner *scanner,
+                           const char *place)
+{
+    struct tw_syntax_error error;
+
+    comparison->pattern = tw_pattern_create(comparison->literal.data, 0, &error);
+    if (comparison->pattern)
+        return 0;
+    return errno == ENOMEM ? -ENOMEM : scanner_fail(scanner, place, "%s", error.message);
+}
+
 int comparison_init(struct comparison *comparison, struct scanner *scanner)
 {
     const char *place;
@@ -104,7 +113,7 @@ int comparison_init(struct comparison *comparison, struct scanner *scanner)
         return result ? result : -ENOMEM;
     comparison->literal.length--;
     if (comparison->op == OP_REGEX)
-        return pattern_create(&comparison->regex, comparison->literal.data, scanner, place);
+        return compile_pattern(comparison, scanner, place);
     return comparison->op == OP_GLOB ? 0 : settle_number(comparison, scanner, place);
 }
 
@@ -112,7 +121,7 @@ void comparison_finish(struct comparison *comparison)
 {
     path_finish(&comparison->path);
     tw_buffer_finish(&comparison->literal);
-    pattern_destroy(comparison->regex);
+    tw_pattern_destroy(comparison->pattern);
 }
 
 static bool holds_for_number(const struct comparison *comparison, const struct number *number)
@@ -150,7 +159,6 @@ static bool has_flag(const char *text, const struct tw_buffer *name)
 static bool holds_for_text(const struct comparison *comparison, const char *text, size_t length)
 {
     const struct tw_buffer *literal = &comparison->literal;
-    regmatch_t whole = {.rm_eo = (regoff_t)length};
     struct number number;
 
     switch (comparison->op) {
@@ -160,7 +168,7 @@ static bool holds_for_text(const struct comparison *comparison, const char *text
     case OP_GLOB:
         return fnmatch(literal->data, text, 0) == 0;
     case OP_REGEX:
-        return regexec(comparison->regex, text, 0, &whole, REG_STARTEND) == 0;
+        return tw_pattern_find(comparison->pattern, text, length, NULL) > 0;
     default:
         if (!comparison->is_number)
             return has_flag(text, literal);

@@ -4,8 +4,6 @@
 
 #include "select/path.h"
 
-#include <regex.h>
-
 enum comparator {
     OP_EXISTS, /* a path alone */
     OP_EQUAL,
@@ -25,7 +23,7 @@ struct comparison {
     struct tw_buffer literal; /* with a NUL after it */
     bool is_number;           /* the literal can also be read as `number` */
     struct number number;
-    regex_t *regex;
+    struct tw_pattern *pattern;
 };
 
 /* Reads the comparison at the scanner's place. Finish is safe after a failure too. */

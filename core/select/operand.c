@@ -1,6 +1,7 @@
 #include "select/operand.h"
 
 #include <tracewire/sdk/base/array.h>
+#include <tracewire/sdk/base/duration.h>
 
 #include <ctype.h>
 #include <errno.h>
@@ -65,40 +66,6 @@ int number_compare(const struct number *a, const struct number *b)
     return TW_ARRAY_ORDER(a->bits, b->bits);
 }
 
-/* Nanoseconds in the unit; 0 if it is none. */
-static uint64_t unit_size(const char *name)
-{
-    static const struct {
-        const char *name;
-        uint64_t size;
-    } units[] = {
-        {"ns", 1},         {"us", 1000},       {"\xc2\xb5s", 1000},  {"ms", 1000000},
-        {"s", 1000000000}, {"m", 60000000000}, {"min", 60000000000}, {"h", 3600000000000},
-    };
-
-    for (size_t i = 0; i < TW_COUNT_OF(units); i++) {
-        if (strcmp(name, units[i].name) == 0)
-            return units[i].size;
-    }
-    return 0;
-}
-
-/* Reads "12" or "12.5" and a unit with integers alone, so that 1.000000001s is exact. */
-static int parse_duration(const char *text, uint64_t unit, uint64_t *nanoseconds)
-{
-    char *end;
-
-    errno = 0;
-    if (__builtin_mul_overflow(strtoull(text, &end, 10), unit, nanoseconds) || errno)
-        return -ERANGE;
-    for (end += *end == '.'; isdigit((unsigned char)*end); end++) {
-        unit /= 10;
-        if (__builtin_add_overflow(*nanoseconds, unit * (*end - '0'), nanoseconds))
-            return -ERANGE;
-    }
-    return 0;
-}
-
 /* A sink may have set a locale whose decimal point is a comma, which strtod would follow. */
 static int parse_real(const char *text, double *real)
 {
@@ -116,25 +83,25 @@ static int parse_real(const char *text, double *real)
 int number_parse(const char *text, struct number *number, bool *has_unit)
 {
     bool is_negative = *text == '-';
-    const char *start = text + (is_negative || *text == '+'), *rest = start + strspn(start, DIGITS);
-    uint64_t unit, magnitude;
+    const char *start = text + (is_negative || *text == '+');
+    int64_t duration;
     char *end;
-    int result;
 
     if (!isdigit((unsigned char)start[*start == '.']))
         return -EINVAL;
-    if (*rest == '.')
-        rest += 1 + strspn(rest + 1, DIGITS);
-    unit = has_unit ? unit_size(rest) : 0;
-    if (has_unit)
-        *has_unit = unit != 0;
     errno = 0;
-    magnitude = strtoull(start, &end, 0);
-    if (!unit && *end) {
-        *number = (struct number){.is_real = true};
-        return parse_real(text, &number->real);
+
+    uint64_t magnitude = strtoull(start, &end, 0);
+    int result = -errno;
+    if (*end) {
+        result = has_unit ? tw_duration_parse(start, &duration) : -EINVAL;
+        if (result == -EINVAL) {
+            *number = (struct number){.is_real = true};
+            return parse_real(text, &number->real);
+        }
+        *has_unit = true;
+        magnitude = result ? 0 : (uint64_t)duration;
     }
-    result = unit ? parse_duration(start, unit, &magnitude) : -errno;
     if (result || (is_negative && magnitude > (uint64_t)INT64_MAX + 1))
         return -ERANGE;
     *number = (struct number){

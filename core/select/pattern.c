@@ -1,125 +1,103 @@
-#include "select/pattern.h"
+/* The one way in which a user's regular expression is compiled and matched. */
+#include "select/scanner.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 
-/*
- * The C library writes out every repetition, so that (a{999}){999} would take gigabytes, and its
- * time grows exponentially with the number of anchors that can match nothing in a row.
- */
-#define MAX_SIZE    2048
-#define MAX_ANCHORS 16
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
 
-struct cost {
-    size_t size;
-    size_t anchors;
+/* So that no text takes more than some milliseconds. */
+#define BACKTRACK_LIMIT 500000
+
+#define WORKSPACE_SIZE 4096
+
+struct tw_pattern {
+    pcre2_code *code;
+    pcre2_match_context *context;
+    unsigned flags;
 };
 
-/* The last character of the bracket expression that starts there. */
-static const char *skip_bracket(const char *at)
+static uint32_t compile_options(unsigned flags)
 {
-    at += 1 + (at[1] == '^');
-    for (at += *at == ']'; *at && *at != ']'; at++) {
-        const char *end = *at == '[' && at[1] && strchr(":.=", at[1])
-                              ? strstr(at + 2, (char[]){at[1], ']', '\0'})
-                              : NULL;
+    uint32_t options = (flags & TW_PATTERN_ANY_CASE ? PCRE2_CASELESS : 0) |
+                       (flags & TW_PATTERN_LINES ? PCRE2_UTF : 0);
 
-        if (end)
-            at = end + 1;
-    }
-    return *at ? at : at - 1;
+    if (flags & TW_PATTERN_LITERAL)
+        return options | PCRE2_LITERAL;
+    return options | PCRE2_NEVER_BACKSLASH_C |
+           (flags & TW_PATTERN_LINES ? PCRE2_MULTILINE
+                                     : PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_UTF);
 }
 
-/* How many copies the repetition that starts there makes. Leaves `at` on its last character. */
-static size_t read_repetition(const char **at)
+static int compile(struct tw_pattern *pattern, const struct scanner *scanner)
 {
-    size_t most = 2;
+    PCRE2_UCHAR why[128];
+    PCRE2_SIZE offset;
+    int error;
 
-    while (**at != '}' && !strchr("*+?", **at) && (*at)[1]) {
-        size_t count = strtoul(++*at, NULL, 10);
-
-        if (count > most)
-            most = count < MAX_SIZE ? count : MAX_SIZE;
+    pattern->code = pcre2_compile((PCRE2_SPTR)scanner->text, PCRE2_ZERO_TERMINATED,
+                                  compile_options(pattern->flags), &error, &offset, NULL);
+    if (!pattern->code) {
+        pcre2_get_error_message(error, why, sizeof(why));
+        return scanner_fail(scanner, scanner->text + offset, "not a regular expression: %s", why);
     }
-    return most;
+    /* Where executable memory is refused, the interpreter does the same work. */
+    pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE);
+    pattern->context = pcre2_match_context_create(NULL);
+    return pattern->context ? pcre2_set_match_limit(pattern->context, BACKTRACK_LIMIT) : -ENOMEM;
 }
 
-/* Measures up to the bracket that closes this group, or the end, where it leaves `at`. */
-static int measure(const char **at, int depth, struct cost *total)
+struct tw_pattern *tw_pattern_create(const char *text, unsigned flags,
+                                     struct tw_syntax_error *error)
 {
-    struct cost branch = {0}, last = {0};
+    struct tw_pattern *pattern = calloc(1, sizeof(*pattern));
+    struct scanner scanner;
+    int result = scanner_init(&scanner, text, error);
 
-    *total = (struct cost){0};
-    for (; **at && (**at != ')' || !depth); *at += **at != '\0') {
-        if (strchr("*+?{", **at)) {
-            size_t copies = read_repetition(at);
-
-            total->size += last.size * (copies - 1);
-            branch.anchors += last.anchors * (copies - 1);
-            last = (struct cost){last.size * copies, last.anchors * copies};
-        } else {
-            last = (struct cost){1, **at == '^' || **at == '$'};
-            if (**at == '(' &&
-                (++*at, depth == TW_EXPRESSION_MAX_DEPTH || measure(at, depth + 1, &last)))
-                return -E2BIG;
-            if (**at == '[')
-                *at = skip_bracket(*at);
-            else if (**at == '\\' && (*at)[1])
-                last.anchors = strchr("bB<>`'", *++*at) ? 2 : 0;
-            else if (**at == '|')
-                branch.anchors = 0;
-            total->size += ++last.size;
-            branch.anchors += last.anchors;
-        }
-        if (branch.anchors > total->anchors)
-            total->anchors = branch.anchors;
-        if (total->size > MAX_SIZE || total->anchors > MAX_ANCHORS)
-            return -E2BIG;
-    }
-    return 0;
-}
-
-/* The C library would take \d for a plain d, and a back reference can take it for ever. */
-static const char *find_foreign_escape(const char *at)
-{
-    for (; *at; at++) {
-        if (*at == '[')
-            at = skip_bracket(at);
-        else if (*at == '\\' && at[1] && isalnum((unsigned char)*++at) && !strchr("bBsSwW", *at))
-            return at;
-    }
+    if (!result && pattern)
+        pattern->flags = flags;
+    if (!result && !(result = pattern ? compile(pattern, &scanner) : -ENOMEM))
+        return pattern;
+    tw_pattern_destroy(pattern);
+    scanner_report(&scanner, result);
     return NULL;
 }
 
-int pattern_create(regex_t **regex, const char *pattern, const struct scanner *scanner,
-                   const char *place)
+void tw_pattern_destroy(struct tw_pattern *pattern)
 {
-    const char *at = pattern, *escape = find_foreign_escape(pattern);
-    struct cost cost;
-    char why[128];
-    int code;
-
-    if (escape)
-        return scanner_fail(scanner, place, "an extended regular expression has no \\%c%s", *escape,
-                            *escape == 'd' ? "; write [0-9]" : "");
-    if (measure(&at, 0, &cost) < 0)
-        return scanner_fail(scanner, place,
-                            "this pattern is over the limit: it is too long or repeats too much");
-    *regex = malloc(sizeof(**regex));
-    code = *regex ? regcomp(*regex, pattern, REG_EXTENDED | REG_NOSUB) : REG_ESPACE;
-    if (!code)
-        return 0;
-    regerror(code, *regex, why, sizeof(why));
-    free(*regex);
-    *regex = NULL;
-    return code == REG_ESPACE ? -ENOMEM
-                              : scanner_fail(scanner, place, "not a regular expression: %s", why);
+    if (!pattern)
+        return;
+    pcre2_match_context_free(pattern->context);
+    pcre2_code_free(pattern->code);
+    free(pattern);
 }
 
-void pattern_destroy(regex_t *regex)
+/* Slower as a rule, but it never backtracks. */
+static int match_breadth_first(const struct tw_pattern *pattern, const char *text, size_t length,
+                               pcre2_match_data *data)
 {
-    if (regex)
-        regfree(regex);
-    free(regex);
+    int workspace[WORKSPACE_SIZE];
+
+    return pcre2_dfa_match(pattern->code, (PCRE2_SPTR)text, length, 0, PCRE2_DFA_SHORTEST, data,
+                           pattern->context, workspace, WORKSPACE_SIZE);
+}
+
+int tw_pattern_find(const struct tw_pattern *pattern, const char *text, size_t length,
+                    size_t range[2])
+{
+    pcre2_match_data *data = pcre2_match_data_create(1, NULL);
+    uint32_t options = PCRE2_NO_UTF_CHECK | (range ? PCRE2_NOTEMPTY : 0);
+
+    if (!data)
+        return -ENOMEM;
+
+    int result = pcre2_match(pattern->code, (PCRE2_SPTR)text, length, range ? range[1] : 0, options,
+                             data, pattern->context);
+    if (result < PCRE2_ERROR_NOMATCH && !range && !(pattern->flags & TW_PATTERN_LINES))
+        result = match_breadth_first(pattern, text, length, data);
+    for (size_t i = 0; range && result >= 0 && i < 2; i++)
+        range[i] = pcre2_get_ovector_pointer(data)[i];
+    pcre2_match_data_free(data);
+    return result >= 0 ? 1 : result == PCRE2_ERROR_NOMATCH ? 0 : -E2BIG;
 }

@@ -37,6 +37,26 @@ void tw_expression_destroy(struct tw_expression *expression);
 /* Returns 1 if the expression holds for the message, and 0 if it does not. */
 int tw_expression_test(const struct tw_expression *expression, const struct tw_message *message);
 
+/* Since 1.2. A regular expression in PCRE2's syntax. Several threads may use one at once. */
+struct tw_pattern;
+
+#define TW_PATTERN_LITERAL  0x1U /* no character is special */
+#define TW_PATTERN_ANY_CASE 0x2U
+#define TW_PATTERN_LINES    0x4U /* for texts that must be UTF-8, with ^ and $ at each line */
+
+/* These work as those of an expression do. */
+struct tw_pattern *tw_pattern_create(const char *text, unsigned flags,
+                                     struct tw_syntax_error *error);
+void tw_pattern_destroy(struct tw_pattern *pattern);
+
+/*
+ * Returns 1 if the pattern matches some part of the text, 0 if not, -E2BIG if that takes too long
+ * to tell, or -ENOMEM. With `range`, it looks from range[1] on for a match that is not empty, and
+ * stores its start and end.
+ */
+int tw_pattern_find(const struct tw_pattern *pattern, const char *text, size_t length,
+                    size_t range[2]);
+
 /*
  * A compiled path, as on the left of a comparison. It names a field, a key of the envelope such as
  * `pid` or `parent.id`, or one of `program`, `env.NAME` and `time`.
