@@ -1,5 +1,5 @@
 plugin_deps = [waiting_dep]
-foreach library : ['ncursesw', 'vterm', 'libpcre2-8', 'libzstd']
+foreach library : ['ncursesw', 'vterm', 'libzstd']
   found = dependency(library, required: feature)
   if not found.found()
     subdir_done()

@@ -53,12 +53,9 @@ static int breakpoint_parse(struct breakpoint *breakpoint, char *error)
     if (test != TEST_ARGV_REGEX)
         return 0;
 
-    int code = regcomp(&breakpoint->regex, text, REG_EXTENDED | REG_NOSUB);
-    if (code) {
-        int length = snprintf(error, BREAKPOINT_ERROR_SIZE, "bad regular expression: ");
-        regerror(code, &breakpoint->regex, error + length, BREAKPOINT_ERROR_SIZE - length);
-    }
-    return code ? -EINVAL : 0;
+    struct tw_syntax_error syntax;
+    breakpoint->regex = tw_pattern_create(text, 0, &syntax);
+    return breakpoint->regex ? 0 : refuse(error, syntax.message);
 }
 
 /* The link that points at the breakpoint with that number, or else the list's last. */
@@ -74,8 +71,7 @@ static void unlink_at(struct breakpoint **link)
 {
     struct breakpoint *breakpoint = *link;
     *link = breakpoint->next;
-    if (breakpoint->test == TEST_ARGV_REGEX)
-        regfree(&breakpoint->regex);
+    tw_pattern_destroy(breakpoint->regex);
     free(breakpoint);
 }
 
@@ -144,7 +140,7 @@ static bool breakpoint_matches(const struct breakpoint *breakpoint, const struct
 {
     if (breakpoint->test == TEST_ARGV_REGEX) {
         char *line = join_arguments(tw_message_get(exec, TW_FIELD_ARGV));
-        bool matches = line && regexec(&breakpoint->regex, line, 0, NULL, 0) == 0;
+        bool matches = line && tw_pattern_find(breakpoint->regex, line, strlen(line), NULL) > 0;
         free(line);
         return matches;
     }

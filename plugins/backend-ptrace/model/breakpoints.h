@@ -3,8 +3,8 @@
 #define PTRACE_BREAKPOINTS_H
 
 #include <tracewire/message.h>
+#include <tracewire/select.h>
 
-#include <regex.h>
 #include <stdbool.h>
 
 enum breakpoint_stop { BREAK_SYSENTER, BREAK_SYSEXIT };
@@ -16,8 +16,8 @@ struct breakpoint {
     bool enabled;
     enum breakpoint_stop stop;
     enum breakpoint_test test;
-    const char *pattern; /* within spec */
-    regex_t regex;       /* for TEST_ARGV_REGEX */
+    const char *pattern;      /* within spec */
+    struct tw_pattern *regex; /* for TEST_ARGV_REGEX */
     char spec[];
 };
 

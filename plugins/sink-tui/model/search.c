@@ -1,42 +1,25 @@
-/* PCRE2 serves literal searches too: its compiled code outruns regexec and strcasestr alike. */
 #include "model/search.h"
 
 #include <tracewire/sdk/base/clock.h>
 
 #include <ctype.h>
-#include <stdio.h>
-
-#define PCRE2_CODE_UNIT_WIDTH 8
-
 #include <errno.h>
-#include <pcre2.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "screen/markup.h"
 
 #define SLICE_NS        (8 * TW_MILLISECOND)
-#define BYTES_PER_CHECK 16384  /* between looks at the clock */
-#define BACKTRACK_LIMIT 500000 /* so that no row takes more than some milliseconds */
+#define BYTES_PER_CHECK 16384 /* between looks at the clock */
 #define HIGHLIGHT_LIMIT 256
-
-struct pattern {
-    pcre2_code *code;
-    pcre2_match_data *data;
-    pcre2_match_context *context;
-};
 
 static void drop_query(struct search *search)
 {
     tw_expression_destroy(search->expression);
     search->expression = NULL;
     search->id = 0;
-    if (!search->pattern)
-        return;
-    pcre2_match_context_free(search->pattern->context);
-    pcre2_match_data_free(search->pattern->data);
-    pcre2_code_free(search->pattern->code);
-    free(search->pattern);
+    tw_pattern_destroy(search->pattern);
     search->pattern = NULL;
 }
 
@@ -46,32 +29,6 @@ void search_finish(struct search *search)
     tw_buffer_finish(&search->query);
     tw_buffer_finish(&search->text);
     TW_ARRAY_FINISH(&search->matches);
-}
-
-/* Returns 0 or PCRE2's error. */
-static int compile(struct search *search)
-{
-    bool is_regex = search->mode == SEARCH_REGEX;
-    uint32_t flags = PCRE2_UTF | (is_regex ? PCRE2_MULTILINE : PCRE2_LITERAL) |
-                     (search->match_case ? 0 : PCRE2_CASELESS);
-    struct pattern *pattern = search->pattern = calloc(1, sizeof(*pattern));
-    PCRE2_SIZE offset;
-    int error;
-
-    if (!pattern)
-        return PCRE2_ERROR_NOMEMORY;
-    pattern->code =
-        pcre2_compile((PCRE2_SPTR)search->query.data, search->query.length,
-                      flags | (is_regex ? PCRE2_NEVER_BACKSLASH_C : 0), &error, &offset, NULL);
-    if (!pattern->code)
-        return error;
-    /* Where executable memory is refused, the interpreter does the same work. */
-    pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE);
-    pattern->data = pcre2_match_data_create(1, NULL);
-    pattern->context = pcre2_match_context_create(NULL);
-    if (!pattern->data || !pattern->context)
-        return PCRE2_ERROR_NOMEMORY;
-    return pcre2_set_match_limit(pattern->context, BACKTRACK_LIMIT);
 }
 
 static bool has_word(const char *text, const char *word)
@@ -106,7 +63,7 @@ static void compile_expression(struct search *search, const char *query)
 void search_restart(struct search *search, unsigned parts)
 {
     const char *query = tw_buffer_string(&search->query);
-    int error;
+    struct tw_syntax_error error;
 
     drop_query(search);
     search->parts = parts;
@@ -119,22 +76,27 @@ void search_restart(struct search *search, unsigned parts)
     if (search->mode == SEARCH_EXPRESSION ||
         (search->mode == SEARCH_LITERAL && strpbrk(query, "=<>~")))
         compile_expression(search, query);
-    error = search->mode == SEARCH_EXPRESSION ? 0 : compile(search);
-    if (error) {
-        pcre2_get_error_message(error, (PCRE2_UCHAR *)search->problem, sizeof(search->problem));
+    if (search->mode == SEARCH_EXPRESSION)
+        return;
+    search->pattern = tw_pattern_create(
+        query,
+        TW_PATTERN_LINES | (search->mode == SEARCH_REGEX ? 0 : TW_PATTERN_LITERAL) |
+            (search->match_case ? 0 : TW_PATTERN_ANY_CASE),
+        &error);
+    if (!search->pattern) {
+        snprintf(search->problem, sizeof(search->problem), "%s", error.message);
         drop_query(search);
     }
 }
 
-/* Matches search->text, which is valid UTF-8 since it was escaped. Not negative for a match. */
-static int match_text(const struct search *search, size_t from, uint32_t flags)
+/* As tw_pattern_find, in search->text, which is valid UTF-8 since it was escaped. */
+static int match_text(const struct search *search, size_t range[2])
 {
-    const struct pattern *pattern = search->pattern;
-
-    if (!pattern || !search->text.length || search->text.failed)
-        return PCRE2_ERROR_NOMATCH;
-    return pcre2_match(pattern->code, (PCRE2_SPTR)search->text.data, search->text.length, from,
-                       flags | PCRE2_NO_UTF_CHECK, pattern->data, pattern->context);
+    if (search->text.failed)
+        return -ENOMEM;
+    if (!search->pattern || !search->text.length)
+        return 0;
+    return tw_pattern_find(search->pattern, search->text.data, search->text.length, range);
 }
 
 /* The pid and each part get a line, so that ^ and $ anchor to the command. */
@@ -174,22 +136,20 @@ static int match_row(struct search *search, const struct store *store, row_numbe
                      size_t *cost)
 {
     const struct row *row = store_row(store, number);
-    int result = row->has_id && row->id == search->id ? 0 : PCRE2_ERROR_NOMATCH;
+    int result = row->has_id && row->id == search->id;
 
     *cost += 1;
     if (search->pattern) {
         collect_text(search, store, number);
-        result = search->text.failed ? PCRE2_ERROR_NOMEMORY : match_text(search, 0, 0);
-        *cost += result < PCRE2_ERROR_NOMATCH ? BYTES_PER_CHECK : search->text.length;
+        result = match_text(search, NULL);
+        *cost += result < 0 ? BYTES_PER_CHECK : search->text.length;
     }
-    if (search->expression && result < 0) {
+    if (search->expression && result <= 0) {
         const struct tw_message *message = search->wants_clock_time
                                                ? store_message(store, number)
                                                : store_message_since_start(store, number);
 
-        result = !message                                          ? PCRE2_ERROR_NOMEMORY
-                 : tw_expression_test(search->expression, message) ? 0
-                                                                   : result;
+        result = !message ? -ENOMEM : tw_expression_test(search->expression, message) ? 1 : result;
         tw_message_unref(message);
         *cost += BYTES_PER_CHECK / 16;
     }
@@ -213,10 +173,9 @@ int search_advance(struct search *search, const struct store *store)
             bytes = 0;
         }
         result = match_row(search, store, search->scanned, &bytes);
-        if (result == PCRE2_ERROR_NOMEMORY ||
-            (result >= 0 && add_match(search, search->scanned) < 0))
+        if (result == -ENOMEM || (result > 0 && add_match(search, search->scanned) < 0))
             return -ENOMEM;
-        search->undecided += result < PCRE2_ERROR_NOMATCH;
+        search->undecided += result < 0;
     }
     return 0;
 }
@@ -246,14 +205,12 @@ void search_highlight(struct search *search, const struct tw_buffer *markup, str
 {
     enum style style = STYLE_TEXT;
     size_t at = 0, plain = 0; /* the same place in the markup and in its text */
+    size_t range[2] = {0};
 
     tw_buffer_clear(&search->text);
     if (search->pattern)
         markup_strip(markup, &search->text);
-    for (int count = 0; count < HIGHLIGHT_LIMIT && match_text(search, plain, PCRE2_NOTEMPTY) >= 0;
-         count++) {
-        const PCRE2_SIZE *range = pcre2_get_ovector_pointer(search->pattern->data);
-
+    for (int count = 0; count < HIGHLIGHT_LIMIT && match_text(search, range) > 0; count++) {
         for (; plain < range[1]; at++) {
             if (markup->data[at] == MARKUP_TAG) {
                 style = markup_tag_style(markup->data + at++);

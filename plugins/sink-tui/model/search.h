@@ -16,7 +16,7 @@ struct search {
     bool match_case;
     struct tw_buffer query;
     char problem[288]; /* why the query is no regex or no expression, or "" */
-    struct pattern *pattern;
+    struct tw_pattern *pattern;
     struct tw_expression *expression;
     bool wants_clock_time; /* the expression has time_ns */
     uint64_t id;
