@@ -4,7 +4,6 @@ It exits with 1 if fewer than 95% are right, or 1% or more are wrong. See docs/a
 """
 
 import argparse
-import importlib
 import shutil
 import sys
 import tempfile
@@ -13,12 +12,12 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-sys.path.insert(1, str(Path(__file__).resolve().parents[1]))
+import harness
 
-import harness  # noqa: E402
-from projects import HELD_OUT, TUNED, Project  # noqa: E402
-from questions import first_build, questions_for  # noqa: E402
-from workspace import Answer, NoTruth, Workspace  # noqa: E402
+from trial import predictions, reproducibility
+from trial.projects import HELD_OUT, TUNED, Project
+from trial.questions import first_build, questions_for
+from trial.workspace import Answer, NoTruth, Workspace
 
 SCORES = ("right", "unknown", "wrong")
 
@@ -37,7 +36,7 @@ def try_project(project: Project, folder: Path, seed: int, only: list[str]) -> I
 
 def main() -> int:
     known = {project.name: project for project in TUNED + HELD_OUT}
-    parser = argparse.ArgumentParser(prog="bench/trial", description=__doc__)
+    parser = argparse.ArgumentParser(prog="scripts/trial", description=__doc__)
     parser.add_argument(
         "projects", nargs="*", help=f"of {', '.join(known)}; by default those that are not held out"
     )
@@ -55,12 +54,12 @@ def main() -> int:
         "--keep", type=Path, metavar="FOLDER", help="work there, and leave the trees and recordings"
     )
     arguments = parser.parse_args()
-    projects = [known[name] for name in arguments.projects] or (
-        HELD_OUT if arguments.held_out else TUNED
-    )
-    parts = {p.name: partial(try_project, p, only=arguments.only) for p in projects}
+    projects = [known[name] for name in arguments.projects] or HELD_OUT * arguments.held_out
+    if arguments.part == "reproducibility":
+        return reproducibility.score(projects, arguments.seed, arguments.only)
+    parts = {p.name: partial(try_project, p, only=arguments.only) for p in projects or TUNED}
     if arguments.part:
-        parts = {arguments.part: partial(importlib.import_module(arguments.part).answers)}
+        parts = {arguments.part: partial(predictions.answers)}
 
     counts: dict[str, Counter[str]] = {}
     with tempfile.TemporaryDirectory(prefix="tracewire-trial-") as scratch:

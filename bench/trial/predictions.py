@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from projects import TUNED, Project
-from workspace import Answer, Workspace
+from trial.projects import TUNED, Project
+from trial.workspace import Answer, Workspace
 
 TOLERANCE = 0.1
 ROUNDS = 3

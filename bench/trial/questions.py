@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import TRACEWIRE
-from workspace import Answer, Json, NoTruth, Workspace, judged
+
+from trial.workspace import Answer, Json, NoTruth, Workspace, judged
 
 MARK = "planted_by_the_trial"
 

@@ -5,11 +5,9 @@ there is no entry. The truth is what was planted, once this script has seen the 
 It exits with 1 if fewer than 90% of the tries are right, or any such project is wrong.
 """
 
-import argparse
 import re
 import shlex
 import shutil
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -17,11 +15,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-sys.path.insert(1, str(Path(__file__).resolve().parents[1]))
+import harness
 
-import harness  # noqa: E402
-from projects import HELD_OUT, TUNED  # noqa: E402
-from workspace import Json, NoTruth, Workspace  # noqa: E402
+from trial.projects import TUNED, Project
+from trial.workspace import Json, NoTruth, Workspace
 
 PLANTED_IN = ["bzip2", "cjson", "jansson"]
 ALSO_UNCHANGED = ["libyaml", "semver", "toml"]
@@ -149,22 +146,15 @@ def try_project(work: Workspace, plants: list[str]) -> Iterator[Counter[str]]:
             print(f"{work.project.name}: {name}, -j{jobs}: {first=} {alone=} {cause=}", flush=True)
 
 
-def main() -> int:
-    known = {project.name: project for project in TUNED + HELD_OUT}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("projects", nargs="*", default=PLANTED_IN + ALSO_UNCHANGED)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--only", action="append", choices=PLANTS, metavar="PLANT")
-    parser.add_argument("--unchanged", action="store_true", help="plant nothing")
-    arguments = parser.parse_args()
-
+def score(projects: list[Project], seed: int, only: list[str]) -> int:
     counts: dict[str, Counter[str]] = {}
-    for name in arguments.projects:
+    for project in projects or [p for p in TUNED if p.name in PLANTED_IN + ALSO_UNCHANGED]:
+        name = project.name
         with tempfile.TemporaryDirectory(prefix="tracewire-trial-") as scratch:
-            work = Workspace(known[name], Path(scratch).resolve(), arguments.seed)
+            work = Workspace(project, Path(scratch).resolve(), seed)
             work.env["CARGO_INCREMENTAL"] = "0"  # which gives objects random names
-            is_left = arguments.unchanged or name in ALSO_UNCHANGED or work.project.language != "c"
-            plants = [] if is_left else arguments.only or list(PLANTS)
+            is_left = name in ALSO_UNCHANGED or work.project.language != "c"
+            plants = [] if is_left else only or list(PLANTS)
             counts[name] = sum(try_project(work, plants), Counter())
     total = counts["all"] = sum(counts.values(), Counter())
     columns = {
@@ -176,9 +166,5 @@ def main() -> int:
         "quiet": "with no entry",
     }
     rows = ([name, *(count[key] for key in columns)] for name, count in counts.items())
-    harness.table(f"Causes with seed {arguments.seed}", ["project", *columns.values()], rows)
+    harness.table(f"Causes with seed {seed}", ["project", *columns.values()], rows)
     return int(total["first"] < 0.9 * total["tries"] or total["quiet"] < total["unchanged"])
-
-
-if __name__ == "__main__":
-    sys.exit(main())

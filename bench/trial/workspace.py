@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from harness import ROOT, TRACEWIRE
-from projects import Project
+
+from trial.projects import Project
 
 DOWNLOADS = ROOT / "build-trial"
 EVERYTHING = "--files --probes --network --stderr --stdout"

@@ -79,9 +79,8 @@ static int otlp_create(struct tw_host *host, void **instance)
     otlp->with_env = tw_host_option_int(host, "send-env");
     otlp->with_exits = tw_host_option_int(host, "send-exits");
     error = settings_init(&otlp->settings, host);
-    if (tw_host_option_int(host, "keep-secrets") && tw_host_query(host, TW_QUERY_HIDES_SECRETS) > 0)
-        tw_sink_notice(host, TW_EVENT_WARNING,
-                       "otlp: keep-secrets has no effect; give --show-secrets to send credentials");
+    if (!error && tw_host_option_int(host, "keep-secrets"))
+        error = tw_sink_need(host, TW_NEED_SECRETS);
     /* Even with --show-secrets, a receiver never gets the headers that admit us to it. */
     if (!error &&
         (!(otlp->redactor = tw_redactor_create()) || tw_sink_skip_field(host, TW_FIELD_FDS) < 0 ||

@@ -31,7 +31,8 @@ const struct tw_option settings_options[] = {
     TW_OPTION(MAP, "resource", "KEY=VALUE", NULL, "Add this attribute to the resource."),
     TW_OPTION(BOOL, "send-env", NULL, NULL, "Send each exec's environment too."),
     TW_OPTION(BOOL, "send-exits", NULL, NULL, "With logs, send a record for each exit too."),
-    TW_OPTION(BOOL, "keep-secrets", NULL, NULL, "Has no effect; --show-secrets sends credentials."),
+    TW_OPTION(BOOL, "keep-secrets", NULL, NULL,
+              "Send credentials. Beside another sink, that takes show-secrets."),
 };
 
 /* To OpenTelemetry an empty variable is one that is not set. */

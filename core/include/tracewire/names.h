@@ -93,6 +93,8 @@
  * If the trace's clock counts ticks, the event has the field ticks and no time.
  */
 #define TW_EVENT_TRACE "trace-event"
+/* Since 1.2. The format file of such an event. */
+#define TW_EVENT_TRACE_FORMAT "trace-format"
 
 /* TW_CLASS_STATE. An answer to a request has that request's id in the field request. */
 

@@ -429,8 +429,11 @@ int tw_sink_skip_field(struct tw_host *host, const char *field);
  * or -ENOMEM.
  *
  * With TW_NEED_PACKS the sink says that it reads trace events as the SDK's trace_pack.h describes.
+ * With TW_NEED_SECRETS, since 1.2, it says that its user asked for credentials. They stay hidden
+ * unless every sink says so.
  */
-#define TW_NEED_PACKS "trace-packs"
+#define TW_NEED_PACKS   "trace-packs"
+#define TW_NEED_SECRETS "secrets"
 int tw_sink_need(struct tw_host *host, const char *kind);
 
 /*

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <tracewire/redact.h>
 
 const char *tw_version(void)
 {
@@ -132,9 +133,18 @@ int tw_pipeline_set_command(struct tw_pipeline *pipeline, const char *const *arg
     return 0;
 }
 
+bool pipeline_hides_secrets(const struct tw_pipeline *pipeline)
+{
+    bool hides = strings_contain(&pipeline->redact, TW_REDACT_SECRETS);
+
+    for (size_t i = 0; !hides && !pipeline->shows_secrets && i < pipeline->sinks.count; i++)
+        hides = !strings_contain(&pipeline->sinks.items[i]->needed_kinds, TW_NEED_SECRETS);
+    return hides;
+}
+
 bool pipeline_redacts(const struct tw_pipeline *pipeline)
 {
-    return !pipeline->shows_secrets || pipeline->redact.count;
+    return pipeline_hides_secrets(pipeline) || pipeline->redact.count;
 }
 
 bool pipeline_redacts_trace_events(const struct tw_pipeline *pipeline)

@@ -98,6 +98,9 @@ struct tw_pipeline {
     bool is_in_use; /* by a thread that is stuck in a sink, so it must never be freed */
 };
 
+/* Whether what looks like a credential is hidden. */
+bool pipeline_hides_secrets(const struct tw_pipeline *pipeline);
+
 /* Whether any message is searched for secrets, and whether kernel trace events are. */
 bool pipeline_redacts(const struct tw_pipeline *pipeline);
 bool pipeline_redacts_trace_events(const struct tw_pipeline *pipeline);

@@ -73,6 +73,8 @@ bool finder_is_secret(struct finder *finder, struct slice name, struct slice val
 {
     if (finder_has_pattern_for(finder, name))
         return true;
+    if (slice_length(value) > 1 && *value.start == '"' && value.end[-1] == '"')
+        value = (struct slice){value.start + 1, value.end - 1};
     return finder_name_kind(finder, name) != NAME_HARMLESS &&
            name_holds_secret(name, without_scheme(slice_head(value, MAX_JUDGED)));
 }

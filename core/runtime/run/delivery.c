@@ -40,10 +40,14 @@ void delivery_note_no_memory(struct run *run)
     run->source_failed = true;
 }
 
-/* Kernel events come by the million, and may come in packs, so they are searched only on request.
+/*
+ * Kernel events come by the million, and may come in packs, so they are searched only on request.
+ * Their formats are the kernel's source code.
  */
-static bool is_searched(const struct run *run, unsigned kind)
+static bool is_searched(const struct run *run, const struct tw_message *message, unsigned kind)
 {
+    if (kind == KIND_OTHER && tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_TRACE_FORMAT))
+        return false;
     return run->redactor &&
            (kind != KIND_TRACE_EVENT || pipeline_redacts_trace_events(run->pipeline));
 }
@@ -53,10 +57,10 @@ const struct tw_message *delivery_prepare(struct run *run, const struct tw_messa
 {
     const struct tw_message *before = message;
 
-    if (is_searched(run, kind)) {
+    if (is_searched(run, message, kind)) {
         if (!(message = tw_redactor_apply(run->redactor, before)))
             delivery_note_no_memory(run);
-        if (message != before && !run->pipeline->shows_secrets && !run->has_hidden)
+        if (message != before && !run->has_hidden && pipeline_hides_secrets(run->pipeline))
             run->has_hidden = true;
         tw_message_unref(before);
     }

@@ -41,7 +41,8 @@ static bool same_source(const struct tw_host *a, const struct tw_host *b)
 
 static bool is_needed_by(const struct tw_pipeline *pipeline, const char *kind)
 {
-    return strcmp(kind, TW_NEED_PACKS) == 0 || tw_source_needed(pipeline->sources.items[0], kind);
+    return strcmp(kind, TW_NEED_PACKS) == 0 || strcmp(kind, TW_NEED_SECRETS) == 0 ||
+           tw_source_needed(pipeline->sources.items[0], kind);
 }
 
 /* Whether a sink or a transform needs more than can be given once the sources run. */
@@ -140,7 +141,7 @@ static int renew_all(const struct hosts *hosts)
 /* A redactor remembers the secrets that it has found, so it stays unless its settings change. */
 static void switch_pipeline(struct run *run, struct tw_pipeline *pipeline)
 {
-    if (pipeline->shows_secrets != run->pipeline->shows_secrets ||
+    if (pipeline_hides_secrets(pipeline) != pipeline_hides_secrets(run->pipeline) ||
         !same_texts(&pipeline->redact, &run->pipeline->redact)) {
         tw_redactor_destroy(run->redactor);
         run->redactor = NULL;

@@ -17,7 +17,7 @@ static int create_redactor(struct run *run)
         return 0;
     if (!(run->redactor = tw_redactor_create()))
         return -ENOMEM;
-    if (!run->pipeline->shows_secrets)
+    if (pipeline_hides_secrets(run->pipeline))
         result = tw_redactor_add(run->redactor, TW_REDACT_SECRETS);
     for (size_t i = 0; i < patterns->count && !result; i++)
         result = tw_redactor_add(run->redactor, patterns->items[i]);

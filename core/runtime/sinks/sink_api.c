@@ -50,7 +50,7 @@ int tw_host_query(const struct tw_host *host, int question)
     case TW_QUERY_MAY_PACK:
         return pipeline_may_pack(pipeline);
     case TW_QUERY_HIDES_SECRETS:
-        return !pipeline->shows_secrets;
+        return pipeline_hides_secrets(pipeline);
     default:
         return -EINVAL;
     }

@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define EVENT_TRACE_FORMAT "trace-format"
-
 bool format_report_wanted(const struct tw_host *host)
 {
     return tw_value_count(tw_host_option(host, OPTION_SHOW_FORMAT)) > 0;
@@ -80,7 +78,7 @@ static void fields_build(struct tw_builder *builder, const char *key,
 static struct tw_message *format_build(struct tw_builder *builder,
                                        const struct event_format *format)
 {
-    tw_build_begin(builder, TW_CLASS_EVENT, EVENT_TRACE_FORMAT);
+    tw_build_begin(builder, TW_CLASS_EVENT, TW_EVENT_TRACE_FORMAT);
     tw_build_string(builder, TW_FIELD_SYSTEM, format->system);
     tw_build_string(builder, TW_FIELD_NAME, format->name);
     if (format->id >= 0)

@@ -10,6 +10,9 @@
 #define MAX_CAVEATS    3
 #define NAMES_IN_A_ROW 3
 
+/* With more findings than this, a cause shows the line to add for the first alone. */
+#define LINES_SHOWN 3
+
 #define INDENT "         "
 
 static const struct {
@@ -200,6 +203,26 @@ static void print_sentence(struct printer *printer, const struct finding *findin
     }
 }
 
+static void print_line(struct printer *printer, const struct problem *problem, uint32_t more)
+{
+    struct tw_report *report = printer->report;
+
+    if (!problem->build)
+        return;
+    tw_report_say(report, TW_STYLE_FAINT, INDENT "add");
+    if (strcmp(problem->build->graph.directory, printer->files->places.project) != 0) {
+        tw_report_say(report, TW_STYLE_FAINT, " in ");
+        tw_file_report_path(printer->files, problem->build->graph.directory);
+    }
+    tw_report_say(report, TW_STYLE_FAINT, ":  ");
+
+    const char *line = make_line(printer, problem);
+    tw_report_traced(report, line, strlen(line));
+    if (more)
+        tw_report_say(report, TW_STYLE_FAINT, "  (and %" PRIu32 " more like it)", more);
+    tw_buffer_add_char(&report->out, '\n');
+}
+
 static void print_cause(struct printer *printer, const struct finding *findings, uint32_t count)
 {
     const struct problem *problem = findings->problem;
@@ -215,18 +238,10 @@ static void print_cause(struct printer *printer, const struct finding *findings,
         problem->build->text.generator == GENERATOR_CMAKE ||
         problem->build->text.generator == GENERATOR_MESON)
         return;
-    tw_report_say(report, TW_STYLE_FAINT, INDENT "add");
-    if (strcmp(problem->build->graph.directory, printer->files->places.project) != 0) {
-        tw_report_say(report, TW_STYLE_FAINT, " in ");
-        tw_file_report_path(printer->files, problem->build->graph.directory);
-    }
-    tw_report_say(report, TW_STYLE_FAINT, ":  ");
 
-    const char *line = make_line(printer, problem);
-    tw_report_traced(report, line, strlen(line));
-    if (count > 1)
-        tw_report_say(report, TW_STYLE_FAINT, "  (and %" PRIu32 " more like it)", count - 1);
-    tw_buffer_add_char(&report->out, '\n');
+    uint32_t shown = count <= LINES_SHOWN ? count : 1;
+    for (uint32_t i = 0; i < shown; i++)
+        print_line(printer, findings[i].problem, count - shown);
 }
 
 static void print_findings(struct printer *printer, const struct finding *findings, uint32_t count)

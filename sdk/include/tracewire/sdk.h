@@ -35,12 +35,15 @@
 #include <tracewire/sdk/exec/self_time.h>
 #include <tracewire/sdk/exec/tools.h>
 #include <tracewire/sdk/graph/accesses.h>
+#include <tracewire/sdk/graph/file_kind.h>
 #include <tracewire/sdk/graph/places.h>
 #include <tracewire/sdk/kernel/calls.h>
 #include <tracewire/sdk/kernel/trace_event.h>
 #include <tracewire/sdk/kernel/trace_pack.h>
 #include <tracewire/sdk/report/file_report.h>
 #include <tracewire/sdk/report/report.h>
+#include <tracewire/sdk/source.h>
+#include <tracewire/sdk/text/copy.h>
 #include <tracewire/sdk/text/describe.h>
 #include <tracewire/sdk/text/event.h>
 #include <tracewire/sdk/text/json_writer.h>

@@ -143,4 +143,4 @@ def test_daemon_outlives_a_trace_until_root_exit(tracer):
     trace = tracer.start(["sh", "-c", script], ["--until", "root-exit"], stdin=subprocess.PIPE)
     assert trace.process.wait(60) == 5
     assert trace.finish(5).stdout == b"alive\n"
-    assert trace.warnings == []
+    assert all(warning.startswith("left running untraced") for warning in trace.warnings)

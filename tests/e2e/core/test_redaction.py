@@ -1,4 +1,4 @@
-"""--redact hides a value from every sink, wherever it turns up."""
+"""A secret is hidden from every sink, wherever it turns up. tests/unit/redact has the forms."""
 
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -18,7 +18,6 @@ SECRET = "correct-horse-battery"
         ("MY_KEY=", "MY_KEY="),
         ("-DMY_KEY=x", "-DMY_KEY="),
         ("--env=MY_KEY=x", "--env=MY_KEY="),
-        ("cd x && MY_KEY=x make", "cd x && MY_KEY="),
         ("--Api-Token=x", "--Api-Token="),
         (f"Authorization: {SECRET}.", "Authorization: "),
         ("MY_KEYS=x", None),
@@ -35,6 +34,14 @@ def test_arguments(tmp_path, argument, shown):
     assert {"$redacted": "MY_KEY="} in of_type(records, "source")[0]["env"]
 
 
+def test_only_the_secret_goes(tmp_path):
+    records = record(tmp_path, "--redact", "MY_KEY", "--", "true", "cd x && MY_KEY=x make")
+    assert events(records, "exec")[0]["argv"][1] == {
+        "$redacted": "cd x && MY_KEY=",
+        "rest": " make",
+    }
+
+
 def test_make_passes_a_variable_on_in_makeflags_too(tmp_path):
     (tmp_path / "Makefile").write_text("all:\n\t@true $(DB_PASSWORD)\n")
     sinks = [{"sink": name, "output": name} for name in ("json", "perfetto")]
@@ -44,12 +51,13 @@ def test_make_passes_a_variable_on_in_makeflags_too(tmp_path):
     for sink in sinks:
         assert SECRET.encode() not in (tmp_path / sink["output"]).read_bytes()
     child = events(parse_records((tmp_path / "json").read_bytes()), "exec")[-1]
-    assert {"$redacted": "MAKEFLAGS= -- DB_PASSWORD="} in child["env"]
+    assert {"$redacted": "MAKEFLAGS= -- DB_PASSWORD=", "variables": "DB_PASSWORD"} in child["env"]
 
 
 def test_a_replay_changes_in_nothing_else(tmp_path):
-    live = record(tmp_path, "--", "sh", "-c", "/bin/true; :", env={"GH_TOKEN": SECRET})
-    done = tracewire("json", "--redact-secrets", "-i", tmp_path / "recording.jsonl")
+    command = "sh", "-c", "/bin/true; :"
+    live = record(tmp_path, "--show-secrets", "--", *command, env={"GH_TOKEN": SECRET})
+    done = tracewire("json", "-i", tmp_path / "recording.jsonl")
     for each in live:
         if "env" in each:
             each["env"][each["env"].index(f"GH_TOKEN={SECRET}")] = {"$redacted": "GH_TOKEN="}
@@ -59,103 +67,6 @@ def test_a_replay_changes_in_nothing_else(tmp_path):
 def redacted(*records):
     """The events of a made-up recording, after --redact-secrets."""
     return of_type(parse_records(replay("json", [source(), *records], "--redact-secrets")), "event")
-
-
-# Words are separated by "|", and "<" marks where the hiding must start.
-HIDDEN = r"""
--DAPI_TOKEN:STRING=<x
-API_TOKEN:=<x
-API_TOKEN?=<x
-API_TOKEN += <x
-apiToken=<x
-npm_config__auth=<x
---//example.org/:_authToken=<x
-DB_PASS=<x
-FILE_PASSWORD=<x
---with-token|<made-up-77
-MYSQL_PWD=<x
-GITHUB_PAT=<x
-DB_PASSWORD=<1234
--DPIN_SECRET=<123456
-MAX_TOKEN_LEN=<swordfish
-STRIPE_KEY=<abcdefgh12345678
--Dsonar.token=<x
--PmavenPassword=<x
-Server=db;Uid=me;Pwd=<x;
---token|<x
---token|<-x1y2z3w4
---client-secret|<x
---secret-string|<x
--storepass|<x
--password|<x
-npm|config|set|//example.org/:_authToken|<x
-aws|configure|set|aws_secret_access_key|<x
--H|PRIVATE-TOKEN: <x
--H|Authorization: <Bearer x
--H|X-Api-Key:<x
--HCookie: <a=b
---header=authorization: <Basic eDp5
--c|http.extraHeader=Authorization: <Basic eDp5
---config|registry.token = <"x"
-{"password":<"x"}
-{"user": "me", "password" : <"x"}
-{\"password\":<\"x\"}
-{'api_key': <'x'}
-PIP_INDEX_URL=https://u:<x@example.org/simple
-postgres://u:<p@ss/word@db:5432/x
-https://me@example.org:<x@example.org/
-redis://:<x@db
-https://<0123456789abcdef0123456789@example.org/a.git
-https://<abc123def456:@example.org
-https://example.org/?a=1&access_token=<x&b=2
-https://example.org/?sv=1&sig=<abcdefghijkl%3D
-curl|-u|me:<x
-curl|-sSu|me:<x
-curl|--user=me:<x
-curl|-ume:<x
-curl|-x|me:<x@proxy:3128
-mysql|-p<x
-sshpass|-p|<x|ssh|-p|22
-docker|login|-p|<x
-cargo|login|--registry|mine|<x
-sh|-c|cd a && deploy --token <x --fast
-sh|-c|deploy --token '<x y'
-sh|-c|curl -u me:<x example.org
-sh|-c|curl -H "Authorization: <Bearer x" example.org
-sh|-c|echo machine example.org login me password <x
-echo|<ghp_0123456789abcdefghijABCDEFGHIJ012345
-echo|Bearer <abc123def456
-""".strip().splitlines()
-
-INTACT = r"""
-cc|-DMAX_TOKEN_LEN=64|-DTOKEN_SIZE=(1<<16)|-DTOKEN_MAX=0x40|-DTOKEN_EOF=256|-DNUM_TOKENS=4096U
-cc|-DHAVE_PASSWD=1|-DUSE_TOKEN|a.c|-DWITH_AUTH:BOOL=ON|-DTOKEN_TYPE=uint32_t|-DTOKEN_MAX=PATH_MAX
-cc|-D_PATH_PASSWD="/etc/passwd"|-DPASSWORD_FILE=/run/pw|-DTOKEN_H="token.h"|-DTOKENIZER=icu
-cc|-Isecret|a.c|-lpasswd|b.o|-fno-token|c.o|-o|token|token.c|-Rpass=inline|-MT|token.o
-collect2|-plugin-opt=-pass-through=-lgcc|-pass-exit-codes|a.o|-u|main
-rustc|--crate-name|match_token|src/lib.rs|--extern|tokenizers=/x/lib.rlib
-env|CARGO_PKG_AUTHORS=me|PWD=/src|OLDPWD=/|SSH_AUTH_SOCK=/tmp/ssh-a1/agent.1|GIT_ASKPASS=/bin/true
-env|PATH=/opt/secret:/bin|TOKENIZERS_PARALLELISM=false|AUTH_TYPE=basic|XAUTHORITY=/run/x
-docker|run|-u|1000:1000|--user|root:root|-p|80:80|--password-stdin|image:1@sha256:0a1b
-psql|--no-password|db|--password-file|/run/pw|--token-ttl|30s|--key|client.pem
-git|-c|credential.helper=store|clone|ssh://git@example.org:22/a@b|http://[::1]:80/@a
-npm|i|https://example.org:8443/@scope/name|https://example.org/@scope/name
-echo|token.c:12:3: error: expected ';' before '}' token|Token::new
-""".strip().splitlines()
-
-
-def test_secrets_are_hidden_from_their_first_byte():
-    rows = [row.split("|") for row in HIDDEN]
-    execs = [exec_event(i + 1, argv=[w.replace("<", "") for w in r]) for i, r in enumerate(rows)]
-    for row, got in zip(rows, redacted(*execs), strict=True):
-        assert got["argv"] == [{"$redacted": w.split("<")[0]} if "<" in w else w for w in row]
-
-
-def test_what_only_speaks_of_a_secret_stays_intact():
-    rows = [row.split("|") for row in INTACT]
-    execs = [exec_event(i + 1, argv=row, env=row) for i, row in enumerate(rows)]
-    for row, got in zip(rows, redacted(*execs), strict=True):
-        assert got["argv"] == got["env"] == row
 
 
 @pytest.mark.parametrize(
@@ -195,20 +106,24 @@ def test_a_long_token_is_found_and_hostile_text_takes_linear_time():
     argv = [f"https://aws:{long}@example.org", f"<token>x{long}</token>"]
     hostile = [piece * 50_000 for piece in ("a://b:", "token", " a=", "'-- ", "a:", "Ab1_")]
     (got,) = redacted(exec_event(1, argv=argv + hostile))
-    assert got["argv"] == [{"$redacted": "https://aws:"}, {"$redacted": "<token>"}, *hostile]
+    assert got["argv"] == [
+        {"$redacted": "https://aws:", "rest": "@example.org"},
+        {"$redacted": "<token>", "rest": "</token>"},
+        *hostile,
+    ]
 
 
-def test_a_short_value_is_a_copy_only_as_a_word_of_its_own():
+def test_a_short_value_is_a_copy_only_as_a_word_of_its_own_and_a_common_one_never():
     argv = ["me:hunter2", "shunter2", "root", "/root/a"]
     (got,) = redacted(exec_event(1, argv=argv, env=["A_TOKEN=hunter2", "DB_PASS=root"]))
-    assert got["argv"] == [{"$redacted": "me:"}, "shunter2", {"$redacted": ""}, "/root/a"]
+    assert got["argv"] == [{"$redacted": "me:", "variables": "A_TOKEN"}, *argv[1:]]
 
 
 def test_the_first_and_the_latest_of_very_many_values_are_remembered():
     named = [f"A_TOKEN=value-{number:06}" for number in range(40000)]
     copies = ["value-000000", "value-032000", "value-039999"]
     got = redacted(exec_event(1, env=named), exec_event(2, argv=copies))
-    assert got[1]["argv"] == [{"$redacted": ""}] * 3
+    assert [word["$redacted"] for word in got[1]["argv"]] == [""] * 3
 
 
 class Refuser(BaseHTTPRequestHandler):

@@ -47,6 +47,8 @@ def find(value, keys):
 def holds(value, label, op, literal):
     if isinstance(value, list):
         return any(holds(item, None, op, literal) for item in value)
+    if isinstance(value, dict) and "$redacted" in value and op in ("~", "=~"):
+        value = value["$redacted"] + "<redacted>"
     if not isinstance(value, int | str):
         return False
     if op == "!=":

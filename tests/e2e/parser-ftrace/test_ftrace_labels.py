@@ -19,13 +19,20 @@ def paired(folder):
     return zip(*(sorted(form, key=lambda event: event["cpu"]) for form in forms), strict=True)
 
 
+def names_in(event):
+    """Its labels, without those that only give an address in hexadecimal."""
+    labels, fields = event.get("labels", {}), event["fields"]
+    addresses = {key: hex(n) for key, n in fields.items() if isinstance(n, int) and n > 0xFFFF}
+    return {key: label for key, label in labels.items() if label != addresses.get(key)}
+
+
 @pytest.mark.slow
 def test_labels_agree_with_the_kernels_text():
     agreed, unlabelled = Counter(), Counter()
     for folder in BOTH:
         for text, binary in paired(folder):
-            labels = binary.get("labels", {})
-            shown = {key: text["fields"][key] for key in text["symbolic"]} | text.get("labels", {})
+            labels = names_in(binary)
+            shown = {key: text["fields"][key] for key in text["symbolic"]} | names_in(text)
             for key, name in shown.items():
                 if key in labels:
                     assert labels[key] == name, (folder.name, binary)

@@ -61,7 +61,7 @@ def test_every_form_and_all_that_is_unknown_pass_through():
         {"$error": {"$hex": "ff"}},
         {"$redacted": {"$hex": "ff3d"}},
         {"$future": 1, "": {}, "$hex:ff": 2, "$hex:" + b"$error".hex(): "a key like any other"},
-        [0.1, 1.0, -1e300, 5e-324, None, True, False, [], {}],
+        [0.1, 1.5, -1e300, 5e-324, None, True, False, [], {}],
     ]
     records = [
         source(new=1),

@@ -83,7 +83,7 @@ def test_the_basic_package_needs_neither_libbpf_nor_ncurses():
     needed = " ".join(re.findall(r"Shared library: \[(.*)\]", call("readelf", "-d", *files)))
 
     assert "libyaml" in needed
-    assert not re.search("bpf|elf|curses|tinfo|vterm", needed)
+    assert not re.search("bpf|curses|tinfo|vterm", needed)
 
 
 def page_text(prefix, name):

@@ -165,7 +165,7 @@ def test_a_finding_fails_the_gate_in_spite_of_a_hole():
 
 
 @pytest.mark.parametrize(
-    "narrowing", [("--filter", "exec,warning"), ("--where", "!(path ~ toolrc)")]
+    "narrowing", [("--filter", "exec,warning"), ("--where", "!(path ~ *toolrc)")]
 )
 def test_a_recording_that_was_filtered_does_not_pass(build, narrowing):
     recording = build("json", "--files", *narrowing, command=("sh", "-c", "cat ~/.toolrc"))

@@ -22,6 +22,7 @@ def test_one_sinks_transform_changes_nothing_for_another(tmp_path):
     where = {"where": 'team == core && env.GH_TOKEN && program != "true"'}
     pipeline = {
         "sources": PTRACE,
+        "show-secrets": True,
         "transforms": [{"transform": "set", "options": {"values": {"team": "${TEAM:-none}"}}}],
         "sinks": [
             {"sink": "json", "output": "before"},
@@ -34,7 +35,7 @@ def test_one_sinks_transform_changes_nothing_for_another(tmp_path):
     whole = events(read(tmp_path, "after"), "exec")
     assert len(whole) == 4 and all(e["team"] == "core" and e["env"] and e["fds"] for e in whole)
     shell, echo = events(read(tmp_path, "changed"), "exec")
-    assert echo["argv"] == ["/bin/echo", {"$redacted": ""}]
+    assert echo["argv"] == ["/bin/echo", {"$redacted": "", "variables": "GH_TOKEN"}]
     assert (echo["id"], echo["parent"]["id"]) == (whole[2]["id"], shell["id"])
     assert not any("env" in r or "fds" in r for r in read(tmp_path, "changed"))
 
@@ -124,9 +125,11 @@ def test_only_ordinary_events_can_be_dropped():
 
 
 def test_a_field_is_collected_for_a_transform_that_its_sink_would_skip():
-    flags = ["-o", "-", "--transform", "redact", "--format", "json"]
-    done = tracewire("summary", *flags, "--", "true", "swordfish", env={"A_TOKEN": "swordfish"})
-    assert b"swordfish" not in done.stdout and b"redacted" in done.stdout
+    flags = ["-o", "-", "--show-secrets", "--format", "json"]
+    command, env = ["--", "true", "swordfish"], {"A_TOKEN": "swordfish"}
+    assert b"swordfish" in tracewire("summary", *flags, *command, env=env).stdout
+    done = tracewire("summary", *flags, "--transform", "redact", *command, env=env)
+    assert b"swordfish" not in done.stdout
 
 
 ID, OTHER = "0123456789abcdef" * 4, "f" * 64

@@ -51,7 +51,7 @@ static void paths_give_text_and_a_state(void **state)
         {"cred.euid", TW_OK, "1000"},
         {"cred", TW_OK, "{euid=1000}"},
         {"env.A", TW_OK, "2=3"},
-        {"env.KEY", TW_REDACTED, ""},
+        {"env.KEY", TW_REDACTED, "<redacted>"},
         {"fds[0].fd", TW_OK, "3"},
         {"fds.fd", TW_OK, "3"},
         {"cwd", TW_ERROR, ""},

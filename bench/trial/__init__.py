@@ -1,0 +1,1 @@
+"""Scores tracewire's answers on real projects. scripts/trial runs it."""
