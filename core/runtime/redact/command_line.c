@@ -157,7 +157,9 @@ static bool follows_secret_name(struct finder *finder, const struct command_line
 {
     struct slice name = line->earlier[0];
 
-    if (slice_starts_with(word, "--") || (is_flag(word) && !value_looks_random(word)) ||
+    if (slice_starts_with(word, "--") ||
+        (is_flag(word) && !value_looks_random(word) &&
+         (!value_looks_generated(word) || slice_has(slice_from(word, word.start + 1), "-=/.,"))) ||
         slice_length(name) > MAX_NAME || slice_has(name, "=" BLANKS))
         return false;
     if (is_flag(name))

@@ -1,10 +1,11 @@
 #include "runtime/redact/rules.h"
 
 const struct rule redaction_rules[] = {
-    {RULE_NAME_PART, .words = "token secret password passwd passphrase passcode credential apikey "
-                              "accesskey authorization privatekey privkey authkey signingkey "
-                              "sshkey encryptionkey deploykey licensekey masterkey accountkey "
-                              "webhook otlpheaders logsheaders tracesheaders metricsheaders"},
+    {RULE_NAME_PART, .words =
+                         "token secret password passwd passphrase passcode credential apikey "
+                         "accesskey authorization privatekey privkey authkey signingkey "
+                         "sshkey encryptionkey deploykey licensekey masterkey accountkey "
+                         "artapi webhook otlpheaders logsheaders tracesheaders metricsheaders"},
     {RULE_NAME_WORD, .words =
                          "auth oauth bearer cookie cookies cred creds jwt otp totp pass pat pw "
                          "pwd pswd psw psk dbpass keypass pgpass sshpass storepass passin "
@@ -67,13 +68,14 @@ const struct rule redaction_rules[] = {
               "api.telegram.org/bot hc-ping.com/ api.netlify.com/build_hooks/",
      .count = 8},
     {RULE_PHRASE, .words = "IDENTIFIED_BY_ identified_by_ PASSWORD_ password_", .bytes = "_"},
+    {RULE_READER, .words = "--password-stdin --with-token --passphrase-fd chpasswd passwd"},
 
     {RULE_FLAG, .words = "-p", .programs = "sshpass", .count = 1},
     {RULE_FLAG, .words = "-p",
      .programs = "twine mongo mongosh mongodump mongorestore mongoimport mongoexport "
                  "useradd usermod cqlsh vsce ovsx"},
     {RULE_FLAG, .words = "-p",
-     .programs = "docker podman buildah nerdctl skopeo crane oras helm az oc cf",
+     .programs = "docker podman buildah nerdctl skopeo crane oras helm az oc cf conan",
      .subcommands = "login"},
     {RULE_FLAG, .words = "-p", .programs = "poetry uv pdm", .subcommands = "publish"},
     {RULE_FLAG, .words = "-P",
@@ -87,7 +89,7 @@ const struct rule redaction_rules[] = {
      .programs = "ldapsearch ldapadd ldapmodify ldapdelete ldappasswd ldapwhoami"},
     {RULE_FLAG, .words = "-k -sk", .programs = "dotnet nuget choco", .subcommands = "push delete"},
     {RULE_FLAG, .words = "-k -K -hmac", .programs = "openssl"},
-    {RULE_FLAG, .words = "-t", .programs = "codecov codecovcli anaconda influx"},
+    {RULE_FLAG, .words = "-t", .programs = "codecov codecovcli anaconda influx vercel"},
     {RULE_FLAG, .words = "-c -A -X", .programs = "snmpget snmpwalk snmpset"},
     {RULE_FLAG, .words = "-b --body", .programs = "gh", .subcommands = "secret"},
     {RULE_FLAG, .words = "--value", .programs = "az aws", .subcommands = "secret put-parameter"},
@@ -117,6 +119,7 @@ const struct rule redaction_rules[] = {
     {RULE_OPERAND, .words = "", .programs = "rabbitmqctl cf",
      .subcommands = "add_user change_password auth", .count = 2},
     {RULE_OPERAND, .words = "", .programs = "poetry", .subcommands = "config", .count = 3},
+    {RULE_OPERAND, .words = "", .programs = "wpa_passphrase", .count = 2},
     {RULE_OPERAND, .words = "", .programs = "htpasswd", .count = 3},
     {RULE_OPERAND, .words = "", .programs = "mc", .subcommands = "set", .count = 4},
     {RULE_OPERAND, .words = "", .programs = "sqlplus expdp impdp", .bytes = "/", .count = 1},

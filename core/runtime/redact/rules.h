@@ -27,6 +27,7 @@ enum rule_kind {
     RULE_TOKEN,  /* its own prefix, and then `count` or more letters, digits or `bytes` */
     RULE_URL,    /* the rest of an address that starts so, if it has `count` bytes or more */
     RULE_PHRASE, /* the quoted text after it; `bytes` stands for a space in the words */
+    RULE_READER, /* a word of a command that reads a secret: what a script echoes into it */
 
     /* The arguments of `programs`, after one of `subcommands` if there are any. */
     RULE_FLAG,        /* its value, or what follows `bytes` in that; with `count`, only once */

@@ -1,6 +1,7 @@
 #include "runtime/redact/scan.h"
 
 #include "runtime/redact/command_line.h"
+#include "runtime/redact/rules.h"
 #include "runtime/redact/secret_value.h"
 #include "runtime/redact/shapes.h"
 
@@ -111,6 +112,35 @@ static const char *scan_sign(struct finder *finder, struct text text, const char
     return at + 1;
 }
 
+static bool reads_secret(struct slice command)
+{
+    bool reads = slice_contains(command, "sudo -S");
+
+    for (struct slice word = command; !reads && word.start < command.end; word.start = word.end) {
+        word.start = slice_skip(slice_from(command, word.start), BLANKS);
+        word.end = slice_find(slice_from(command, word.start), BLANKS);
+        reads = rules_have(RULE_READER, word);
+    }
+    return reads;
+}
+
+/* As in `echo x | docker login --password-stdin`. */
+static void scan_echoes(struct finder *finder, struct slice rest)
+{
+    while ((rest.start = slice_find_text(rest, "echo ")) < rest.end) {
+        rest.start += strlen("echo ");
+        rest.start += slice_starts_with(rest, "-n ") ? strlen("-n ") : 0;
+
+        struct slice near = slice_head(rest, MAX_JUDGED), value = value_at(near, true);
+        struct slice next = slice_from(near, slice_skip(slice_from(near, value.end), QUOTES " "));
+        if (!slice_starts_with(next, "|"))
+            continue;
+        next.start++;
+        if (reads_secret(slice_until(next, slice_find(next, ";&|\n"))) && !slice_has(value, "$`"))
+            finder_hide(finder, value);
+    }
+}
+
 void scan_text(struct finder *finder, struct text text)
 {
     const char *at = text.all.start, *end = text.all.end;
@@ -134,6 +164,8 @@ void scan_text(struct finder *finder, struct text text)
     }
     if (has_blanks)
         scan_words(finder, text);
+    if (finder->finds_usual && text.kind == TEXT_SCRIPT)
+        scan_echoes(finder, text.all);
     finder->is_unsure = false;
 }
 
