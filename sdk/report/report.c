@@ -229,6 +229,27 @@ void tw_report_begin(struct tw_report *report, const char *name)
     }
 }
 
+enum tw_verdict tw_report_verdict(struct tw_report *report, bool found, bool is_unsure)
+{
+    uint32_t unfinished = report->tree.gaps.unfinished;
+
+    if (!found && !is_unsure)
+        tw_report_caveat(report, unfinished, "process", "still running when the trace ended");
+    is_unsure |= unfinished > 0;
+    if (report->json)
+        tw_json_write_string(&report->out, "verdict",
+                             found       ? "fail"
+                             : is_unsure ? "unknown"
+                                         : "pass");
+    else if (found)
+        tw_report_say(report, TW_STYLE_REMOVED, "Failed: ");
+    else if (is_unsure)
+        tw_report_say(report, TW_STYLE_WARNING, "Unknown: ");
+    else
+        tw_report_say(report, TW_STYLE_ADDED, "Passed: ");
+    return found ? TW_VERDICT_FAIL : is_unsure ? TW_VERDICT_UNKNOWN : TW_VERDICT_PASS;
+}
+
 static void lay_out(struct tw_report *report)
 {
     struct tw_buffer text = report->out;

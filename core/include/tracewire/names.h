@@ -40,12 +40,13 @@
  * exec whose program did it, or null if the trace does not have that exec. A source adds `by` as
  * the integer 0, and the core fills it in. docs/reference/touches.md describes the other fields.
  *   file      op; path, real, mtime_ns; to, to_real, to_mtime_ns; file_type; fd; and, only when
- *             they are true, in_place, loaded, exchange, symbolic and writing; result for a refused
- * call; on request, sha256 and size network   op; address, port and protocol, or else path; result
- * (0 or a negative errno) stderr    text (partial if its middle was left out) and size, once the
- * program has ended stdout    the same for standard output A warning that has hidden_by, such as
- * "io_uring" or "daemon", means that some of them may be missing. If it also has lost_kind, only
- * events of that kind may be.
+ *             they are true, in_place, loaded, exchange, symbolic and writing; result for a
+ *             refused call; on request, sha256 and size
+ *   network   op; address, port and protocol, or else path; result (0 or a negative errno)
+ *   stderr    text (partial if its middle was left out) and size, once the program has ended
+ *   stdout    the same for standard output
+ * A warning that has hidden_by, such as "io_uring" or "daemon", means that some of them may be
+ * missing. If it also has lost_kind, only events of that kind may be.
  */
 #define TW_EVENT_FILE    "file"
 #define TW_EVENT_NETWORK "network"

@@ -208,7 +208,14 @@ struct cgroup {
     struct kernfs_node *kn;
 };
 
+struct cgroup_subsys_state {
+    struct cgroup *cgroup;
+};
+
+enum cgroup_subsys_id { pids_cgrp_id };
+
 struct css_set {
+    struct cgroup_subsys_state *subsys[1];
     struct cgroup *dfl_cgrp;
 };
 

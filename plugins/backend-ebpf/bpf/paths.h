@@ -173,13 +173,14 @@ __noinline int fds_put(struct writer *writer)
 struct cgroup_walk {
     struct writer *writer;
     struct kernfs_node *node;
+    __u64 root;
 };
 
 static long cgroup_step(__u32 index, struct cgroup_walk *walk)
 {
     struct kernfs_node *node = walk->node;
 
-    if ((__u64)node == shared.root_cgroup)
+    if ((__u64)node == walk->root)
         return LOOP_BREAK;
     if (bpf_core_field_exists(node->__parent))
         walk->node = KERNEL_READ(node, __parent);
@@ -194,11 +195,18 @@ static long cgroup_step(__u32 index, struct cgroup_walk *walk)
 __noinline int cgroup_put(struct writer *writer)
 {
     struct task_struct *task = task_current();
-    struct cgroup_walk walk = {.node = KERNEL_READ(task, cgroups, dfl_cgrp, kn)};
+    struct css_set *cgroups = KERNEL_READ(task, cgroups);
+    struct cgroup_walk walk = {.node = KERNEL_READ(cgroups, dfl_cgrp, kn),
+                               .root = shared.root_cgroup};
     long depth;
 
     if (!writer)
         return 0;
+    /* Under cgroup v1, every task is at the root of the unified hierarchy. */
+    if ((__u64)walk.node == walk.root && shared.root_pids_cgroup) {
+        walk.node = pids_cgroup(cgroups);
+        walk.root = shared.root_pids_cgroup;
+    }
     walk.writer = writer;
     item_put_mark(writer, ITEM_CGROUP, ITEM_WHOLE);
     depth = bpf_loop(PATH_DEPTH_LIMIT, cgroup_step, &walk, 0);

@@ -31,7 +31,7 @@ struct shared {
     __u64 root_dentry;
     __u64 root_mount;
     __u64 mount_namespace;
-    __u64 root_cgroup;
+    __u64 root_cgroup, root_pids_cgroup;
     __u64 clock_offset_ns; /* from the kernel's monotonic clock to its time namespace's */
     __u32 pid_level;
     __s32 own_pid;

@@ -122,6 +122,18 @@ static __always_inline bool root_is_own(void)
     return (__u64)fs->root.dentry == shared.root_dentry && (__u64)fs->root.mnt == shared.root_mount;
 }
 
+/* NULL on a kernel without that controller. */
+static __always_inline struct kernfs_node *pids_cgroup(struct css_set *cgroups)
+{
+    struct cgroup_subsys_state *state = NULL;
+
+    if (bpf_core_enum_value_exists(enum cgroup_subsys_id, pids_cgrp_id))
+        bpf_probe_read_kernel(&state, sizeof(state),
+                              &cgroups->subsys[0] +
+                                  bpf_core_enum_value(enum cgroup_subsys_id, pids_cgrp_id));
+    return KERNEL_READ(state, cgroup, kn);
+}
+
 /* Takes the current task's view of pids, paths, cgroups and time as the one to report. */
 static __always_inline void scope_adopt_view(void)
 {
@@ -137,6 +149,7 @@ static __always_inline void scope_adopt_view(void)
     shared.root_mount = (__u64)KERNEL_READ(task, fs, root.mnt);
     shared.mount_namespace = (__u64)mounts_of_root();
     shared.root_cgroup = (__u64)KERNEL_READ(task, nsproxy, cgroup_ns, root_cset, dfl_cgrp, kn);
+    shared.root_pids_cgroup = (__u64)pids_cgroup(KERNEL_READ(task, nsproxy, cgroup_ns, root_cset));
     if (bpf_core_type_exists(struct time_namespace)) {
         struct time_namespace *time = KERNEL_READ(task, nsproxy, time_ns);
 

@@ -55,7 +55,10 @@ void proc_build_cgroup(struct tw_builder *builder, struct procfs *procfs, int ta
         field_build_error(builder, TW_FIELD_CGROUP, (int)length);
         return;
     }
-    const char *path = procfs_field(procfs, "0:");
+    /* Under cgroup v1, every task is at the root of the unified hierarchy, if there is one. */
+    const char *path = procfs_field(procfs, "0:"), *v1 = strstr(procfs->text, ":pids:");
+    if (v1 && (!path || path[1] == '\n'))
+        path = v1 + strlen(":pids:");
     if (path)
         tw_build_bytes(builder, TW_FIELD_CGROUP, path, strcspn(path, "\n"));
 }

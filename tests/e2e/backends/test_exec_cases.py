@@ -54,11 +54,28 @@ def test_reported_as_passed(tracer, case):
     assert trace.warnings == []
 
 
+@pytest.mark.optional
+def test_a_container_is_identified_under_cgroup_v1(tracer):
+    hierarchy, container = Path("/sys/fs/cgroup/pids"), f"{os.getpid():064x}"
+    if not os.access(hierarchy, os.W_OK) or "0::/\n" not in Path("/proc/self/cgroup").read_text():
+        pytest.skip("needs root, and the pids controller under cgroup v1")
+    folder = hierarchy / f"docker-{container}.scope"
+    folder.mkdir()
+    try:
+        (folder / "cgroup.procs").chmod(0o666)
+        script = f"echo $$ > {folder}/cgroup.procs; exec /bin/true"
+        inside = tracer.run(["sh", "-c", script], ["--transform", "identify"]).execs[-1]
+    finally:
+        folder.rmdir()
+    assert inside["cgroup"] == f"/{folder.name}"
+    assert inside["container"] == {"id": container, "runtime": "docker"}
+
+
 def test_every_field(tracer):
     trace = tracer.run_case("descriptors")
     root, failed, succeeded = trace.execs
     uid = 0 if tracer.command_is_root else USER
-    cgroup = re.search(r"^0::(.*)", Path("/proc/self/cgroup").read_text(), re.M)
+    cgroup = re.search(r"^0::(/.+)", Path("/proc/self/cgroup").read_text(), re.M)
     data = tracer.folder / "data"
     for event in failed, succeeded:
         assert event["syscall"] == "execve"

@@ -54,6 +54,15 @@ def test_live_records_fit_the_schema(tmp_path):
     assert {"$redacted": "TOKEN="} in events(records, "exec")[0]["env"]
 
 
+def test_what_programs_touch_and_the_records_of_a_trail_fit_the_schema(tmp_path):
+    script = "echo a; echo b > b; touch b; mkdir . nowhere/a; cat b /proc/1/mem; sleep 60"
+    flags = ["--hashes", "--probes", "--stdout", "--stderr", "--heartbeat=0.2s", "--time-limit=1s"]
+    records = record(tmp_path, *flags, "--", "sh", "-c", script, cwd=tmp_path, status=124)
+    validate(records)
+    seen = {each.get("op") or each.get("kind") or each["type"] for each in records}
+    assert {"touch", "exists", "content", "stdout", "waiting", "start", "heartbeat", "stop"} <= seen
+
+
 @needs_root
 def test_live_kernel_events_fit_the_schema(tmp_path):
     if "tracefs" not in Path("/proc/filesystems").read_text():

@@ -133,6 +133,13 @@ def test_a_filtered_or_unfinished_tree_has_no_dangling_span(send):
     assert span["process.command_args"][-1] == "<cut>" and "process.exit.code" not in span
 
 
+def test_a_bind_has_a_local_address(send):
+    script = "import socket; socket.socket().bind(('127.0.0.1', 0))"
+    only = ["--signal", "logs", "--network", "--filter", "network"]
+    (bind,), _ = send(1, *only, "--", "python3", "-Sc", script)
+    assert bind["network.local.address"] == "127.0.0.1" and "network.peer.address" not in bind
+
+
 def test_error_output_is_an_event_on_its_span(send):
     (span,), _ = send(1, "--stderr", "--", "sh", "-c", "echo oops >&2")
     assert [(e["name"], attributes(e)["tracewire.text"]) for e in span["events"]] == [
@@ -219,6 +226,35 @@ def test_system_wide_it_sends_log_records(running):
             agent.send_signal(signal.SIGTERM)
     assert (first["eventName"], first["process.user.id"]) == ("tracewire.exec", uid)
     assert first["resource"]["host.name"] == socket.gethostname()
+
+
+@needs_root
+def test_the_guides_agent_sends_what_its_alerts_need(running, tmp_path):
+    """Also when it is idle, and after a crash."""
+    guide = (ROOT / "docs" / "guides" / "fleet.md").read_text()
+    agent = re.findall(r"(?ms)^```yaml\n(.*?)^```", guide)[1].replace("60s", "0.2s")
+    scope = f"system-wide: true, uid: '{2_000_000_000 + os.getpid()}'"
+    (tmp_path / "fleet.yaml").write_text(agent.replace("system-wide: true", scope))
+    env = ENV | {"OTEL_EXPORTER_OTLP_ENDPOINT": running.url}
+
+    def until(name, got):
+        return got and got[-1]["eventName"] == name
+
+    def run_until(end):
+        with subprocess.Popen([TRACEWIRE, "run", "fleet.yaml"], env=env, cwd=tmp_path) as process:
+            try:
+                return gather(running, lambda got: until("tracewire.heartbeat", got))
+            finally:
+                process.send_signal(end)
+
+    first = run_until(signal.SIGKILL)
+    assert first[0]["eventName"] == "tracewire.start" and "tracewire.gap_ns" not in first[0]
+    assert (first[-1]["tracewire.events"] >= 0, first[-1]["tracewire.lost"]) == (True, 0)
+    second = run_until(signal.SIGTERM)
+    second += gather(running, lambda got: until("tracewire.stop", second + got))
+    (start,) = (each for each in second if each["eventName"] == "tracewire.start")
+    assert start["tracewire.gap_ns"] > 0 and second[-1]["tracewire.reason"] == "signal"
+    assert all(f"`{each['eventName']}`" in guide for each in first + second)
 
 
 def test_the_guides_configurations_are_valid(tmp_path):

@@ -68,6 +68,7 @@ def test_the_endpoint_from_variables(variables, flags, path):
         (["-o", "out"], {}, "takes no output"),
         (["--certificate", "missing"], {}, "cannot read its certificate"),
         ([], {"OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}, "only http/protobuf"),
+        ([], {"OTEL_EXPORTER_OTLP_PROTOCOL": "GRPC"}, "only http/protobuf"),
         ([], {"OTEL_EXPORTER_OTLP_HEADERS": "made-up-key"}, "must read name=value"),
         ([], {"OTEL_EXPORTER_OTLP_HEADERS": "a=made-up%0D%0Ab: c"}, "no line break"),
     ],
@@ -87,6 +88,21 @@ def test_a_bad_traceparent_is_only_warned_of(parent):
     with Mock() as mock:
         assert "TRACEPARENT is not valid" in send(mock, env={"TRACEPARENT": parent})
     assert b"\x11" * 8 not in mock.requests[0]["body"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "sends", "says"),
+    [
+        ("OTEL_TRACES_EXPORTER", "None", False, "nothing is sent"),
+        ("OTEL_SDK_DISABLED", "TRUE", False, "nothing is sent"),
+        ("OTEL_LOGS_EXPORTER", "none", True, ""),
+        ("OTEL_EXPORTER_OTLP_PROTOCOL", "pigeon", True, "pigeon is ignored"),
+    ],
+)
+def test_the_specifications_variables(name, value, sends, says):
+    with Mock() as mock:
+        assert says in send(mock, env={name: value})
+    assert bool(mock.requests) == sends
 
 
 def test_busy_answers_are_retried_with_the_same_body():

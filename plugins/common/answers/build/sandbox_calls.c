@@ -62,12 +62,12 @@ int sandbox_calls_restrict(bool may_fork)
         allow(filter, may_fork ? "clone fork vfork" : "") < 0 ||
         allow_open(filter, SCMP_SYS(open), 1) < 0 || allow_open(filter, SCMP_SYS(openat), 2) < 0 ||
         seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOTTY), SCMP_SYS(ioctl), 0) < 0 ||
-        seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), 1, SCMP_A0(SCMP_CMP_EQ, 0)) <
-            0 ||
+        seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), 1,
+                         SCMP_A0(SCMP_CMP_EQ, 0, 0)) < 0 ||
         seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), 1,
-                         SCMP_A1(SCMP_CMP_LE, F_SETLKW)) < 0 ||
+                         SCMP_A1(SCMP_CMP_LE, F_SETLKW, 0)) < 0 ||
         seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), 1,
-                         SCMP_A1(SCMP_CMP_EQ, F_DUPFD_CLOEXEC)) < 0)
+                         SCMP_A1(SCMP_CMP_EQ, F_DUPFD_CLOEXEC, 0)) < 0)
         return -EOPNOTSUPP;
     return seccomp_load(filter) < 0 ? -EOPNOTSUPP : 0;
 }
