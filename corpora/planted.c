@@ -7,7 +7,9 @@
  *
  * Real-time priorities fix the order of the tasks, so other work on the machine changes little.
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>

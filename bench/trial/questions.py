@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,9 +39,10 @@ class Built:
         return self.work.random.choice(self.sources)
 
 
-def compiled_names(work: Workspace) -> set[str]:
-    """The C files that the symbol tables of the objects name."""
-    objects = [path for path in work.mtimes(".o") if "CompilerId" not in str(path)]
+def compiled_names(work: Workspace, since: float) -> set[str]:
+    """The C files that the symbol tables of the new objects name."""
+    made = (path for path, at in work.mtimes(".o").items() if at >= since * 1e9)
+    objects = [path for path in made if "CompilerId" not in str(path)]
     listing = work.run("readelf", "-sW", *objects).stdout
     return {Path(name).name for name in re.findall(r"(?m) FILE .* (\S+\.c)$", listing)}
 
@@ -54,8 +56,13 @@ def first_build(work: Workspace) -> Built:
     recording = work.record()
     sources = sorted(work.top.glob(work.project.sources))
     if work.project.language == "c":
-        names = compiled_names(work)
-        sources = [path for path in sources if path.name in names]
+        names = compiled_names(work, started)
+        namesakes = Counter(path.name for path in work.mtimes(".c"))
+        sources = [
+            path
+            for path in sources
+            if path.name in names and (namesakes[path.name] == 1 or path.with_suffix(".o").exists())
+        ]
     if work.project.is_incremental:
         work.must(work.project.build)
     return Built(work, recording, started, sources)
@@ -77,7 +84,7 @@ def compdb(built: Built) -> Iterator[Answer]:
     """The objects' own symbol tables say what was compiled. A program may leave no object."""
     listed = {Path(entry["file"]).name for entry in compile_commands(built)}
     existing = {path.name for path in built.work.mtimes(".c", ".S", ".cc", ".cpp")}
-    odd = (compiled_names(built.work) & existing) - listed | listed - existing
+    odd = (compiled_names(built.work, built.started) & existing) - listed | listed - existing
     yield judged("compdb: every source", not odd, sorted(odd))
 
 

@@ -61,6 +61,7 @@ static int choose_steps(struct writer *writer)
                 return -ENOMEM;
             *place = writer->steps.count;
         }
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a place has its step */
         if (*place && !writer->steps.items[*place - 1].message && tw_idmap_get(&html->messages, i))
             writer->steps.items[*place - 1].message = i;
     }

@@ -103,7 +103,8 @@ static bool has_mark(const char *data, size_t size)
 {
     static const char word[] = "redacted";
 
-    for (const char *at = data; (at = memmem(at, data + size - at, word, strlen(word))); at++) {
+    for (const char *at = data; at && (at = memmem(at, data + size - at, word, strlen(word)));
+         at++) {
         if (at > data && (at[-1] == '<' || at[-1] == ';'))
             return true;
     }

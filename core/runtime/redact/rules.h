@@ -37,9 +37,9 @@ enum rule_kind {
 
 struct rule {
     enum rule_kind kind;
+    uint8_t count;
     const char *words; /* single spaces separate them */
     const char *programs, *subcommands, *bytes;
-    uint8_t count;
 };
 
 /* It ends in a rule without words. The rules of one kind stand together, in the order of kinds. */

@@ -116,6 +116,7 @@ const struct edge *graph_find_edge(const struct graph *graph, uint32_t target, u
 
 static bool has_effect(const struct edge *edge, enum relation relation)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a linked edge exists */
     return edge->normal > 0 || edge->is_alias ||
            (relation == ORDERS ? edge->is_order_only : edge->is_discovered);
 }

@@ -186,6 +186,7 @@ static inline void delay_push(struct delay *delay, struct delay_history *history
         last->state = DELAY_UNKNOWN;
         phase.start_ns = last->start_ns;
     }
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an array with room has items */
     delay->out_of_memory |= TW_ARRAY_ADD(&history->phases, phase) < 0;
     delay->phases++;
 }

@@ -199,6 +199,7 @@ static int add_exec(struct search *search, uint64_t key, struct finding finding)
         return -ENOMEM;
 
     struct candidate *candidate = &search->candidates.items[place - 1];
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a key has its candidate */
     search->earlier[node] = candidate->last;
     candidate->last = node;
     candidate->inputs_differ |= candidate->inputs != search->inputs[node];

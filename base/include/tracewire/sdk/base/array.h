@@ -35,7 +35,7 @@ extern "C" {
 
 /* Sorts the items with a comparison function, as qsort does. */
 #define TW_ARRAY_SORT(array, compare)                                                              \
-    ((array)->count ? qsort((array)->items, (array)->count, sizeof(*(array)->items), compare)      \
+    ((array)->count ? qsort((array)->items, (array)->count, TW_ARRAY_ITEM_SIZE(array), compare)    \
                     : (void)0)
 
 /* Compares two numbers and gives -1, 0 or 1, for use in a comparison function. */
