@@ -98,7 +98,7 @@ static int html_finish(void *instance)
 
     tw_file_report_begin(&html->files, "html");
 
-    bool has_memory = speed_analyse(&html->speed, &html->files, false) == 0 &&
+    bool has_memory = speed_analyse(&html->speed, &html->files, true) == 0 &&
                       tw_failures_find(&html->failures, &report->tree, &html->evidence) == 0 &&
                       write_outcome(html) == 0 && write_outside(html) == 0 &&
                       write_steps(html) == 0;

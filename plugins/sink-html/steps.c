@@ -157,10 +157,10 @@ static void write_step(struct writer *writer, const struct shown *step, bool has
     for (size_t i = 0; i < TW_COUNT_OF(numbers); i++)
         tw_json_write_uint(out, NULL, numbers[i]);
     write_name(html, NULL, node->title);
+
+    const struct tw_file *output = &html->files.accesses.files.items[node->output];
     write_path(html, NULL,
-               node->output
-                   ? tw_exec_tree_text(tree, html->files.accesses.files.items[node->output].path)
-                   : "");
+               node->output && !output->is_gone ? tw_exec_tree_text(tree, output->path) : "");
     if (has_details)
         write_details(writer, step);
     tw_json_write_close(out, ']');

@@ -97,7 +97,8 @@
         : [
             make("h4", step.folder ? `Command, in ${step.folder}` : "Command"),
             make("pre", step.command),
-            step.message && make("div", make("h4", "Error output"), make("pre", step.message)),
+            step.message &&
+              make("div", make("h4", "Error output"), make("pre.lines", step.message)),
             fileList("Wrote", step.writes, step.writeCount),
             fileList("Read", step.reads, step.readCount),
           ];
@@ -181,7 +182,7 @@
         ` ${how}`,
       ),
       failure.message
-        ? make("pre", failure.message)
+        ? make("pre.lines", failure.message)
         : make("p.faint", "The trace has no message from it."),
       make("details", make("summary", "Its command"), make("pre", failure.command)),
     ];

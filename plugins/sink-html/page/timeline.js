@@ -190,9 +190,10 @@ class Timeline {
       );
       if (width < 32 || height < 12) continue;
       const room = Math.floor((width - 8) / 7.3);
+      const label = step.output.split("/").pop() || step.name;
       pen.fillStyle = ink;
       pen.fillText(
-        step.name.length > room ? `${step.name.slice(0, room - 1)}…` : step.name,
+        label.length > room ? `${label.slice(0, room - 1)}…` : label,
         left + 4,
         top + height / 2,
         width - 8,
