@@ -95,7 +95,7 @@ libtracewire = shared_library(
   gnu_symbol_visibility: 'hidden',
   link_args: ['-Wl,--version-script=' + symbol_map, '-Wl,-Bsymbolic-functions'],
   link_depends: 'tracewire.map',
-  version: '1.1.0',
+  version: '1.2.0',
   install: true,
 )
 tracewire_dep = declare_dependency(link_with: libtracewire, include_directories: public_include)

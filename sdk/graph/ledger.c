@@ -36,25 +36,6 @@ enum tw_file_kind tw_accesses_kind(const struct tw_accesses *accesses, uint32_t 
     return kind;
 }
 
-enum tw_file_kind tw_accesses_kind_of_path(const struct tw_accesses *accesses,
-                                           const struct tw_exec_tree *tree, const char *path)
-{
-    size_t length = strlen(path);
-    uint32_t file = 0;
-
-    while (length > 0 &&
-           !(file = tw_ledger_file(accesses, tw_intern_find(&tree->store.texts, path, length)))) {
-        const char *slash = memrchr(path, '/', length);
-
-        length = slash ? (size_t)(slash - path) : 0;
-    }
-
-    enum tw_file_kind known = tw_accesses_kind(accesses, file);
-    enum tw_file_kind rest = tw_file_kind_by_name(path + length);
-    return path[length] && (known == TW_FILE_NOTE || known == TW_FILE_HELPER) ? rest
-                                                                              : MAX(known, rest);
-}
-
 static uint32_t add_file(struct arrival *arrival, uint32_t path)
 {
     struct tw_accesses *accesses = arrival->accesses;

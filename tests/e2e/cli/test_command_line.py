@@ -28,8 +28,8 @@ from probing import WITH_TEST_PLUGINS, messages, only_line, probe, run_pipeline
         (["log", "--system-wide"], "give --backend ebpf"),
         (["log", "--backend", "../x", "--", "true"], "is a path"),
         (["log", "-u", "nobody-here", "--", "true"], "no user 'nobody-here'"),
-        (["log", "-C", "/nonexistent", "--", "true"], "in /nonexistent: No such file"),
-        (["log", "-i", "/nonexistent"], "cannot read /nonexistent"),
+        (["log", "-C", "/proc/absent", "--", "true"], "in /proc/absent: No such file"),
+        (["log", "-i", "/proc/absent"], "cannot read /proc/absent"),
         (["log", "-o"], "-o needs a value"),
         (["json", "--", "true"], "json needs -o PATH"),
         (["summary", "--top=-1", "--", "true"], "--top: must not be negative"),
@@ -68,7 +68,7 @@ def test_a_command_that_cannot_run_touches_no_file(tmp_path, command, status, sa
 
 
 def test_scripts_without_a_working_interpreter(tmp_path):
-    for name, text in {"bare": "exit 3\n", "lost": "#!/nonexistent\n"}.items():
+    for name, text in {"bare": "exit 3\n", "lost": "#!/proc/absent\n"}.items():
         (tmp_path / name).write_text(text)
         (tmp_path / name).chmod(0o755)
     tracewire("-C", tmp_path, "--", "./bare", status=3)

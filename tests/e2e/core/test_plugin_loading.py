@@ -55,7 +55,7 @@ def test_a_file_that_is_no_plugin(tmp_path, content, says):
 def test_the_order_of_folders(tmp_path):
     (tmp_path / "sink-probe.so").write_text("junk")
     (tmp_path / "sink-log.so").write_text("junk")
-    env = {"TRACEWIRE_PLUGIN_PATH": f"/nonexistent:{tmp_path}"}
+    env = {"TRACEWIRE_PLUGIN_PATH": f"/proc/absent:{tmp_path}"}
     tracewire("plugins", "probe", *WITH_TEST_PLUGINS, env=env)
     assert "not a plugin" in only_line(tracewire("plugins", "log", env=env, status=125))
 

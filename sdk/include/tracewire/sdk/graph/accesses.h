@@ -110,10 +110,6 @@ uint32_t tw_accesses_find(const struct tw_accesses *accesses, const struct tw_ex
  */
 enum tw_file_kind tw_accesses_kind(const struct tw_accesses *accesses, uint32_t file);
 
-/* The same for any absolute path, such as one that was missing. */
-enum tw_file_kind tw_accesses_kind_of_path(const struct tw_accesses *accesses,
-                                           const struct tw_exec_tree *tree, const char *path);
-
 /* The write that made a version; for 0, an access that is all zeros. */
 static inline const struct tw_access *tw_accesses_writer(const struct tw_accesses *accesses,
                                                          uint32_t version)
