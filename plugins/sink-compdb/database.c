@@ -1,5 +1,6 @@
 #include "database.h"
 
+#include <tracewire/sdk/base/utf8.h>
 #include <tracewire/sdk/base/words.h>
 
 #include <ctype.h>
@@ -161,7 +162,7 @@ static int merge_text(struct database *database, struct tw_host *host, const cha
                       struct tw_buffer *content, bool prune)
 {
     const char *text = tw_buffer_string(content);
-    size_t start = tw_word_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+    size_t start = tw_text_bom_length(text, content->length);
     json_error_t problem;
 
     if (tw_word_starts_with(text, "\xff\xfe") || tw_word_starts_with(text, "\xfe\xff"))

@@ -1,6 +1,7 @@
 #include <tracewire/sdk/exec/exec_name.h>
 
 #include <tracewire/names.h>
+#include <tracewire/sdk/base/utf8.h>
 #include <tracewire/sdk/base/words.h>
 #include <tracewire/sdk/exec/tools.h>
 
@@ -60,9 +61,7 @@ static void name_append(struct tw_exec_name *name, const char *text, size_t limi
         text += blanks ? blanks : 1;
     }
     if (*text) {
-        length -= 3;
-        for (int i = 0; i < 3 && (out[length] & 0xc0) == 0x80; i++)
-            length--;
+        length = tw_text_cut(out, length, length - 3);
         memcpy(out + length, "...", 3);
         length += 3;
     }

@@ -6,6 +6,7 @@ fuzz_targets = {
   'ftrace_text': 'parser-ftrace',
   'dat': 'parser-ftrace',
   'expression': '',
+  'moment': '',
   'mountinfo': 'backend-ptrace',
   'otlp_reply': 'sink-otlp',
   'pack': 'sink-log',

@@ -1,4 +1,4 @@
-foreach name : ['channel', 'filter', 'linker', 'message', 'parent_tracker']
+foreach name : ['channel', 'expression', 'filter', 'linker', 'message', 'parent_tracker']
   test(
     'core-' + name,
     executable(
