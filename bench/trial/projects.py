@@ -162,7 +162,7 @@ TUNED = [
         "toml",
         go_module("github.com/BurntSushi/toml@v1.3.2"),
         "go build -p 2 -o tomlv ./cmd/tomlv",
-        "[dlmp]*[^t].go",
+        "[dlmp]*[!t].go",
         language="go",
         env=GO,
         has_graph=False,

@@ -63,6 +63,9 @@ def first_build(work: Workspace) -> Built:
             for path in sources
             if path.name in names and (namesakes[path.name] == 1 or path.with_suffix(".o").exists())
         ]
+    if work.project.language == "rust":
+        listed = " ".join(path.read_text() for path in work.mtimes(".d")).split()
+        sources = [path for path in sources if str(path.relative_to(work.top)) in listed]
     if work.project.is_incremental:
         work.must(work.project.build)
     return Built(work, recording, started, sources)
@@ -196,12 +199,14 @@ def link_error(built: Built) -> Iterator[Answer]:
 
 def hang(built: Built) -> Iterator[Answer]:
     question, fifo = "why: a build that hangs", built.work.folder / "never-written.h"
+    source = built.pick()
+    built.work.touch(source)
     start = time.monotonic()
-    built.work.must(built.work.project.build)
-    seconds = 3 + 3 * (time.monotonic() - start)
+    built.work.record()
+    seconds = 2 + 1.5 * (time.monotonic() - start)
     os.mkfifo(fifo)
     try:
-        with built.work.edited(built.pick(), f'#include "{fifo}"'):
+        with built.work.edited(source, f'#include "{fifo}"'):
             recording = built.work.record("--time-limit", f"{seconds:.0f}s", status=124)
     finally:
         fifo.unlink()

@@ -23,6 +23,7 @@ enum call {
     OTHER,
     READ,
     WRITE,
+    LOOK_UP,
     OPEN,
     OPENAT,
     FLOCK,
@@ -54,6 +55,11 @@ static const struct {
     {SYS_sendmsg, WRITE},
     {SYS_sendfile, WRITE},
     {SYS_connect, WRITE},
+    {SYS_newfstatat, LOOK_UP},
+    {SYS_statx, LOOK_UP},
+    {SYS_faccessat, LOOK_UP},
+    {SYS_readlinkat, LOOK_UP},
+    {SYS_getdents64, LOOK_UP},
     {SYS_openat, OPENAT},
     {SYS_flock, FLOCK},
     {SYS_fcntl, FCNTL},
@@ -75,6 +81,8 @@ static const struct {
 #endif
 #ifdef __x86_64__
     {SYS_open, OPEN},
+    {SYS_access, LOOK_UP},
+    {SYS_readlink, LOOK_UP},
     {SYS_pause, SIGNAL},
     {SYS_poll, POLL},
     {SYS_select, SELECT},

@@ -12,17 +12,29 @@ static bool are_ordered(struct graph *graph, uint32_t a, uint32_t b)
     return graph_orders(graph, a, b) || graph_orders(graph, b, a);
 }
 
+static bool needs_first(struct graph *graph, uint32_t target, uint32_t earlier)
+{
+    for (uint32_t at = graph->targets.items[target].first_edge; at;
+         at = graph->edges.items[at].next) {
+        const struct edge *edge = &graph->edges.items[at];
+
+        if ((edge->normal > 0 || edge->is_order_only) && graph_orders(graph, earlier, edge->input))
+            return true;
+    }
+    return false;
+}
+
 /* Whether the graph has it as declared, and not only because one job wrote both. */
 static bool are_declared_in_order(struct graph *graph, uint32_t a, uint32_t b)
 {
-    const struct edge *edge = graph_find_edge(graph, a, b);
     const struct target *targets = graph->targets.items;
 
-    edge = edge ? edge : graph_find_edge(graph, b, a);
     if (graph->is_serial ||
         (targets[a].first_output && targets[a].first_output == targets[b].first_output))
         return true;
-    return edge ? edge->normal > 0 || edge->is_order_only : are_ordered(graph, a, b);
+    if (graph_find_edge(graph, a, b) || graph_find_edge(graph, b, a))
+        return needs_first(graph, a, b) || needs_first(graph, b, a);
+    return are_ordered(graph, a, b);
 }
 
 /* If the very command that writes one target is in another's recipe too, both may run at once. */

@@ -205,6 +205,22 @@ static uint32_t find_outer_job(const struct walk *walk, uint32_t tool)
     return tool;
 }
 
+/* The file may be that job's target, or be made on the side. */
+static void judge_outer_job(struct walk *walk, struct link link, uint32_t job)
+{
+    const struct build *build = find_build(walk, job);
+    uint32_t target = build ? walk->builds.jobs[job].target : 0;
+
+    link.file =
+        target ? tw_accesses_find(walk->accesses, walk->tree, graph_path(&build->graph, target))
+               : 0;
+    if (!link.file)
+        return;
+    link.path = walk_file(walk, link.file)->path;
+    link.reason = REASON_NO_INPUT;
+    judge_job(walk, &link, job);
+}
+
 bool explain_by_rule(struct walk *walk, struct link *link)
 {
     uint32_t tool = tw_exec_tree_node(walk->tree, link->step)->parent;
@@ -214,18 +230,11 @@ bool explain_by_rule(struct walk *walk, struct link *link)
         walk_offer(walk, link, REASON_FORCED, NULL);
     else
         judge_job(walk, link, link->step);
-    /* A recipe such as `$(MAKE) config` runs a phony goal, but only when its own target is stale.
-     */
+    /* A recipe such as `$(MAKE) config` runs a phony goal only when its own target is stale. */
     for (uint32_t job = tool;
          link->reason == REASON_ALWAYS && walk->newer == 0 && (job = find_outer_job(walk, job));
          job = tw_exec_tree_node(walk->tree, job)->parent) {
-        const struct build *build = find_build(walk, job);
-        struct link outer = *link;
-
-        outer.reason = REASON_NO_INPUT;
-        if (build &&
-            graph_find(&build->graph, walk_path(walk, link->file)) == walk->builds.jobs[job].target)
-            judge_job(walk, &outer, job);
+        judge_outer_job(walk, *link, job);
     }
     return walk->newer > 0 || link->reason != REASON_NO_INPUT;
 }

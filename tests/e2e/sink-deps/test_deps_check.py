@@ -58,6 +58,8 @@ from reports import Run, write
         ("all: a b\na b &: a.in ; cp a.in a; cp a.in b", []),
         ("all: a.x a.y\n%.x %.y: %.in ; cp $< a.x; cp $< a.y", []),
         ("all: a b\na b: a.in ; cp a.in $@", []),
+        ("all: a b\nb: a\na b: a.in ; sh -c 'cp a.in a; cp a.in b; touch a.in'", []),
+        ("all: a b\nb: c\nc: a ; touch c\na b: a.in ; tee a b < a.in", []),
         ("all: a b\na b: ; $(MAKE) c\nc: ; touch a b", [("race", "a", "a b &: ...")]),
         ("all: a b\na b:\n\ttouch a\n\ttouch b", [("race", "a", "a b &: ...")]),
         # A job that fails before the rule has run.

@@ -203,3 +203,10 @@ def test_markdown_keeps_a_message_in_a_block(tmp_path):
         "why", "--format", "markdown", "-o", "out", "--", "sh", "-c", script, cwd=tmp_path, status=1
     )
     assert "text\n``` @someone\n````" in (tmp_path / "out").read_text()
+
+
+def test_a_makefile_that_is_a_program_and_calls_the_shell(tmp_path):
+    rules = "#!/usr/bin/make -f\nX := $(shell cat absent)\nall: ; @grep a /dev/null\n"
+    write(tmp_path, {"rules": rules})
+    failure = failure_of(tmp_path, "./rules")
+    assert (failure["cause"]["program"], failure["certain"]) == ("grep", True)

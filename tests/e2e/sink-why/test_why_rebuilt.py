@@ -66,11 +66,12 @@ def test_a_newer_prerequisite_counts_and_a_newer_file_that_is_only_read_does_not
     assert causes(tmp_path, "make") == [(reason, changed)]
 
 
-def test_a_phony_goal_that_a_stale_rule_runs(tmp_path):
-    makefile = "out: in ; $(MAKE) config\n.PHONY: config\nconfig: ; cp other out"
+@pytest.mark.parametrize("file", ["out", "side"])
+def test_a_phony_goal_that_a_stale_rule_runs(tmp_path, file):
+    makefile = "out: in ; $(MAKE) config\n.PHONY: config\nconfig: ; tee out < other > side"
     build(tmp_path, {"Makefile": makefile}, "make")
     age(tmp_path / "in", 0)
-    assert causes(tmp_path, "make") == [("changed", "in")]
+    assert causes(tmp_path, "make", file=file) == [("changed", "in")]
 
 
 @pytest.mark.parametrize("watched, reason", [("in", "changed"), ("gone", "absent-watch")])

@@ -49,8 +49,9 @@ struct parent blame_describe_parent(const struct tw_exec_tree *tree,
     struct tw_words words = tw_evidence_words(evidence, tree, parent.process->running);
 
     parent.is_shell = tw_tool_is(program, TW_TOOL_SHELL) || tw_tool_is(exe, TW_TOOL_SHELL);
-    parent.is_make = tw_tool_is(program, TW_TOOL_GNU_MAKE);
-    parent.is_builder = tw_tool_is(program, TW_TOOL_RULES);
+    /* A makefile can be a program, as debian/rules is. */
+    parent.is_make = tw_tool_is(program, TW_TOOL_GNU_MAKE) || tw_tool_is(exe, TW_TOOL_GNU_MAKE);
+    parent.is_builder = parent.is_make || tw_tool_is(program, TW_TOOL_RULES);
     parent.keeps_going =
         parent.is_builder && tw_make_has_option(tree, parent.process->running, 'k', "--keep-going");
     parent.configures = strcmp(script, "configure") == 0;
@@ -119,8 +120,8 @@ static enum blame blame_job(const struct parent *parent, const struct child *chi
 {
     const char *message = parent->message ? parent->message : "";
 
-    if (parent->is_make && (*message ? !make_reports(message, child->process)
-                                     : is_shell_function(parent, child->process)))
+    if (parent->is_make && ((*message && !make_reports(message, child->process)) ||
+                            is_shell_function(parent, child->process)))
         return BLAME_NONE;
     if (strstr(message, "ninja: error:") && !strstr(message, "subcommand failed"))
         return BLAME_NONE;
