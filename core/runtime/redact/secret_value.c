@@ -152,6 +152,9 @@ static bool ends_word(struct slice rest, bool is_script)
 static const char *word_end(struct slice rest, bool is_script)
 {
     for (; rest.start < rest.end; rest.start++) {
+        if (is_alphanumeric(*rest.start) || *rest.start == '_' ||
+            (*rest.start >= '-' && *rest.start <= '/'))
+            continue;
         if (slice_starts_with(rest, TW_REDACTED_MARK))
             rest.start += strlen(TW_REDACTED_MARK) - 1;
         else if (ends_word(rest, is_script))

@@ -18,11 +18,11 @@ function scaled(value, base, units) {
 }
 
 function duration(us) {
-  const seconds = Math.round(us / 1e6);
+  const seconds = Math.floor(us / 1e6);
   const pair = (count, large, small) =>
     `${Math.floor(count / 60)}${large} ${String(count % 60).padStart(2, "0")}${small}`;
   if (seconds < 60) return scaled(us, 1000, ["us", "ms", "s"]);
-  return seconds < 3600 ? pair(seconds, "m", "s") : pair(Math.round(seconds / 60), "h", "m");
+  return seconds < 3600 ? pair(seconds, "m", "s") : pair(Math.floor(seconds / 60), "h", "m");
 }
 
 function size(kb) {

@@ -139,3 +139,15 @@ def test_a_build_script_costs_the_compile_of_its_own_package():
         run.exit(pid, cpu=100 if "other" in command else 1)
     costs = run.answer("deps", "--cost")["costs"]
     assert {c["path"]: c["cpu_ns"] // MS for c in costs}["/work/build.rs"] == 3
+
+
+def test_a_script_that_runs_compilers_is_a_build_tool():
+    run = Run()
+    script = run.start(run.start(0, "python3 -m pip wheel ."), "python3 setup.py")
+    for name in "ab":
+        pid = run.start(script, f"gcc -c {name}.c")
+        run.file(pid, "read", f"{name}.c")
+        run.file(pid, "write", f"{name}.o")
+        run.exit(pid, cpu=10)
+    costs = run.answer("deps", "--cost")["costs"]
+    assert [cost["cpu_ns"] for cost in costs] == [10 * MS] * 2

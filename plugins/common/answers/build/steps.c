@@ -68,12 +68,15 @@ static bool is_shell(const struct tw_steps *steps, uint32_t index)
            tw_tool_is(tw_word_basename(tw_exec_tree_text(steps->tree, node->exe)), TW_TOOL_SHELL);
 }
 
-/* A program that no list has is taken for a build tool if it ran several children at a time. */
+/*
+ * A program that no list has is taken for a build tool if it ran several children at a time. So is
+ * a script such as setup.py that ran several compilers.
+ */
 static bool runs_jobs(const struct tw_steps *steps, uint32_t index)
 {
     const struct tw_exec_node *node = tw_exec_tree_node(steps->tree, index);
     uint64_t busy_until_ns = 0;
-    uint32_t children = 0, overlapping = 0;
+    uint32_t children = 0, overlapping = 0, compilers = 0;
 
     if (tw_tool_is(program_of(steps, index), TW_TOOL_BUILD))
         return true;
@@ -81,13 +84,16 @@ static bool runs_jobs(const struct tw_steps *steps, uint32_t index)
         const struct tw_exec_node *child = tw_exec_tree_node(steps->tree, at);
 
         children += child->result == 0;
+        compilers += child->result == 0 && tw_tool_is(program_of(steps, at), TW_TOOL_COMPILER);
         overlapping += child->result == 0 && child->start_ns < busy_until_ns;
         if (child->result == 0 && steps->nodes[at].end_ns > busy_until_ns &&
             steps->nodes[at].end_ns - child->start_ns < (node->end_ns - node->start_ns) / 10 * 9)
             busy_until_ns = steps->nodes[at].end_ns;
         at = child->next_sibling;
     }
-    return overlapping >= 3 && 2 * overlapping >= children && !is_shell(steps, index);
+    return ((overlapping >= 3 && 2 * overlapping >= children) ||
+            (compilers >= 2 && tw_tool_is(program_of(steps, index), TW_TOOL_INTERPRETER))) &&
+           !is_shell(steps, index);
 }
 
 static void place_node(struct tw_steps *steps, uint32_t index)
