@@ -229,6 +229,8 @@ static void send_others(struct sampler *sampler)
     send_trace_event(sampler, "system=ftrace name=funcgraph_entry", "func=schedule depth=0");
     send_trace_event(sampler, "system=ftrace name=funcgraph_exit", "func=schedule depth=0");
     send_trace_event(sampler, "system=ftrace name=print", "buf=C|1000|jobs|2");
+    send_flat(sampler, TW_CLASS_EVENT, TW_EVENT_TRACE_FORMAT,
+              "system=ftrace name=print format_id=5");
     send_flat(sampler, TW_CLASS_EVENT, TW_EVENT_INFO, "message=sample");
     send_flat(sampler, TW_CLASS_STATE, TW_STATE_BREAKPOINT_SET,
               "breakpoint=1 spec=sysexit:in-filename:cc");

@@ -129,7 +129,7 @@ const struct tw_plugin *tw_plugin_entry(uint32_t index)
         .finish = parser_finish,
         .probe = parser_probe,
         .run = parser_run,
-        .kinds = "trace-format",
+        .kinds = TW_EVENT_TRACE_FORMAT,
     };
 
     return index == 0 ? &plugin : index == 1 ? record_plugin() : NULL;

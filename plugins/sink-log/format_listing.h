@@ -6,8 +6,6 @@
 
 #include <tracewire/message.h>
 
-#define EVENT_TRACE_FORMAT "trace-format"
-
 /* Adds several lines, each between `prefix` and a newline. */
 void format_listing_add(struct line *line, const struct tw_message *format, const char *prefix);
 

@@ -491,7 +491,7 @@ int printer_add(struct printer *printer, const struct tw_message *message)
         print_exit(printer, message);
     else if (tw_event_is_touch(message))
         print_touch(printer, message);
-    else if (tw_message_is(message, TW_CLASS_EVENT, EVENT_TRACE_FORMAT))
+    else if (tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_TRACE_FORMAT))
         print_format(printer, message);
     else
         print_other(printer, message);

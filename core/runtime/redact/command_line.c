@@ -104,7 +104,8 @@ static bool is_one_of_flags(struct slice word, const struct rule *rule)
 static void apply_flag(struct finder *finder, const struct command_line *line,
                        const struct rule *rule, struct slice word)
 {
-    struct slice name = slice_until(word, slice_find(slice_head(word, MAX_NAME), "="));
+    struct slice name =
+        slice_until(word, slice_find(slice_head(word, MAX_NAME), *word.start == '/' ? ":" : "="));
 
     if (rule->kind == RULE_FLAG && is_one_of_flags(line->earlier[0], rule))
         hide_argument(finder, rule, word);

@@ -5,6 +5,7 @@ const struct rule redaction_rules[] = {
                          "token secret password passwd passphrase passcode credential apikey "
                          "accesskey authorization privatekey privkey authkey signingkey "
                          "sshkey encryptionkey deploykey licensekey masterkey accountkey "
+                         "pkcspin hsmpin pivpin tokenpin "
                          "artapi webhook otlpheaders logsheaders tracesheaders metricsheaders"},
     {RULE_NAME_WORD, .words =
                          "auth oauth bearer cookie cookies cred creds jwt otp totp pass pat pw "
@@ -106,6 +107,7 @@ const struct rule redaction_rules[] = {
     {RULE_JOINED_FLAG, .words = "-p",
      .programs = "mysql mysqldump mysqladmin mysqlimport mysqlcheck mariadb mariadb-dump "
                  "mariadb-admin 7z 7za 7zz rar unrar"},
+    {RULE_JOINED_FLAG, .words = "/p /gp", .programs = "xfreerdp xfreerdp3 wlfreerdp"},
     {RULE_OPERAND, .words = "", .programs = "vault bao cargo", .subcommands = "login", .count = 1},
     {RULE_OPERAND, .words = "", .programs = "vault bao", .subcommands = "unseal", .count = 1},
     {RULE_OPERAND, .words = "", .programs = "snyk redis-cli valkey-cli", .subcommands = "auth AUTH",

@@ -16,11 +16,15 @@ TRACE, JOB = "0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331"
 PARENT = {"TRACEPARENT": f"00-{TRACE}-{JOB}-01", "TRACESTATE": "ci=7"}
 
 
-@pytest.fixture(scope="module")
-def running(tmp_path_factory):
+def run_collector(tmp_path_factory):
     collector = Collector(tmp_path_factory.mktemp("collector")).start()
     yield collector
     collector.stop()
+
+
+running = pytest.fixture(run_collector, scope="module", name="running")
+# What an agent sends as it ends would reach the next test.
+own_collector = pytest.fixture(run_collector, name="own_collector")
 
 
 def gather(collector, enough):
@@ -211,9 +215,17 @@ def test_after_an_outage_all_arrives_or_is_counted(tmp_path, limit):
 
 
 @needs_root
-def test_system_wide_it_sends_log_records(running):
+def test_system_wide_it_sends_log_records(own_collector):
     uid = 2_000_000_000 + os.getpid()
-    flags = ["--endpoint", running.url, "--backend", "ebpf", "--system-wide", "--uid", str(uid)]
+    flags = [
+        "--endpoint",
+        own_collector.url,
+        "--backend",
+        "ebpf",
+        "--system-wide",
+        "--uid",
+        str(uid),
+    ]
 
     def run_and_look(got):
         subprocess.run(["/bin/true", "marked"], user=uid, env=ENV, cwd="/", check=True)
@@ -221,7 +233,7 @@ def test_system_wide_it_sends_log_records(running):
 
     with subprocess.Popen([TRACEWIRE, "otlp", *flags], env=ENV) as agent:
         try:
-            first = gather(running, run_and_look)[0]
+            first = gather(own_collector, run_and_look)[0]
         finally:
             agent.send_signal(signal.SIGTERM)
     assert (first["eventName"], first["process.user.id"]) == ("tracewire.exec", uid)
@@ -229,13 +241,13 @@ def test_system_wide_it_sends_log_records(running):
 
 
 @needs_root
-def test_the_guides_agent_sends_what_its_alerts_need(running, tmp_path):
+def test_the_guides_agent_sends_what_its_alerts_need(own_collector, tmp_path):
     """Also when it is idle, and after a crash."""
     guide = (ROOT / "docs" / "guides" / "fleet.md").read_text()
     agent = re.findall(r"(?ms)^```yaml\n(.*?)^```", guide)[1].replace("60s", "0.2s")
     scope = f"system-wide: true, uid: '{2_000_000_000 + os.getpid()}'"
     (tmp_path / "fleet.yaml").write_text(agent.replace("system-wide: true", scope))
-    env = ENV | {"OTEL_EXPORTER_OTLP_ENDPOINT": running.url}
+    env = ENV | {"OTEL_EXPORTER_OTLP_ENDPOINT": own_collector.url}
 
     def until(name, got):
         return got and got[-1]["eventName"] == name
@@ -243,7 +255,7 @@ def test_the_guides_agent_sends_what_its_alerts_need(running, tmp_path):
     def run_until(end):
         with subprocess.Popen([TRACEWIRE, "run", "fleet.yaml"], env=env, cwd=tmp_path) as process:
             try:
-                return gather(running, lambda got: until("tracewire.heartbeat", got))
+                return gather(own_collector, lambda got: until("tracewire.heartbeat", got))
             finally:
                 process.send_signal(end)
 
@@ -251,7 +263,7 @@ def test_the_guides_agent_sends_what_its_alerts_need(running, tmp_path):
     assert first[0]["eventName"] == "tracewire.start" and "tracewire.gap_ns" not in first[0]
     assert (first[-1]["tracewire.events"] >= 0, first[-1]["tracewire.lost"]) == (True, 0)
     second = run_until(signal.SIGTERM)
-    second += gather(running, lambda got: until("tracewire.stop", second + got))
+    second += gather(own_collector, lambda got: until("tracewire.stop", second + got))
     (start,) = (each for each in second if each["eventName"] == "tracewire.start")
     assert start["tracewire.gap_ns"] > 0 and second[-1]["tracewire.reason"] == "signal"
     assert all(f"`{each['eventName']}`" in guide for each in first + second)
