@@ -21,6 +21,7 @@ def contenders(folder: Path) -> dict[str, Command]:
         # It mounts tracefs, and leaves it mounted.
         PEER: ["unshare", "--mount", "trace-cmd", "report", "--profile", trace],
         "tracewire latency": [TRACEWIRE, "latency", "-i", trace],
+        "tracewire latency --why": [TRACEWIRE, "latency", "--why", "chatter", "-i", trace],
         "tracewire stats --by name,cpu": [TRACEWIRE, "stats", "--by", "name,cpu", "-i", trace],
         "tracewire summary": [TRACEWIRE, "summary", "-i", trace],
         "tracewire, keeping no event": [TRACEWIRE, "log", "--filter=warning", "-i", trace],

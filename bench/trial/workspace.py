@@ -57,7 +57,8 @@ class Workspace:
         self.env |= {"CCACHE_DIR": str(self.top / "ccache-dir")} | project.env
         self.recordings = 0
         self.home.mkdir(parents=True)
-        shutil.copytree(download(project), self.top, symlinks=True)
+        unpatched = shutil.ignore_patterns(".pc")  # quilt's copies of the sources
+        shutil.copytree(download(project), self.top, symlinks=True, ignore=unpatched)
         self.must(project.prepare)
 
     def run(
