@@ -36,6 +36,7 @@ struct cell {
     char program[PATH_MAX];
     char variable[PATH_MAX]; /* TMPDIR=... */
     const char *folder;      /* the value of that */
+    struct sandbox_calls calls;
     int output, errors;
     int failure; /* why the child could not exec */
 };
@@ -73,7 +74,7 @@ static int become_owner(const char *scratch)
 }
 
 /* Runs in the child, and returns only if it fails. */
-static int enter(const struct sandboxed *command, const struct cell *cell)
+static int enter(const struct sandboxed *command, struct cell *cell)
 {
     int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC), error;
     sigset_t none;
@@ -94,7 +95,7 @@ static int enter(const struct sandboxed *command, const struct cell *cell)
     signal(SIGALRM, SIG_DFL);
     sigprocmask(SIG_SETMASK, &none, NULL);
     alarm(TIME_LIMIT_SECONDS);
-    if ((error = sandbox_calls_restrict(command->may_fork)) < 0)
+    if ((error = sandbox_calls_restrict(&cell->calls)) < 0)
         return error;
     command->env[0] = cell->variable;
     execve(cell->program, (char *const *)command->argv, (char *const *)command->env);
@@ -221,6 +222,8 @@ int sandbox_run(const struct sandboxed *command, parse_line *parse, struct parse
 
     int status =
         cell->output < 0 || cell->errors < 0 ? -errno : find_program(cell, command->program);
+    if (status == 0)
+        status = sandbox_calls_compile(&cell->calls, command->may_fork);
     if (status == 0)
         status = run_with_scratch(command, cell);
     if (cell->errors >= 0)

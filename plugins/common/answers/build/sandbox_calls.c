@@ -1,12 +1,16 @@
 #include "answers/build/sandbox_calls.h"
 
 #include <errno.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
 
 #ifdef HAVE_LIBSECCOMP
 #include <fcntl.h>
 #include <seccomp.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* Landlock judges those that make or remove a name. */
 #define HARMLESS                                                                                   \
@@ -53,28 +57,45 @@ static int allow_open(scmp_filter_ctx filter, int call, unsigned flags)
     return error;
 }
 
-int sandbox_calls_restrict(bool may_fork)
+static bool add_rules(scmp_filter_ctx filter, bool may_fork)
+{
+    return allow(filter, HARMLESS) >= 0 && allow(filter, may_fork ? "clone fork vfork" : "") >= 0 &&
+           allow_open(filter, SCMP_SYS(open), 1) >= 0 &&
+           allow_open(filter, SCMP_SYS(openat), 2) >= 0 &&
+           seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOTTY), SCMP_SYS(ioctl), 0) >= 0 &&
+           seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), 1,
+                            SCMP_A0(SCMP_CMP_EQ, 0, 0)) >= 0 &&
+           seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), 1,
+                            SCMP_A1(SCMP_CMP_LE, F_SETLKW, 0)) >= 0 &&
+           seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), 1,
+                            SCMP_A1(SCMP_CMP_EQ, F_DUPFD_CLOEXEC, 0)) >= 0;
+}
+
+int sandbox_calls_compile(struct sandbox_calls *calls, bool may_fork)
 {
     /* With this error, the C library falls back from a new call to an older one. */
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
+    int fd = memfd_create("filter", MFD_CLOEXEC);
+    ssize_t size = 0;
 
-    if (!filter || allow(filter, HARMLESS) < 0 ||
-        allow(filter, may_fork ? "clone fork vfork" : "") < 0 ||
-        allow_open(filter, SCMP_SYS(open), 1) < 0 || allow_open(filter, SCMP_SYS(openat), 2) < 0 ||
-        seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOTTY), SCMP_SYS(ioctl), 0) < 0 ||
-        seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), 1,
-                         SCMP_A0(SCMP_CMP_EQ, 0, 0)) < 0 ||
-        seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), 1,
-                         SCMP_A1(SCMP_CMP_LE, F_SETLKW, 0)) < 0 ||
-        seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), 1,
-                         SCMP_A1(SCMP_CMP_EQ, F_DUPFD_CLOEXEC, 0)) < 0)
-        return -EOPNOTSUPP;
-    return seccomp_load(filter) < 0 ? -EOPNOTSUPP : 0;
+    if (filter && add_rules(filter, may_fork) && seccomp_export_bpf(filter, fd) == 0)
+        size = pread(fd, calls->code, sizeof(calls->code), 0);
+    seccomp_release(filter);
+    close(fd);
+    calls->length = size / (ssize_t)sizeof(*calls->code);
+    return size > 0 ? 0 : -EOPNOTSUPP;
 }
 #else
-int sandbox_calls_restrict(bool may_fork)
+int sandbox_calls_compile(struct sandbox_calls *calls, bool may_fork)
 {
-    (void)may_fork;
+    (void)calls, (void)may_fork;
     return -EOPNOTSUPP;
 }
 #endif
+
+int sandbox_calls_restrict(struct sandbox_calls *calls)
+{
+    struct sock_fprog program = {calls->length, calls->code};
+
+    return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) < 0 ? -EOPNOTSUPP : 0;
+}
