@@ -122,6 +122,7 @@ def try_plant(work: Workspace, source: Path, plant: Plant, jobs: int) -> tuple[b
         for entry in answer["unreproducible"]
     ]
     if planted[:1] != [True]:
+        print(f"{work.project.name}: {answer['unreproducible'][:1] or answer['caveats']}"[:900])
         return False, False, False
     return True, all(planted), answer["unreproducible"][0]["cause"] == plant.cause
 
