@@ -169,14 +169,17 @@ void arch_rewind_call(pid_t tid)
     skip_call(tid);
 }
 
-/* The result takes the first argument's register, and a restart puts the argument back. */
+/*
+ * The result takes the first argument's register. The kernel puts the argument back for a restart
+ * before it looks at the signal, so a call that was cut short looks like one that was never made.
+ */
 bool arch_last_result(pid_t tid, uint64_t first_arg, int *result)
 {
     struct registers regs;
     if (!registers_get(&regs, tid))
         return false;
     uint64_t value = registers_are_wide(&regs) ? regs.wide.regs[0] : regs.narrow[0];
-    *result = value == first_arg ? -ENOSYS : (int)value;
+    *result = value == first_arg ? -ERESTARTSYS : (int)value;
     return true;
 }
 

@@ -19,6 +19,9 @@ struct abi {
 extern const struct abi arch_abis[];
 extern const size_t arch_abi_count;
 
+/* The kernel's own result for a call that a signal has cut short. */
+#define ERESTARTSYS 512
+
 /* An address without the bits that the processor ignores. */
 uint64_t arch_untag(uint64_t address);
 
@@ -31,7 +34,8 @@ void arch_rewind_call(pid_t tid);
 
 /*
  * The result of the call that a thread at its exit stop was killed in, whose first argument that
- * was. It is -ENOSYS if the call was never made. Returns false if the thread is gone.
+ * was. It is -ENOSYS if the call is known not to have been made. Returns false if the thread is
+ * gone.
  */
 bool arch_last_result(pid_t tid, uint64_t first_arg, int *result);
 

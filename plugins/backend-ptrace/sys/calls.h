@@ -68,7 +68,7 @@ unsigned call_socketcall_arg_count(const struct call *call);
 /* Whether that is one of the kernel's own results, for a call that a signal has cut short. */
 static inline bool call_is_restarted(int result)
 {
-    return result <= -512 && result >= -516;
+    return result <= -ERESTARTSYS && result >= -516;
 }
 
 static inline uint64_t call_arg(const struct call *call, uint8_t position)

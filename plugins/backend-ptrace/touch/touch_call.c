@@ -115,10 +115,12 @@ void touch_thread_ends(struct tracer *tracer, struct thread *thread, bool is_sto
     int result;
     if (!thread->touch)
         return;
-    if (is_stopped && arch_last_result(thread->tid, thread->touch->call.args[0], &result))
-        touch_return(tracer, thread, result);
-    else if (!thread->touch->reported)
+    if (is_stopped && arch_last_result(thread->tid, thread->touch->call.args[0], &result)) {
+        if (result != -ENOSYS)
+            touch_return(tracer, thread, result);
+    } else if (!thread->touch->reported) {
         touches_skipped(tracer->touches, thread->process->pid, tracer->now, NULL, "killed",
                         "this program was killed during a call, whose result is not known");
+    }
     tasks_drop_touch(&tracer->tasks, thread);
 }
