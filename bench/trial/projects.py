@@ -69,6 +69,8 @@ def crate(name: str, version: str) -> Fetch:
             "printf '[workspace]\\nexclude = [\"vendor\"]' >> Cargo.toml && cargo vendor -q", folder
         )
         top = folder / "vendor" / name
+        # With this file, rustup would download into the user's toolchain, even under --offline.
+        (top / "rust-toolchain.toml").unlink(missing_ok=True)
         shell("printf '\\n[workspace]\\n' >> Cargo.toml && cargo fetch -q", top)
         return top
 
@@ -215,6 +217,11 @@ TUNED = [
 HELD_OUT = [
     autotools("libogg", "src/*.c"),
     cmake_make("json-c", "*.c", "-DBUILD_TESTING=off -DDISABLE_WERROR=on"),
-    ninja("libpsl", "src/*.c", "meson setup out -Druntime=no -Dtests=false"),
+    ninja(
+        "libpsl",
+        "src/*.c",
+        "meson setup out -Druntime=no -Dpsl_file=/usr/share/publicsuffix/public_suffix_list.dat "
+        "-Dpsl_testfile=/usr/share/doc/publicsuffix/examples/test_psl.txt",
+    ),
     cargo("anyhow", "1.0.75", "src/*.rs"),
 ]
