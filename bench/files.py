@@ -15,7 +15,6 @@ from harness import ROOT, TRACEWIRE, Command
 from trial.projects import debian
 
 SOURCES = 60
-FUNCTIONS = 1, 10  # of one line each, in every file
 HEADERS = ["stdio.h", "stdlib.h", "string.h", "errno.h", "unistd.h", "sys/stat.h", "project.h"]
 INCLUDE_FOLDERS = 8  # a header of the system is looked for in each of these first
 OPENS_PER_PROGRAM = 1000
@@ -23,6 +22,7 @@ OPENS_PER_PROGRAM = 1000
 # By Debian package: what is done once beforehand, and what is timed, in an empty folder of it.
 PROJECTS = {
     "libuv1": (":", "cmake .. -GNinja -DBUILD_TESTING=off && ninja -j2"),
+    "jansson": (":", "cmake .. -DJANSSON_BUILD_DOCS=off && make -j2"),
     "libyaml": ("autoreconf -fi", "../configure && make -j2"),
 }
 # By tool: its sources, numbered from 0 to 99, and its command.
@@ -37,16 +37,13 @@ THREADED = {
 }
 
 
-def write_project(folder: Path, sources: int, functions: int) -> None:
+def write_project(folder: Path, sources: int) -> None:
     for number in range(INCLUDE_FOLDERS):
         (folder / f"include{number}").mkdir(parents=True)
     (folder / "include0" / "project.h").write_text("#define SCALE 3\n")
     includes = "".join(f"#include <{name}>\n" for name in HEADERS)
     for number in range(sources):
-        body = "".join(
-            f"size_t f{number}_{n}(const char *text) {{ return SCALE * strlen(text) + {n}; }}\n"
-            for n in range(functions)
-        )
+        body = f"size_t f{number}(const char *text) {{ return SCALE * strlen(text); }}\n"
         (folder / f"f{number}.c").write_text(includes + body)
     (folder / "Makefile").write_text(
         "CFLAGS = -O1 $(addprefix -I,$(wildcard include*))\n"
@@ -90,15 +87,15 @@ def compare(
         harness.table("files: added time", ["", "× buildprof's"], rows)
 
 
-def build(work: Path, rounds: int, sources: int, functions: int, *only: str) -> None:
+def build(work: Path, rounds: int, sources: int, *only: str) -> None:
     project = Path(tempfile.mkdtemp(dir=work))
-    write_project(project, sources, functions)
+    write_project(project, sources)
 
     def clean() -> None:
         for path in project.glob("*.[oa]"):
             path.unlink()
 
-    title = f"{sources} C files, functions in each: {functions}, make -j2"
+    title = f"{sources} C files, make -j2"
     make: Command = ["make", "-s", "-j2", "CC=gcc", "-C", project]
     compare(title, make, work / "trace", rounds, clean, *only)
 
@@ -151,12 +148,8 @@ def memory(work: Path) -> None:
 
 
 def main(work: Path, rounds: int) -> None:
-    for functions in FUNCTIONS:
-        build(work, rounds, SOURCES, functions)
-        build(work, rounds, 10 * SOURCES, functions, "ptrace --files", "buildprof")
-        # What eBPF adds is close to the noise of a round.
-        build(work, 15 * rounds, SOURCES, functions, "eBPF --files")
-        build(work, 3 * rounds, 10 * SOURCES, functions, "eBPF --files")
+    build(work, rounds, SOURCES)
+    build(work, min(rounds, 3), 10 * SOURCES, "ptrace --files", "eBPF --files", "buildprof")
     real_projects(work, rounds)
     threads(work, rounds)
     memory(work)
