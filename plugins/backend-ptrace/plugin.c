@@ -125,10 +125,8 @@ static int prepare(void *instance)
 {
     struct tracer *tracer = instance;
     tracer->settings.collected = touches_wanted(tracer->host);
-    /* A file has to be hashed before its reader can go on. */
     tracer->settings.fast_opens =
-        (tracer->settings.collected & (TW_COLLECTED_FILE | TW_COLLECTED_CONTENT)) ==
-            TW_COLLECTED_FILE &&
+        (tracer->settings.collected & TW_COLLECTED_FILE) &&
         strcmp(tw_host_option_string(tracer->host, "fast-opens"), "on") == 0;
     if (tracer->settings.on_hit)
         hook_streams_init(&tracer->hook_streams);

@@ -37,6 +37,7 @@ static bool report_entry(struct tracer *tracer, struct open_log *log, size_t use
     if (entry.result >= 0) {
         path->file.real = path->real;
         path->status = entry.status;
+        path->file.opened = &path->status;
         path_note_status(path);
     }
     pending->thread = log->owner->threads;

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 /* A setup, and one more site, each cost about as much as that many opens do. */
@@ -17,6 +18,7 @@
 #define OPENS_BEFORE_PATCH 3
 #define WIDE_GAP           (64U << 20)
 #define MOST_LOGS          128
+#define SETTLED_SECONDS    2 /* the longest tick of a file system's clock */
 
 static const char log_name[16] = "tracewire";
 
@@ -159,6 +161,10 @@ static void share_log(struct tracer *tracer, struct thread *thread)
         return;
     process->log->owner = process;
     process->log->code = thread->setup.code;
+    /* A logged file is hashed later, so it has to be old enough for its times to show a change. */
+    process->log->shared->too_new = tracer->settings.collected & TW_COLLECTED_CONTENT
+                                        ? time(NULL) - SETTLED_SECONDS
+                                        : INT64_MAX;
     tracer_tick_by(tracer, tracer->now + LOG_REPORT_INTERVAL);
 }
 

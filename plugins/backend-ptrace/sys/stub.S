@@ -118,6 +118,9 @@ ask_tracer: /* An openat without the cookie stops, and the tracer does the rest.
         syscall
         test    %rax, %rax
         jnz     ask_tracer
+        mov     ENTRY_CTIME(%r8), %rax
+        cmp     LOG_TOO_NEW(%rbx), %rax
+        jge     ask_tracer
         read_link
 5:      movb    $0, (%r10, %rax)
         lea     8(%r10, %rax), %rax
@@ -247,6 +250,10 @@ ask_tracer: /* An openat without the cookie stops, and the tracer does the rest.
         add     x1, x6, ENTRY_STATUS
         system_call SYS_fstat
         cbnz    x0, ask_tracer
+        ldr     x0, [x6, ENTRY_CTIME]
+        ldr     x1, [x4, LOG_TOO_NEW]
+        sub     x0, x0, x1
+        tbz     x0, 63, ask_tracer
         mov     x1, x3
         read_link
 5:      strb    wzr, [x2, x0]

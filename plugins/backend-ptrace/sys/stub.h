@@ -29,6 +29,7 @@
 #define LOG_USED     8
 #define LOG_RESULT   16
 #define LOG_SAVED    24
+#define LOG_TOO_NEW  80
 #define LOG_LINKS    128
 #define LOG_ENTRIES  4096
 #define ENTRY_SIZE   0
@@ -36,6 +37,7 @@
 #define ENTRY_RESULT 8
 #define ENTRY_TIME   16
 #define ENTRY_STATUS 32
+#define ENTRY_CTIME  136
 #define ENTRY_TEXT   176
 
 #ifndef __ASSEMBLER__
@@ -53,7 +55,8 @@ struct shared_log {
     _Atomic uint64_t used;    /* bytes of `entries` */
     int64_t result;
     uint64_t saved[STUB_SAVED_COUNT];
-    uint64_t canary[6];
+    int64_t too_new; /* the tracer is asked about a file that changed in this second or later */
+    uint64_t canary[5];
     char links[LOG_LINK_COUNT][1 << LOG_LINK_SHIFT]; /* "/proc/self/fd/0" and so on */
     char entries[STUB_MAPPING - LOG_ENTRIES];
 };
@@ -71,9 +74,11 @@ struct log_entry {
 };
 
 static_assert(offsetof(struct shared_log, saved) == LOG_SAVED &&
+                  offsetof(struct shared_log, too_new) == LOG_TOO_NEW &&
                   offsetof(struct shared_log, links) == LOG_LINKS &&
                   offsetof(struct shared_log, entries) == LOG_ENTRIES &&
                   offsetof(struct log_entry, status) == ENTRY_STATUS &&
+                  offsetof(struct log_entry, status.st_ctim) == ENTRY_CTIME &&
                   sizeof(struct log_entry) == ENTRY_TEXT,
               "the stub has these offsets");
 

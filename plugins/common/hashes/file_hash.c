@@ -52,6 +52,11 @@ static uint64_t version_of(const struct stat *status)
     return tw_hash_add(key, tw_clock_from_timespec(status->st_ctim));
 }
 
+bool file_is_same_version(const struct stat *one, const struct stat *other)
+{
+    return version_of(one) == version_of(other);
+}
+
 /* Reading a file of /proc, /sys and their like may consume it, or never end. */
 static bool is_made_by_kernel(const char *path)
 {
@@ -66,7 +71,7 @@ static bool is_version(int fd, const struct stat *status)
 {
     struct stat now;
 
-    return fstat(fd, &now) == 0 && version_of(&now) == version_of(status);
+    return fstat(fd, &now) == 0 && file_is_same_version(&now, status);
 }
 
 struct file_hash hasher_copy(struct hasher *hasher, const char *path, const struct stat *status,

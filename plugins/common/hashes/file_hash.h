@@ -35,6 +35,8 @@ struct file_hash hasher_hash(struct hasher *hasher, const char *path, const stru
 struct file_hash hasher_copy(struct hasher *hasher, const char *path, const struct stat *status,
                              int copy);
 
+bool file_is_same_version(const struct stat *one, const struct stat *other);
+
 /* Whether a change just after `wall_ns` could have left the file with the times that it has. */
 bool file_times_may_hide_change(const struct stat *status, int64_t wall_ns);
 

@@ -287,7 +287,8 @@ static const char *text_of(const struct tw_value *map, const char *key, const ch
     return tw_value_bytes(tw_value_get(map, key), &text, NULL) == TW_OK ? text : otherwise;
 }
 
-static int send_read(struct hashes *hashes, const struct file_event *event)
+static int send_read(struct hashes *hashes, const struct file_event *event,
+                     const struct stat *opened)
 {
     struct stat status;
     struct finding finding =
@@ -296,7 +297,8 @@ static int send_read(struct hashes *hashes, const struct file_event *event)
     if (!finding.is_regular)
         return outbox_send(&hashes->outbox, event->message);
     if (!finding.hash.error)
-        finding = event->has_mtime && tw_clock_from_timespec(status.st_mtim) == event->mtime_ns
+        finding = event->has_mtime && tw_clock_from_timespec(status.st_mtim) == event->mtime_ns &&
+                          (!opened || file_is_same_version(opened, &status))
                       ? hash_at(hashes, event->real, &status, event->time_ns)
                       : failure(CHANGED);
 
@@ -367,8 +369,11 @@ static void take_new_name(struct hashes *hashes, struct file_event *event, bool 
         add_written(hashes, event, to, real);
 }
 
-static int send_file_event(struct hashes *hashes, struct tw_message *message)
+int hashes_send_file(struct hashes *hashes, struct tw_message *message, const struct stat *opened)
 {
+    if (!message)
+        return outbox_send(&hashes->outbox, NULL);
+
     const struct tw_value *fields = tw_message_fields(message);
     struct file_event event = {message, text_of(fields, TW_FIELD_OP, ""),
                                text_of(fields, TW_FIELD_PATH, ""),
@@ -383,7 +388,7 @@ static int send_file_event(struct hashes *hashes, struct tw_message *message)
     tw_message_time(message, &event.time_ns);
     hashes->has_fuse_server |= strcmp(event.real, "/dev/fuse") == 0 && *event.type;
     if (!*event.type && *event.real && strcmp(event.op, TW_OP_READ) == 0)
-        return send_read(hashes, &event);
+        return send_read(hashes, &event, opened);
 
     /* The event's texts must outlive a copy that takes its place. */
     tw_message_ref(message);
@@ -424,8 +429,6 @@ int hashes_send(struct hashes *hashes, struct tw_message *message)
 {
     int64_t result = -1;
 
-    if (message && tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_FILE))
-        return send_file_event(hashes, message);
     if (message && tw_message_is(message, TW_CLASS_EVENT, TW_EVENT_EXEC) &&
         tw_value_int(tw_message_get(message, TW_FIELD_RESULT), &result) == TW_OK && result == 0)
         end_program(hashes, message);

@@ -9,6 +9,7 @@
 #include <tracewire/plugin.h>
 
 #include <stdbool.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #define HASHES_OPTION_KEEP "keep-content"
@@ -35,6 +36,9 @@ void hashes_destroy(struct hashes *hashes);
 
 /* Use it in place of tw_source_send, for every message that must keep its place. */
 int hashes_send(struct hashes *hashes, struct tw_message *message);
+
+/* The same for a file event. A read gets no hash unless its file is still as `opened`, if given. */
+int hashes_send_file(struct hashes *hashes, struct tw_message *message, const struct stat *opened);
 
 /* A call is about to empty, remove or replace the file with that real path. */
 void hashes_before_replace(struct hashes *hashes, const char *real);

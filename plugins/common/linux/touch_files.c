@@ -180,7 +180,10 @@ static void send_access(struct touches *touches, const struct access *access)
         tw_build_int(builder, TW_FIELD_RESULT, access->result);
     if (access->fd >= 0)
         tw_build_int(builder, TW_FIELD_FD, access->fd);
-    touch_send(touches);
+    if (touches->hashes)
+        hashes_send_file(touches->hashes, tw_build_finish(builder), touch->path.opened);
+    else
+        touch_send(touches);
     if (!is_named && op != FILE_MISSING && op != FILE_PROBE && op != FILE_EXISTS)
         touches_skipped(touches, touch->pid, touch->time_ns, TW_EVENT_FILE, "mounts",
                         "this program used files that have no name outside its mount namespace; "

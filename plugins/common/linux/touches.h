@@ -101,6 +101,7 @@ struct file_name {
     int64_t mtime_ns; /* with FILE_PRESENT */
     mode_t mode;      /* only its type counts; 0 if that is not known */
     int mount_id;     /* of `real`, which matters only with `mounts`; 0 if that is not known */
+    const struct stat *opened; /* the file as a read found it, if the reader has gone on since */
 };
 
 struct file_touch {

@@ -5,6 +5,8 @@ import resource
 import signal
 import subprocess
 import sys
+from hashlib import sha256
+from pathlib import Path
 
 import pytest
 from harness import events, wait_until
@@ -28,8 +30,9 @@ def upto(count):
     return list(range(count))
 
 
-def test_opens_do_not_stop_and_are_all_reported(any_tracer):
-    trace = any_tracer.run_case("many-opens", 2000, options=FILES)
+@pytest.mark.parametrize("options", [FILES, ["--hashes"]])
+def test_opens_do_not_stop_and_are_all_reported(any_tracer, options):
+    trace = any_tracer.run_case("many-opens", 2000, options=options)
     assert missed(trace, "m") == upto(2000)
     assert trace.notes("stops")[0] < 200 and trace.warnings == []
 
@@ -38,12 +41,31 @@ def limit_address_space():
     resource.setrlimit(resource.RLIMIT_AS, (1 << 46, 1 << 46))
 
 
-@pytest.mark.parametrize(
-    ("options", "preexec_fn"), [(OFF, None), (["--hashes"], None), (FILES, limit_address_space)]
-)
+@pytest.mark.parametrize(("options", "preexec_fn"), [(OFF, None), (FILES, limit_address_space)])
 def test_stands_aside(tracer, options, preexec_fn):
     trace = tracer.run_case("many-opens", 200, options=options, preexec_fn=preexec_fn)
     assert missed(trace, "m") == upto(200) and trace.notes("stops")[0] >= 200
+
+
+REWRITES = """if True:
+    import os, sys
+    for number in range(30):
+        open(sys.executable).close()
+    assert "memfd:tracewire" in open("/proc/self/maps").read()
+    out = os.open("new", os.O_WRONLY | os.O_CREAT)
+    for number in range(10):
+        os.pwrite(out, b"%d" % number, 0)
+        open("new").close()
+        os.utime("new", (number, number))
+    open("/etc/passwd").close()"""
+
+
+def test_a_logged_read_has_the_hash_of_what_it_saw(tracer):
+    trace = tracer.run([*PYTHON, REWRITES], ["--hashes"])
+    reads = [e for e in events(trace.records, "file") if e["op"] == "read"]
+    found = [e["sha256"] for e in reads if e["path"].endswith("/new")]
+    assert found == [sha256(b"%d" % number).hexdigest() for number in range(10)]
+    assert reads[-1]["sha256"] == sha256(Path("/etc/passwd").read_bytes()).hexdigest()
 
 
 VARIED = """if True:
