@@ -175,6 +175,7 @@ static void on_trap(struct tracer *tracer, struct thread *thread, int signal_num
 
 static void on_stop(struct tracer *tracer, struct thread *thread, int event, int signal_number)
 {
+    thread->process->usage.stops++;
     if (event == PTRACE_EVENT_FORK || event == PTRACE_EVENT_VFORK || event == PTRACE_EVENT_CLONE) {
         forks_event(tracer, thread, event);
         return;

@@ -310,7 +310,7 @@ static int add_exit(struct tw_exec_tree *tree, const struct arrival *arrival)
         tw_idmap_remove(&tree->process_by_pid, tw_idmap_key(arrival->source, arrival->pid));
     struct tw_exec_process *process = &tree->processes.items[index];
     const struct tw_value *usage = tw_message_get(arrival->message, TW_FIELD_USAGE);
-    uint64_t user_ns, system_ns, max_rss_kb = 0;
+    uint64_t user_ns, system_ns, max_rss_kb = 0, stops = 0;
 
     tree->last_ended = index;
     if (!index)
@@ -326,6 +326,8 @@ static int add_exit(struct tw_exec_tree *tree, const struct arrival *arrival)
         process->cpu_ns = user_ns + system_ns;
     tw_value_uint(tw_value_get(usage, TW_FIELD_MAX_RSS_KB), &max_rss_kb);
     process->max_rss_kb = MIN(max_rss_kb, UINT32_MAX);
+    tw_value_uint(tw_value_get(usage, TW_FIELD_STOPS), &stops);
+    process->stops = process->has_usage ? MIN(stops, UINT32_MAX) : 0;
     return 0;
 }
 

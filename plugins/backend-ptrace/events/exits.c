@@ -123,6 +123,7 @@ static void build_usage(struct tw_builder *builder, const struct process *proces
     build_figure(builder, TW_FIELD_USER_NS, usage.has_cpu, usage.user_ns);
     build_figure(builder, TW_FIELD_SYSTEM_NS, usage.has_cpu, usage.system_ns);
     build_figure(builder, TW_FIELD_MAX_RSS_KB, usage.has_memory, usage.max_rss_kb);
+    tw_build_int(builder, TW_FIELD_STOPS, usage.stops);
     tw_build_close(builder);
 }
 

@@ -94,7 +94,7 @@ enum departure {
 /* What a process's exit stop showed. */
 struct usage {
     bool has_cpu, has_memory;
-    int64_t user_ns, system_ns, max_rss_kb;
+    int64_t user_ns, system_ns, max_rss_kb, stops;
 };
 
 struct process {

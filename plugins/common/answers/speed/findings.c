@@ -65,7 +65,7 @@ int findings_add(struct findings *findings, const struct tw_exec_tree *tree,
 static int find_saving(const struct search *search, struct what_if after, uint32_t always_lifted,
                        uint64_t *saving_ns)
 {
-    struct what_if before = {after.slots, always_lifted, after.counts_cores, NULL};
+    struct what_if before = {after.slots, always_lifted, .counts_cores = after.counts_cores};
     struct outcome slow, fast;
 
     if (schedule_play(&search->plan->schedule, before, &slow) < 0 ||
@@ -101,7 +101,8 @@ static int weigh(struct search *search, struct candidate *candidate)
 
     if (finding->kind == FINDING_SERIAL) {
         finding->cores = MAX(search->cores, plan->peak_jobs);
-        return find_saving(search, (struct what_if){finding->cores, candidate->group, true, NULL},
+        return find_saving(search,
+                           (struct what_if){finding->cores, candidate->group, .counts_cores = true},
                            0, &finding->saving_ns);
     }
     memset(search->cuts_ns, 0, plan->schedule.tasks.count * sizeof(*search->cuts_ns));

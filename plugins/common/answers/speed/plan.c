@@ -1,9 +1,15 @@
 #include "answers/speed/plan.h"
 
+#include <tracewire/sdk/base/clock.h>
+#include <tracewire/sdk/exec/tools.h>
+
 #include <sys/param.h>
 
 /* A step that kept one core and this much of another busy is taken to need both. */
 #define PART_OF_A_CORE 0.3
+
+/* Time in which a step used no processor is put down to the tracer, up to this much a stop. */
+#define LONGEST_STOP_NS (50 * TW_MICROSECOND)
 
 struct planner {
     struct plan *plan;
@@ -47,10 +53,14 @@ static void add_usage(struct plan *plan, const struct tw_exec_tree *tree)
         if (!plan->steps->nodes[parent].has_steps)
             nodes[parent].memory_kb = MAX(nodes[parent].memory_kb, nodes[i].memory_kb);
     }
-    for (uint32_t i = 1; i < tree->processes.count; i++)
+    for (uint32_t i = 1; i < tree->processes.count; i++) {
         nodes[tree->processes.items[i].running].cpu_ns += tree->processes.items[i].cpu_ns;
-    for (uint32_t i = tree->nodes.count - 1; i > 0; i--)
+        nodes[tree->processes.items[i].running].stops += tree->processes.items[i].stops;
+    }
+    for (uint32_t i = tree->nodes.count - 1; i > 0; i--) {
         nodes[tw_exec_tree_node(tree, i)->parent].cpu_ns += nodes[i].cpu_ns;
+        nodes[tw_exec_tree_node(tree, i)->parent].stops += nodes[i].stops;
+    }
 }
 
 static int add_tasks(struct planner *planner, uint32_t index)
@@ -76,6 +86,7 @@ static int add_tasks(struct planner *planner, uint32_t index)
         double cores = (double)node->cpu_ns / (double)task.length_ns + 1 - PART_OF_A_CORE;
 
         task.slots = (uint32_t)MAX(1, MIN(cores, UINT16_MAX));
+        task.held_ns = MIN(since(node->cpu_ns, task.length_ns), node->stops * LONGEST_STOP_NS);
     }
     task.frees_kb = node->memory_kb;
     return TW_ARRAY_ADD(&plan->schedule.tasks, task);
@@ -151,6 +162,9 @@ static int plan_tool(struct planner *planner, uint32_t tool, bool is_serial)
     uint64_t now_ns = start_of(planner, tool);
     uint32_t running = 0, last = 0, gate = own->first_task;
     bool has_jobs = false; /* since the gate */
+    bool sweeps = tw_tool_is(
+        tw_exec_tree_text(planner->tree, tw_exec_tree_node(planner->tree, tool)->program),
+        TW_TOOL_MAKE);
 
     plan->has_build_tool = true;
     for (uint32_t i = 0; i < planner->moments.list.count; i++) {
@@ -162,6 +176,8 @@ static int plan_tool(struct planner *planner, uint32_t tool, bool is_serial)
             if (add_job(planner, tool, moment.node, gate) < 0 ||
                 (is_serial && add_turn(planner, tool, last, moment.node) < 0))
                 return -ENOMEM;
+            if (sweeps && planner->order->nodes[moment.node].first_line == moment.node)
+                task_of(planner, plan->nodes[moment.node].first_task)->sweeper = own->first_task;
             last = moment.node;
             has_jobs = !planner->order->nodes[last].blocks_tool;
             gate = has_jobs ? gate : plan->nodes[last].last_task;
@@ -294,6 +310,7 @@ static int make_plan(struct planner *planner)
     uint32_t count = planner->tree->nodes.count;
 
     add_usage(plan, planner->tree);
+    plan->schedule.rank_span = MAX(plan_length(plan, 0), 1);
     for (uint32_t i = 0; i < count; i++) {
         if (add_tasks(planner, i) < 0 ||
             (i && plan->nodes[i].has_tasks && !planner->order->nodes[i].is_idle &&

@@ -9,6 +9,7 @@
 /* One exec, with all that it started. */
 struct plan_node {
     uint64_t cpu_ns;
+    uint64_t stops;
     uint32_t memory_kb; /* its own peak, and that of its largest child */
     uint32_t
         first_task; /* a step has one task. An exec above steps has one before and one after them */

@@ -7,7 +7,8 @@
 
 int predict(const struct plan *plan, uint32_t jobs, struct outcome *outcome)
 {
-    return schedule_play(&plan->schedule, (struct what_if){.slots = jobs, .lifted = EVERY_TOOL},
+    return schedule_play(&plan->schedule,
+                         (struct what_if){.slots = jobs, .lifted = EVERY_TOOL, .is_untraced = true},
                          outcome);
 }
 

@@ -5,7 +5,8 @@
 #include "answers/speed/plan.h"
 
 #define PREDICTION_ASSUMES                                                                         \
-    "a core for each job, steps as long as they were here, and no order but that of the files "    \
+    "a core for each job, steps as long as they were here without the tracer's stops, and no "     \
+    "order but that of the files "                                                                 \
     "and the build file"
 
 struct job_limits {

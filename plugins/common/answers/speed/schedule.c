@@ -18,6 +18,7 @@ struct play {
     struct what_if what_if;
     struct outcome *outcome;
     uint32_t *waits; /* by task: those that are left */
+    uint64_t *swept; /* by sweeper: the key of the job that it started last */
     struct heap ready, running;
     uint64_t memory_kb;
     uint32_t busy_slots;
@@ -81,15 +82,26 @@ static bool is_lifted(const struct play *play, const struct follower *follower)
 static void start(struct play *play, uint32_t index)
 {
     const struct task *task = &play->schedule->tasks.items[index];
-    uint64_t cut_ns =
-        play->what_if.cuts_ns ? MIN(play->what_if.cuts_ns[index], task->length_ns) : 0;
+    uint64_t cut_ns = (play->what_if.cuts_ns ? play->what_if.cuts_ns[index] : 0) +
+                      (play->what_if.is_untraced ? task->held_ns : 0);
     struct outcome *outcome = play->outcome;
 
     play->busy_slots += slots_of(play, index);
     play->memory_kb += task->takes_kb;
     outcome->peak_slots = MAX(outcome->peak_slots, play->busy_slots);
     outcome->peak_memory_kb = MAX(outcome->peak_memory_kb, play->memory_kb);
-    push(&play->running, (struct entry){outcome->wall_ns + task->length_ns - cut_ns, index});
+    push(&play->running,
+         (struct entry){outcome->wall_ns + task->length_ns - MIN(cut_ns, task->length_ns), index});
+}
+
+/* make walks its whole graph before it comes back to a job that was not ready in time. */
+static uint64_t key_of(const struct play *play, uint32_t index)
+{
+    const struct task *task = &play->schedule->tasks.items[index];
+    uint64_t swept = task->sweeper ? play->swept[task->sweeper] : 0,
+             span = play->schedule->rank_span;
+
+    return task->rank >= swept ? task->rank : task->rank + howmany(swept - task->rank, span) * span;
 }
 
 static void make_ready(struct play *play, uint32_t task)
@@ -97,7 +109,15 @@ static void make_ready(struct play *play, uint32_t task)
     if (slots_of(play, task) == 0)
         start(play, task);
     else
-        push(&play->ready, (struct entry){play->schedule->tasks.items[task].rank, task});
+        push(&play->ready, (struct entry){key_of(play, task), task});
+}
+
+static void start_next(struct play *play)
+{
+    struct entry next = pop(&play->ready);
+
+    play->swept[play->schedule->tasks.items[next.task].sweeper] = next.key;
+    start(play, next.task);
 }
 
 static void end_next(struct play *play)
@@ -133,7 +153,7 @@ static void run(struct play *play)
     while (play->ready.count || play->running.count) {
         if (play->ready.count &&
             slots_of(play, play->ready.entries[0].task) <= play->what_if.slots - play->busy_slots)
-            start(play, pop(&play->ready).task);
+            start_next(play);
         else
             end_next(play);
     }
@@ -147,15 +167,17 @@ int schedule_play(const struct schedule *schedule, struct what_if what_if, struc
         .what_if = what_if,
         .outcome = outcome,
         .waits = calloc(count, sizeof(uint32_t)),
+        .swept = calloc(count, sizeof(uint64_t)),
         .ready.entries = calloc(count, sizeof(struct entry)),
         .running.entries = calloc(count, sizeof(struct entry)),
     };
-    bool has_memory = play.waits && play.ready.entries && play.running.entries;
+    bool has_memory = play.waits && play.swept && play.ready.entries && play.running.entries;
 
     *outcome = (struct outcome){0};
     if (has_memory)
         run(&play);
     free(play.waits);
+    free(play.swept);
     free(play.ready.entries);
     free(play.running.entries);
     return has_memory ? 0 : -ENOMEM;

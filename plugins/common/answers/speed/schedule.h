@@ -6,12 +6,14 @@
 
 struct task {
     uint64_t length_ns;
+    uint64_t held_ns;  /* of that, by the tracer */
     uint64_t rank;     /* of those that are ready, the lowest starts first */
     uint32_t takes_kb; /* of memory, at its start */
     uint32_t frees_kb; /* at its end */
     uint32_t slots;    /* 0 if it runs outside any build tool */
     uint32_t waits;    /* for so many others */
     uint32_t first_follower;
+    uint32_t sweeper; /* if a make starts it: the first task of that make, which is never 0 */
 };
 
 /* A task that waits for another. */
@@ -25,6 +27,7 @@ struct follower {
 struct schedule {
     TW_ARRAY(struct task) tasks;
     TW_ARRAY(struct follower) followers;
+    uint64_t rank_span; /* no two ranks differ by more; not 0 */
 };
 
 /* A script keeps its order whatever number of jobs its build tools get. */
@@ -33,8 +36,9 @@ struct schedule {
 
 struct what_if {
     uint32_t slots;
-    uint32_t lifted;         /* a group of waits that do not hold, EVERY_TOOL, or 0 */
-    bool counts_cores;       /* a task takes as many slots as it kept cores busy, and not one */
+    uint32_t lifted;   /* a group of waits that do not hold, EVERY_TOOL, or 0 */
+    bool counts_cores; /* a task takes as many slots as it kept cores busy, and not one */
+    bool is_untraced;
     const uint64_t *cuts_ns; /* by task: so much shorter. It may be NULL */
 };
 

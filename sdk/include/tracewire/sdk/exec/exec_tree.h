@@ -57,6 +57,7 @@ struct tw_exec_process {
     uint64_t end_ns; /* the end of the trace unless it `ended` */
     uint64_t cpu_ns;
     uint32_t max_rss_kb;
+    uint32_t stops; /* for a tracer */
     int32_t pid;
     int16_t exit_code; /* -1 if unknown, or if a signal ended it */
     int16_t signal;
