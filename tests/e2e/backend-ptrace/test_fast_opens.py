@@ -35,6 +35,7 @@ def test_opens_do_not_stop_and_are_all_reported(any_tracer, options):
     trace = any_tracer.run_case("many-opens", 2000, options=options)
     assert missed(trace, "m") == upto(2000)
     assert trace.notes("stops")[0] < 200 and trace.warnings == []
+    assert 24 < trace.exits[-1]["usage"]["stops"] < 400
 
 
 def limit_address_space():

@@ -19,7 +19,7 @@ class Build(Run):
         super().__init__(collected=["file", "network"])
         self.tool = self.start(None, tool, at=0)
 
-    def job(self, command, ms, reads=(), writes=None, at=None, cores=1, rss=1024):
+    def job(self, command, ms, reads=(), writes=None, at=None, cores=1, rss=1024, **usage):
         pid = self.start(self.tool, command, at=self.now if at is None else at)
         for name in reads:
             self.file(pid, "read", name)
@@ -28,7 +28,7 @@ class Build(Run):
         if command.startswith("curl"):
             peer = {"op": "connect", "address": "192.0.2.1", "port": 80, "result": 0}
             self.add(event, "network", pid=pid, by=self.execs[pid]["id"], at=self.now, **peer)
-        self.exit(pid, at=self.now + ms, cpu=int(ms * cores), rss=rss)
+        self.exit(pid, at=self.now + ms, cpu=int(ms * cores), rss=rss, **usage)
 
     def compile(self, *lengths, **options):
         for number, ms in enumerate(lengths):
@@ -130,6 +130,21 @@ def test_predictions_lie_between_the_bounds_of_any_greedy_schedule(seed):
     walls = {p["jobs"]: p["wall_ns"] for p in answer["predictions"]}
     assert (walls[1], walls[1000]) == (work, path)
     assert all(max(work / n, path) <= wall <= work / n + path for n, wall in walls.items())
+
+
+@pytest.mark.parametrize(("stops", "ms"), [(0, 1000), (2000, 900), (100_000, 600)])
+def test_predictions_leave_out_the_idle_time_that_stops_explain(stops, ms):
+    build = Build()
+    build.job("cc", 1000, writes="a.o", cores=0.6, stops=stops)
+    assert build.summary("--jobs", "1")["predictions"][0]["wall_ns"] == ms * MS
+
+
+@pytest.mark.parametrize(("tool", "ms"), [("make", 400), ("scons", 490)])
+def test_make_comes_back_to_a_job_only_after_the_others(tool, ms):
+    build = Build(tool)
+    for name, length in zip("abcde", [100, 100, 110, 100, 290], strict=True):
+        build.job(f"cc {name}", length, ["a"] if name == "b" else [], name)
+    assert build.summary("--jobs", "2")["predictions"][0]["wall_ns"] == ms * MS
 
 
 def test_the_order_of_a_real_makefile_counts(tmp_path):

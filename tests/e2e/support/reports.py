@@ -47,9 +47,9 @@ class Run:
         self.exec(pid, command, self.now, **fields)
         return pid
 
-    def exit(self, pid, code=0, at=None, cpu=0, rss=1, signal=None):
+    def exit(self, pid, code=0, at=None, cpu=0, rss=1, signal=None, **usage):
         self.now = self.now + 1 if at is None else at
-        usage = {"user_ns": cpu * MS, "system_ns": 0, "max_rss_kb": rss}
+        usage |= {"user_ns": cpu * MS, "system_ns": 0, "max_rss_kb": rss}
         how = {"signal": signal} if signal else {"exit_code": code}
         self.records.append(exit_update(pid, [], time_ns=self.now * MS, usage=usage, **how))
 

@@ -13,12 +13,18 @@ struct heap {
     uint32_t count;
 };
 
+/* make walks its whole graph before it comes back to a job that was not ready in time. */
+struct sweep {
+    uint64_t key; /* of the job that it started last; 0 if it has come to the end */
+    uint32_t ready;
+};
+
 struct play {
     const struct schedule *schedule;
     struct what_if what_if;
     struct outcome *outcome;
-    uint32_t *waits; /* by task: those that are left */
-    uint64_t *swept; /* by sweeper: the key of the job that it started last */
+    uint32_t *waits;      /* by task: those that are left */
+    struct sweep *sweeps; /* by sweeper */
     struct heap ready, running;
     uint64_t memory_kb;
     uint32_t busy_slots;
@@ -94,29 +100,28 @@ static void start(struct play *play, uint32_t index)
          (struct entry){outcome->wall_ns + task->length_ns - MIN(cut_ns, task->length_ns), index});
 }
 
-/* make walks its whole graph before it comes back to a job that was not ready in time. */
-static uint64_t key_of(const struct play *play, uint32_t index)
+static void make_ready(struct play *play, uint32_t index)
 {
     const struct task *task = &play->schedule->tasks.items[index];
-    uint64_t swept = task->sweeper ? play->swept[task->sweeper] : 0,
-             span = play->schedule->rank_span;
+    struct sweep *sweep = &play->sweeps[task->sweeper];
+    uint64_t key = task->rank, span = play->schedule->rank_span;
 
-    return task->rank >= swept ? task->rank : task->rank + howmany(swept - task->rank, span) * span;
-}
-
-static void make_ready(struct play *play, uint32_t task)
-{
-    if (slots_of(play, task) == 0)
-        start(play, task);
-    else
-        push(&play->ready, (struct entry){key_of(play, task), task});
+    if (slots_of(play, index) == 0) {
+        start(play, index);
+        return;
+    }
+    if (task->sweeper && key < sweep->key)
+        key += howmany(sweep->key - key, span) * span;
+    sweep->ready++;
+    push(&play->ready, (struct entry){key, index});
 }
 
 static void start_next(struct play *play)
 {
     struct entry next = pop(&play->ready);
+    struct sweep *sweep = &play->sweeps[play->schedule->tasks.items[next.task].sweeper];
 
-    play->swept[play->schedule->tasks.items[next.task].sweeper] = next.key;
+    sweep->key = --sweep->ready ? next.key : 0;
     start(play, next.task);
 }
 
@@ -167,17 +172,17 @@ int schedule_play(const struct schedule *schedule, struct what_if what_if, struc
         .what_if = what_if,
         .outcome = outcome,
         .waits = calloc(count, sizeof(uint32_t)),
-        .swept = calloc(count, sizeof(uint64_t)),
+        .sweeps = calloc(count, sizeof(struct sweep)),
         .ready.entries = calloc(count, sizeof(struct entry)),
         .running.entries = calloc(count, sizeof(struct entry)),
     };
-    bool has_memory = play.waits && play.swept && play.ready.entries && play.running.entries;
+    bool has_memory = play.waits && play.sweeps && play.ready.entries && play.running.entries;
 
     *outcome = (struct outcome){0};
     if (has_memory)
         run(&play);
     free(play.waits);
-    free(play.swept);
+    free(play.sweeps);
     free(play.ready.entries);
     free(play.running.entries);
     return has_memory ? 0 : -ENOMEM;
