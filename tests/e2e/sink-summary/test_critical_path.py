@@ -69,6 +69,14 @@ def test_a_line_that_inspects_an_output_does_not_chain_the_jobs():
     assert [step["output"] for step in path] == ["/work/b.o", "/work/lib.a"]
 
 
+def test_a_short_last_line_of_a_recipe_comes_before_what_needs_its_target(tmp_path):
+    rules = "lib: a b\n\tcat a b > $@\na b:\n\tsleep 0.1; echo > $@\n\tcat $@; sleep 0.008\n"
+    write(tmp_path, {"Makefile": rules})
+    path = live(tmp_path, "summary", "--", "make", "-s")["critical_path"]
+    outputs = [step["output"].rpartition("/")[2] for step in path if step.get("output")]
+    assert outputs in (["a", "lib"], ["b", "lib"])
+
+
 @pytest.mark.parametrize("end", [999, 1001])
 def test_the_reader_of_a_builds_output_does_not_hold_the_path_up(end):
     run = Run()

@@ -9,7 +9,7 @@
 /* Programs that start or end within this time of each other may do so in either order. */
 #define TOGETHER_NS 20000000
 
-/* A command that feeds no sibling is worth asking make about if it takes this part of the run. */
+/* Commands that feed no sibling are worth asking make about if they take this part of the run. */
 #define LEAST_SHARE 100
 
 struct orderer {
@@ -125,7 +125,7 @@ static void join_build_scripts(struct orderer *orderer, uint32_t cargo)
 /* Only the build file can say whether a later job waited for such a command. */
 static bool is_in_doubt(const struct orderer *orderer, uint32_t tool)
 {
-    uint64_t end_ns = UINT64_MAX;
+    uint64_t end_ns = UINT64_MAX, doubtful_ns = 0;
 
     for (uint32_t at = node_of(orderer, tool)->first_child; at;
          at = node_of(orderer, at)->next_sibling) {
@@ -134,8 +134,10 @@ static bool is_in_doubt(const struct orderer *orderer, uint32_t tool)
 
         if (start_ns >= end_ns)
             return true;
-        if (!orderer->flows[at].feeds && !orderer->order->nodes[at].blocks_tool &&
-            own_end_ns - start_ns > orderer->tree->span_ns / LEAST_SHARE + TOGETHER_NS)
+        if (orderer->flows[at].feeds || orderer->order->nodes[at].blocks_tool)
+            continue;
+        doubtful_ns += own_end_ns - start_ns;
+        if (doubtful_ns > orderer->tree->span_ns / LEAST_SHARE)
             end_ns = MIN(end_ns, own_end_ns);
     }
     return false;
