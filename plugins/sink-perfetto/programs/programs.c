@@ -169,6 +169,7 @@ static void begin_slice(struct programs *programs, struct process *process,
 static void take_track(struct programs *programs, struct process *process)
 {
     const struct waiting_exec *waiting = process->waiting.items;
+    const struct process *oldest = TAILQ_FIRST(&programs->waiting);
     uint32_t last = process->waiting.count - 1;
     struct tw_exec_name name;
     struct track *track;
@@ -177,8 +178,9 @@ static void take_track(struct programs *programs, struct process *process)
         last--;
     tw_exec_name_init(&name, waiting[last].exec);
     name.text[name.program_length] = '\0';
-    track = track_take(process->track ? process->track : &programs->root, programs->writer,
-                       name.text, waiting[0].time);
+    track =
+        track_take(process->track ? process->track : &programs->root, programs->writer, name.text,
+                   waiting[0].time, oldest && oldest->waiting.items[0].time < waiting[0].time);
     programs->writer->failed |= !track;
     if (!track)
         return;

@@ -64,7 +64,7 @@ static struct track *add_track(struct track *parent, struct track_group *group,
 }
 
 struct track *track_take(struct track *parent, struct writer *writer, const char *program,
-                         int64_t time)
+                         int64_t time, bool jumps_queue)
 {
     struct track *track = NULL;
     struct track_group *group;
@@ -77,9 +77,13 @@ struct track *track_take(struct track *parent, struct writer *writer, const char
     while (group->first_free < group->tracks.count &&
            group->tracks.items[group->first_free]->holders > 0)
         group->first_free++;
-    for (uint32_t i = group->first_free; i < group->tracks.count && !track; i++)
-        if (group->tracks.items[i]->holders == 0 && group->tracks.items[i]->free_at <= time)
-            track = group->tracks.items[i];
+    for (uint32_t i = group->first_free; i < group->tracks.count && (jumps_queue || !track); i++) {
+        struct track *each = group->tracks.items[i];
+
+        if (each->holders == 0 && each->free_at <= time &&
+            (!track || each->free_at > track->free_at))
+            track = each;
+    }
     if (!track)
         track = add_track(parent, group, writer, program);
     track_hold(track);

@@ -31,9 +31,12 @@ struct track {
 /* Frees all that is below a root. */
 void track_finish(struct track *root);
 
-/* Holds that program's first track below `parent` that is free by then. NULL without memory. */
+/*
+ * Holds that program's first track below `parent` that is free by then. NULL without memory. One
+ * that jumps the queue takes the last to become free, and leaves the others to earlier programs.
+ */
 struct track *track_take(struct track *parent, struct writer *writer, const char *program,
-                         int64_t time);
+                         int64_t time, bool jumps_queue);
 
 /* Keep a track and those above it from being reused, and end that. Both take NULL. */
 void track_hold(struct track *track);

@@ -8,6 +8,7 @@ import time
 import pytest
 from harness import ENV, TRACEWIRE, events, needs_tool, record, tracewire
 from perfetto_trace import Timeline
+from reports import Run
 
 
 def live(folder, *args, **options):
@@ -102,6 +103,19 @@ def test_a_build_is_as_high_as_its_parallelism(tmp_path):
     for when, count in trace.running():
         assert count == sum(s.start <= when < s.end for s in trace.slices)
     assert trace.running()[-1][1] == 0
+
+
+def test_a_job_that_is_drawn_out_of_turn_adds_no_lane():
+    run = Run()
+    make = run.start(None, "make")
+    first, second = run.start(make, "cc a.c"), run.start(make, "cc b.c")
+    run.exit(first)
+    third = run.start(make, "cc c.c")
+    run.exit(second)
+    run.exit(run.start(make, "cc d.c"))
+    run.exit(third)
+    trace = replay(*run.records)
+    assert {trace.lane(s) for s in trace.slices} == {"make", "make/cc", "make/cc (2)"}
 
 
 def test_a_failed_exec_is_an_instant(tmp_path):
