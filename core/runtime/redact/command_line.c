@@ -129,7 +129,8 @@ static void apply_program_rules(struct finder *finder, struct command_line *line
 
         if (count >= 0 && rule->kind != RULE_OPERAND)
             apply_flag(finder, line, rule, word);
-        else if (count >= 0 && is_operand && count + 1 == rule->count &&
+        else if (count >= 0 && is_operand &&
+                 (rule->count ? count + 1 == rule->count : name_is_host(line->earlier[0])) &&
                  !slice_has(slice_until(word, slice_skip_back(word, "=")), "="))
             hide_argument(finder, rule, word);
         if (count >= 0 && rule->count &&

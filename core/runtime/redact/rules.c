@@ -29,6 +29,7 @@ const struct rule redaction_rules[] = {
               "jobserver"},
     {RULE_SWITCH_WORD, .words = "no have has use with without enable disable allow skip need "
                                 "require ask show hide redact"},
+    {RULE_DOMAIN_WORD, .words = "com org net io dev co app cloud internal corp"},
 
     {RULE_SETTING, .words =
                        "y n m on off yes no true false null nil none auto enable disable enabled "
@@ -121,6 +122,7 @@ const struct rule redaction_rules[] = {
     {RULE_OPERAND, .words = "", .programs = "rabbitmqctl cf",
      .subcommands = "add_user change_password auth", .count = 2},
     {RULE_OPERAND, .words = "", .programs = "poetry", .subcommands = "config", .count = 3},
+    {RULE_OPERAND, .words = "", .programs = "bundle bundler", .subcommands = "config"},
     {RULE_OPERAND, .words = "", .programs = "wpa_passphrase", .count = 2},
     {RULE_OPERAND, .words = "", .programs = "htpasswd", .count = 3},
     {RULE_OPERAND, .words = "", .programs = "mc", .subcommands = "set", .count = 4},

@@ -16,6 +16,7 @@ enum rule_kind {
     RULE_ABOUT_WORD,    /* as the last word, the value only describes a secret: TOKEN_TYPE */
     RULE_AMOUNT_WORD,   /* a number is then no secret: MAX_TOKENS */
     RULE_SWITCH_WORD,   /* as the first word, the flag takes no value: --no-password */
+    RULE_DOMAIN_WORD,   /* ends a host's name, under which Bundler keeps that host's login */
 
     /* Values, in lower case. */
     RULE_SETTING,     /* never a secret */
@@ -32,7 +33,7 @@ enum rule_kind {
     /* The arguments of `programs`, after one of `subcommands` if there are any. */
     RULE_FLAG,        /* its value, or what follows `bytes` in that; with `count`, only once */
     RULE_JOINED_FLAG, /* the same, but never the next word */
-    RULE_OPERAND,     /* operand number `count`, or with 0 any; `bytes` as for a flag */
+    RULE_OPERAND, /* operand number `count`, or with 0 one after a host; `bytes` as for a flag */
 };
 
 struct rule {

@@ -87,11 +87,27 @@ static enum name_kind kind_of_parts(const struct words *words)
     return kind;
 }
 
+static bool is_host(const struct words *words)
+{
+    return words->count > 1 && rules_have(RULE_DOMAIN_WORD, last_word(words)) &&
+           !strstr(words->letters, "mirror");
+}
+
+bool name_is_host(struct slice name)
+{
+    struct words words;
+
+    words_init(&words, name);
+    return slice_has(name, ".") && is_host(&words);
+}
+
 static enum name_kind kind_of_words(const struct words *words, struct slice name)
 {
     enum name_kind kind = kind_of_parts(words);
 
     if (kind == NAME_SECRET || rules_have(RULE_NAME_WORD, last_word(words)))
+        return NAME_SECRET;
+    if (slice_starts_with(name, "BUNDLE_") && slice_contains(name, "__") && is_host(words))
         return NAME_SECRET;
     if (kind == NAME_MENTIONS)
         return kind;

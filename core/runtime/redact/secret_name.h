@@ -23,4 +23,6 @@ bool name_holds_secret(struct slice name, struct slice value);
 /* Whether a flag, such as --no-password or --password-stdin, takes no value. */
 bool name_is_switch(struct slice name);
 
+bool name_is_host(struct slice name);
+
 #endif
