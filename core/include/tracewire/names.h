@@ -101,7 +101,7 @@
 
 /*
  * A process's last thread ended. Fields: exit_code or signal, and usage, which is {user_ns,
- * system_ns, max_rss_kb} and, if a tracer held the process, the number of its stops.
+ * system_ns, max_rss_kb} and, if a tracer held the process, its last program's stops.
  */
 #define TW_STATE_EXIT "exit"
 
@@ -288,10 +288,10 @@
 #define TW_FIELD_SPEC             "spec"
 #define TW_FIELD_STOP             "stop"
 #define TW_FIELD_STOPPED          "stopped"
+#define TW_FIELD_STOPS            "stops"
 #define TW_FIELD_SYMBOLIC         "symbolic"
 #define TW_FIELD_SYSCALL          "syscall"
 #define TW_FIELD_SYSTEM           "system"
-#define TW_FIELD_STOPS            "stops"
 #define TW_FIELD_SYSTEM_NS        "system_ns"
 #define TW_FIELD_TEXT             "text"
 #define TW_FIELD_TGID             "tgid"

@@ -147,6 +147,13 @@ def test_make_comes_back_to_a_job_only_after_the_others(tool, ms):
     assert build.summary("--jobs", "2")["predictions"][0]["wall_ns"] == ms * MS
 
 
+def test_a_scripts_own_time_stays_in_a_prediction():
+    build = Build("sh")
+    build.job("cc", 100, writes="a.o", at=300)
+    build.job("ar", 100, ["a.o"], "lib.a", at=600)
+    assert build.summary("--jobs", "2")["predictions"][0]["wall_ns"] == 700 * MS
+
+
 def test_the_order_of_a_real_makefile_counts(tmp_path):
     """No file passes between these jobs, and each $(shell) holds make up."""
     rules = "X := $(shell sleep 0.1)$(shell sleep 0.1)\n"

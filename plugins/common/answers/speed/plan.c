@@ -224,7 +224,7 @@ static int add_script_task(struct planner *planner, uint32_t *cursor, uint64_t l
              group;
 
     if (TW_ARRAY_ADD(&schedule->tasks,
-                     (struct task){length_ns, start_of(planner, child), .slots = 1}) < 0 ||
+                     (struct task){length_ns, .rank = start_of(planner, child), .slots = 1}) < 0 ||
         schedule_add_wait(schedule, *cursor, task, 0) < 0 ||
         schedule_add_wait(schedule, task, plan->nodes[child].first_task, 0) < 0)
         return -ENOMEM;

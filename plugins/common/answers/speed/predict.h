@@ -6,8 +6,7 @@
 
 #define PREDICTION_ASSUMES                                                                         \
     "a core for each job, steps as long as they were here without the tracer's stops, and no "     \
-    "order but that of the files "                                                                 \
-    "and the build file"
+    "order but that of the files and the build file"
 
 struct job_limits {
     uint32_t useful;    /* more jobs gain next to nothing */
